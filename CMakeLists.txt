@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.21)
+project(tare VERSION 1.0.0 LANGUAGES C
+        DESCRIPTION "Instrument a program, watch it live, and gate releases on the same numbers")
+
+# The soname's number. It changes only if the ABI breaks, whatever the release is.
+set(TARE_ABI_VERSION 1)
+
+# A project that includes this one gets the libraries alone, and needs only libc.
+option(TARE_BUILD_TOOL "Build the tare program" ${PROJECT_IS_TOP_LEVEL})
+option(TARE_BUILD_EXAMPLES "Build the examples" ${TARE_BUILD_TOOL})
+option(TARE_BUILD_TESTS "Build the tests" OFF)
+option(TARE_BUILD_BENCH "Build the benchmarks and their peers" OFF)
+option(TARE_WERROR "Make warnings in the source errors" OFF)
+set(TARE_SANITIZE "" CACHE STRING "address (with undefined) or thread")
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+    set(CMAKE_C_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "" FORCE)
+  endif()
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+find_package(Threads REQUIRED)
+
+add_subdirectory(lib)
+if(TARE_BUILD_TOOL)
+  find_package(PkgConfig REQUIRED)
+  add_subdirectory(cli)
+endif()
+if(TARE_BUILD_TESTS OR TARE_BUILD_BENCH)
+  enable_language(CXX)
+endif()
+if(TARE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(TARE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TARE_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()

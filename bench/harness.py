@@ -1,0 +1,86 @@
+"""Runs the benchmark suites and holds each figure against its target.
+
+A suite is bench/NAME/suite.py with a function `run(bench: Bench) -> None`. One that sets
+`LIVE = True` takes minutes of real comparisons, and runs only by name or with --all.
+"""
+import argparse
+import os
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parents[1]
+
+
+class Bench:
+    """A suite's paths, its way to run programs, and its way to report."""
+
+    def __init__(self, build: Path, scratch: Path) -> None:
+        self.source = SOURCE
+        self.build = build
+        self.tare = build / "tare"
+        self.scratch = scratch
+        self.env = {**os.environ, "TARE_DIR": str(scratch / "segments")}
+        self.missed = 0
+
+    def run(self, *argv: object, check: bool = True,
+            env: dict[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
+        done = subprocess.run([str(word) for word in argv], cwd=self.scratch, text=True,
+                              env={**self.env, **(env or {})}, capture_output=True,
+                              stdin=subprocess.DEVNULL, check=False)
+        if check and done.returncode != 0:
+            sys.exit(f"{argv} exited with {done.returncode}:\n{done.stderr[-2000:]}")
+        return done
+
+    def seconds(self, *argv: object, check: bool = True) -> float:
+        """The wall time of one run."""
+        start = time.perf_counter()
+        self.run(*argv, check=check)
+        return time.perf_counter() - start
+
+    def figure(self, name: str, value: float, unit: str = "", *, at_least: float | None = None,
+               at_most: float | None = None, detail: str = "") -> None:
+        """Prints one figure, and whether it meets its target if it has one."""
+        holds = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+        target = " ".join(f"{sign} {bound:g}" for sign, bound in
+                          ((">=", at_least), ("<=", at_most)) if bound is not None)
+        status = "" if not target else "ok" if holds else "MISSED"
+        self.missed += not holds
+        shown = f"{value:.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+        print(f"  {name:<52} {shown:>7} {unit:<5} {target:<8} {status:<6} {detail}".rstrip(),
+              flush=True)
+
+    def skip(self, name: str, reason: str) -> None:
+        print(f"  {name:<52} not measured: {reason}", flush=True)
+
+
+def main() -> int:
+    suites = {path.parent.name: path for path in sorted(SOURCE.glob("bench/*/suite.py"))}
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="SUITE", help=", ".join(suites))
+    parser.add_argument("--all", action="store_true", help="run the live suites too")
+    parser.add_argument("--build", type=Path, default=SOURCE / "build")
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(suites):
+        parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(suites)}")
+
+    missed = 0
+    for name in options.names or suites:
+        suite = runpy.run_path(str(suites[name]))
+        if suite.get("LIVE") and not (options.names or options.all):
+            print(f"{name}: a live suite; run it by name or with --all")
+            continue
+        print(f"{name}:", flush=True)
+        with tempfile.TemporaryDirectory(prefix="tare-bench-", dir="/dev/shm") as scratch:
+            bench = Bench(options.build.resolve(), Path(scratch))
+            suite["run"](bench)
+            missed += bench.missed
+    print(f"Targets missed: {missed}" if missed else "Every target that was measured holds.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,27 @@
+# The tare program. All but main() is an archive, so that tests and fuzzers can link it.
+# A subfolder with a CMakeLists.txt of its own is a separate program.
+pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET
+                  json-c yaml-0.1 libmd ncursesw libmicrohttpd zlib sqlite3)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(program IN LISTS programs)
+  cmake_path(GET program PARENT_PATH folder)
+  file(GLOB_RECURSE program_sources ${folder}/*.c)
+  list(REMOVE_ITEM sources ${program_sources})
+endforeach()
+
+add_library(tare_tool STATIC ${sources})
+target_include_directories(tare_tool PUBLIC .)
+target_compile_definitions(tare_tool PUBLIC TARE_RELEASE="${PROJECT_VERSION}")
+target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES)
+tare_strict(tare_tool)
+
+add_executable(tare main.c)
+target_link_libraries(tare PRIVATE tare_tool)
+target_link_options(tare PRIVATE LINKER:--as-needed)
+set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+tare_strict(tare)
+
+tare_add_subdirectories()

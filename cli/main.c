@@ -1,0 +1,53 @@
+/* Finds the subcommand, runs it, and prints its error if it has one. */
+#include <signal.h>
+
+#include "commands/help.h"
+#include "support/file.h"
+
+static enum exit_code invoke(const char *name, int count, char **words, struct error *error)
+{
+    struct suggestion suggestion = {.typed = name};
+    for (const struct command *const *command = commands; *command; command++) {
+        if (text_equals(name, (*command)->name))
+            return command_invoke(*command, count, words, error);
+        suggestion_offer(&suggestion, (*command)->name);
+    }
+    error_set(error, "unknown command \"%s\"%s", name,
+              suggestion.nearest ? suggestion_hint(&suggestion).text : "; see tare --help");
+    return EXIT_ERROR;
+}
+
+static enum exit_code dispatch(int argc, char **argv, struct error *error)
+{
+    struct buffer out = {0};
+    if (argc < 2) {
+        error_set(error, "no command given; see tare --help");
+        return EXIT_ERROR;
+    }
+    if (text_equals(argv[1], "help") && argc > 2)
+        return invoke(argv[2], 1, (char *[]){(char[]){"--help"}}, error);
+    if (text_equals(argv[1], "help") || help_is_requested(argv[1]))
+        help_write_overview(&out);
+    else if (text_equals(argv[1], "--version"))
+        buffer_append_text(&out, "tare " TARE_RELEASE "\n");
+    else
+        return invoke(argv[1], argc - 2, argv + 2, error);
+    return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
+}
+
+/* A handler, unlike SIG_IGN, is not inherited by the commands that tare starts. */
+static void let_the_write_fail(int number)
+{
+    (void)number;
+}
+
+int main(int argc, char **argv)
+{
+    (void)signal(SIGPIPE, let_the_write_fail);
+    (void)signal(SIGXFSZ, let_the_write_fail);
+    struct error error = {""};
+    enum exit_code code = dispatch(argc, argv, &error);
+    if (code == EXIT_ERROR)
+        error_print(&error);
+    return (int)code;
+}

@@ -1,0 +1,163 @@
+/* Parses a JSON document with json-c, then looks over the text for what json-c
+   accepts but changes. */
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+
+#include "support/bounds.h"
+#include "support/json_reader.h"
+
+struct source {
+    const char *text;
+    size_t length;
+    const char *name;
+};
+
+static bool fail_at(const struct source *source, size_t offset, struct error *error)
+{
+    size_t line = 1;
+    size_t line_start = 0;
+    for (size_t i = 0; i < offset && i < source->length; i++) {
+        if (source->text[i] == '\n') {
+            line++;
+            line_start = i + 1;
+        }
+    }
+    return fail_within(error, "%s:%zu:%zu", source->name, line, offset - line_start + 1);
+}
+
+static size_t count_members(struct json_object *value)
+{
+    size_t count = 0;
+    if (json_object_is_type(value, json_type_object)) {
+        json_object_object_foreach (value, key, member) {
+            (void)key;
+            count += 1 + count_members(member);
+        }
+    } else if (json_object_is_type(value, json_type_array)) {
+        for (size_t i = 0, length = json_object_array_length(value); i < length; i++)
+            count += count_members(json_object_array_get_idx(value, i));
+    }
+    return count;
+}
+
+/* Moves `*at` from a string's opening quote to its closing one. */
+static bool skip_string(const struct source *source, size_t *at, struct error *error)
+{
+    char quote = source->text[*at];
+    for (++*at; *at < source->length && source->text[*at] != quote; ++*at) {
+        if (source->text[*at] != '\\')
+            continue;
+        if (source->length - *at >= 6 && memcmp(source->text + *at, "\\u0000", 6) == 0) {
+            error_set(error, "a string holds a NUL character");
+            return fail_at(source, *at, error);
+        }
+        ++*at;
+    }
+    return true;
+}
+
+/* Moves `*at` from a number's first character to its last. */
+static bool skip_number(const struct source *source, size_t *at, struct error *error)
+{
+    size_t start = *at;
+    bool whole = true;
+    for (; *at + 1 < source->length; ++*at) {
+        char next = source->text[*at + 1];
+        if (next == '.' || next == 'e' || next == 'E' || next == '+' || next == '-')
+            whole = false;
+        else if (next < '0' || next > '9')
+            break;
+    }
+    if (!whole || *at - start < 18)
+        return true;
+    char *digits = copy_bytes(source->text + start, *at - start + 1);
+    errno = 0;
+    (void)(*digits == '-' ? (unsigned long long)strtoll(digits, NULL, 10)
+                          : strtoull(digits, NULL, 10));
+    bool fits = errno == 0 || fail(error, "the integer %.40s does not fit in 64 bits", digits);
+    free(digits);
+    return fits || fail_at(source, start, error);
+}
+
+/* Counts the members that the text has. With `keys`, a table per open object,
+   it also stops at the first repeated key. */
+static bool scan(const struct source *source, struct name_table *keys, size_t *members,
+                 struct error *error)
+{
+    size_t depth = 0;
+    size_t string_start = 0;
+    size_t string_end = 0;
+    for (size_t at = 0; at < source->length; at++) {
+        char byte = source->text[at];
+        if (byte == '"' || byte == '\'') {
+            string_start = at + 1;
+            if (!skip_string(source, &at, error))
+                return false;
+            string_end = at;
+        } else if (byte == '-' || (byte >= '0' && byte <= '9')) {
+            if (!skip_number(source, &at, error))
+                return false;
+        } else if (byte == ':') {
+            ++*members;
+            size_t length = string_end - string_start;
+            size_t known = keys ? keys[depth].entries.count : 0;
+            if (keys && name_table_add(&keys[depth], source->text + string_start, length) < known) {
+                error_set(error, "the key \"%.*s\" is repeated", (int)length,
+                          source->text + string_start);
+                return fail_at(source, string_start - 1, error);
+            }
+        } else if (keys && byte == '{' && depth < MOST_NESTING) {
+            name_table_free(&keys[++depth]);
+        } else if (keys && byte == '}' && depth > 0) {
+            depth--;
+        }
+    }
+    return true;
+}
+
+static bool check_nothing_changed(const struct source *source, struct json_object *document,
+                                  struct error *error)
+{
+    size_t members = 0;
+    if (!scan(source, NULL, &members, error))
+        return false;
+    if (members == count_members(document))
+        return true;
+    struct name_table keys[MOST_NESTING + 1] = {0};
+    if (scan(source, keys, &members, error))
+        error_set(error, "%s: a key is repeated, under two spellings", source->name);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        name_table_free(&keys[i]);
+    return false;
+}
+
+struct json_object *json_parse(const char *text, size_t length, const char *name,
+                               struct error *error)
+{
+    struct source source = {text, length < INT_MAX ? length : INT_MAX, name};
+    struct json_tokener *tokener = must_have(json_tokener_new_ex(MOST_NESTING));
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    struct json_object *document = json_tokener_parse_ex(tokener, text, (int)source.length);
+    enum json_tokener_error status = json_tokener_get_error(tokener);
+    size_t end = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
+
+    if (document && end >= length) {
+        if (check_nothing_changed(&source, document, error))
+            return document;
+        json_object_put(document);
+        return NULL;
+    }
+    if (status == json_tokener_error_depth)
+        error_set(error, "nested deeper than the limit of %d", MOST_NESTING);
+    else if (status == json_tokener_continue)
+        error_set(error, "the JSON ends early; is the file cut short?");
+    else
+        error_set(error, "not JSON: %s",
+                  status == json_tokener_success ? "expected one object or array"
+                                                 : json_tokener_error_desc(status));
+    json_object_put(document);
+    (void)fail_at(&source, end, error);
+    return NULL;
+}
