@@ -1,0 +1,34 @@
+/* Judging: a pure function of a record and a contract. A live run asks it when to
+   stop, so judging the saved record gives the same verdict. */
+#ifndef TARE_JUDGE_JUDGE_H
+#define TARE_JUDGE_JUDGE_H
+
+#include "judge/verdict.h"
+
+/* Fails, with no verdict, on a record that doesn't fit the contract. The caller
+   frees the verdict either way. */
+bool judge(const struct record *record, const struct contract *contract, struct verdict *verdict,
+           struct error *error);
+
+/* Where one of the contract's cells stands, with the benchmarks parsed from it. */
+struct standing {
+    bool finished; /* more rounds can't change its verdict */
+    size_t tests;
+    size_t undecided;
+    /* The undecided test whose interval is widest, else the worst one. Its `metric` is
+       NULL if there is none, and holds until the record gains a metric. */
+    struct result focus;
+};
+
+/* For a run to call after each pair: it judges that cell's budgets alone. It fails on
+   what only the first pair can show: a budget that names no metric, one with no known
+   direction or in the wrong unit, or wildcards that match so many metrics that the
+   most rounds could never reject. */
+bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
+                    struct standing *standing, struct error *error);
+
+/* For a run to call before its first trial: refuses a contract whose round limit is too
+   low for any budget to fail, naming the rounds needed. */
+bool judge_check_can_fail(const struct contract *contract, struct error *error);
+
+#endif

@@ -1,0 +1,116 @@
+/* A verdict: what judging found. Names and reasons point into the record and the
+   contract that were judged, which must outlive it. NaN stands for no figure. */
+#ifndef TARE_JUDGE_VERDICT_H
+#define TARE_JUDGE_VERDICT_H
+
+#include "record/contract.h"
+#include "record/record.h"
+
+enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCONCLUSIVE };
+extern const char *const outcome_names[];
+
+enum status {
+    STATUS_NOT_BUDGETED,
+    STATUS_WITHIN_BUDGET,
+    STATUS_IMPROVED,
+    STATUS_NOISY_NOT_MATERIAL,
+    STATUS_INCONCLUSIVE,
+    STATUS_EXCESS_VARIANCE,
+    STATUS_MATERIAL_REGRESSION,
+};
+extern const char *const status_names[];
+
+/* One metric of one cell. Changes are fractions, positive when the candidate is worse;
+   a rise from 0 is infinite. With no known direction, higher counts as worse. */
+struct result {
+    const struct metric *metric;
+    const struct budget *budget; /* NULL if it has none */
+    enum direction better;
+    enum status status;
+    bool over_limit;
+    bool accepted; /* a regression that --accept lets through */
+    bool exact;
+    double medians[SIDE_COUNT];
+    double worse_change;
+    double allowed_change;
+    double slack;
+    size_t samples[SIDE_COUNT]; /* under paired, both are the pairs that were used */
+    double interval[2];         /* paired */
+    double spreads[SIDE_COUNT]; /* spread */
+    double p_value;             /* unpaired */
+};
+
+struct verdict_cell {
+    const char *name;
+    VECTOR(struct result) results; /* in the record's order of metrics */
+};
+
+enum rejection_kind {
+    REJECT_CORRECTNESS_FAILURE,
+    REJECT_MISSING_TRIAL,
+    REJECT_NOT_INTERLEAVED,
+    REJECT_MATERIAL_REGRESSION,
+    REJECT_EXCESS_VARIANCE,
+    REJECT_OVER_LIMIT,
+    REJECT_MISSING_METRIC,
+};
+extern const char *const rejection_names[];
+
+/* Which fields count depends on the kind. */
+struct rejection {
+    enum rejection_kind kind;
+    const char *cell;
+    const char *metric;
+    uint32_t round;
+    enum side side;
+    char *reason;
+    struct result result; /* for the kinds that come from figures */
+};
+
+/* A cell, or one metric of it, that only one side has. */
+struct one_sided {
+    const char *cell;
+    const char *metric; /* NULL for the whole cell */
+    enum side side;     /* the side that has it */
+};
+
+/* A timer or stage whose total time moved: a hint where to look, not a tested claim. */
+struct lead {
+    const char *cell;
+    char *name;
+    bool is_stage;
+    double seconds[SIDE_COUNT]; /* medians per trial */
+    double change_seconds;      /* positive when the candidate took longer */
+};
+
+struct verdict {
+    const struct record *record;
+    const struct contract *contract;
+    enum outcome outcome;
+    bool gate_performance;
+    bool could_fail;  /* false if some test ended too early to reject anything */
+    size_t undecided; /* budgets that are inconclusive */
+    size_t tested;    /* budgets that were judged, those included */
+    VECTOR(struct verdict_cell) cells;
+    VECTOR(struct rejection) rejections;
+    VECTOR(struct one_sided) one_sided;
+    VECTOR(struct lead) leads; /* the largest change first */
+    struct text_list warnings;
+};
+
+void verdict_free(struct verdict *verdict);
+void verdict_to_json(const struct verdict *verdict, struct buffer *out);
+
+/* What --inconclusive asks for. */
+enum inconclusive_as { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL, INCONCLUSIVE_AS_IS };
+
+/* A run that could not have failed is never mapped to a pass. */
+enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping);
+
+/* The change as the metric itself moved, whichever way is better. */
+static inline double result_raw_change(const struct result *result, double worse_change)
+{
+    return result->better == BETTER_HIGHER ? 0 - worse_change : worse_change;
+}
+
+#endif

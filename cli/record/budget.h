@@ -1,0 +1,42 @@
+/* A budget: how much worse a metric may get. */
+#ifndef TARE_RECORD_BUDGET_H
+#define TARE_RECORD_BUDGET_H
+
+#include "record/metric.h"
+#include "support/text.h"
+#include "support/units.h"
+
+struct budget {
+    char *metric;          /* a full name, or a pattern with `*` */
+    double max_worse;      /* a fraction; NaN when only `limit` is judged */
+    enum direction better; /* BETTER_UNKNOWN leaves it to the metric */
+    struct amount slack;
+    struct amount limit;
+    bool exact;
+    double spread_multiplier; /* these two serve the spread rule */
+    double max_spread;
+};
+struct budgets VECTOR_OF(struct budget);
+
+/* Adds a budget with the defaults and no `max_worse`; short names are expanded. */
+struct budget *budgets_add(struct budgets *budgets, const char *metric);
+
+/* Adds one from the command line, as in `rss=10%,slack:1MiB,limit:512MiB`. */
+bool budgets_add_flag(struct budgets *budgets, const char *text, struct error *error);
+
+/* The same for each --budget given. */
+bool budgets_add_flags(struct budgets *budgets, const struct text_list *texts, struct error *error);
+
+void budgets_free(struct budgets *budgets);
+
+static inline bool budget_is_wildcard(const struct budget *budget)
+{
+    return strchr(budget->metric, '*') != NULL;
+}
+
+/* Refuses a budget that makes no sense for a metric of that unit: an amount in
+   another unit, or no room at all on a timing. */
+bool budget_check(const struct budget *budget, const char *metric, enum unit unit,
+                  struct error *error);
+
+#endif

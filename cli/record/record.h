@@ -1,0 +1,132 @@
+/* A record: every raw trial of one measurement, with its provenance. It owns
+   all that it points to. Optional texts are NULL, and optional numbers 0. */
+#ifndef TARE_RECORD_RECORD_H
+#define TARE_RECORD_RECORD_H
+
+#include <stdint.h>
+
+#include "record/metric.h"
+#include "record/provenance.h"
+#include "support/error.h"
+#include "support/text.h"
+
+enum design { DESIGN_RANDOMIZED, DESIGN_ALTERNATING, DESIGN_BLOCKS };
+extern const char *const design_names[];
+
+/* Integers stay exact where a double would round them. */
+enum value_type { VALUE_REAL, VALUE_UNSIGNED, VALUE_SIGNED };
+struct value {
+    uint32_t metric;
+    enum value_type type;
+    union {
+        double real;
+        uint64_t unsigned_integer;
+        int64_t signed_integer;
+    };
+};
+
+/* For a benchmark known only by its central value. */
+struct summary {
+    uint64_t count;                  /* samples behind it; 0 if unknown */
+    double lower_bound, upper_bound; /* of its main metric; NaN if unknown */
+};
+
+struct trial {
+    uint32_t cell;
+    enum side side;
+    uint32_t round; /* from 1 */
+    uint32_t host;  /* an index into the record's hosts */
+    uint64_t order; /* position in the whole run, from 1 */
+    char *failure;  /* the reason; NULL if the trial completed */
+    VECTOR(struct value) values;
+    struct summary *summary;
+    /* Facts that are no numbers, named like metrics: `exit_status` for a failure
+       that was kept, `stage.load.notes`. */
+    struct text_pairs notes;
+    char *extra; /* JSON text */
+};
+
+struct cell {
+    const char *name;
+    VECTOR(uint32_t) trials; /* indices, in the record's order */
+};
+
+/* The contract that the trials ran under. A record from elsewhere may only name it. */
+struct record_contract {
+    char *name;
+    char *sha256;
+    struct buffer bytes;
+};
+
+/* Zero-initialise to use. Add cells, metrics and trials through the calls below. */
+struct record {
+    enum design design;
+    bool incomplete; /* the run was cut short */
+    bool has_seed;
+    uint64_t seed;
+    struct record_contract contract;
+    struct provenance provenance;
+    struct text_pairs settings;
+    struct text_list warnings; /* what a reader of the results should know */
+    char *extra;               /* JSON text */
+
+    VECTOR(struct cell) cells;
+    VECTOR(struct metric) metrics;
+    VECTOR(struct trial) trials;
+    struct name_table cell_names;
+    struct name_table metric_names;
+};
+
+void record_free(struct record *record);
+
+/* The index of a cell or metric, which is added if it is new. A new metric starts
+   with what its name says; whoever knows better sets its fields. */
+uint32_t record_cell(struct record *record, const char *name);
+uint32_t record_metric(struct record *record, const char *name);
+
+/* NULL if the record has none of that name. */
+const struct cell *record_find_cell(const struct record *record, const char *name);
+const struct metric *record_find_metric(const struct record *record, const char *name);
+
+/* The address holds until the next trial is added. */
+struct trial *record_add_trial(struct record *record, uint32_t cell, uint32_t round, enum side side,
+                               uint64_t order);
+
+/* Adds a warning, unless the record has that very text. */
+void record_warn(struct record *record, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Notes why a metric has no value. The first reason stays. */
+void record_mark_absent(struct record *record, const char *metric, const char *reason);
+
+bool record_has_side(const struct record *record, enum side side);
+
+/* Refuses a record that is past the limits of support/bounds.h. A reader calls it
+   as it adds, so that a refusal comes early; it takes constant time. */
+bool record_check_limits(const struct record *record, struct error *error);
+
+/* Copies a trial of `from` into `into`, with the meaning of its metrics, as a trial of
+   `cell`. Gives NULL if the two disagree on a metric's unit. */
+struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,
+                                const struct trial *trial, struct error *error);
+
+/* Sorts the trials by `order`, keeping the sequence of equal ones. */
+void record_sort_trials(struct record *record);
+
+/* Values are kept sorted by metric. Setting one again replaces it, and setting a
+   real that is not finite leaves it absent. */
+void trial_set(struct trial *trial, struct value value);
+void trial_set_real(struct trial *trial, uint32_t metric, double real);
+void trial_set_unsigned(struct trial *trial, uint32_t metric, uint64_t integer);
+void trial_set_signed(struct trial *trial, uint32_t metric, int64_t integer);
+
+/* NULL, or NaN, where the trial has no value. */
+const struct value *trial_find(const struct trial *trial, uint32_t metric);
+double trial_get(const struct trial *trial, uint32_t metric);
+double trial_get_named(const struct record *record, const struct trial *trial, const char *metric);
+
+double value_as_double(const struct value *value);
+/* Appends the value with all its digits. */
+void buffer_append_value(struct buffer *buffer, const struct value *value);
+
+#endif

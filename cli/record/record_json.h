@@ -1,0 +1,32 @@
+/* A record as JSON, in tare's own format. docs/formats.md describes it. */
+#ifndef TARE_RECORD_RECORD_JSON_H
+#define TARE_RECORD_RECORD_JSON_H
+
+#include "record/record.h"
+
+#define RECORD_FORMAT "tare-record"
+enum { RECORD_FORMAT_VERSION = 1 };
+
+struct json_object;
+
+/* Fills an empty record, which the caller frees even after a failure. */
+bool record_from_json(struct json_object *document, struct record *record, struct error *error);
+
+/* The same from text; messages start with `name`. */
+bool record_parse(const char *text, size_t length, const char *name, struct record *record,
+                  struct error *error);
+
+void record_to_json(const struct record *record, struct buffer *out);
+
+/* A record of `count` trials from `first` on, with the meaning of their metrics and
+   no provenance: what a run directory keeps per trial. */
+void record_trials_to_json(const struct record *record, size_t first, size_t count,
+                           struct buffer *out);
+
+/* All or nothing. */
+bool record_save(const struct record *record, const char *path, struct error *error);
+
+/* Reads a JSON number into `value`, exactly. False if it is no finite number. */
+bool value_from_json(struct json_object *number, struct value *value);
+
+#endif
