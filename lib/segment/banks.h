@@ -1,0 +1,60 @@
+/* Publishes a value of several words, so that a reader sees all of them change together.
+
+   A ring is a sequence number followed by BANK_COUNT copies of the value. The one
+   writer fills the next bank and then stores the number. Whenever the writer is
+   stopped or killed, the bank that the number names is whole. */
+#ifndef TARE_SEGMENT_BANKS_H
+#define TARE_SEGMENT_BANKS_H
+
+#include <stdbool.h>
+
+#include "segment/words.h"
+
+enum { BANK_COUNT = 8 };
+
+/* The words in a ring for a value of `width` words. */
+#define RING_WORDS(width) (1 + BANK_COUNT * (width))
+
+/* Where in the ring the bank of a sequence number begins. */
+static inline size_t bank_start(uint64_t sequence, size_t width)
+{
+    return 1 + (size_t)(sequence % BANK_COUNT) * width;
+}
+
+/* While the number is s, the writer may be filling the bank of s + 1. So a bank
+   is still whole if the number has moved on by less than BANK_COUNT - 1. */
+static inline bool bank_survived(uint64_t sequence_before, uint64_t sequence_after)
+{
+    return sequence_after - sequence_before < BANK_COUNT - 1;
+}
+
+static inline void ring_publish(uint64_t *ring, const uint64_t *value, size_t width)
+{
+    uint64_t next = LOAD_RELAXED(ring) + 1;
+    uint64_t *bank = ring + bank_start(next, width);
+    for (size_t i = 0; i < width; i++)
+        STORE_RELEASE(&bank[i], value[i]);
+    STORE_RELEASE(ring, next);
+}
+
+/* Publishes the present value plus `amounts`, word by word, saturating. */
+static inline void ring_add(uint64_t *ring, const uint64_t *amounts, size_t width)
+{
+    uint64_t sequence = LOAD_RELAXED(ring);
+    const uint64_t *present = ring + bank_start(sequence, width);
+    uint64_t *next = ring + bank_start(sequence + 1, width);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < width; i++)
+        STORE_RELEASE(&next[i], saturating_add(LOAD_RELAXED(&present[i]), amounts[i]));
+    STORE_RELEASE(ring, sequence + 1);
+}
+
+/* One attempt to copy the value. False if the writer overtook it. */
+static inline bool ring_try_read(const uint64_t *ring, uint64_t *value, size_t width)
+{
+    uint64_t sequence = LOAD_ACQUIRE(ring);
+    words_load(value, ring + bank_start(sequence, width), width);
+    return bank_survived(sequence, LOAD_ACQUIRE(ring));
+}
+
+#endif

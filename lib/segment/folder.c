@@ -1,0 +1,237 @@
+/* Finds, checks and tidies the folder of segments. */
+#include "segment/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "segment/arena.h"
+#include "segment/layout.h"
+
+#define DEFAULT_FOLDER_PREFIX "/dev/shm/tare-"
+
+enum {
+    SEGMENT_NAME_SIZE = 48,
+    GROUP_ENTRY_SIZE = 1 << 20,
+    /* A writer locks its file just after making it; until this age it may be about to. */
+    UNFINISHED_GRACE_SECONDS = 60,
+};
+
+bool setting_is_on(const char *name)
+{
+    const char *value = secure_getenv(name);
+    return value && strcmp(value, "1") == 0;
+}
+
+bool folder_path(char *path, size_t size)
+{
+    const char *chosen = secure_getenv("TARE_DIR");
+    size_t used = 0;
+    int length;
+    if (!chosen || !*chosen) {
+        length = snprintf(path, size, DEFAULT_FOLDER_PREFIX "%u", (unsigned)geteuid());
+    } else if (chosen[0] == '/') {
+        length = snprintf(path, size, "%s", chosen);
+    } else {
+        /* A daemon changes its directory after it has started. */
+        if (!getcwd(path, size))
+            return false;
+        used = strlen(path);
+        length = snprintf(path + used, size - used, "/%s", chosen);
+    }
+    return length > 0 && (size_t)length < size - used;
+}
+
+gid_t folder_group(void)
+{
+    const char *name = secure_getenv("TARE_GROUP");
+    if (!name || !*name)
+        return NO_GROUP;
+    char *end;
+    unsigned long number = strtoul(name, &end, 10);
+    if (*end == '\0')
+        return number < NO_GROUP ? (gid_t)number : NO_GROUP;
+
+    char *storage = pages_map(GROUP_ENTRY_SIZE);
+    if (!storage)
+        return NO_GROUP;
+    struct group entry;
+    struct group *found = NULL;
+    getgrnam_r(name, &entry, storage, GROUP_ENTRY_SIZE, &found);
+    gid_t group = found ? found->gr_gid : NO_GROUP;
+    munmap(storage, GROUP_ENTRY_SIZE);
+    return group;
+}
+
+/* Anyone can make names in /dev/shm, so the default folder must be ours, closed to
+   others, and no link. A folder that the user named may also be root's or the group's,
+   as a volume shared by containers is. */
+static bool folder_is_trusted(const struct stat *folder, gid_t group, bool is_default)
+{
+    if (is_default)
+        return folder->st_uid == geteuid() && !(folder->st_mode & S_IWOTH);
+    return folder->st_uid == geteuid() || folder->st_uid == 0 ||
+           (group != NO_GROUP && folder->st_gid == group);
+}
+
+static bool is_default_path(const char *path)
+{
+    char usual[sizeof DEFAULT_FOLDER_PREFIX + 10];
+    snprintf(usual, sizeof usual, DEFAULT_FOLDER_PREFIX "%u", (unsigned)geteuid());
+    return strcmp(path, usual) == 0;
+}
+
+int folder_open(const char *path, gid_t group, bool create)
+{
+    bool is_default = is_default_path(path);
+    bool made = create && mkdir(path, 0700) == 0;
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_default ? O_NOFOLLOW : 0));
+    if (folder < 0)
+        return -1;
+    struct stat status;
+    /* Root may read any folder that it names, but writes only where others would. */
+    bool root_reads = !create && !is_default && geteuid() == 0;
+    if (fstat(folder, &status) != 0 ||
+        !(root_reads || folder_is_trusted(&status, group, is_default))) {
+        close(folder);
+        errno = EPERM;
+        return -1;
+    }
+    /* The group writes too, since a collector removes the segments that it has folded. */
+    if (made)
+        fchmod(folder, group != NO_GROUP && fchown(folder, (uid_t)-1, group) == 0 ? 02770 : 0700);
+    return folder;
+}
+
+bool folder_trusts_file(const struct stat *folder, const struct stat *file, gid_t group)
+{
+    if (!S_ISREG(file->st_mode))
+        return false;
+    if (!(folder->st_mode & S_IWOTH))
+        return true; /* only those whom its owner let in can have put the file there */
+    return file->st_uid == geteuid() || file->st_uid == folder->st_uid ||
+           (group != NO_GROUP && file->st_gid == group);
+}
+
+bool folder_is_segment_name(const char *name)
+{
+    size_t digits = strspn(name, "0123456789");
+    if (digits == 0 || name[digits] != '-' || strlen(name) >= SEGMENT_NAME_SIZE)
+        return false;
+    const char *random = name + digits + 1;
+    return strcmp(random + strspn(random, "0123456789abcdef"), SEGMENT_SUFFIX) == 0;
+}
+
+bool file_is_locked(int descriptor)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+    return fcntl(descriptor, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
+}
+
+static int open_in_folder(int folder, const char *name, struct stat *status)
+{
+    int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    if (file >= 0 && (fstat(file, status) != 0 || !S_ISREG(status->st_mode))) {
+        close(file);
+        return -1;
+    }
+    return file;
+}
+
+bool folder_has_collector(int folder)
+{
+    struct stat status;
+    int file = open_in_folder(folder, COLLECTOR_FILE, &status);
+    if (file < 0)
+        return false;
+    bool collecting =
+        time(NULL) - status.st_mtime < COLLECTOR_GRACE_SECONDS || file_is_locked(file);
+    close(file);
+    return collecting;
+}
+
+/* The newest dead segments seen so far, newest first. */
+struct dead_segments {
+    size_t count;
+    struct dead_segment {
+        uint64_t started_unix_ns;
+        char name[SEGMENT_NAME_SIZE];
+    } items[DEAD_SEGMENT_LIMIT + 1];
+    bool over_limit;
+};
+
+static bool is_prunable(int folder, const char *name, uint64_t *started_unix_ns)
+{
+    /* A running PID spares five system calls. It proves nothing, but sparing is safe. */
+    long pid = strtol(name, NULL, 10);
+    if (pid > 0 && pid <= INT32_MAX && pid != getpid() && kill((pid_t)pid, 0) == 0)
+        return false;
+    struct stat status;
+    int file = open_in_folder(folder, name, &status);
+    if (file < 0)
+        return false;
+    struct segment_header header = {0};
+    bool dead = status.st_uid == geteuid() && !file_is_locked(file) &&
+                pread(file, &header, sizeof header, 0) >= 0;
+    close(file);
+    *started_unix_ns = header.started_unix_ns;
+    if (header.magic == 0)
+        return dead && time(NULL) - status.st_mtime > UNFINISHED_GRACE_SECONDS;
+    return dead && header.magic == SEGMENT_MAGIC && header.version == SEGMENT_VERSION &&
+           !(header.flags & SEGMENT_KEPT);
+}
+
+static void note_if_dead(int folder, const char *name, void *context)
+{
+    struct dead_segments *dead = context;
+    uint64_t started_unix_ns;
+    if (!is_prunable(folder, name, &started_unix_ns))
+        return;
+    size_t place = dead->count++;
+    for (; place > 0 && dead->items[place - 1].started_unix_ns < started_unix_ns; place--)
+        dead->items[place] = dead->items[place - 1];
+    dead->items[place].started_unix_ns = started_unix_ns;
+    memcpy(dead->items[place].name, name, strlen(name) + 1);
+    if (dead->count > DEAD_SEGMENT_LIMIT) {
+        unlinkat(folder, dead->items[--dead->count].name, 0);
+        dead->over_limit = true;
+    }
+}
+
+/* Returns the number of segments. getdents64 stands in for readdir, which allocates. */
+static size_t each_segment(int folder, void (*visit)(int, const char *, void *), void *context)
+{
+    _Alignas(struct dirent64) char entries[2048];
+    size_t count = 0;
+    ssize_t size;
+    lseek(folder, 0, SEEK_SET);
+    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            const char *name = entries + at + offsetof(struct dirent64, d_name);
+            if (!folder_is_segment_name(name))
+                continue;
+            count++;
+            if (visit)
+                visit(folder, name, context);
+        }
+    }
+    return count;
+}
+
+void folder_prune(int folder)
+{
+    if (folder_has_collector(folder) || each_segment(folder, NULL, NULL) <= DEAD_SEGMENT_LIMIT)
+        return;
+    struct dead_segments dead = {0};
+    each_segment(folder, note_if_dead, &dead);
+    while (dead.over_limit && dead.count > DEAD_SEGMENT_LIMIT / 2)
+        unlinkat(folder, dead.items[--dead.count].name, 0);
+}

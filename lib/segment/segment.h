@@ -1,0 +1,39 @@
+/* This process's own segment: the file, its growth, and its end.
+
+   Where no file can be made or grown, the same layout goes on in private memory, so
+   callers see no difference. The caller holds the registry's lock, except as noted. */
+#ifndef TARE_SEGMENT_SEGMENT_H
+#define TARE_SEGMENT_SEGMENT_H
+
+#include "segment/layout.h"
+#include "segment/view.h"
+
+/* Makes the segment. NULL only if there is no memory at all. */
+struct segment_header *segment_create(void);
+
+/* Zeroed space, as an arena takes it, or NULL. */
+void *segment_take(size_t size);
+
+uint64_t segment_offset_of(const void *place);
+void *segment_at(uint64_t offset);
+
+/* Sets a segment_flag. Needs no lock, and is safe in a signal handler. */
+void segment_flag(enum segment_flag flag);
+
+/* A view for reading this segment from any thread, with no lock. */
+struct segment_view segment_own_view(void);
+
+/* In a forked child: lets go of the parent's segment. */
+void segment_abandon(void);
+
+/* At exit: removes the file unless it is to be kept. Needs no lock. The mapping
+   stays, since other threads and later exit handlers may still record. */
+void segment_finish(void);
+
+/* Bits that differ between processes, even between those with one PID. */
+void random_words(uint64_t words[2]);
+
+/* In nanoseconds. */
+uint64_t monotonic_ns(void);
+
+#endif
