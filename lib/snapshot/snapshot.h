@@ -56,6 +56,10 @@ struct bucket {
     uint64_t sum;
 };
 
+/* 0.5, 0.9 and 0.99. */
+enum { USUAL_QUANTILES = 3 };
+extern const double usual_quantiles[USUAL_QUANTILES];
+
 /* A histogram or timer. Totals saturate at UINT64_MAX. */
 struct distribution {
     uint64_t count;
@@ -63,7 +67,7 @@ struct distribution {
     uint64_t max; /* meaningless while count is 0 */
     size_t bucket_count;
     struct bucket *buckets; /* only those in use, ascending; from malloc */
-    /* p50, p90 and p99 as stated by a saved snapshot that has no buckets; else NULL. */
+    /* The usual quantiles as stated by a saved snapshot that has no buckets; else NULL. */
     const uint64_t *stated_quantiles;
 };
 
@@ -171,6 +175,9 @@ const char *series_label(const struct snapshot_series *series, size_t position);
 
 /* Appends `rows_total{table="a"}`, or the bare name, escaped as Prometheus does. */
 void series_append_name(const struct snapshot_series *series, struct buffer *out);
+
+/* Appends a counter's or gauge's value, exactly. */
+void series_append_value(const struct snapshot_series *series, struct buffer *out);
 
 /* A counter's or gauge's value, rounded to a double. */
 double series_number(const struct snapshot_series *series);

@@ -1,0 +1,6 @@
+/* The probes that a snapshot can hold, in the order that their sections are written. */
+#include "snapshot/probe.h"
+
+const struct probe_type *const probe_types[PROBE_LIMIT + 1] = {
+    NULL,
+};

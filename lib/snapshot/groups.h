@@ -1,0 +1,31 @@
+/* Groups the series of a snapshot by name, as Prometheus text needs them, in time
+   proportional to their number. Private to the Prometheus writer. */
+#ifndef TARE_SNAPSHOT_GROUPS_H
+#define TARE_SNAPSHOT_GROUPS_H
+
+#include "snapshot/snapshot.h"
+#include "support/name_table.h"
+
+struct group_member {
+    uint32_t process;
+    uint32_t series;
+};
+
+struct group {
+    const struct snapshot_metric *metric; /* the first that was met */
+    size_t first_member;
+    size_t member_count;
+};
+
+struct groups {
+    VECTOR(struct group) list; /* in order of name */
+    struct group_member *members;
+    struct name_table taken; /* every name that some group is exported under */
+    size_t left_out;
+};
+
+/* `groups` starts zeroed, and is to be freed whatever this returns. */
+bool groups_make(struct groups *groups, const struct snapshot *snapshot);
+void groups_free(struct groups *groups);
+
+#endif

@@ -1,0 +1,14 @@
+/* The index that finds a process's series and metrics; private to this folder. */
+#ifndef TARE_SNAPSHOT_INDEX_H
+#define TARE_SNAPSHOT_INDEX_H
+
+#include "snapshot/snapshot.h"
+
+void process_drop_index(struct snapshot_process *process);
+
+/* Sets `*metric` to the process's own copy of `like`, which is added if it is new, or
+   to NULL if the process has another kind of metric under that name. */
+bool process_adopt_metric(struct snapshot_process *process, const struct snapshot_metric *like,
+                          const struct snapshot_metric **metric);
+
+#endif

@@ -1,0 +1,29 @@
+/* The rules for names and bounds, which the library applies when an instrument is made
+   and the tool applies to whatever it reads. Nothing here allocates. */
+#ifndef TARE_SNAPSHOT_NAMES_H
+#define TARE_SNAPSHOT_NAMES_H
+
+#include "segment/layout.h"
+#include "snapshot/snapshot.h"
+
+/* NULL, or what is wrong, worded to follow the name: "is reserved". */
+const char *metric_name_problem(const char *name);
+const char *label_name_problem(const char *name);
+
+/* NULL, or what is wrong, as a clause. */
+const char *bounds_problem(const uint64_t *bounds, size_t count);
+
+enum series_type kind_series_type(enum series_kind kind);
+
+enum { EXPORTED_NAME_SIZE = NAME_LIMIT + sizeof "_seconds_bucket" };
+
+/* The names that a metric takes up in Prometheus text. The first is its own: a counter's
+   ends in _total and a timer's in _seconds, which are added where they are missing. */
+struct exported_names {
+    size_t count;
+    char names[5][EXPORTED_NAME_SIZE];
+};
+
+void exported_names_make(struct exported_names *exported, const char *name, enum series_type type);
+
+#endif

@@ -1,0 +1,64 @@
+/* Reads a segment into a snapshot's process, while its writer runs, is stopped or is dead.
+
+   The reader never writes and never waits for the writer. It trusts no length or offset,
+   and does work in proportion to the segment's size whatever that holds. */
+#ifndef TARE_SNAPSHOT_READER_H
+#define TARE_SNAPSHOT_READER_H
+
+#include "segment/layout.h"
+#include "segment/view.h"
+#include "snapshot/snapshot.h"
+#include "support/buffer.h"
+#include "support/vector.h"
+
+enum read_result {
+    READ_DONE,
+    READ_UNFINISHED, /* its writer has not finished making it, and may never */
+    READ_NOT_A_SEGMENT,
+    READ_OTHER_VERSION,
+    READ_DAMAGED,
+    READ_OUT_OF_MEMORY,
+    READ_TOO_BUSY, /* of one value: its writer overtook every attempt. It is left out. */
+};
+
+/* A family as it was found, checked once for all its series. */
+struct known_family {
+    uint64_t offset;
+    enum series_kind kind;
+    size_t cell_size;
+    const struct snapshot_metric *metric; /* for a probe's records, its name is the probe's */
+    uint32_t probe_part;
+    uint32_t probe_words;
+};
+
+struct found_record;
+struct histogram_scratch;
+
+/* Set `view` and `process`, and leave the rest zero. All that a reading allocates hangs
+   from here or from the process, and it never touches the segment from inside malloc. So
+   a caller may abandon it by a jump out of a SIGBUS handler, and then free both. */
+struct segment_reader {
+    struct segment_view *view;
+    struct snapshot_process *process;
+    uint64_t version; /* as the header gives it */
+
+    const struct segment_header *header;
+    uint64_t last_serial;
+    uint64_t bytes_visited;
+    uint64_t retries;
+    VECTOR(struct known_family) families;
+    const struct known_family *last_family;
+    VECTOR(struct found_record) records;
+    struct histogram_scratch *histogram;
+    struct buffer text;
+};
+
+/* Fills an empty process with all but `alive` and `path`. */
+enum read_result reader_read_all(struct segment_reader *reader);
+
+/* The same, with the one series that has this key, or none if it has been removed. */
+enum read_result reader_read_one(struct segment_reader *reader, uint64_t key);
+
+void reader_free(struct segment_reader *reader);
+
+#endif

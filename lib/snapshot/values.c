@@ -1,0 +1,315 @@
+/* Reads the cells of a series, and sums those of its threads. */
+#include "snapshot/values.h"
+
+#include <float.h>
+#include <sched.h>
+
+#include "segment/buckets.h"
+
+enum {
+    /* Attempts at one value, and at all of a segment's together. */
+    ATTEMPT_LIMIT = 100000,
+    RETRY_LIMIT = 2000000,
+    ATTEMPTS_BETWEEN_YIELDS = 1000,
+    BUCKET_LIMIT = RANGE_LIMIT * RANGE_BUCKETS,
+};
+
+/* The totals of one series. Only the ranges that are marked hold anything. */
+struct histogram_scratch {
+    bool in_use[RANGE_LIMIT];
+    struct {
+        uint64_t count;
+        uint64_t sum;
+    } totals[BUCKET_LIMIT];
+    /* The counts of the one thread that is being read. */
+    bool in_cell[RANGE_LIMIT];
+    uint64_t cell_counts[BUCKET_LIMIT];
+};
+
+static bool may_retry(struct segment_reader *reader, unsigned *attempts)
+{
+    if (++*attempts % ATTEMPTS_BETWEEN_YIELDS == 0)
+        sched_yield();
+    return *attempts < ATTEMPT_LIMIT && ++reader->retries < RETRY_LIMIT;
+}
+
+/* The next cell's words. NULL means damage. */
+static const uint64_t *next_cell(struct segment_reader *reader, struct cell_walk *walk)
+{
+    const struct cell *cell = reader_at(reader, walk->next, walk->family->cell_size);
+    if (!cell || LOAD_ACQUIRE(&cell->key) != walk->key)
+        return NULL;
+    walk->next = pair_offset(LOAD_ACQUIRE(&cell->next_and_size));
+    return cell->words;
+}
+
+static enum read_result read_ring(struct segment_reader *reader, const uint64_t *ring,
+                                  uint64_t *value, size_t width)
+{
+    for (unsigned attempts = 0; !ring_try_read(ring, value, width);)
+        if (!may_retry(reader, &attempts))
+            return READ_TOO_BUSY;
+    return READ_DONE;
+}
+
+static enum read_result read_number(struct segment_reader *reader, struct cell_walk walk,
+                                    union number_value *value)
+{
+    while (walk.next) {
+        const uint64_t *words = next_cell(reader, &walk);
+        if (!words)
+            return READ_DAMAGED;
+        uint64_t word = LOAD_ACQUIRE(words);
+        if (walk.family->kind == KIND_COUNTER) {
+            value->as_unsigned = saturating_add(value->as_unsigned, word);
+        } else if (walk.family->kind == KIND_DOUBLE_COUNTER) {
+            if (!(double_from_word(word) >= 0))
+                return READ_DAMAGED;
+            double total = value->as_double + double_from_word(word);
+            value->as_double = total < DBL_MAX ? total : DBL_MAX;
+        } else {
+            value->as_unsigned = word;
+        }
+    }
+    return READ_DONE;
+}
+
+static void add_to_bucket(struct histogram_scratch *scratch, size_t number, uint64_t count,
+                          uint64_t sum)
+{
+    size_t range = number / RANGE_BUCKETS;
+    if (!scratch->in_use[range])
+        memset(&scratch->totals[range * RANGE_BUCKETS], 0, RANGE_BUCKETS * sizeof *scratch->totals);
+    scratch->in_use[range] = true;
+    scratch->totals[number].count = saturating_add(scratch->totals[number].count, count);
+    scratch->totals[number].sum = saturating_add(scratch->totals[number].sum, sum);
+}
+
+static enum read_result read_range(struct segment_reader *reader, const struct bucket_range *range,
+                                   size_t first_bucket)
+{
+    struct histogram_scratch *scratch = reader->histogram;
+    for (size_t i = 0; i < RANGE_BUCKETS; i++) {
+        const struct bucket_words *bucket = &range->buckets[i];
+        uint64_t state;
+        uint64_t sum;
+        /* After one more commit the writer may be overwriting this very sum. */
+        for (unsigned attempts = 0;;) {
+            state = LOAD_ACQUIRE(&bucket->state);
+            sum = LOAD_ACQUIRE(&bucket->sums[state & 1]);
+            if (LOAD_ACQUIRE(&bucket->state) == state)
+                break;
+            if (!may_retry(reader, &attempts))
+                return READ_TOO_BUSY;
+        }
+        uint64_t count = state >> 1;
+        scratch->cell_counts[first_bucket + i] = count;
+        if (count > 0)
+            add_to_bucket(scratch, first_bucket + i,
+                          count == BUCKET_COUNT_LIMIT ? UINT64_MAX : count, sum);
+    }
+    return READ_DONE;
+}
+
+/* Counts an observation that was announced but was not in its bucket when that was read. */
+static void add_if_missed(struct histogram_scratch *scratch, const struct snapshot_metric *metric,
+                          const uint64_t *announcement)
+{
+    uint64_t value = announcement[ANNOUNCED_VALUE];
+    uint64_t weight = announcement[ANNOUNCED_WEIGHT];
+    size_t number = histogram_bucket(metric->bounds, metric->bound_count, value);
+    uint64_t seen = scratch->in_cell[number / RANGE_BUCKETS] ? scratch->cell_counts[number] : 0;
+    if (seen < announcement[ANNOUNCED_COUNT])
+        add_to_bucket(scratch, number, weight, saturating_multiply(value, weight));
+}
+
+/* The later announcement covers every value in the buckets. The earlier one may have
+   been counted by the snapshot before this one, and counts must not fall. */
+static enum read_result read_histogram_cell(struct segment_reader *reader,
+                                            const struct snapshot_metric *metric,
+                                            const struct histogram_words *words, uint64_t *max)
+{
+    struct histogram_scratch *scratch = reader->histogram;
+    uint64_t earlier[ANNOUNCEMENT_WORDS];
+    uint64_t later[ANNOUNCEMENT_WORDS];
+    enum read_result result = read_ring(reader, words->announcements, earlier, ANNOUNCEMENT_WORDS);
+    memset(scratch->in_cell, 0, sizeof scratch->in_cell);
+    for (uint64_t next = LOAD_ACQUIRE(&words->first_range); next && result == READ_DONE;) {
+        const struct bucket_range *range = reader_at(reader, next, sizeof *range);
+        uint64_t number = range ? LOAD_ACQUIRE(&range->number) : RANGE_LIMIT;
+        if (number >= RANGE_LIMIT || scratch->in_cell[number])
+            return READ_DAMAGED;
+        scratch->in_cell[number] = true;
+        result = read_range(reader, range, number * RANGE_BUCKETS);
+        next = LOAD_ACQUIRE(&range->next);
+    }
+    if (result == READ_DONE)
+        result = read_ring(reader, words->announcements, later, ANNOUNCEMENT_WORDS);
+    if (result != READ_DONE)
+        return result;
+    add_if_missed(scratch, metric, later);
+    if (memcmp(earlier, later, sizeof later) != 0)
+        add_if_missed(scratch, metric, earlier);
+    if (later[ANNOUNCED_VALUE] > *max)
+        *max = later[ANNOUNCED_VALUE];
+    return READ_DONE;
+}
+
+/* With no `distribution->buckets` this only counts them. False if they are out of order. */
+static bool gather_buckets(const struct histogram_scratch *scratch,
+                           const struct snapshot_metric *metric, struct distribution *distribution)
+{
+    distribution->bucket_count = 0;
+    for (size_t number = 0; number < BUCKET_LIMIT; number++) {
+        if (!scratch->in_use[number / RANGE_BUCKETS]) {
+            number += RANGE_BUCKETS - 1;
+            continue;
+        }
+        if (scratch->totals[number].count == 0)
+            continue;
+        size_t position = distribution->bucket_count++;
+        if (!distribution->buckets)
+            continue;
+        struct bucket *bucket = &distribution->buckets[position];
+        *bucket =
+            (struct bucket){histogram_bucket_upper(metric->bounds, metric->bound_count, number),
+                            scratch->totals[number].count, scratch->totals[number].sum};
+        if (position > 0 && bucket->upper <= bucket[-1].upper)
+            return false;
+        distribution->count = saturating_add(distribution->count, bucket->count);
+        distribution->sum = saturating_add(distribution->sum, bucket->sum);
+    }
+    return true;
+}
+
+static enum read_result read_histogram(struct segment_reader *reader, struct cell_walk walk,
+                                       struct distribution *distribution)
+{
+    if (!reader->histogram && !(reader->histogram = malloc(sizeof *reader->histogram)))
+        return READ_OUT_OF_MEMORY;
+    const struct snapshot_metric *metric = walk.family->metric;
+    memset(reader->histogram->in_use, 0, sizeof reader->histogram->in_use);
+    while (walk.next) {
+        const struct histogram_words *words = (const void *)next_cell(reader, &walk);
+        enum read_result result =
+            words ? read_histogram_cell(reader, metric, words, &distribution->max) : READ_DAMAGED;
+        if (result != READ_DONE)
+            return result;
+    }
+    gather_buckets(reader->histogram, metric, distribution);
+    if (distribution->bucket_count == 0)
+        return READ_DONE;
+    distribution->buckets = calloc(distribution->bucket_count, sizeof(struct bucket));
+    if (!distribution->buckets)
+        return READ_OUT_OF_MEMORY;
+    return gather_buckets(reader->histogram, metric, distribution) ? READ_DONE : READ_DAMAGED;
+}
+
+static enum read_result read_ages(struct segment_reader *reader, const uint64_t *page_offsets,
+                                  struct snapshot_series *series)
+{
+    const struct snapshot_metric *metric = series->metric;
+    for (unsigned page = 0; page < IN_FLIGHT_PAGES; page++) {
+        uint64_t offset = LOAD_ACQUIRE(&page_offsets[page]);
+        if (!offset)
+            break;
+        const uint64_t *starts = reader_at(reader, offset, page_slots(page) * 8);
+        if (!starts)
+            return READ_DAMAGED;
+        for (size_t i = 0; i < page_slots(page); i++) {
+            uint64_t began_ns = LOAD_ACQUIRE(&starts[i]);
+            if (!began_ns)
+                continue;
+            /* Rounding up keeps (gt, le] exact: 30.2 s is above a bound of 30. */
+            uint64_t age_ns = saturating_subtract(reader->process->read_at_ns, began_ns);
+            uint64_t seconds = (age_ns + 999999999) / 1000000000;
+            series->counts[bounds_below(metric->bounds, metric->bound_count, seconds)]++;
+        }
+    }
+    return READ_DONE;
+}
+
+enum read_result read_series_value(struct segment_reader *reader, struct cell_walk walk,
+                                   struct snapshot_series *series)
+{
+    const struct snapshot_metric *metric = series->metric;
+    if (metric_is_distribution(metric))
+        return read_histogram(reader, walk, &series->distribution);
+    if (metric->type != SERIES_GAUGE_HISTOGRAM)
+        return read_number(reader, walk, &series->value);
+    const uint64_t *words = next_cell(reader, &walk);
+    if (!words)
+        return READ_DAMAGED;
+    return metric->in_flight ? read_ages(reader, words, series)
+                             : read_ring(reader, words, series->counts, metric->bound_count + 1);
+}
+
+/* One attempt, into the reader's text. */
+static enum read_result copy_published(struct segment_reader *reader, uint64_t offset)
+{
+    const struct published_block *block = reader_at(reader, offset, sizeof *block);
+    uint64_t size = block ? LOAD_ACQUIRE(&block->size) : UINT64_MAX;
+    if (size > PUBLISHED_SIZE_LIMIT ||
+        !reader_at(reader, offset, sizeof *block + words_for(size) * 8))
+        return READ_DAMAGED;
+    buffer_truncate(&reader->text, 0);
+    if (!buffer_reserve(&reader->text, size + 8))
+        return READ_OUT_OF_MEMORY;
+    words_load(reader->text.data, block->bytes, words_for(size));
+    reader->text.length = size;
+    reader->text.data[size] = '\0';
+    return READ_DONE;
+}
+
+static enum read_result read_published(struct segment_reader *reader, uint64_t ring_offset,
+                                       struct probe_reading *reading)
+{
+    const struct published_ring *ring = reader_at(reader, ring_offset, sizeof *ring);
+    if (!ring)
+        return READ_DAMAGED;
+    uint64_t bytes_visited = reader->bytes_visited;
+    for (unsigned attempts = 0;;) {
+        uint64_t sequence = LOAD_ACQUIRE(&ring->sequence);
+        if (sequence == 0)
+            return READ_DONE;
+        enum read_result result =
+            copy_published(reader, LOAD_ACQUIRE(&ring->blocks[sequence % BANK_COUNT]));
+        if (bank_survived(sequence, LOAD_ACQUIRE(&ring->sequence))) {
+            if (result != READ_DONE)
+                return result;
+            break;
+        }
+        /* A long copy costs as much as many attempts at a word. */
+        reader->retries += (reader->bytes_visited - bytes_visited) / 4096;
+        reader->bytes_visited = bytes_visited;
+        if (!may_retry(reader, &attempts))
+            return READ_TOO_BUSY;
+    }
+    reading->value = process_copy(reader->process, reader->text.data, reader->text.length + 1);
+    reading->value_size = reader->text.length;
+    return reading->value ? READ_DONE : READ_OUT_OF_MEMORY;
+}
+
+enum read_result read_probe_value(struct segment_reader *reader, struct cell_walk walk,
+                                  uint64_t ring_offset, struct probe_reading *reading)
+{
+    size_t count = walk.family->probe_words;
+    uint64_t *sums = process_allocate(reader->process, count * 8);
+    if (!sums)
+        return READ_OUT_OF_MEMORY;
+    reading->words = sums;
+    reading->word_count = count;
+    while (walk.next) {
+        const uint64_t *cell = next_cell(reader, &walk);
+        uint64_t words[PROBE_WORD_LIMIT];
+        if (!cell)
+            return READ_DAMAGED;
+        if (walk.family->kind == KIND_PROBE_SHARED)
+            words_load(words, cell, count);
+        else if (read_ring(reader, cell, words, count) != READ_DONE)
+            return READ_TOO_BUSY;
+        for (size_t i = 0; i < count; i++)
+            sums[i] = saturating_add(sums[i], words[i]);
+    }
+    return ring_offset ? read_published(reader, ring_offset, reading) : READ_DONE;
+}

@@ -1,0 +1,136 @@
+/* A snapshot as JSON, one series to a line. docs/segment.md lists the keys. */
+#include <math.h>
+
+#include "snapshot/probe.h"
+#include "snapshot/write.h"
+
+static void write_words(struct json_writer *json, const char *key, const uint64_t *words,
+                        size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_write_u64(json, NULL, words[i]);
+    json_end_array(json);
+}
+
+static void write_number(struct json_writer *json, const struct snapshot_series *series)
+{
+    const struct snapshot_metric *metric = series->metric;
+    double real = series->value.as_double;
+    if (metric->number == NUMBER_UNSIGNED)
+        json_write_u64(json, "value", series->value.as_unsigned);
+    else if (metric->number == NUMBER_SIGNED)
+        json_write_i64(json, "value", series->value.as_signed);
+    else if (isfinite(real))
+        json_write_double(json, "value", real);
+    else
+        json_write_string(json, "value", isnan(real) ? "NaN" : real > 0 ? "+Inf" : "-Inf");
+
+    if (metric->number != (metric->type == SERIES_GAUGE ? NUMBER_SIGNED : NUMBER_UNSIGNED))
+        json_write_string(json, "number", number_type_names[metric->number]);
+    if (metric->merge != MERGE_SUM)
+        json_write_string(json, "merge", gauge_merge_names[metric->merge]);
+}
+
+static void write_distribution(struct json_writer *json, const struct snapshot_series *series)
+{
+    const struct distribution *distribution = &series->distribution;
+    const struct distribution_keys *keys = distribution_keys(series->metric->type);
+    json_write_u64(json, keys->count, distribution->count);
+    json_write_u64(json, keys->sum, distribution->sum);
+    if (distribution->count > 0)
+        json_write_u64(json, keys->max, distribution->max);
+    else
+        json_write_null(json, keys->max);
+    for (size_t i = 0; i < USUAL_QUANTILES; i++) {
+        uint64_t value;
+        if (distribution_quantile(distribution, usual_quantiles[i], &value))
+            json_write_u64(json, keys->quantiles[i], value);
+        else
+            json_write_null(json, keys->quantiles[i]);
+    }
+    if (series->metric->bound_count > 0)
+        write_words(json, "bounds", series->metric->bounds, series->metric->bound_count);
+    if (!distribution_has_buckets(distribution))
+        return;
+    json_begin_array(json, "buckets");
+    for (size_t i = 0; i < distribution->bucket_count; i++) {
+        const struct bucket *bucket = &distribution->buckets[i];
+        write_words(json, NULL, (const uint64_t[]){bucket->upper, bucket->count, bucket->sum}, 3);
+    }
+    json_end_array(json);
+}
+
+static void write_series(struct json_writer *json, const struct snapshot_series *series)
+{
+    const struct snapshot_metric *metric = series->metric;
+    json_begin_object(json, NULL);
+    json_write_string(json, "name", metric->name);
+    json_write_string(json, "type", series_type_name(metric->type));
+    json_begin_object(json, "labels");
+    for (size_t i = 0; i < metric->label_count; i++)
+        json_write_string(json, metric->label_names[i], series_label(series, i));
+    json_end_object(json);
+    if (metric_is_distribution(metric)) {
+        write_distribution(json, series);
+    } else if (metric->type == SERIES_GAUGE_HISTOGRAM) {
+        write_words(json, "bounds", metric->bounds, metric->bound_count);
+        write_words(json, "counts", series->counts, metric->bound_count + 1);
+    } else {
+        write_number(json, series);
+    }
+    if (metric->in_flight)
+        json_write_bool(json, "in_flight", true);
+    if (metric->derived)
+        json_write_bool(json, "derived", true);
+    if (*metric->help)
+        json_write_string(json, "help", metric->help);
+    if (series->serial)
+        json_write_u64(json, "serial", series->serial);
+    json_end_object(json);
+}
+
+static void write_process(struct json_writer *json, const struct snapshot_process *process)
+{
+    json_begin_object(json, NULL);
+    json_write_i64(json, "pid", process->pid);
+    json_write_string(json, "program", process->program ? process->program : "");
+    json_write_bool(json, "alive", process->alive);
+    if (*process->id)
+        json_write_string(json, "id", process->id);
+    if (process->pid_namespace)
+        json_write_u64(json, "pid_namespace", process->pid_namespace);
+    if (process->started_unix_ns)
+        json_write_u64(json, "started_unix_ns", process->started_unix_ns);
+    json_write_optional_string(json, "incomplete", process->incomplete);
+    json_begin_array(json, "series");
+    for (size_t i = 0; i < process->series_count; i++)
+        write_series(json, &process->series[i]);
+    json_end_array(json);
+    for (size_t i = 0; probe_types[i]; i++)
+        if (process->sections[i] && probe_types[i]->write_json)
+            probe_types[i]->write_json(process->sections[i], probe_types[i]->name, json);
+    json_end_object(json);
+}
+
+const struct distribution_keys *distribution_keys(enum series_type type)
+{
+    static const struct distribution_keys histogram = {
+        "count", "sum", "max", {"p50", "p90", "p99"}};
+    static const struct distribution_keys timer = {
+        "samples", "total_ns", "max_ns", {"p50_ns", "p90_ns", "p99_ns"}};
+    return type == SERIES_TIMER ? &timer : &histogram;
+}
+
+void snapshot_write_json(const struct snapshot *snapshot, struct buffer *out)
+{
+    struct json_writer json = {.out = out, .expand_depth = 4};
+    json_begin_object(&json, NULL);
+    json_write_string(&json, "format", "tare-snapshot");
+    json_write_u64(&json, "format_version", SNAPSHOT_FORMAT_VERSION);
+    json_begin_array(&json, "processes");
+    for (size_t i = 0; i < snapshot->process_count; i++)
+        write_process(&json, &snapshot->processes[i]);
+    json_end_array(&json);
+    json_end_object(&json);
+}
