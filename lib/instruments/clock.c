@@ -1,0 +1,99 @@
+/* Calibrates the cycle counter from readings 20 ms apart, which timed scopes take on
+   their way, so that nothing ever waits for it. */
+#include "instruments/clock.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "instruments/library.h"
+
+enum {
+    CALIBRATION_NS = 20000000,
+    /* A wider reading was interrupted. Two of this width err by 0.005% at most. */
+    WIDEST_READING_NS = 1000,
+    READING_ATTEMPTS = 8,
+};
+
+uint64_t cycle_scale;
+
+/* When calibration next has work to do: at once, after the wait, and then never. */
+static uint64_t due_ns;
+static struct reading {
+    uint64_t ns;
+    uint64_t cycles;
+} first_reading;
+
+/* The kernel has checked that its clock source is steady, and the same on every core. */
+static bool kernel_trusts_cycles(void)
+{
+#if defined(__x86_64__)
+    const char *wanted = "tsc\n";
+#elif defined(__aarch64__)
+    const char *wanted = "arch_sys_counter\n";
+#else
+    const char *wanted = "no clock source";
+#endif
+    const char *chosen = secure_getenv("TARE_CLOCK");
+    if (chosen && strcmp(chosen, "monotonic") == 0)
+        return false;
+    char source[32] = "";
+    int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                    O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, source, sizeof source - 1);
+    close(file);
+    return length > 0 && strcmp(source, wanted) == 0;
+}
+
+static bool read_both_clocks(struct reading *reading)
+{
+    for (int attempt = 0; attempt < READING_ATTEMPTS; attempt++) {
+        uint64_t before = monotonic_ns();
+        uint64_t cycles = read_cycles();
+        uint64_t width = monotonic_ns() - before;
+        if (width <= WIDEST_READING_NS) {
+            *reading = (struct reading){before + width / 2, cycles};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns when it is next due. */
+static uint64_t calibrate(uint64_t now_ns)
+{
+    if (!first_reading.ns && !kernel_trusts_cycles())
+        return UINT64_MAX;
+    struct reading reading;
+    if (!read_both_clocks(&reading))
+        return now_ns + CALIBRATION_NS;
+    /* The counter may run on through a suspend while the clock stands, so a rate
+       counts only if the interval before gave the same. */
+    static uint64_t unconfirmed_scale;
+    if (first_reading.ns && reading.cycles > first_reading.cycles) {
+        __extension__ unsigned __int128 elapsed_ns = reading.ns - first_reading.ns;
+        uint64_t scale = (uint64_t)((elapsed_ns << 32) / (reading.cycles - first_reading.cycles));
+        uint64_t change =
+            scale > unconfirmed_scale ? scale - unconfirmed_scale : unconfirmed_scale - scale;
+        if (change <= scale / 1000) {
+            STORE_RELEASE(&cycle_scale, scale);
+            return UINT64_MAX;
+        }
+        unconfirmed_scale = scale;
+    }
+    first_reading = reading;
+    return reading.ns + CALIBRATION_NS;
+}
+
+uint64_t calibrating_ns(void)
+{
+    uint64_t now_ns = monotonic_ns();
+    if (now_ns < LOAD_RELAXED(&due_ns) || !library_lock())
+        return now_ns;
+    if (now_ns >= due_ns)
+        STORE_RELEASE(&due_ns, calibrate(now_ns));
+    library_unlock();
+    return monotonic_ns();
+}

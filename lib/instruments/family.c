@@ -1,0 +1,258 @@
+/* Checks and creates families. Whatever would spoil a scrape is refused here. */
+#include <tare/gauge_histogram.h>
+
+#include "instruments/label_table.h"
+#include "instruments/labels.h"
+#include "instruments/library.h"
+#include "snapshot/names.h"
+#include "support/name_table.h"
+
+static_assert((int)TARE_COUNTER == (int)KIND_COUNTER && (int)TARE_IN_FLIGHT == (int)KIND_IN_FLIGHT,
+              "the public kinds are the segment's");
+
+enum { DEFAULT_MAX_SERIES = 100000, CLAIM_CHAINS = 2048, FIRST_TABLE_PLACES = 4 };
+
+/* A name that a family has, or that its samples are exported under. */
+struct claim {
+    struct claim *next;
+    struct tare_family *family;
+    char name[];
+};
+
+static struct claim *claims[CLAIM_CHAINS];
+
+const char *kind_name(enum series_kind kind)
+{
+    static const char *const names[] = {
+        [KIND_COUNTER] = "a counter",
+        [KIND_DOUBLE_COUNTER] = "a double counter",
+        [KIND_GAUGE] = "a gauge",
+        [KIND_UNSIGNED_GAUGE] = "an unsigned gauge",
+        [KIND_DOUBLE_GAUGE] = "a double gauge",
+        [KIND_HISTOGRAM] = "a histogram",
+        [KIND_TIMER] = "a timer",
+        [KIND_GAUGE_HISTOGRAM] = "a gauge histogram",
+        [KIND_IN_FLIGHT] = "an in-flight tracker",
+    };
+    return names[kind];
+}
+
+static bool check_labels(const char *name, const tare_family_options *options)
+{
+    if (options->label_count > LABEL_LIMIT)
+        return library_fail("%.80s has %zu labels; the most is %d", name, options->label_count,
+                            LABEL_LIMIT);
+    for (size_t i = 0; i < options->label_count; i++) {
+        const char *label = options->labels ? options->labels[i] : NULL;
+        const char *problem = label ? label_name_problem(label) : "is missing";
+        for (size_t j = 0; !problem && j < i; j++)
+            if (strcmp(label, options->labels[j]) == 0)
+                problem = "is repeated";
+        if (problem)
+            return library_fail("%.50s: the label \"%.50s\" %s", name, label ? label : "", problem);
+    }
+    return true;
+}
+
+static bool check_options(enum series_kind kind, const char *name,
+                          const tare_family_options *options)
+{
+    for (size_t i = 0; i < COUNT_OF(options->reserved_); i++)
+        if (options->reserved_[i])
+            return library_fail("%.80s: unknown options; start them as zeroes", name);
+    if ((unsigned)options->merge > TARE_MERGE_MIN)
+        return library_fail("%.80s: %d is not a tare_merge", name, (int)options->merge);
+    if (options->merge != TARE_MERGE_SUM && !kind_is_gauge(kind))
+        return library_fail("%.80s: only a gauge can merge by max or min", name);
+    if (options->bound_count > 0 && kind < KIND_HISTOGRAM)
+        return library_fail("%.80s: %s has no bounds", name, kind_name(kind));
+    const char *problem = options->bound_count > 0 || kind == KIND_GAUGE_HISTOGRAM
+                              ? bounds_problem(options->bounds, options->bound_count)
+                              : NULL;
+    return problem ? library_fail("%.80s: %s", name, problem) : check_labels(name, options);
+}
+
+static void sort_labels(const tare_family_options *options, uint8_t *sorted)
+{
+    for (size_t i = 0; i < options->label_count; i++) {
+        size_t place = i;
+        for (; place > 0 && strcmp(options->labels[sorted[place - 1]], options->labels[i]) > 0;
+             place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = (uint8_t)i;
+    }
+}
+
+static const char *next_text(const char *text)
+{
+    return text + strlen(text) + 1;
+}
+
+static bool same_labels(const struct tare_family *family, const tare_family_options *options)
+{
+    if (family->label_count != options->label_count)
+        return false;
+    const char *label = next_text(next_text(family->text));
+    for (size_t i = 0; i < family->label_count; i++, label = next_text(label))
+        if (strcmp(label, options->labels[family->sorted_labels[i]]) != 0)
+            return false;
+    return true;
+}
+
+static bool check_same(const struct tare_family *family, enum series_kind kind,
+                       const tare_family_options *options)
+{
+    const char *name = family->text;
+    if (family->kind != kind)
+        return library_fail("%.80s is %s already, so it can't be %s", name, kind_name(family->kind),
+                            kind_name(kind));
+    if (!same_labels(family, options))
+        return library_fail("%.80s exists already, with other labels", name);
+    if (family->merge != options->merge)
+        return library_fail("%.80s exists already, and merges another way", name);
+    if (family->bound_count != options->bound_count ||
+        (options->bound_count &&
+         memcmp(family->bounds, options->bounds, options->bound_count * 8) != 0))
+        return library_fail("%.80s exists already, with other bounds", name);
+    return true;
+}
+
+static struct claim **claim_chain(const char *name)
+{
+    return &claims[hash_bytes(name, strlen(name), 0) % CLAIM_CHAINS];
+}
+
+static struct tare_family *claimant(const char *name)
+{
+    for (const struct claim *claim = *claim_chain(name); claim; claim = claim->next)
+        if (strcmp(claim->name, name) == 0)
+            return claim->family;
+    return NULL;
+}
+
+static bool claim(const char *name, struct tare_family *family)
+{
+    if (claimant(name))
+        return true; /* by this family: its name is often that of its samples */
+    size_t size = strlen(name) + 1;
+    struct claim *made = arena_allocate(&registry.lasting, sizeof *made + size);
+    if (!made)
+        return false;
+    memcpy(made->name, name, size);
+    made->family = family;
+    made->next = *claim_chain(name);
+    *claim_chain(name) = made;
+    return true;
+}
+
+static uint64_t hash_seed(void)
+{
+    static uint64_t random[2];
+    if (!random[0])
+        random_words(random);
+    return (random[0] ^ random[1]) | 1 | UINT64_C(1) << 63;
+}
+
+static struct tare_family *make_family(enum series_kind kind, const char *name, const char *help,
+                                       const tare_family_options *options)
+{
+    size_t help_length = strnlen(help, HELP_LIMIT);
+    size_t text_size = strlen(name) + help_length + 2;
+    for (size_t i = 0; i < options->label_count; i++)
+        text_size += strlen(options->labels[i]) + 1;
+    size_t bounds_size = options->bound_count * 8;
+    struct tare_family *family =
+        arena_allocate(&registry.lasting, sizeof *family + bounds_size + text_size);
+    if (!family)
+        return NULL;
+    char *text = (char *)(family + 1) + bounds_size;
+    *family = (struct tare_family){
+        .table = label_table_new(FIRST_TABLE_PLACES),
+        .kind = kind,
+        .merge = options->merge,
+        .max_series = options->max_series ? options->max_series : DEFAULT_MAX_SERIES,
+        .label_count = options->label_count,
+        .bound_count = options->bound_count,
+        .bounds = bounds_size ? memcpy(family + 1, options->bounds, bounds_size) : NULL,
+        .hash_seed = hash_seed(),
+        .text = text,
+        .text_size = text_size,
+        .kept_on_fork = kind_is_gauge(kind) || kind == KIND_GAUGE_HISTOGRAM,
+        .number = registry.family_count++,
+    };
+    sort_labels(options, family->sorted_labels);
+    text = stpcpy(text, name) + 1;
+    text = (char *)mempcpy(text, help, help_length) + 1;
+    for (size_t i = 0; i < options->label_count; i++)
+        text = stpcpy(text, options->labels[family->sorted_labels[i]]) + 1;
+    return family->table ? family : NULL;
+}
+
+static bool check_names_free(const char *name, const struct exported_names *exported)
+{
+    for (size_t i = 0; i <= exported->count; i++) {
+        const char *wanted = i < exported->count ? exported->names[i] : name;
+        const struct tare_family *other = claimant(wanted);
+        if (other)
+            return library_fail("%.50s and %.50s would both be exported as %.60s", name,
+                                other->text, wanted);
+    }
+    if (registry.family_count == FAMILY_LIMIT)
+        return library_fail("%.80s: a process has at most %d families", name, FAMILY_LIMIT);
+    return true;
+}
+
+static struct tare_family *find_or_make(enum series_kind kind, const char *name, const char *help,
+                                        const tare_family_options *options)
+{
+    struct tare_family *family = claimant(name);
+    if (family && strcmp(family->text, name) == 0)
+        return check_same(family, kind, options) ? family : NULL;
+    struct exported_names exported;
+    exported_names_make(&exported, name, kind_series_type(kind));
+    if (!check_names_free(name, &exported))
+        return NULL;
+    family = make_family(kind, name, help, options);
+    bool claimed = family && claim(name, family);
+    for (size_t i = 0; claimed && i < exported.count; i++)
+        claimed = claim(exported.names[i], family);
+    if (!claimed)
+        library_fail(OUT_OF_MEMORY);
+    return claimed ? family : NULL;
+}
+
+static bool check_request(tare_kind kind, const char *name, const char *help,
+                          const tare_family_options *options)
+{
+    const char *problem = name ? metric_name_problem(name) : "is missing";
+    if (problem)
+        return library_fail("the name \"%.80s\" %s", name ? name : "", problem);
+    if (kind < TARE_COUNTER || kind > TARE_IN_FLIGHT)
+        return library_fail("%.80s: %d is not a tare_kind", name, (int)kind);
+    if (help && strnlen(help, HELP_LIMIT + 1) > HELP_LIMIT)
+        return library_fail("%.80s: its help is longer than %d bytes", name, HELP_LIMIT);
+    return check_options((enum series_kind)kind, name, options);
+}
+
+tare_family *tare_family_new(tare_kind kind, const char *name, const char *help,
+                             const tare_family_options *options)
+{
+    tare_family_options chosen = options ? *options : (tare_family_options){0};
+    if (kind == TARE_IN_FLIGHT && chosen.bound_count == 0) {
+        chosen.bounds = tare_bounds_ages().values;
+        chosen.bound_count = tare_bounds_ages().count;
+    }
+    if (!check_request(kind, name, help, &chosen))
+        return NULL;
+    if (!library_lock()) {
+        library_fail(INTERRUPTED_LIBRARY);
+        return NULL;
+    }
+    struct tare_family *family =
+        find_or_make((enum series_kind)kind, name, help ? help : "", &chosen);
+    /* So that a server shows in `tare top` before its first request. */
+    if (family)
+        registry_open();
+    library_unlock();
+    return family;
+}

@@ -1,0 +1,145 @@
+/* Gauges: one atomic word, read as signed, unsigned or a double. */
+#include <tare/gauge.h>
+
+#include "instruments/labels.h"
+#include "instruments/shard.h"
+
+static inline uint64_t *gauge_word(uint64_t key, enum series_kind kind)
+{
+    struct shared_cell *shared = shard_cell(key, kind);
+    return shared ? shared->cell->words : NULL;
+}
+
+static inline void set_word(uint64_t key, enum series_kind kind, uint64_t value)
+{
+    uint64_t *word = gauge_word(key, kind);
+    if (word)
+        STORE_RELEASE(word, value);
+}
+
+static inline uint64_t get_word(uint64_t key, enum series_kind kind)
+{
+    const uint64_t *word = gauge_word(key, kind);
+    return word ? LOAD_ACQUIRE(word) : 0;
+}
+
+static inline void change_word(uint64_t key, enum series_kind kind,
+                               uint64_t (*combine)(uint64_t, uint64_t), uint64_t amount)
+{
+    uint64_t *word = gauge_word(key, kind);
+    if (!word)
+        return;
+    uint64_t value = LOAD_RELAXED(word);
+    while (!SWAP_IF_EQUAL(word, &value, combine(value, amount)))
+        ;
+}
+
+static uint64_t add_signed(uint64_t value, uint64_t amount)
+{
+    return (uint64_t)saturating_add_signed((int64_t)value, (int64_t)amount);
+}
+
+static uint64_t subtract_signed(uint64_t value, uint64_t amount)
+{
+    int64_t difference;
+    if (__builtin_sub_overflow((int64_t)value, (int64_t)amount, &difference))
+        difference = (int64_t)amount < 0 ? INT64_MAX : INT64_MIN;
+    return (uint64_t)difference;
+}
+
+static uint64_t add_doubles(uint64_t value, uint64_t amount)
+{
+    return word_from_double(double_from_word(value) + double_from_word(amount));
+}
+
+tare_gauge tare_gauge_new(const char *name, const char *help)
+{
+    return (tare_gauge){plain_series(KIND_GAUGE, name, help, NULL, 0)};
+}
+
+tare_gauge tare_gauge_with(tare_family *family, const char *const *values, size_t count)
+{
+    return (tare_gauge){family_lookup(family, KIND_GAUGE, values, count)};
+}
+
+void tare_gauge_set(tare_gauge gauge, int64_t value)
+{
+    set_word(gauge.id, KIND_GAUGE, (uint64_t)value);
+}
+
+void tare_gauge_add(tare_gauge gauge, int64_t amount)
+{
+    change_word(gauge.id, KIND_GAUGE, add_signed, (uint64_t)amount);
+}
+
+void tare_gauge_sub(tare_gauge gauge, int64_t amount)
+{
+    change_word(gauge.id, KIND_GAUGE, subtract_signed, (uint64_t)amount);
+}
+
+int64_t tare_gauge_get(tare_gauge gauge)
+{
+    return (int64_t)get_word(gauge.id, KIND_GAUGE);
+}
+
+tare_unsigned_gauge tare_unsigned_gauge_new(const char *name, const char *help)
+{
+    return (tare_unsigned_gauge){plain_series(KIND_UNSIGNED_GAUGE, name, help, NULL, 0)};
+}
+
+tare_unsigned_gauge tare_unsigned_gauge_with(tare_family *family, const char *const *values,
+                                             size_t count)
+{
+    return (tare_unsigned_gauge){family_lookup(family, KIND_UNSIGNED_GAUGE, values, count)};
+}
+
+void tare_unsigned_gauge_set(tare_unsigned_gauge gauge, uint64_t value)
+{
+    set_word(gauge.id, KIND_UNSIGNED_GAUGE, value);
+}
+
+void tare_unsigned_gauge_add(tare_unsigned_gauge gauge, uint64_t amount)
+{
+    change_word(gauge.id, KIND_UNSIGNED_GAUGE, saturating_add, amount);
+}
+
+void tare_unsigned_gauge_sub(tare_unsigned_gauge gauge, uint64_t amount)
+{
+    change_word(gauge.id, KIND_UNSIGNED_GAUGE, saturating_subtract, amount);
+}
+
+uint64_t tare_unsigned_gauge_get(tare_unsigned_gauge gauge)
+{
+    return get_word(gauge.id, KIND_UNSIGNED_GAUGE);
+}
+
+tare_double_gauge tare_double_gauge_new(const char *name, const char *help)
+{
+    return (tare_double_gauge){plain_series(KIND_DOUBLE_GAUGE, name, help, NULL, 0)};
+}
+
+tare_double_gauge tare_double_gauge_with(tare_family *family, const char *const *values,
+                                         size_t count)
+{
+    return (tare_double_gauge){family_lookup(family, KIND_DOUBLE_GAUGE, values, count)};
+}
+
+void tare_double_gauge_set(tare_double_gauge gauge, double value)
+{
+    set_word(gauge.id, KIND_DOUBLE_GAUGE, word_from_double(value));
+}
+
+void tare_double_gauge_add(tare_double_gauge gauge, double amount)
+{
+    change_word(gauge.id, KIND_DOUBLE_GAUGE, add_doubles, word_from_double(amount));
+}
+
+void tare_double_gauge_sub(tare_double_gauge gauge, double amount)
+{
+    change_word(gauge.id, KIND_DOUBLE_GAUGE, add_doubles, word_from_double(-amount));
+}
+
+double tare_double_gauge_get(tare_double_gauge gauge)
+{
+    return double_from_word(get_word(gauge.id, KIND_DOUBLE_GAUGE));
+}

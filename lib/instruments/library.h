@@ -1,0 +1,34 @@
+/* How the library behaves as a guest: its one lock, its errors, and its hooks in the host. */
+#ifndef TARE_INSTRUMENTS_LIBRARY_H
+#define TARE_INSTRUMENTS_LIBRARY_H
+
+#include <stdbool.h>
+
+/* Static TLS is scarce in a library that is loaded late, so keep these few and small. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* Sets tare_last_error, and returns false. The library's one error convention. */
+bool library_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#define OUT_OF_MEMORY "out of memory"
+#define INTERRUPTED_LIBRARY "called from a signal handler that interrupted libtare"
+
+/* Takes the lock that guards every change to the registry, the segment and the arenas.
+   False in a signal handler that has interrupted its holder. While it is held the thread
+   can't be cancelled, and unlocking restores errno. Never call malloc under it. */
+bool library_lock(void);
+void library_unlock(void);
+
+/* As pthread_atfork, but ordered against the library's own handlers: `prepare` runs
+   before the library takes its lock, and `child` after it has left the parent's segment. */
+void library_on_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
+
+/* Has shard_release called when this thread exits. Under the lock. */
+void library_watch_thread(void *shard);
+
+/* Bracket the library's own use of malloc, so that libtare-heap can leave it out. They
+   nest. Creating instruments and recording never call malloc; snapshots do. */
+void own_allocations_begin(void);
+void own_allocations_end(void);
+
+#endif

@@ -1,0 +1,15 @@
+/* This process's own values, read as another process would read them. These use malloc:
+   call them between own_allocations_begin and own_allocations_end, and not under the lock. */
+#ifndef TARE_INSTRUMENTS_OWN_SNAPSHOT_H
+#define TARE_INSTRUMENTS_OWN_SNAPSHOT_H
+
+#include "snapshot/snapshot.h"
+
+/* Fills an empty process with every series and section. On failure it stays empty,
+   and tare_last_error says why. */
+bool own_process_read(struct snapshot_process *process);
+
+/* The same with only the series of a handle's id: none, if that is failed or stale. */
+bool own_series_read(uint64_t key, struct snapshot_process *process);
+
+#endif

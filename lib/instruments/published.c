@@ -1,0 +1,55 @@
+/* A ring of banks in which each bank is a block that is replaced when it is too small. */
+#include "instruments/published.h"
+
+#include "instruments/registry.h"
+
+static void free_block(struct published_block *block)
+{
+    if (block)
+        arena_free(&registry.values, block, sizeof *block + block->capacity);
+}
+
+bool published_replace(struct series_record *record, const void *bytes, size_t size)
+{
+    struct published_ring *ring = segment_at(record->rest[0]);
+    if (!ring) {
+        ring = arena_allocate(&registry.values, sizeof *ring);
+        if (!ring)
+            return false;
+        STORE_RELEASE(&record->rest[0], segment_offset_of(ring));
+    }
+    uint64_t next = ring->sequence + 1;
+    uint64_t *bank = &ring->blocks[next % BANK_COUNT];
+    struct published_block *block = segment_at(*bank);
+    if (!block || block->capacity < size) {
+        /* Doubling keeps the blocks that a growing value leaves behind in proportion. */
+        size_t capacity =
+            round_up(block && size < block->capacity * 2 ? block->capacity * 2 : size, 8);
+        struct published_block *larger =
+            arena_allocate(&registry.values, sizeof *larger + capacity);
+        if (!larger)
+            return false;
+        STORE_RELEASE(&larger->capacity, capacity);
+        STORE_RELEASE(bank, segment_offset_of(larger));
+        free_block(block);
+        block = larger;
+    }
+    STORE_RELEASE(&block->size, size);
+    words_store(block->bytes, bytes, size);
+    STORE_RELEASE(&ring->sequence, next);
+    return true;
+}
+
+const struct published_block *published_current(const struct series_record *record)
+{
+    const struct published_ring *ring = segment_at(record->rest[0]);
+    return ring ? segment_at(ring->blocks[ring->sequence % BANK_COUNT]) : NULL;
+}
+
+void published_free(struct series_record *record)
+{
+    struct published_ring *ring = segment_at(record->rest[0]);
+    for (size_t i = 0; ring && i < BANK_COUNT; i++)
+        free_block(segment_at(ring->blocks[i]));
+    arena_free(&registry.values, ring, sizeof *ring);
+}

@@ -1,0 +1,284 @@
+/* Gives series their slots, and publishes them in the segment and takes them out. */
+#include "instruments/registry.h"
+
+#include "instruments/fork.h"
+#include "instruments/published.h"
+
+struct registry registry = {
+    .lasting = {.take_chunk = lasting_chunk},
+    .labels = {.take_chunk = lasting_chunk},
+};
+
+size_t cell_words(const struct tare_family *family)
+{
+    return kind_cell_words(family->kind, family->bound_count, family->probe_words);
+}
+
+struct cell *cell_add(struct arena *arena, const struct entry *entry, uint64_t key)
+{
+    size_t size = sizeof(struct cell) + cell_words(entry->family) * 8;
+    struct cell *cell = arena_allocate(arena, size);
+    if (!cell)
+        return NULL;
+    struct series_record *record = entry_record(entry);
+    STORE_RELEASE(&cell->key, key);
+    STORE_RELEASE(&cell->next_and_size, pair_make(record->first_cell, size));
+    STORE_RELEASE(&record->first_cell, segment_offset_of(cell));
+    return cell;
+}
+
+void cell_free(struct arena *arena, struct cell *cell)
+{
+    arena_free(arena, cell, pair_high(cell->next_and_size));
+}
+
+static size_t shared_cell_size(enum series_kind kind)
+{
+    if (kind == KIND_IN_FLIGHT)
+        return sizeof(struct shared_cell);
+    return kind == KIND_GAUGE_HISTOGRAM ? offsetof(struct shared_cell, pages)
+                                        : offsetof(struct shared_cell, writer_lock);
+}
+
+static bool shared_cell_add(struct entry *entry, uint64_t key)
+{
+    size_t size = shared_cell_size(key_kind(key));
+    struct shared_cell *shared = arena_allocate(&registry.transient, size);
+    struct cell *cell = shared ? cell_add(&registry.values, entry, key) : NULL;
+    if (!cell) {
+        arena_free(&registry.transient, shared, size);
+        return false;
+    }
+    shared->key = key;
+    shared->cell = cell;
+    shared->family = entry->family;
+    shared->references = 1;
+    if (key_kind(key) == KIND_GAUGE_HISTOGRAM)
+        pthread_mutex_init(&shared->writer_lock, NULL);
+    entry->shared = shared;
+    return true;
+}
+
+void shared_cell_release(struct shared_cell *shared)
+{
+    if (!shared || --shared->references > 0)
+        return;
+    enum series_kind kind = key_kind(shared->key);
+    if (kind == KIND_GAUGE_HISTOGRAM)
+        pthread_mutex_destroy(&shared->writer_lock);
+    for (unsigned page = 0; kind == KIND_IN_FLIGHT && page < shared->page_count; page++)
+        arena_free(&registry.values, shared->pages[page], page_slots(page) * 8);
+    cell_free(&registry.values, shared->cell);
+    arena_free(&registry.transient, shared, shared_cell_size(kind));
+}
+
+static bool publish_family(struct tare_family *family)
+{
+    if (family->epoch == registry.epoch)
+        return true;
+    struct family_record fixed = {
+        .number = family->number,
+        .kind = family->kind,
+        .merge = family->merge,
+        .label_count = family->label_count,
+        .bound_count = family->bound_count,
+        .probe_part = family->probe_part,
+        .probe_words = family->probe_words,
+        .text_size = family->text_size,
+    };
+    struct family_record *record = arena_allocate(
+        &registry.records, sizeof fixed + family->bound_count * 8 + family->text_size);
+    if (!record)
+        return false;
+    words_store((uint64_t *)record, &fixed, sizeof fixed);
+    words_store(record->rest, family->bounds, family->bound_count * 8);
+    words_store(record->rest + family->bound_count, family->text, family->text_size);
+    family->record = segment_offset_of(record);
+    family->epoch = registry.epoch;
+    return true;
+}
+
+/* Packs the entry's values in the order of their sorted names, and returns their size. */
+static size_t sort_labels(const struct entry *entry, char *packed)
+{
+    const struct tare_family *family = entry->family;
+    size_t count = kind_is_probe(family->kind) ? 1 : family->label_count;
+    const char *values[LABEL_LIMIT];
+    labels_split(entry->labels, count, values);
+    char *end = packed;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(end, values[family->sorted_labels[i]]) + 1;
+    return (size_t)(end - packed);
+}
+
+static size_t record_size(enum series_kind kind, size_t labels_size)
+{
+    return sizeof(struct series_record) + (kind_is_probe(kind) ? 8 : 0) + labels_size;
+}
+
+static void free_record(struct entry *entry)
+{
+    struct series_record *record = entry_record(entry);
+    enum series_kind kind = entry->family->kind;
+    if (record && kind_is_probe(kind))
+        published_free(record);
+    if (record)
+        arena_free(&registry.records, record,
+                   record_size(kind, pair_high(record->family_and_size)));
+    entry->link = 0;
+}
+
+static uint64_t *directory_slot(uint32_t slot)
+{
+    uint64_t *page_offset = &registry.header->directory[slot_page(slot)];
+    if (!*page_offset) {
+        void *page = segment_take(page_slots(slot_page(slot)) * 8);
+        if (!page)
+            return NULL;
+        STORE_RELEASE(page_offset, segment_offset_of(page));
+    }
+    return (uint64_t *)segment_at(*page_offset) + slot_position(slot);
+}
+
+/* Fills in the record and its shared cell. Readers can't reach them yet. */
+static bool write_record(struct entry *entry, uint64_t key)
+{
+    entry->link = 0;
+    entry->shared = NULL;
+    if (!publish_family(entry->family) || !directory_slot(key_slot(key)))
+        return false;
+    char labels[LABEL_VALUES_LIMIT];
+    size_t labels_size = sort_labels(entry, labels);
+    enum series_kind kind = key_kind(key);
+    struct series_record *record =
+        arena_allocate(&registry.records, record_size(kind, labels_size));
+    if (!record)
+        return false;
+    STORE_RELEASE(&record->serial, entry->serial);
+    STORE_RELEASE(&record->family_and_size, pair_make(entry->family->record, labels_size));
+    words_store(record->rest + kind_is_probe(kind), labels, labels_size);
+    entry->link = (uint32_t)(segment_offset_of(record) / 8);
+    if (kind_is_shared(kind) && !shared_cell_add(entry, key)) {
+        free_record(entry);
+        return false;
+    }
+    return true;
+}
+
+static void publish_record(const struct entry *entry, uint64_t key)
+{
+    struct segment_header *header = registry.header;
+    STORE_RELEASE(directory_slot(key_slot(key)), pair_make((uint64_t)entry->link * 8, key >> 32));
+    if (key_slot(key) >= header->slot_count)
+        STORE_RELEASE(&header->slot_count, (uint64_t)key_slot(key) + 1);
+}
+
+bool registry_open(void)
+{
+    if (registry.header)
+        return true;
+    registry.header = segment_create();
+    if (!registry.header)
+        return false;
+    registry.epoch++;
+    registry.transient = (struct arena){.take_chunk = transient_chunk};
+    registry.records = (struct arena){.take_chunk = segment_take};
+    registry.values = (struct arena){.take_chunk = segment_take};
+
+    /* Only a forked child has series already. */
+    for (uint32_t slot = 1; slot <= registry.slot_count; slot++) {
+        struct entry *entry = entry_at(slot);
+        if (entry->key && !write_record(entry, entry->key))
+            segment_flag(SEGMENT_LOST_DATA);
+    }
+    fork_restore();
+    for (uint32_t slot = 1; slot <= registry.slot_count; slot++) {
+        const struct entry *entry = entry_at(slot);
+        if (entry->key && entry->link)
+            publish_record(entry, entry->key);
+    }
+    STORE_RELEASE(&registry.header->last_serial, registry.last_serial);
+    return true;
+}
+
+void registry_close(void)
+{
+    registry.header = NULL;
+    segment_abandon();
+    transient_chunks_drop();
+}
+
+/* Leaves a slot at the head of the free list. */
+static bool find_free_slot(void)
+{
+    if (registry.first_free)
+        return true;
+    uint32_t slot = registry.slot_count + 1;
+    if (slot >= SLOT_LIMIT)
+        return false;
+    unsigned page = slot_page(slot);
+    if (!registry.pages[page]) {
+        struct entry *entries = lasting_chunk(page_slots(page) * sizeof *entries);
+        if (!entries)
+            return false;
+        STORE_RELEASE(&registry.pages[page], entries);
+    }
+    STORE_RELEASE(&registry.slot_count, slot);
+    registry.first_free = slot;
+    return true;
+}
+
+/* A slot whose generations are spent is never used again, so no key repeats. */
+static void free_slot(struct entry *entry, uint64_t key)
+{
+    arena_free(&registry.labels, entry->labels, (size_t)entry->label_words * 8);
+    entry->serial = key;
+    if (key_generation(key) < GENERATION_LIMIT) {
+        entry->link = registry.first_free;
+        registry.first_free = key_slot(key);
+    }
+}
+
+uint64_t registry_add(struct tare_family *family, const uint64_t *labels, size_t label_words)
+{
+    if (!registry_open() || !find_free_slot())
+        return 0;
+    uint64_t *copy = arena_allocate(&registry.labels, label_words * 8);
+    if (!copy)
+        return 0;
+    words_store(copy, labels, label_words * 8);
+
+    uint32_t slot = registry.first_free;
+    struct entry *entry = entry_at(slot);
+    uint64_t key = key_make(key_generation(entry->serial) + 1, family->kind, slot);
+    registry.first_free = entry->link;
+    entry->serial = ++registry.last_serial;
+    STORE_RELEASE(&entry->family, family);
+    STORE_RELEASE(&entry->labels, copy);
+    STORE_RELEASE(&entry->label_words, (uint32_t)label_words);
+    if (!write_record(entry, key)) {
+        free_slot(entry, key);
+        return 0;
+    }
+    publish_record(entry, key);
+    STORE_RELEASE(&registry.header->last_serial, registry.last_serial);
+    STORE_RELEASE(&entry->key, key);
+    registry.kept_count += family->kept_on_fork;
+    return key;
+}
+
+/* The cells of threads stay theirs until they next use the slot: only a cell's own
+   thread knows that it is not in the middle of writing to it. */
+void registry_remove(struct entry *entry)
+{
+    uint64_t key = entry->key;
+    STORE_RELEASE(&entry->key, 0);
+    if (registry.header && entry->link) {
+        /* First, so that a reader that meets reused memory finds the slot changed. */
+        STORE_RELEASE(directory_slot(key_slot(key)), 0);
+        free_record(entry);
+        shared_cell_release(entry->shared);
+    }
+    registry.kept_count -= entry->family->kept_on_fork;
+    free_slot(entry, key);
+}

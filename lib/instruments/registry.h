@@ -1,0 +1,137 @@
+/* The process's families and series, in private memory, and their publication in the
+   segment. The private copy is what lets a forked child build a segment of its own.
+   The caller holds the library's lock, except as noted. */
+#ifndef TARE_INSTRUMENTS_REGISTRY_H
+#define TARE_INSTRUMENTS_REGISTRY_H
+
+#include <pthread.h>
+#include <tare/family.h>
+
+#include "segment/arena.h"
+#include "segment/segment.h"
+
+struct label_table;
+
+struct tare_family {
+    /* Lookups load these four with no lock. */
+    struct label_table *table;
+    uint64_t changes; /* odd while the table is being changed */
+    size_t series_count;
+    uint64_t overflow_key;
+
+    /* These never change. */
+    enum series_kind kind;
+    tare_merge merge;
+    size_t max_series;
+    size_t label_count;
+    size_t bound_count;
+    const uint64_t *bounds;
+    uint64_t hash_seed;
+    const char *text; /* name, help, and the label names in strcmp order, each with its NUL */
+    size_t text_size;
+    uint8_t sorted_labels[LABEL_LIMIT]; /* the label's position as declared, for each in `text` */
+    uint32_t probe_part;
+    uint32_t probe_words;
+    bool kept_on_fork;
+    uint32_t number;
+
+    uint64_t overflow_counter; /* the key of its series of tare_overflows_total */
+    uint64_t record;           /* offset of its family_record, while `epoch` is the registry's */
+    uint64_t epoch;
+};
+
+/* The cell of a kind that all threads write to. A thread's table holds a reference, so a
+   thread that is preempted in mid-record can't write into memory that has been reused. */
+struct shared_cell {
+    uint64_t key;
+    struct cell *cell;
+    const struct tare_family *family;
+    size_t references;
+    /* Gauges have no room for these. */
+    pthread_mutex_t writer_lock;
+    uint64_t *pages[IN_FLIGHT_PAGES];
+    unsigned page_count;
+};
+
+/* A slot. Entries never move, so a lookup loads the first four members with no lock, and
+   trusts them if `key` was the same before and after. */
+struct entry {
+    uint64_t key; /* 0 while the slot is free */
+    struct tare_family *family;
+    uint64_t *labels; /* the values as declared, each ended and padded to a word by NULs */
+    uint32_t label_words;
+    uint32_t link;   /* offset of its series_record over 8; if free, the next free slot */
+    uint64_t serial; /* if free, the last key, for its generation */
+    struct shared_cell *shared;
+};
+
+struct registry {
+    struct entry *pages[DIRECTORY_PAGES];
+    uint32_t slot_count; /* the highest slot ever used */
+    uint32_t first_free;
+    uint32_t family_count;
+    uint64_t last_serial;
+    size_t kept_count;    /* series whose values a forked child keeps */
+    struct arena lasting; /* private memory */
+    struct arena labels;  /* private, and only ever accessed atomically */
+
+    /* These are lost in a forked child, which starts a new epoch. */
+    uint64_t epoch;
+    struct segment_header *header; /* NULL until the segment is needed */
+    struct arena transient;        /* private memory */
+    struct arena records;          /* the segment: names, apart from values */
+    struct arena values;           /* the segment: values that no one thread owns */
+};
+
+extern struct registry registry;
+
+/* The slot must have been used. Needs no lock. */
+static inline struct entry *entry_at(uint32_t slot)
+{
+    return &LOAD_ACQUIRE(&registry.pages[slot_page(slot)])[slot_position(slot)];
+}
+
+/* The entry of a series that exists, or NULL. Without the lock it may be gone by now. */
+static inline struct entry *entry_of(uint64_t key)
+{
+    uint32_t slot = key_slot(key);
+    if (slot == 0 || slot > LOAD_ACQUIRE(&registry.slot_count))
+        return NULL;
+    struct entry *entry = entry_at(slot);
+    return LOAD_ACQUIRE(&entry->key) == key ? entry : NULL;
+}
+
+static inline struct series_record *entry_record(const struct entry *entry)
+{
+    return segment_at((uint64_t)entry->link * 8);
+}
+
+/* Points `values` at each of the `count` values in labels that are laid out as in an entry. */
+static inline void labels_split(const uint64_t *labels, size_t count, const char **values)
+{
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (const char *)labels;
+        labels += words_for(strlen(values[i]) + 1);
+    }
+}
+
+/* Makes the segment if there is none, with every series in it. False without memory. */
+bool registry_open(void);
+
+/* In a forked child: forgets the parent's segment and all that pointed into it. */
+void registry_close(void);
+
+/* Publishes a new series, with labels laid out as in an entry. 0 without memory. */
+uint64_t registry_add(struct tare_family *family, const uint64_t *labels, size_t label_words);
+void registry_remove(struct entry *entry);
+
+/* The words of value in each of the family's cells. */
+size_t cell_words(const struct tare_family *family);
+
+/* Makes a zeroed cell in `arena` and links it to the series. NULL without memory. */
+struct cell *cell_add(struct arena *arena, const struct entry *entry, uint64_t key);
+void cell_free(struct arena *arena, struct cell *cell);
+
+void shared_cell_release(struct shared_cell *shared);
+
+#endif

@@ -1,0 +1,53 @@
+/* Shards: each thread's table from slots to its own cells. This is the recording path. */
+#ifndef TARE_INSTRUMENTS_SHARD_H
+#define TARE_INSTRUMENTS_SHARD_H
+
+#include <tare/counter.h>
+
+#include "instruments/registry.h"
+
+/* What a table leads to for a histogram or timer. It is private, since it holds pointers. */
+struct histogram_writer {
+    uint64_t key;
+    uint64_t above_max; /* the least value that needs announcing */
+    const uint64_t *bounds;
+    size_t bound_count;
+    struct cell *cell;
+    struct bucket_range *ranges[RANGE_LIMIT];
+};
+
+/* What the calling thread has for the series, or NULL before its first touch: a
+   shared_cell for a shared kind, a histogram_writer, or else a cell. Each begins with
+   its key. */
+static inline void *shard_find(uint64_t key)
+{
+    const uintptr_t *table = tare_thread_table_;
+    if (__builtin_expect(key_slot(key) >= table[0], 0))
+        return NULL;
+    uint64_t *found = (uint64_t *)table[1 + (size_t)key_slot(key)]; // NOLINT(*-no-int-to-ptr)
+    return __builtin_expect(found && *found == key, 1) ? found : NULL;
+}
+
+/* The first touch, which locks. NULL, at once, for a failed or stale handle. */
+void *shard_attach(uint64_t key) __attribute__((cold));
+
+/* The kind is checked since other languages pass handles as plain numbers. */
+static inline void *shard_cell(uint64_t key, enum series_kind kind)
+{
+    if (__builtin_expect(key_kind(key) != kind, 0))
+        return NULL;
+    void *found = shard_find(key);
+    return __builtin_expect(found != NULL, 1) ? found : shard_attach(key);
+}
+
+/* Gives the writer a range of buckets, which locks. NULL if that fails. */
+struct bucket_range *shard_add_range(struct histogram_writer *writer, size_t number)
+    __attribute__((cold));
+
+/* At a thread's exit: its shard, with all its counts, goes to the next new thread. */
+void shard_release(void *shard);
+
+/* In a forked child, before registry_close. */
+void shards_abandon(void);
+
+#endif
