@@ -39,4 +39,7 @@ static inline bool budget_is_wildcard(const struct budget *budget)
 bool budget_check(const struct budget *budget, const char *metric, enum unit unit,
                   struct error *error);
 
+/* The same before any trial has run, as far as the metric's name gives its unit. */
+bool budget_check_by_name(const struct budget *budget, struct error *error);
+
 #endif

@@ -40,6 +40,7 @@ struct contract_cell {
     char *id; /* written as `name` where it is free text */
     char *run;
     char *setup;
+    char *teardown;
     char *prepare;
     char *cleanup;
     char *input;
@@ -49,6 +50,7 @@ struct contract_cell {
     VECTOR(struct expectation) expect;
     bool has_budgeted;
     struct text_list budgeted; /* which of the contract's budgets apply; all if not given */
+    size_t line;               /* where it is written; not part of the text */
     struct budgets budgets;    /* its own, which come before the contract's */
 };
 
@@ -88,14 +90,29 @@ void contract_free(struct contract *contract);
 bool contract_parse(const char *bytes, size_t length, const char *name, struct contract *contract,
                     struct error *error);
 
+/* Whether the text may be written as a cell's `id`: a-z, 0-9 and - alone. */
+bool contract_id_is_plain(const char *id);
+
 /* For a contract that was built from flags: checks it as a written one is checked, and
    gives it bytes (JSON that contract_parse reads back) and their digest. */
 bool contract_seal(struct contract *contract, struct error *error);
+
+/* Refuses a contract that can be judged by but not run: one with a cell that has no
+   command, or under a rule that has no schedule. */
+bool contract_check_runnable(const struct contract *contract, const char *name,
+                             struct error *error);
 
 struct record;
 
 /* Puts the contract's name, digest and bytes into the record. */
 void record_bind_contract(struct record *record, const struct contract *contract);
+
+/* For a record that has no contract: its cells and rounds, the rule that its design
+   allows, and no budgets. */
+void contract_from_record(struct contract *contract, const struct record *record);
+
+/* Whether any budget is written, for the contract or for a cell. */
+bool contract_has_budgets(const struct contract *contract);
 
 /* The budget for a metric in a cell, or NULL: the cell's own before the contract's, and
    among those a full name before the longest wildcard. */

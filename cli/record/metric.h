@@ -48,6 +48,9 @@ struct metric_meaning metric_meaning_of(const char *name);
    `user.` before it. */
 bool metric_name_is_reserved(const char *name);
 
+struct suggestion;
+void metric_offer_built_in_names(struct suggestion *suggestion);
+
 /* The full name for `wall`, `cpu` or `rss`, also after a stage's or a service's
    prefix; else a copy of `name`. The caller frees it. */
 char *metric_expand_short_name(const char *name);

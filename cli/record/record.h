@@ -105,6 +105,10 @@ bool record_has_side(const struct record *record, enum side side);
    as it adds, so that a refusal comes early; it takes constant time. */
 bool record_check_limits(const struct record *record, struct error *error);
 
+/* Adds another record's metric with its meaning. Fails if the two disagree on its unit. */
+bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,
+                        struct error *error);
+
 /* Copies a trial of `from` into `into`, with the meaning of its metrics, as a trial of
    `cell`. Gives NULL if the two disagree on a metric's unit. */
 struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,

@@ -26,6 +26,10 @@ void record_trials_to_json(const struct record *record, size_t first, size_t cou
 /* All or nothing. */
 bool record_save(const struct record *record, const char *path, struct error *error);
 
+/* Adds a trial from an object's "cell", "round", "side" and "order". */
+bool trial_from_json(struct json_object *object, struct record *record, struct trial **trial,
+                     struct error *error);
+
 /* Reads a JSON number into `value`, exactly. False if it is no finite number. */
 bool value_from_json(struct json_object *number, struct value *value);
 

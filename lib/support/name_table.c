@@ -67,6 +67,8 @@ size_t name_table_add(struct name_table *table, const char *name, size_t length)
     memcpy(copy, name, length);
     copy[length] = '\0';
     *entry = (struct name_entry){copy, length, hash};
+    if (length > table->longest)
+        table->longest = length;
     *slot = (uint32_t)table->entries.count;
     return *slot - 1;
 }

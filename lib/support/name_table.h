@@ -20,6 +20,7 @@ struct name_table {
     VECTOR(struct name_entry) entries;
     uint32_t *slots; /* an entry's index plus one, or 0 */
     size_t slot_count;
+    size_t longest; /* of the names, in bytes */
 };
 
 /* FNV-1a, then mixed. Saved records depend on it through their coin tosses. */

@@ -1,0 +1,279 @@
+/* A record's cells, metrics and trials in memory. */
+#include "record/record.h"
+
+#include <math.h>
+
+#include "support/bounds.h"
+#include "support/number.h"
+#include "support/units.h"
+
+const char *const design_names[] = {"randomized", "alternating", "blocks", NULL};
+
+void record_free(struct record *record)
+{
+    VECTOR_EACH (trial, &record->trials) {
+        free(trial->failure);
+        vector_free(&trial->values);
+        free(trial->summary);
+        text_pairs_free(&trial->notes);
+        free(trial->extra);
+    }
+    VECTOR_EACH (cell, &record->cells)
+        vector_free(&cell->trials);
+    VECTOR_EACH (metric, &record->metrics) {
+        free(metric->unit);
+        free(metric->absent);
+    }
+    vector_free(&record->trials);
+    vector_free(&record->cells);
+    vector_free(&record->metrics);
+    name_table_free(&record->cell_names);
+    name_table_free(&record->metric_names);
+    free(record->contract.name);
+    free(record->contract.sha256);
+    buffer_free(&record->contract.bytes);
+    provenance_free(&record->provenance);
+    text_pairs_free(&record->settings);
+    text_list_free(&record->warnings);
+    free(record->extra);
+    *record = (struct record){0};
+}
+
+uint32_t record_cell(struct record *record, const char *name)
+{
+    size_t index = name_table_intern(&record->cell_names, name);
+    if (index == record->cells.count)
+        vector_push(&record->cells)->name = record->cell_names.entries.items[index].name;
+    return (uint32_t)index;
+}
+
+uint32_t record_metric(struct record *record, const char *name)
+{
+    size_t index = name_table_intern(&record->metric_names, name);
+    if (index == record->metrics.count) {
+        struct metric_meaning meaning = metric_meaning_of(name);
+        *vector_push(&record->metrics) = (struct metric){
+            .name = record->metric_names.entries.items[index].name,
+            .unit = copy_text(unit_name(meaning.unit)),
+            .better = meaning.better,
+            .source = meaning.source,
+        };
+    }
+    return (uint32_t)index;
+}
+
+const struct cell *record_find_cell(const struct record *record, const char *name)
+{
+    size_t index = name_table_find(&record->cell_names, name, strlen(name));
+    return index == NAME_NOT_FOUND ? NULL : &record->cells.items[index];
+}
+
+const struct metric *record_find_metric(const struct record *record, const char *name)
+{
+    size_t index = name_table_find(&record->metric_names, name, strlen(name));
+    return index == NAME_NOT_FOUND ? NULL : &record->metrics.items[index];
+}
+
+struct trial *record_add_trial(struct record *record, uint32_t cell, uint32_t round, enum side side,
+                               uint64_t order)
+{
+    *vector_push(&record->cells.items[cell].trials) = (uint32_t)record->trials.count;
+    struct trial *trial = vector_push(&record->trials);
+    *trial = (struct trial){.cell = cell, .round = round, .side = side, .order = order};
+    return trial;
+}
+
+void record_warn(struct record *record, const char *format, ...)
+{
+    struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
+    if (!text_list_has(&record->warnings, buffer_text(&text)))
+        text_list_add(&record->warnings, buffer_text(&text));
+    buffer_free(&text);
+}
+
+void record_mark_absent(struct record *record, const char *metric, const char *reason)
+{
+    uint32_t index = record_metric(record, metric);
+    if (!record->metrics.items[index].absent)
+        record->metrics.items[index].absent = copy_text(reason);
+}
+
+bool record_has_side(const struct record *record, enum side side)
+{
+    VECTOR_EACH (trial, &record->trials)
+        if (trial->side == side)
+            return true;
+    return false;
+}
+
+static bool check_names(const struct name_table *names, const char *what, size_t most,
+                        struct error *error)
+{
+    size_t count = names->entries.count;
+    if (count > most)
+        return fail(error, "more than the limit of %zu %ss", most, what);
+    if (names->longest > MOST_NAME_BYTES)
+        return fail(error, "a %s's name is longer than the limit of %d bytes", what,
+                    MOST_NAME_BYTES);
+    return true;
+}
+
+bool record_check_limits(const struct record *record, struct error *error)
+{
+    if (record->trials.count > MOST_TRIALS)
+        return fail(error, "more than the limit of %d trials", MOST_TRIALS);
+    return check_names(&record->cell_names, "cell", MOST_CELLS, error) &&
+           check_names(&record->metric_names, "metric", MOST_METRICS, error);
+}
+
+bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,
+                        struct error *error)
+{
+    size_t known = into->metrics.count;
+    *index = record_metric(into, metric->name);
+    struct metric *copy = &into->metrics.items[*index];
+    if (*index == known) {
+        replace_text(&copy->unit, metric->unit);
+        copy->better = metric->better;
+        copy->source = metric->source;
+    }
+    if (!text_equals(copy->unit, metric->unit))
+        return fail(error, "%s is in %s in one input and in %s in another", metric->name,
+                    copy->unit, metric->unit);
+    copy->exact |= metric->exact;
+    if (!copy->absent)
+        copy->absent = copy_text(metric->absent);
+    return true;
+}
+
+struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,
+                                const struct trial *trial, struct error *error)
+{
+    struct trial *copy =
+        record_add_trial(into, record_cell(into, cell), trial->round, trial->side, trial->order);
+    copy->failure = copy_text(trial->failure);
+    copy->extra = copy_text(trial->extra);
+    text_pairs_set_all(&copy->notes, &trial->notes);
+    if (trial->summary) {
+        copy->summary = allocate(1, sizeof *copy->summary);
+        *copy->summary = *trial->summary;
+    }
+    VECTOR_EACH (value, &trial->values) {
+        struct value moved = *value;
+        if (!record_copy_metric(into, &from->metrics.items[value->metric], &moved.metric, error))
+            return NULL;
+        trial_set(copy, moved);
+    }
+    return copy;
+}
+
+/* `cell` holds each trial's old position while they are sorted. */
+static int by_order(const void *left, const void *right)
+{
+    const struct trial *a = left;
+    const struct trial *b = right;
+    if (a->order != b->order)
+        return a->order < b->order ? -1 : 1;
+    return (a->cell > b->cell) - (a->cell < b->cell);
+}
+
+void record_sort_trials(struct record *record)
+{
+    uint32_t *cells = allocate(record->trials.count, sizeof *cells);
+    for (uint32_t i = 0; i < record->trials.count; i++) {
+        cells[i] = record->trials.items[i].cell;
+        record->trials.items[i].cell = i;
+    }
+    vector_sort(&record->trials, by_order);
+    VECTOR_EACH (cell, &record->cells)
+        cell->trials.count = 0;
+    for (uint32_t i = 0; i < record->trials.count; i++) {
+        struct trial *trial = &record->trials.items[i];
+        trial->cell = cells[trial->cell];
+        *vector_push(&record->cells.items[trial->cell].trials) = i;
+    }
+    free(cells);
+}
+
+/* Where the metric's value is, or belongs. */
+static size_t value_position(const struct trial *trial, uint32_t metric)
+{
+    size_t low = 0;
+    for (size_t high = trial->values.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (trial->values.items[middle].metric < metric)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void trial_set(struct trial *trial, struct value value)
+{
+    if (value.type == VALUE_REAL && !isfinite(value.real))
+        return;
+    size_t at = value_position(trial, value.metric);
+    if (at == trial->values.count || trial->values.items[at].metric != value.metric) {
+        struct value *last = vector_push(&trial->values);
+        struct value *place = trial->values.items + at;
+        memmove(place + 1, place, (size_t)(last - place) * sizeof value);
+    }
+    trial->values.items[at] = value;
+}
+
+void trial_set_real(struct trial *trial, uint32_t metric, double real)
+{
+    trial_set(trial, (struct value){metric, VALUE_REAL, .real = real});
+}
+
+void trial_set_unsigned(struct trial *trial, uint32_t metric, uint64_t integer)
+{
+    trial_set(trial, (struct value){metric, VALUE_UNSIGNED, .unsigned_integer = integer});
+}
+
+void trial_set_signed(struct trial *trial, uint32_t metric, int64_t integer)
+{
+    trial_set(trial, (struct value){metric, VALUE_SIGNED, .signed_integer = integer});
+}
+
+const struct value *trial_find(const struct trial *trial, uint32_t metric)
+{
+    size_t at = value_position(trial, metric);
+    bool found = at < trial->values.count && trial->values.items[at].metric == metric;
+    return found ? &trial->values.items[at] : NULL;
+}
+
+double trial_get(const struct trial *trial, uint32_t metric)
+{
+    const struct value *value = trial_find(trial, metric);
+    return value ? value_as_double(value) : NAN;
+}
+
+double trial_get_named(const struct record *record, const struct trial *trial, const char *metric)
+{
+    size_t index = name_table_find(&record->metric_names, metric, strlen(metric));
+    return index == NAME_NOT_FOUND ? NAN : trial_get(trial, (uint32_t)index);
+}
+
+double value_as_double(const struct value *value)
+{
+    if (value->type == VALUE_REAL)
+        return value->real;
+    return value->type == VALUE_UNSIGNED ? (double)value->unsigned_integer
+                                         : (double)value->signed_integer;
+}
+
+void buffer_append_value(struct buffer *buffer, const struct value *value)
+{
+    if (value->type == VALUE_REAL)
+        buffer_append_double(buffer, value->real);
+    else if (value->type == VALUE_UNSIGNED)
+        buffer_append_u64(buffer, value->unsigned_integer);
+    else
+        buffer_append_i64(buffer, value->signed_integer);
+}

@@ -1,0 +1,166 @@
+/* Writes a record as JSON, a trial to a line. */
+#include "record/record_json.h"
+#include "support/file.h"
+#include "support/json_writer.h"
+#include "support/utf8.h"
+
+static void write_pairs(struct json_writer *json, const char *key, const struct text_pairs *pairs)
+{
+    if (!pairs->count)
+        return;
+    json_begin_object(json, key);
+    VECTOR_EACH (pair, pairs)
+        json_write_string(json, pair->key, pair->value);
+    json_end_object(json);
+}
+
+static void write_contract(struct json_writer *json, const struct record_contract *contract)
+{
+    if (!contract->name && !contract->sha256)
+        return;
+    json_begin_object(json, "contract");
+    json_write_optional_string(json, "name", contract->name);
+    json_write_optional_string(json, "sha256", contract->sha256);
+    const struct buffer *bytes = &contract->bytes;
+    if (strlen(buffer_text(bytes)) == bytes->length && utf8_is_valid(bytes->data, bytes->length)) {
+        json_write_optional_string(json, "text", bytes->data);
+    } else {
+        /* A contract saved as UTF-16 must come back byte for byte, to give its digest. */
+        struct buffer hex = {0};
+        for (size_t i = 0; i < bytes->length; i++)
+            buffer_printf(&hex, "%02x", (unsigned char)bytes->data[i]);
+        json_write_string(json, "hex", buffer_text(&hex));
+        buffer_free(&hex);
+    }
+    json_end_object(json);
+}
+
+static void write_metric(struct json_writer *json, const struct metric *metric)
+{
+    json_begin_object(json, metric->name);
+    json_write_string(json, "unit", metric->unit);
+    if (metric->better != BETTER_UNKNOWN)
+        json_write_string(json, "better", direction_names[metric->better]);
+    if (metric->source != SOURCE_UNKNOWN)
+        json_write_string(json, "source", metric_source_names[metric->source]);
+    if (metric->exact)
+        json_write_bool(json, "exact", true);
+    json_write_optional_string(json, "absent", metric->absent);
+    json_end_object(json);
+}
+
+static void write_outcome(struct json_writer *json, const struct record *record,
+                          const struct trial *trial)
+{
+    json_begin_object(json, "outcome");
+    json_write_string(json, "status", trial->failure ? "failed" : "completed");
+    json_write_optional_string(json, "reason", trial->failure);
+    if (!trial->failure || trial->values.count) {
+        json_begin_object(json, "values");
+        VECTOR_EACH (value, &trial->values) {
+            json_write_raw(json, record->metrics.items[value->metric].name, "");
+            buffer_append_value(json->out, value);
+        }
+        json_end_object(json);
+    }
+    if (trial->summary) {
+        json_begin_object(json, "summary");
+        if (trial->summary->count)
+            json_write_u64(json, "count", trial->summary->count);
+        json_begin_array(json, "bounds");
+        json_write_double(json, NULL, trial->summary->lower_bound);
+        json_write_double(json, NULL, trial->summary->upper_bound);
+        json_end_array(json);
+        json_end_object(json);
+    }
+    write_pairs(json, "notes", &trial->notes);
+    json_end_object(json);
+}
+
+static void write_trials(struct json_writer *json, const struct record *record, size_t first,
+                         size_t count)
+{
+    json_begin_array(json, "trials");
+    for (size_t i = first; i < first + count; i++) {
+        const struct trial *trial = &record->trials.items[i];
+        json_begin_object(json, NULL);
+        json_write_string(json, "cell", record->cells.items[trial->cell].name);
+        json_write_u64(json, "round", trial->round);
+        json_write_string(json, "side", side_names[trial->side]);
+        json_write_u64(json, "order", trial->order);
+        if (record->provenance.hosts.count > 1)
+            json_write_u64(json, "host", trial->host);
+        write_outcome(json, record, trial);
+        if (trial->extra)
+            json_write_raw(json, "extra", trial->extra);
+        json_end_object(json);
+    }
+    json_end_array(json);
+}
+
+static struct json_writer begin_record(const struct record *record, struct buffer *out)
+{
+    struct json_writer json = {.out = out, .expand_depth = 2};
+    json_begin_object(&json, NULL);
+    json_write_string(&json, "format", RECORD_FORMAT);
+    json_write_u64(&json, "format_version", RECORD_FORMAT_VERSION);
+    json_write_string(&json, "design", design_names[record->design]);
+    return json;
+}
+
+static void write_warnings(struct json_writer *json, const struct record *record)
+{
+    if (!record->warnings.count)
+        return;
+    json_begin_array(json, "warnings");
+    VECTOR_EACH (warning, &record->warnings)
+        json_write_string(json, NULL, *warning);
+    json_end_array(json);
+}
+
+void record_to_json(const struct record *record, struct buffer *out)
+{
+    struct json_writer json = begin_record(record, out);
+    json_write_bool(&json, "complete", !record->incomplete);
+    if (record->has_seed)
+        json_write_u64(&json, "seed", record->seed);
+    provenance_write(&json, &record->provenance);
+    write_contract(&json, &record->contract);
+    write_pairs(&json, "settings", &record->settings);
+    write_warnings(&json, record);
+    if (record->extra)
+        json_write_raw(&json, "extra", record->extra);
+    json_begin_object(&json, "metrics");
+    VECTOR_EACH (metric, &record->metrics)
+        write_metric(&json, metric);
+    json_end_object(&json);
+    write_trials(&json, record, 0, record->trials.count);
+    json_end_object(&json);
+}
+
+void record_trials_to_json(const struct record *record, size_t first, size_t count,
+                           struct buffer *out)
+{
+    struct json_writer json = begin_record(record, out);
+    write_warnings(&json, record);
+    json_begin_object(&json, "metrics");
+    for (uint32_t metric = 0; metric < record->metrics.count; metric++) {
+        bool wanted = record->metrics.items[metric].absent != NULL;
+        for (size_t i = first; !wanted && i < first + count; i++)
+            wanted = trial_find(&record->trials.items[i], metric) != NULL;
+        if (wanted)
+            write_metric(&json, &record->metrics.items[metric]);
+    }
+    json_end_object(&json);
+    write_trials(&json, record, first, count);
+    json_end_object(&json);
+}
+
+bool record_save(const struct record *record, const char *path, struct error *error)
+{
+    struct buffer text = {0};
+    record_to_json(record, &text);
+    bool ok = file_write(path, &text, error);
+    buffer_free(&text);
+    return ok;
+}
