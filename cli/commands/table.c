@@ -1,9 +1,11 @@
 /* The list of subcommands. Each is defined in the file of its name. */
 #include "commands/command.h"
 
+extern const struct command judge_command;
 extern const struct command dump_command;
 
 const struct command *const commands[] = {
+    &judge_command,
     &dump_command,
     NULL,
 };

@@ -21,11 +21,20 @@ struct standing {
 };
 
 /* For a run to call after each pair: it judges that cell's budgets alone. It fails on
-   what only the first pair can show: a budget that names no metric, one with no known
+   what only the first pair can show: a budget with no known
    direction or in the wrong unit, or wildcards that match so many metrics that the
    most rounds could never reject. */
 bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
                     struct standing *standing, struct error *error);
+
+/* Refuses a budget whose name is neither tare's own nor in the record, suggesting the
+   nearest. Judging alone would reject it as a missing metric. */
+bool judge_check_metric_names(const struct record *record, const struct contract *contract,
+                              struct error *error);
+
+/* How a completed trial breaks its cell's `expect`, or NULL. The caller frees it. */
+char *judge_expectation_failure(const struct record *record, const struct contract_cell *cell,
+                                const struct trial *trial);
 
 /* For a run to call before its first trial: refuses a contract whose round limit is too
    low for any budget to fail, naming the rounds needed. */

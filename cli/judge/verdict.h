@@ -88,15 +88,27 @@ struct verdict {
     const struct contract *contract;
     enum outcome outcome;
     bool gate_performance;
+    bool in_progress; /* of a run that goes on: only its budgets are judged */
     bool could_fail;  /* false if some test ended too early to reject anything */
     size_t undecided; /* budgets that are inconclusive */
     size_t tested;    /* budgets that were judged, those included */
     VECTOR(struct verdict_cell) cells;
     VECTOR(struct rejection) rejections;
     VECTOR(struct one_sided) one_sided;
-    VECTOR(struct lead) leads; /* the largest change first */
+    VECTOR(struct lead) leads; /* timers, then stages, each with the largest change first */
     struct text_list warnings;
 };
+
+/* Adds a missing_metric rejection, which takes `reason`. */
+void verdict_reject_missing(struct verdict *verdict, const char *cell, const char *metric,
+                            char *reason);
+
+/* Whether the budgets are those of a contract that the record names. */
+static inline bool verdict_fixed_in_advance(const struct verdict *verdict)
+{
+    return verdict->record->contract.sha256 && verdict->contract->bytes.data &&
+           !verdict->contract->amended;
+}
 
 void verdict_free(struct verdict *verdict);
 void verdict_to_json(const struct verdict *verdict, struct buffer *out);

@@ -1,0 +1,44 @@
+/* tare judge: a verdict from saved results. */
+#include "judge/judge.h"
+
+#include "commands/saved_results.h"
+#include "support/file.h"
+
+struct options {
+    struct verdict_options verdict;
+    struct saved_options saved;
+};
+
+static enum exit_code run(const void *parsed, const struct arguments *arguments,
+                          struct error *error)
+{
+    const struct options *options = parsed;
+    struct saved_results results;
+    struct verdict verdict = {0};
+    bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
+    if (ok && results.contract.rule == RULE_UNPAIRED && !contract_has_budgets(&results.contract))
+        ok = fail(error,
+                  "results that were measured apart have no default budget, since drift can "
+                  "pass for a change; give one, as in --budget wall=10%%, or use tare compare");
+    ok = ok && (judge(&results.record, &results.contract, &verdict, error) ||
+                (arguments->count == 1 &&
+                 fail_within(error, "%s", file_display_name(arguments->words[0]))));
+    enum exit_code code = ok ? verdict_conclude(&verdict, &options->verdict, error) : EXIT_ERROR;
+    verdict_free(&verdict);
+    saved_results_free(&results);
+    return code;
+}
+
+const struct command judge_command = {
+    .name = "judge",
+    .summary = "give a verdict from saved results",
+    .usage = "RECORD [--contract FILE]\nREFERENCE CANDIDATE --budget METRIC=5%",
+    .description = "Judges a record or run directory as its run did, or two files that were\n"
+                   "measured apart, from tare or another tool. \"-\" is standard input.",
+    .example = "tare judge record.json\ntare judge old.txt new.txt --budget wall=10%",
+    .groups = (const struct flag_group[]){{verdict_flags, offsetof(struct options, verdict)},
+                                          {saved_flags, offsetof(struct options, saved)},
+                                          {0}},
+    .options_size = sizeof(struct options),
+    .run = run,
+};

@@ -1,0 +1,102 @@
+/* The flags that shape a verdict, and printing it. */
+#include "commands/verdict_options.h"
+
+#include "report/verdict_text.h"
+#include "support/file.h"
+
+#define AT(field) offsetof(struct verdict_options, field)
+
+const struct flag verdict_flags[] = {
+    {"budget", "METRIC=5%", FLAG_LIST, AT(budgets),
+     .help = "how much worse a metric may get; repeatable"},
+    {"inconclusive", "pass|fail", FLAG_CHOICE, AT(inconclusive),
+     .help = "exit 0 or 1, not 3, when undecided",
+     .choices = (const char *const[]){"pass", "fail", NULL}},
+    {"json", NULL, FLAG_SWITCH, AT(json), .help = "print the verdict as JSON"},
+    {"accept", "PATTERN", FLAG_LIST, AT(accept),
+     .help = "let a regression in this metric or cell through", .rare = true},
+    {"allow-missing", NULL, FLAG_SWITCH, AT(allow_missing),
+     .help = "don't reject names that the candidate lost", .rare = true},
+    {"all-metrics", NULL, FLAG_SWITCH, AT(all_metrics),
+     .help = "show the metrics that have no budget too", .rare = true},
+    {0},
+};
+
+static bool same_amount(const struct amount *a, const struct amount *b)
+{
+    return a->given == b->given && a->value == b->value;
+}
+
+static bool same_budgets(const struct budgets *given, const struct budgets *own)
+{
+    bool same = given->count == own->count;
+    for (size_t i = 0; same && i < own->count; i++) {
+        const struct budget *a = &given->items[i];
+        const struct budget *b = &own->items[i];
+        same = text_equals(a->metric, b->metric) && a->max_worse == b->max_worse &&
+               a->better == b->better && a->exact == b->exact &&
+               same_amount(&a->slack, &b->slack) && same_amount(&a->limit, &b->limit);
+    }
+    return same;
+}
+
+static bool replace_budgets(const struct text_list *flags, struct contract *contract, bool *changed,
+                            struct error *error)
+{
+    struct budgets budgets = {0};
+    bool ok = budgets_add_flags(&budgets, flags, error);
+    /* A flag that doesn't say which way is better keeps what the contract said. */
+    VECTOR_EACH (budget, &budgets)
+        VECTOR_EACH (own, &contract->budgets)
+            if (!budget->better && text_equals(budget->metric, own->metric))
+                budget->better = own->better;
+    *changed = !same_budgets(&budgets, &contract->budgets);
+    VECTOR_EACH (cell, &contract->cells) {
+        *changed |= cell->has_budgeted || cell->budgets.count;
+        cell->has_budgeted = false;
+        text_list_free(&cell->budgeted);
+        budgets_free(&cell->budgets);
+    }
+    budgets_free(&contract->budgets);
+    contract->budgets = budgets;
+    return ok;
+}
+
+bool verdict_options_apply(const struct verdict_options *options, struct contract *contract,
+                           struct error *error)
+{
+    bool changed = false;
+    if (options->budgets.count && !replace_budgets(&options->budgets, contract, &changed, error))
+        return false;
+    VECTOR_EACH (pattern, &options->accept) {
+        char *name = metric_expand_short_name(*pattern);
+        if (!text_list_has(&contract->accept, name)) {
+            text_list_add(&contract->accept, name);
+            changed = true;
+        }
+        free(name);
+    }
+    changed |= options->allow_missing && !contract->allow_missing;
+    contract->allow_missing |= options->allow_missing;
+    contract->amended |= changed && contract->bytes.data;
+    return true;
+}
+
+enum exit_code verdict_conclude(const struct verdict *verdict,
+                                const struct verdict_options *options, struct error *error)
+{
+    struct buffer out = {0};
+    if (options->json)
+        verdict_to_json(verdict, &out);
+    else
+        verdict_write_text(verdict, options->all_metrics, &out);
+    if (!print_output(&out, error))
+        return EXIT_ERROR;
+    enum inconclusive_as mapping = options->inconclusive.given
+                                       ? (enum inconclusive_as)options->inconclusive.value
+                                       : INCONCLUSIVE_AS_IS;
+    enum exit_code code = verdict_exit_code(verdict, mapping);
+    if (mapping == INCONCLUSIVE_AS_PASS && code == EXIT_INCONCLUSIVE)
+        print_warning("--inconclusive pass does not apply: this run could not have failed");
+    return code;
+}

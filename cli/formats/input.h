@@ -1,0 +1,17 @@
+/* Opens whatever a user names as a record or a contract. */
+#ifndef TARE_FORMATS_INPUT_H
+#define TARE_FORMATS_INPUT_H
+
+#include "record/contract.h"
+#include "record/record.h"
+
+/* Reads a file, a folder or "-" into an empty record, which the caller frees even after a
+   failure. `format` names the format, or is NULL to find it from the content. */
+bool input_read_record(const char *path, const char *format, struct record *record,
+                       struct error *error);
+
+/* Reads the bytes of a contract. The caller frees it even after a failure. */
+bool input_parse_contract(const char *bytes, size_t length, const char *name,
+                          struct contract *contract, struct error *error);
+
+#endif

@@ -1,0 +1,233 @@
+/* Lays out a record's trials for judging, and rejects the cells that aren't whole. */
+#include "judge/family.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "judge/judge.h"
+#include "support/number.h"
+
+/* The family of the cell that `name` was parsed from: the longest that fits CELL/NAME. */
+static size_t find_parent(const struct name_table *ids, const struct contract *contract,
+                          const char *name)
+{
+    for (size_t length = strlen(name); length-- > 0;) {
+        size_t index = name[length] == '/' ? name_table_find(ids, name, length) : NAME_NOT_FOUND;
+        if (index != NAME_NOT_FOUND && contract->cells.items[index].parse)
+            return index;
+    }
+    return NAME_NOT_FOUND;
+}
+
+bool families_find(const struct record *record, const struct contract *contract,
+                   struct families *families, struct error *error)
+{
+    struct name_table ids = {0};
+    VECTOR_EACH (cell, &contract->cells) {
+        name_table_intern(&ids, cell->id);
+        struct family *family = vector_push(families);
+        family->cell = cell;
+        *vector_push(&family->members) =
+            (struct member){.name = cell->id, .cell = record_find_cell(record, cell->id)};
+    }
+    bool ok = true;
+    VECTOR_EACH (cell, &record->cells) {
+        if (!ok || name_table_find(&ids, cell->name, strlen(cell->name)) != NAME_NOT_FOUND)
+            continue;
+        size_t parent = find_parent(&ids, contract, cell->name);
+        if (parent >= families->count)
+            ok = fail(error, "unknown cell \"%s\": the contract has none of that id", cell->name);
+        else
+            *vector_push(&families->items[parent].members) =
+                (struct member){.name = cell->name, .cell = cell};
+    }
+    name_table_free(&ids);
+    return ok;
+}
+
+void families_free(struct families *families)
+{
+    VECTOR_EACH (family, families) {
+        VECTOR_EACH (member, &family->members) {
+            free(member->trials[SIDE_REFERENCE]);
+            free(member->trials[SIDE_CANDIDATE]);
+        }
+        vector_free(&family->members);
+    }
+    vector_free(families);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* Of the trials at `indices`, or of the first `count` if that is NULL. */
+static bool check_orders(const struct record *record, const uint32_t *indices, size_t count,
+                         struct error *error)
+{
+    uint64_t *orders = allocate(count, sizeof *orders);
+    for (size_t i = 0; i < count; i++)
+        orders[i] = record->trials.items[indices ? indices[i] : i].order;
+    qsort(orders, count, sizeof *orders, ascending);
+    bool ok = true;
+    for (size_t i = 1; ok && i < count; i++)
+        ok = orders[i] != orders[i - 1] ||
+             fail(error, "the order %" PRIu64 " is repeated", orders[i]);
+    free(orders);
+    return ok;
+}
+
+bool check_orders_unique_in_run(const struct record *record, struct error *error)
+{
+    return check_orders(record, NULL, record->trials.count, error);
+}
+
+static bool place_trials(struct member *member, const struct verdict *verdict, struct error *error)
+{
+    if (!member->cell)
+        return true;
+    const struct trial *trials = verdict->record->trials.items;
+    bool by_round = verdict->contract->rule != RULE_UNPAIRED;
+    size_t room = by_round ? 0 : member->cell->trials.count;
+    VECTOR_EACH (index, &member->cell->trials) {
+        uint32_t round = trials[*index].round;
+        if (by_round && round > verdict->contract->rounds.most)
+            return fail(error, "round %" PRIu32 " is out of range: the contract has %" PRIu64,
+                        round, verdict->contract->rounds.most);
+        if (by_round && round > room)
+            room = round;
+    }
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        member->trials[side] = allocate(room, sizeof(const struct trial *));
+        member->counts[side] = by_round ? room : 0;
+    }
+    VECTOR_EACH (index, &member->cell->trials) {
+        const struct trial *trial = &trials[*index];
+        size_t at = by_round ? trial->round - 1 : member->counts[trial->side]++;
+        if (member->trials[trial->side][at])
+            return fail(error, "the %s's trial of round %" PRIu32 " is repeated",
+                        side_names[trial->side], trial->round);
+        member->trials[trial->side][at] = trial;
+    }
+    return !by_round || check_orders(verdict->record, member->cell->trials.items,
+                                     member->cell->trials.count, error);
+}
+
+char *judge_expectation_failure(const struct record *record, const struct contract_cell *cell,
+                                const struct trial *trial)
+{
+    struct buffer reason = {0};
+    VECTOR_EACH (expectation, &cell->expect) {
+        double value = trial_get_named(record, trial, expectation->metric);
+        if (value == expectation->value)
+            continue;
+        buffer_printf(&reason, "%s%s was ", reason.length ? "; " : "", expectation->metric);
+        if (isnan(value))
+            buffer_append_text(&reason, "not reported");
+        else
+            buffer_append_double(&reason, value);
+        buffer_append_text(&reason, ", expected ");
+        buffer_append_double(&reason, expectation->value);
+    }
+    return reason.length ? buffer_take(&reason) : NULL;
+}
+
+static const struct trial *trial_at(const struct member *member, size_t side, size_t index)
+{
+    return index < member->counts[side] ? member->trials[side][index] : NULL;
+}
+
+static struct rejection *reject(struct verdict *verdict, struct member *member,
+                                enum rejection_kind kind, size_t round, size_t side)
+{
+    member->sound = false;
+    struct rejection *rejection = vector_push(&verdict->rejections);
+    *rejection = (struct rejection){
+        .kind = kind, .cell = member->name, .round = (uint32_t)round, .side = (enum side)side};
+    return rejection;
+}
+
+/* Rejects the trial if it failed or broke `expected`'s expectations; says whether it did. */
+static bool reject_if_incorrect(struct verdict *verdict, struct member *member,
+                                const struct contract_cell *expected, const struct trial *trial)
+{
+    char *reason = trial->failure || !expected
+                       ? copy_text(trial->failure)
+                       : judge_expectation_failure(verdict->record, expected, trial);
+    if (reason)
+        reject(verdict, member, REJECT_CORRECTNESS_FAILURE, trial->round, trial->side)->reason =
+            reason;
+    return reason != NULL;
+}
+
+/* How many rounds must have both sides. */
+static size_t rounds_owed(const struct member *member, const struct contract *contract)
+{
+    size_t last = member->counts[SIDE_REFERENCE];
+    if (contract->rule == RULE_SPREAD)
+        return contract->rounds.most;
+    if (contract->rule == RULE_UNPAIRED)
+        return 0;
+    bool whole = last && trial_at(member, SIDE_REFERENCE, last - 1) &&
+                 trial_at(member, SIDE_CANDIDATE, last - 1);
+    return whole ? last : last > 1 ? last - 1 : 1;
+}
+
+static void check_trials(struct verdict *verdict, struct member *member,
+                         const struct contract_cell *expected, size_t owed)
+{
+    enum { MOST_MISSING_LISTED = 1000 };
+    size_t held = member->counts[member->counts[SIDE_CANDIDATE] > member->counts[SIDE_REFERENCE]];
+    bool stopped = false; /* tare ends a cell at its first failure; krabka's script goes on */
+    size_t missing = 0;
+    for (size_t i = 0; i < held || (i < owed && !stopped && missing < MOST_MISSING_LISTED); i++) {
+        for (size_t side = 0; side < SIDE_COUNT; side++) {
+            const struct trial *trial = trial_at(member, side, i);
+            if (trial && reject_if_incorrect(verdict, member, expected, trial))
+                stopped = !verdict->contract->from_krabka;
+        }
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            if (!trial_at(member, side, i) && i < owed && !(stopped && i + 1 >= held) &&
+                missing++ < MOST_MISSING_LISTED)
+                reject(verdict, member, REJECT_MISSING_TRIAL, i + 1, side);
+    }
+}
+
+static void check_alternation(struct verdict *verdict, struct member *member)
+{
+    int earlier = -1;
+    for (size_t i = 0; i < member->counts[SIDE_REFERENCE]; i++) {
+        const struct trial *reference = trial_at(member, SIDE_REFERENCE, i);
+        const struct trial *candidate = trial_at(member, SIDE_CANDIDATE, i);
+        int first = reference && candidate ? candidate->order < reference->order : -1;
+        if (first >= 0 && first == earlier)
+            reject(verdict, member, REJECT_NOT_INTERLEAVED, i + 1, (size_t)first);
+        earlier = first;
+    }
+}
+
+bool family_lay_out(struct family *family, struct verdict *verdict, struct error *error)
+{
+    struct member *head = family->members.items;
+    VECTOR_EACH (member, &family->members) {
+        if (!place_trials(member, verdict, error))
+            return fail_within(error, "cell \"%s\"", member->name);
+        if (member == head) {
+            family->pairs = rounds_owed(head, verdict->contract);
+            /* A run in progress is judged on the rounds that it has. */
+            if (verdict->in_progress && family->pairs > head->counts[SIDE_REFERENCE])
+                family->pairs = head->counts[SIDE_REFERENCE];
+            head->sound = true;
+            check_trials(verdict, head, family->cell, family->pairs);
+            if (verdict->contract->rule == RULE_SPREAD)
+                check_alternation(verdict, head);
+        } else {
+            member->sound = head->sound;
+            check_trials(verdict, member, NULL, 0);
+        }
+    }
+    return true;
+}

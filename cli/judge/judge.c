@@ -1,0 +1,317 @@
+/* Judges each cell of a record: finds which metrics have budgets, applies the rule to
+   them, and turns the results into rejections and one outcome. */
+#include "judge/judge.h"
+
+#include <math.h>
+
+#include "judge/family.h"
+#include "judge/leads.h"
+#include "judge/plan.h"
+#include "judge/rules.h"
+
+struct judging {
+    struct verdict *verdict;
+    struct families families;
+    struct planner planner;
+    size_t unpaired_tests;
+    size_t too_few; /* tests whose samples could not have failed them */
+};
+
+static double value_at(const struct member *member, size_t side, size_t index, uint32_t metric)
+{
+    const struct trial *trial = index < member->counts[side] ? member->trials[side][index] : NULL;
+    return trial ? trial_get(trial, metric) : NAN;
+}
+
+/* Gives the index of the first pair that lacks the metric, or SIZE_MAX. */
+static size_t gather_pairs(const struct member *member, size_t pairs, uint32_t metric,
+                           struct test *test)
+{
+    size_t first_gap = SIZE_MAX;
+    size_t count = 0;
+    for (size_t i = 0; i < pairs; i++) {
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            test->values[side][count] = value_at(member, side, i, metric);
+        if (!isnan(test->values[SIDE_REFERENCE][count] + test->values[SIDE_CANDIDATE][count]))
+            count++;
+        else if (first_gap == SIZE_MAX)
+            first_gap = i;
+    }
+    test->counts[SIDE_REFERENCE] = test->counts[SIDE_CANDIDATE] = count;
+    return first_gap;
+}
+
+static void gather_samples(const struct member *member, uint32_t metric, struct test *test)
+{
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < member->counts[side]; i++) {
+            double value = value_at(member, side, i, metric);
+            if (isnan(value))
+                continue;
+            test->values[side][test->counts[side]++] = value;
+            test->summary_only |= member->trials[side][i]->summary != NULL;
+        }
+    }
+}
+
+static bool is_accepted(const struct contract *contract, const struct family *family,
+                        const char *cell, const char *metric)
+{
+    size_t parent = strlen(family->cell->id);
+    const char *benchmark = cell[parent] ? cell + parent + 1 : cell;
+    bool accepted = false;
+    VECTOR_EACH (pattern, &contract->accept) {
+        char *both = format_text("%s/%s", cell, metric);
+        accepted |= wildcard_matches(*pattern, metric) || wildcard_matches(*pattern, cell) ||
+                    wildcard_matches(*pattern, benchmark) || wildcard_matches(*pattern, both);
+        free(both);
+    }
+    return accepted;
+}
+
+static void reject_result(struct verdict *verdict, enum rejection_kind kind, const char *cell,
+                          const struct result *result)
+{
+    *vector_push(&verdict->rejections) = (struct rejection){
+        .kind = kind, .cell = cell, .metric = result->metric->name, .result = *result};
+}
+
+static void account(struct verdict *verdict, const struct family *family, const char *cell,
+                    struct result *result, bool could_fail)
+{
+    bool accepted = is_accepted(verdict->contract, family, cell, result->metric->name);
+    bool gated = verdict->gate_performance;
+    verdict->tested++;
+    result->accepted = accepted && (result->status == STATUS_MATERIAL_REGRESSION ||
+                                    result->status == STATUS_INCONCLUSIVE);
+    if (result->status == STATUS_INCONCLUSIVE && !accepted) {
+        verdict->undecided++;
+        verdict->could_fail &= could_fail;
+    }
+    if (result->status == STATUS_MATERIAL_REGRESSION && gated && !accepted)
+        reject_result(verdict, REJECT_MATERIAL_REGRESSION, cell, result);
+    /* krabka refuses a noisy run in either of its modes. */
+    if (result->status == STATUS_EXCESS_VARIANCE && (gated || verdict->contract->from_krabka))
+        reject_result(verdict, REJECT_EXCESS_VARIANCE, cell, result);
+    if (result->over_limit && gated)
+        reject_result(verdict, REJECT_OVER_LIMIT, cell, result);
+}
+
+static void warn_if_it_varies(struct verdict *verdict, const char *cell, const struct test *sorted,
+                              const struct result *result)
+{
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        double least = sorted->values[side][0];
+        double most = sorted->values[side][sorted->counts[side] - 1];
+        if (least != most) {
+            *vector_push(&verdict->warnings) = format_text(
+                "%s is budgeted as exact, but in cell %s the %s's values vary from %.12g to %.12g",
+                result->metric->name, cell, side_names[side], least, most);
+            return;
+        }
+    }
+}
+
+static void judge_metric(struct judging *judging, const struct family *family,
+                         const struct planned *planned, struct test test)
+{
+    struct verdict *verdict = judging->verdict;
+    const struct contract *contract = verdict->contract;
+    const struct member *member = planned->member;
+    struct result result = planned->result;
+    uint32_t metric = (uint32_t)(result.metric - verdict->record->metrics.items);
+    size_t first_gap = SIZE_MAX;
+    if (contract->rule == RULE_UNPAIRED)
+        gather_samples(member, metric, &test);
+    else
+        first_gap = gather_pairs(member, family->pairs, metric, &test);
+    if (!test.counts[SIDE_REFERENCE] || !test.counts[SIDE_CANDIDATE])
+        return;
+    bool could_fail = apply_rule(contract->rule, &test, &result);
+    bool decided_before_gap = contract->rule == RULE_PAIRED && result_is_tested(&result) &&
+                              result.status != STATUS_INCONCLUSIVE &&
+                              result.samples[SIDE_REFERENCE] <= first_gap;
+    if (result.budget && first_gap != SIZE_MAX && !decided_before_gap && !contract->allow_missing) {
+        verdict_reject_missing(verdict, member->name, result.metric->name,
+                               format_text("round %zu lacks it", first_gap + 1));
+        return;
+    }
+    if (result.budget)
+        account(verdict, family, member->name, &result, could_fail);
+    if (result.budget && result.exact)
+        warn_if_it_varies(verdict, member->name, &test, &result);
+    judging->too_few += !could_fail && !test.summary_only;
+    if (!verdict->cells.count ||
+        verdict->cells.items[verdict->cells.count - 1].name != member->name)
+        vector_push(&verdict->cells)->name = member->name;
+    *vector_push(&verdict->cells.items[verdict->cells.count - 1].results) = result;
+}
+
+static size_t count_tests(const struct plan *plan)
+{
+    size_t tests = 0;
+    VECTOR_EACH (planned, plan)
+        tests += result_is_tested(&planned->result);
+    return tests;
+}
+
+/* Gives in `tests` the m of this family. */
+static bool judge_family(struct judging *judging, struct family *family, double *tests,
+                         struct error *error)
+{
+    struct verdict *verdict = judging->verdict;
+    const struct contract *contract = verdict->contract;
+    struct plan plan = {0};
+    bool ok = family_lay_out(family, verdict, error) &&
+              plan_family(&judging->planner, family, verdict, &plan, error);
+    *tests = contract->rule == RULE_UNPAIRED
+                 ? (double)judging->unpaired_tests
+                 : (double)contract->cells.count * (double)count_tests(&plan);
+    struct test test = {
+        .alpha = contract->alpha, .tests = *tests, .least_pairs = contract->rounds.least};
+    const struct member *head = family->members.items;
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        test.values[side] = allocate(head->counts[side] + 1, sizeof(double));
+    VECTOR_EACH (planned, &plan)
+        if (ok && (planned->result.budget || !verdict->in_progress))
+            judge_metric(judging, family, planned, test);
+    free(test.values[SIDE_REFERENCE]);
+    free(test.values[SIDE_CANDIDATE]);
+    vector_free(&plan);
+    return ok;
+}
+
+/* Under unpaired, m is the number of tests in all cells, so they are counted first. */
+static bool count_unpaired_tests(struct judging *judging, struct error *error)
+{
+    struct verdict scratch = *judging->verdict;
+    scratch.warnings = (struct text_list){0};
+    struct families families = {0};
+    struct planner planner = {0};
+    bool ok = families_find(scratch.record, scratch.contract, &families, error);
+    VECTOR_EACH (family, &families) {
+        struct plan plan = {0};
+        ok = ok && family_lay_out(family, &scratch, error) &&
+             plan_family(&planner, family, &scratch, &plan, error);
+        judging->unpaired_tests += count_tests(&plan);
+        vector_free(&plan);
+    }
+    planner_free(&planner);
+    families_free(&families);
+    verdict_free(&scratch);
+    return ok;
+}
+
+static bool check_fit(const struct record *record, const struct contract *contract,
+                      struct error *error)
+{
+    const struct record_contract *bound = &record->contract;
+    if (contract->name && bound->name && !text_equals(contract->name, bound->name))
+        return fail(error, "the record was made under the contract \"%s\", not \"%s\"", bound->name,
+                    contract->name);
+    if (contract->bytes.data && bound->sha256 && !text_equals(contract->digest.hex, bound->sha256))
+        return fail(error, "the contract's SHA-256 is %s, but the record was made under %s",
+                    contract->digest.hex, bound->sha256);
+    if (contract->rule == RULE_NONE)
+        return fail(error, "the record measures one side; give a second file to judge it against");
+    if (contract->rule == RULE_PAIRED && record->design != DESIGN_RANDOMIZED)
+        return fail(error, "the paired rule holds only for randomized trials, and these ran %s%s",
+                    record->design == DESIGN_BLOCKS ? "in " : "", design_names[record->design]);
+    return !contract->from_krabka || check_orders_unique_in_run(record, error);
+}
+
+static void begin(struct verdict *verdict, const struct record *record,
+                  const struct contract *contract)
+{
+    *verdict = (struct verdict){
+        .record = record,
+        .contract = contract,
+        .could_fail = true,
+        .gate_performance = contract->gate_performance &&
+                            !text_list_has(&contract->ungated_modes, record->provenance.mode),
+    };
+}
+
+static void conclude(const struct judging *judging)
+{
+    struct verdict *verdict = judging->verdict;
+    bool empty = verdict->gate_performance ? !verdict->tested : !verdict->record->trials.count;
+    if (empty)
+        verdict->could_fail = false;
+    if (verdict->rejections.count)
+        verdict->outcome = OUTCOME_FAIL;
+    else if (empty || (verdict->undecided && verdict->gate_performance))
+        verdict->outcome = OUTCOME_INCONCLUSIVE;
+    if (verdict->contract->rule == RULE_UNPAIRED && judging->too_few)
+        *vector_push(&verdict->warnings) = format_text(
+            "the samples are too few for %zu of %zu test%s to fail, whatever their values",
+            judging->too_few, judging->unpaired_tests, plural(judging->unpaired_tests));
+    if (verdict->record->incomplete)
+        text_list_add(&verdict->warnings, "the run was cut short, and its record is incomplete");
+    leads_find(verdict);
+}
+
+bool judge(const struct record *record, const struct contract *contract, struct verdict *verdict,
+           struct error *error)
+{
+    begin(verdict, record, contract);
+    VECTOR_EACH (warning, &record->warnings)
+        text_list_add(&verdict->warnings, *warning);
+    struct judging judging = {.verdict = verdict};
+    bool ok = check_fit(record, contract, error) &&
+              families_find(record, contract, &judging.families, error) &&
+              (contract->rule != RULE_UNPAIRED || count_unpaired_tests(&judging, error));
+    double tests;
+    VECTOR_EACH (family, &judging.families)
+        ok = ok && judge_family(&judging, family, &tests, error);
+    if (ok)
+        conclude(&judging);
+    planner_free(&judging.planner);
+    families_free(&judging.families);
+    return ok;
+}
+
+static double interval_width(const struct result *result)
+{
+    double width = result->interval[1] - result->interval[0];
+    return isnan(width) ? INFINITY : width;
+}
+
+static bool deserves_focus(const struct result *result, const struct result *focus)
+{
+    bool undecided = result->status == STATUS_INCONCLUSIVE;
+    if (!focus->metric || undecided != (focus->status == STATUS_INCONCLUSIVE))
+        return !focus->metric || undecided;
+    return undecided ? interval_width(result) > interval_width(focus)
+                     : result->worse_change > focus->worse_change;
+}
+
+bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
+                    struct standing *standing, struct error *error)
+{
+    struct verdict verdict;
+    begin(&verdict, record, contract);
+    verdict.in_progress = true;
+    struct judging judging = {.verdict = &verdict};
+    double tests = 0;
+    bool ok = families_find(record, contract, &judging.families, error) &&
+              judge_family(&judging, &judging.families.items[cell], &tests, error) &&
+              check_rounds_suffice(contract, tests, error);
+    *standing = (struct standing){.tests = verdict.tested, .undecided = verdict.undecided};
+    if (ok) {
+        size_t pairs = judging.families.items[cell].pairs;
+        standing->finished = pairs >= contract->rounds.most ||
+                             (pairs >= contract->rounds.least && !verdict.undecided);
+    }
+    VECTOR_EACH (rejection, &verdict.rejections)
+        standing->finished |= rejection->kind == REJECT_CORRECTNESS_FAILURE &&
+                              text_equals(rejection->cell, contract->cells.items[cell].id);
+    VECTOR_EACH (judged, &verdict.cells)
+        VECTOR_EACH (result, &judged->results)
+            if (deserves_focus(result, &standing->focus))
+                standing->focus = *result;
+    planner_free(&judging.planner);
+    families_free(&judging.families);
+    verdict_free(&verdict);
+    return ok;
+}

@@ -1,0 +1,55 @@
+/* A verdict's names, its lifetime and its exit code. */
+#include "judge/verdict.h"
+
+const char *const outcome_names[] = {"pass", "fail", "inconclusive", NULL};
+
+const char *const status_names[] = {
+    [STATUS_NOT_BUDGETED] = "not_budgeted",
+    [STATUS_WITHIN_BUDGET] = "within_budget",
+    [STATUS_IMPROVED] = "improved",
+    [STATUS_NOISY_NOT_MATERIAL] = "noisy_not_material",
+    [STATUS_INCONCLUSIVE] = "inconclusive",
+    [STATUS_EXCESS_VARIANCE] = "excess_variance",
+    [STATUS_MATERIAL_REGRESSION] = "material_regression",
+};
+
+const char *const rejection_names[] = {
+    [REJECT_CORRECTNESS_FAILURE] = "correctness_failure",
+    [REJECT_MISSING_TRIAL] = "missing_trial",
+    [REJECT_NOT_INTERLEAVED] = "not_interleaved",
+    [REJECT_MATERIAL_REGRESSION] = "material_regression",
+    [REJECT_EXCESS_VARIANCE] = "excess_variance",
+    [REJECT_OVER_LIMIT] = "over_limit",
+    [REJECT_MISSING_METRIC] = "missing_metric",
+};
+
+void verdict_reject_missing(struct verdict *verdict, const char *cell, const char *metric,
+                            char *reason)
+{
+    *vector_push(&verdict->rejections) = (struct rejection){
+        .kind = REJECT_MISSING_METRIC, .cell = cell, .metric = metric, .reason = reason};
+}
+
+void verdict_free(struct verdict *verdict)
+{
+    VECTOR_EACH (cell, &verdict->cells)
+        vector_free(&cell->results);
+    VECTOR_EACH (rejection, &verdict->rejections)
+        free(rejection->reason);
+    VECTOR_EACH (lead, &verdict->leads)
+        free(lead->name);
+    vector_free(&verdict->cells);
+    vector_free(&verdict->rejections);
+    vector_free(&verdict->one_sided);
+    vector_free(&verdict->leads);
+    text_list_free(&verdict->warnings);
+}
+
+enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping)
+{
+    if (verdict->outcome != OUTCOME_INCONCLUSIVE)
+        return verdict->outcome == OUTCOME_PASS ? EXIT_PASS : EXIT_FAIL;
+    if (mapping == INCONCLUSIVE_AS_FAIL)
+        return EXIT_FAIL;
+    return mapping == INCONCLUSIVE_AS_PASS && verdict->could_fail ? EXIT_PASS : EXIT_INCONCLUSIVE;
+}

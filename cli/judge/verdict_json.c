@@ -1,0 +1,152 @@
+/* Writes a verdict as JSON. docs/formats.md describes it. */
+#include <math.h>
+
+#include "judge/verdict.h"
+#include "support/json_writer.h"
+
+enum { VERDICT_FORMAT_VERSION = 1 };
+
+static void write_changes(struct json_writer *json, const struct result *result)
+{
+    json_write_double(json, "worse_change",
+                      result->medians[SIDE_REFERENCE] == 0 ? NAN : result->worse_change);
+    json_write_double(json, "allowed_change", result->allowed_change);
+}
+
+static void write_result(struct json_writer *json, enum rule rule, const struct result *result)
+{
+    json_begin_object(json, result->metric->name);
+    json_write_double(json, "reference_median", result->medians[SIDE_REFERENCE]);
+    json_write_double(json, "candidate_median", result->medians[SIDE_CANDIDATE]);
+    write_changes(json, result);
+    if (rule == RULE_PAIRED) {
+        json_begin_array(json, "interval");
+        json_write_double(json, NULL, result->interval[0]);
+        json_write_double(json, NULL, result->interval[1]);
+        json_end_array(json);
+        json_write_u64(json, "pairs", result->samples[SIDE_REFERENCE]);
+    } else if (rule == RULE_SPREAD) {
+        json_write_double(json, "reference_spread", result->spreads[SIDE_REFERENCE]);
+        json_write_double(json, "candidate_spread", result->spreads[SIDE_CANDIDATE]);
+    } else {
+        json_write_double(json, "p_value", result->p_value);
+        json_write_u64(json, "reference_samples", result->samples[SIDE_REFERENCE]);
+        json_write_u64(json, "candidate_samples", result->samples[SIDE_CANDIDATE]);
+    }
+    if (result->slack > 0)
+        json_write_double(json, "slack", result->slack);
+    if (result->budget && result->budget->limit.given)
+        json_write_double(json, "limit", result->budget->limit.value);
+    if (result->exact)
+        json_write_bool(json, "exact", true);
+    json_write_string(json, "status", status_names[result->status]);
+    json_end_object(json);
+}
+
+static void write_rejection(struct json_writer *json, const struct rejection *rejection)
+{
+    const struct result *result = &rejection->result;
+    json_begin_object(json, NULL);
+    json_write_string(json, "kind", rejection_names[rejection->kind]);
+    json_write_string(json, "cell", rejection->cell);
+    json_write_optional_string(json, "metric", rejection->metric);
+    if (rejection->round)
+        json_write_u64(json, "round", rejection->round);
+    if (rejection->round && rejection->kind != REJECT_NOT_INTERLEAVED)
+        json_write_string(json, "side", side_names[rejection->side]);
+    if (rejection->kind == REJECT_MATERIAL_REGRESSION)
+        write_changes(json, result);
+    if (rejection->kind == REJECT_EXCESS_VARIANCE) {
+        json_write_double(json, "spread", fmax(result->spreads[0], result->spreads[1]));
+        json_write_double(json, "max_spread", result->budget->max_spread);
+    }
+    json_write_optional_string(json, "reason", rejection->reason);
+    json_end_object(json);
+}
+
+static void write_name(struct json_writer *json, const char *cell, const char *metric)
+{
+    json_begin_object(json, NULL);
+    json_write_string(json, "cell", cell);
+    json_write_optional_string(json, "metric", metric);
+    json_end_object(json);
+}
+
+static void write_names(struct json_writer *json, const struct verdict *verdict)
+{
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        json_begin_array(json, side == SIDE_REFERENCE ? "lost" : "new");
+        VECTOR_EACH (name, &verdict->one_sided)
+            if (name->side == side)
+                write_name(json, name->cell, name->metric);
+        json_end_array(json);
+    }
+    json_begin_array(json, "accepted");
+    VECTOR_EACH (cell, &verdict->cells)
+        VECTOR_EACH (result, &cell->results)
+            if (result->accepted)
+                write_name(json, cell->name, result->metric->name);
+    json_end_array(json);
+}
+
+static void write_lead(struct json_writer *json, const struct lead *lead)
+{
+    json_begin_object(json, NULL);
+    json_write_string(json, "cell", lead->cell);
+    json_write_string(json, "kind", lead->is_stage ? "stage" : "timer");
+    json_write_string(json, "name", lead->name);
+    json_write_double(json, "reference_seconds", lead->seconds[SIDE_REFERENCE]);
+    json_write_double(json, "candidate_seconds", lead->seconds[SIDE_CANDIDATE]);
+    json_write_double(json, "change_seconds", lead->change_seconds);
+    json_end_object(json);
+}
+
+static void write_heading(struct json_writer *json, const struct verdict *verdict)
+{
+    const struct record *record = verdict->record;
+    const struct contract *contract = verdict->contract;
+    json_write_string(json, "format", "tare-verdict");
+    json_write_u64(json, "format_version", VERDICT_FORMAT_VERSION);
+    json_write_string(json, "verdict", outcome_names[verdict->outcome]);
+    json_write_bool(json, "passed", verdict->outcome == OUTCOME_PASS);
+    json_write_string(json, "rule", rule_names[contract->rule]);
+    json_write_optional_string(json, "contract_name", contract->name);
+    if (contract->bytes.data)
+        json_write_string(json, "contract_sha256", contract->digest.hex);
+    json_write_bool(json, "fixed_in_advance", verdict_fixed_in_advance(verdict));
+    json_write_optional_string(json, "mode", record->provenance.mode);
+    json_write_bool(json, "gate_performance", verdict->gate_performance);
+    json_write_bool(json, "could_fail", verdict->could_fail);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        subject_write(json, side_names[side], &record->provenance.subjects[side]);
+}
+
+void verdict_to_json(const struct verdict *verdict, struct buffer *out)
+{
+    struct json_writer json = {.out = out, .expand_depth = 3};
+    json_begin_object(&json, NULL);
+    write_heading(&json, verdict);
+    json_begin_object(&json, "cells");
+    VECTOR_EACH (cell, &verdict->cells) {
+        json_begin_object(&json, cell->name);
+        VECTOR_EACH (result, &cell->results)
+            write_result(&json, verdict->contract->rule, result);
+        json_end_object(&json);
+    }
+    json_end_object(&json);
+    json.expand_depth = 2;
+    json_begin_array(&json, "rejections");
+    VECTOR_EACH (rejection, &verdict->rejections)
+        write_rejection(&json, rejection);
+    json_end_array(&json);
+    write_names(&json, verdict);
+    json_begin_array(&json, "leads");
+    VECTOR_EACH (lead, &verdict->leads)
+        write_lead(&json, lead);
+    json_end_array(&json);
+    json_begin_array(&json, "warnings");
+    VECTOR_EACH (warning, &verdict->warnings)
+        json_write_string(&json, NULL, *warning);
+    json_end_array(&json);
+    json_end_object(&json);
+}
