@@ -1,0 +1,134 @@
+/* Numbers as people type and read them, text from hostile sources, and strict JSON. */
+#include "support/file.h"
+#include "support/json_reader.h"
+#include "support/number.h"
+#include "support/table.h"
+#include "support/unit.h"
+#include "support/units.h"
+#include "support/utf8.h"
+
+static struct error error;
+
+TEST(amounts_are_read_as_typed)
+{
+    static const struct {
+        const char *text;
+        double value;
+        enum unit unit;
+    } cases[] = {
+        {"512 MB", 512e6, UNIT_BYTES}, {"512MiB", 536870912, UNIT_BYTES},
+        {"1m30s", 90, UNIT_SECONDS},   {"1h 30m", 5400, UNIT_SECONDS},
+        {"20ms", 0.02, UNIT_SECONDS},  {"990 µs", 990e-6, UNIT_SECONDS},
+        {"1e3", 1000, UNIT_COUNT},     {"100/s", 100, UNIT_PER_SECOND},
+        {"1.5 kb", 1500, UNIT_BYTES},  {"2MB/s", 2e6, UNIT_BYTES_PER_SECOND},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct amount amount;
+        assert_true(parse_amount(cases[i].text, &amount, &error));
+        assert_near(amount.value, cases[i].value, 0);
+        assert_int_equal(amount.unit, cases[i].unit);
+    }
+}
+
+TEST(unclear_amounts_are_refused)
+{
+    static const char *const cases[] = {"",    "5 parsecs", "512M", "1m30", "-1s",   "1,5s",
+                                        "nan", "0x10",      "inf",  "1s/s", "1e999", "1m3B"};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct amount amount;
+        assert_false(parse_amount(cases[i], &amount, &error));
+        assert_contains(error.message, cases[i]);
+    }
+}
+
+TEST(a_percentage_needs_its_sign)
+{
+    double fraction;
+    assert_true(parse_percent("5 %", &fraction, &error));
+    assert_near(fraction, 0.05, 0);
+    assert_true(parse_percent("0", &fraction, &error));
+    assert_false(parse_percent("5", &fraction, &error));
+    assert_contains(error.message, "ambiguous");
+}
+
+TEST(quantities_round_into_the_next_unit)
+{
+    assert_string_equal(format_quantity(0.99996e-3, UNIT_SECONDS).text, "1.00 ms");
+    assert_string_equal(format_quantity(0.01234, UNIT_SECONDS).text, "12.3 ms");
+    assert_string_equal(format_quantity(1572864, UNIT_BYTES).text, "1.50 MiB");
+    assert_string_equal(format_quantity(12345, UNIT_COUNT).text, "12345");
+    assert_string_equal(format_quantity(999999, UNIT_PER_SECOND).text, "1.00M/s");
+    assert_string_equal(format_quantity(NAN, UNIT_BYTES).text, "-");
+    assert_string_equal(format_change(-0.3148).text, "-31.5%");
+}
+
+TEST(doubles_read_back_as_they_were)
+{
+    struct buffer text = {0};
+    for (uint64_t i = 0; i < 20000; i++) {
+        uint64_t bits = hash_bytes(&i, sizeof i, 0);
+        double value;
+        memcpy(&value, &bits, sizeof value);
+        buffer_truncate(&text, 0);
+        buffer_append_double(&text, value);
+        assert_true(isnan(value) || strtod(text.data, NULL) == value);
+    }
+    buffer_free(&text);
+}
+
+TEST(a_table_shows_control_characters_as_text)
+{
+    struct table table = {.alignment = "llr"};
+    table_add_all(&table, "", "a\x1b[2J\xff", "1", "", "é", "100");
+    struct buffer out = {0};
+    table_finish(&table, &out);
+    assert_string_equal(out.data, "a\\x1b[2J\\xff    1\né             100\n");
+    buffer_free(&out);
+}
+
+TEST(only_the_star_is_special_in_a_wildcard)
+{
+    assert_true(wildcard_matches("stage.*.wall*", "stage.a/b.wall_seconds"));
+    assert_true(wildcard_matches("rows{t=\"[a]?\"}*", "rows{t=\"[a]?\"}"));
+    assert_false(wildcard_matches("*.p99", "commit.p999"));
+}
+
+TEST(json_that_would_be_misread_is_refused_with_its_place)
+{
+    static const char *const cases[][2] = {
+        {"{\"a\": {\"a\": 1},\n \"a\": 2}", "f:2:2: the key \"a\" is repeated"},
+        {"[18446744073709551616]", "f:1:2: the integer 18446744073709551616 does not fit"},
+        {"{} {}", "f:1:4: not JSON"},
+        {"{\"a\": [1,", "ends early"},
+        {"[\"a\\u0000b\"]", "NUL"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_null(json_parse(cases[i][0], strlen(cases[i][0]), "f", &error));
+        assert_contains(error.message, cases[i][1]);
+    }
+}
+
+TEST(utf16_and_crlf_become_plain_text)
+{
+    struct buffer text = {0};
+    buffer_append(&text, "\xff\xfe\xb5\0\r\0\n\0s\0", 10);
+    assert_true(text_decode(&text, &error));
+    assert_string_equal(text.data, "µ\ns");
+    buffer_free(&text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(amounts_are_read_as_typed),
+        cmocka_unit_test(unclear_amounts_are_refused),
+        cmocka_unit_test(a_percentage_needs_its_sign),
+        cmocka_unit_test(quantities_round_into_the_next_unit),
+        cmocka_unit_test(doubles_read_back_as_they_were),
+        cmocka_unit_test(a_table_shows_control_characters_as_text),
+        cmocka_unit_test(only_the_star_is_special_in_a_wildcard),
+        cmocka_unit_test(json_that_would_be_misread_is_refused_with_its_place),
+        cmocka_unit_test(utf16_and_crlf_become_plain_text),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
