@@ -232,9 +232,8 @@ static void begin(struct verdict *verdict, const struct record *record,
     };
 }
 
-static void conclude(const struct judging *judging)
+void verdict_decide(struct verdict *verdict)
 {
-    struct verdict *verdict = judging->verdict;
     bool empty = verdict->gate_performance ? !verdict->tested : !verdict->record->trials.count;
     if (empty)
         verdict->could_fail = false;
@@ -242,6 +241,14 @@ static void conclude(const struct judging *judging)
         verdict->outcome = OUTCOME_FAIL;
     else if (empty || (verdict->undecided && verdict->gate_performance))
         verdict->outcome = OUTCOME_INCONCLUSIVE;
+    else
+        verdict->outcome = OUTCOME_PASS;
+}
+
+static void conclude(const struct judging *judging)
+{
+    struct verdict *verdict = judging->verdict;
+    verdict_decide(verdict);
     if (verdict->contract->rule == RULE_UNPAIRED && judging->too_few)
         *vector_push(&verdict->warnings) = format_text(
             "the samples are too few for %zu of %zu test%s to fail, whatever their values",

@@ -110,6 +110,9 @@ static inline bool verdict_fixed_in_advance(const struct verdict *verdict)
            !verdict->contract->amended;
 }
 
+/* Sets the outcome from the rejections and the undecided budgets. */
+void verdict_decide(struct verdict *verdict);
+
 void verdict_free(struct verdict *verdict);
 void verdict_to_json(const struct verdict *verdict, struct buffer *out);
 

@@ -1,0 +1,59 @@
+/* What tare and its launcher say to each other, over the stream socket that is the
+   launcher's standard input. Each request gets one reply, in order. */
+#ifndef TARE_LAUNCHER_PROTOCOL_H
+#define TARE_LAUNCHER_PROTOCOL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { LAUNCH_PROTOCOL = 1 };
+
+enum launch_kind {
+    /* Processes that outlive the command get a moment to finish, and are then ended. */
+    LAUNCH_CONTAINED,
+    LAUNCH_MEASURED, /* the same, with hardware counters */
+    LAUNCH_LASTING,  /* they stay until LAUNCH_STOP */
+    /* Over when the command fails or no process is left, so that it may daemonize. */
+    LAUNCH_SERVICE,
+    LAUNCH_STOP, /* ends every process; a command that is running replies first */
+};
+
+/* All kinds but LAUNCH_STOP come with three descriptors, and are followed by texts that
+   each end in a NUL: the folder, the program, the arguments, the environment. */
+struct launch_request {
+    uint32_t protocol;
+    enum launch_kind kind;
+    uint32_t argument_count;
+    uint32_t variable_count;
+    uint64_t text_bytes;
+};
+
+/* A figure that the machine may not give. */
+struct optional_count {
+    uint64_t value;
+    int error; /* an errno, or 0 */
+};
+
+/* Of a whole process tree. */
+struct tree_usage {
+    uint64_t user_ns, sys_ns;
+    uint64_t peak_rss_bytes; /* of its largest process */
+    uint64_t minor_faults, major_faults;
+    uint64_t block_in, block_out;
+    uint64_t context_switches;
+    struct optional_count read_bytes, written_bytes;
+    struct optional_count instructions, cycles; /* EBUSY: counted only part of the time */
+};
+
+struct launch_reply {
+    int start_error; /* an errno if the command could not be started */
+    int status;      /* as wait() gives it */
+    bool stopped;    /* LAUNCH_STOP came before the command had ended */
+    bool wanted_terminal;
+    bool outlived;      /* by other processes of its tree */
+    bool ended_orphans; /* some of which did not finish by themselves */
+    uint64_t wall_ns;
+    struct tree_usage usage;
+};
+
+#endif

@@ -1,0 +1,22 @@
+/* A program's libtare instruments as a trial's values. */
+#ifndef TARE_RUNNER_INSTRUMENTS_H
+#define TARE_RUNNER_INSTRUMENTS_H
+
+#include "record/contract.h"
+#include "runner/value_sink.h"
+#include "snapshot/snapshot.h"
+
+/* Sets the variables that make a workload or service leave its segments in `folder`. */
+void instruments_collect_in(const struct contract *contract, const char *folder,
+                            struct text_pairs *environment);
+
+/* Fills an empty snapshot from the folder. What can't be read becomes a warning. */
+void instruments_read(struct record *record, const char *folder, struct snapshot *snapshot);
+
+/* Adds the series of all the snapshot's processes, merged. The process figures come first. */
+void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot);
+
+/* Both in one. */
+void instruments_add_folder(const struct value_sink *sink, const char *folder);
+
+#endif

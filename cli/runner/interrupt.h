@@ -1,0 +1,19 @@
+/* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. */
+#ifndef TARE_RUNNER_INTERRUPT_H
+#define TARE_RUNNER_INTERRUPT_H
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+void interrupt_catch(void);
+bool interrupted(void);
+
+/* poll() that also returns for an interrupt, whenever that came. The deadline is in
+   monotonic seconds, and may be infinite. */
+void interruptible_poll(struct pollfd *events, size_t count, double deadline);
+
+/* Dies of the signal that was caught, if any, so that a calling script stops too. */
+void interrupt_pass_on(void);
+
+#endif

@@ -1,0 +1,69 @@
+/* Turns the services' two readings into a trial's values. */
+#include <math.h>
+
+#include "runner/instruments.h"
+#include "runner/services.h"
+
+static bool add_service(const struct value_sink *sink, struct service *service, struct error *error)
+{
+    struct service_reading *before = &service->readings[BEFORE_WORKLOAD];
+    struct service_reading *after = &service->readings[AFTER_WORKLOAD];
+    /* With both, `start` is likely a client, such as `docker run`, of what `snapshot` reads. */
+    if (service->written->start && !service->written->snapshot)
+        service_usage_add(sink, &before->usage, &after->usage);
+    if (!snapshot_subtract(&after->instruments, &before->instruments))
+        out_of_memory();
+    instruments_add(sink, &after->instruments);
+    (void)error;
+    return true;
+}
+
+/* Over the services that have the figure; absent if none has. */
+static void add_sum(const struct services *services, const struct value_sink *sink,
+                    const char *name)
+{
+    double sum = NAN;
+    VECTOR_EACH (service, &services->list) {
+        char *own = format_text("service.%s.%s", service->written->name, name);
+        double value = trial_get_named(sink->record, sink->trial, own);
+        free(own);
+        if (!isnan(value))
+            sum = isnan(sum) ? value : sum + value;
+    }
+    if (isnan(sum))
+        sink_mark_absent(sink, name, "no service has `start` or `snapshot`");
+    else
+        sink_add_real(sink, name, sum);
+}
+
+bool services_add_values(struct services *services, struct record *record, struct trial *trial,
+                         struct error *error)
+{
+    VECTOR_EACH (service, &services->list) {
+        char *prefix = format_text("service.%s.", service->written->name);
+        bool ok = add_service(&(struct value_sink){record, trial, prefix}, service, error);
+        free(prefix);
+        if (!ok)
+            return fail_within(error, "service %s", service->written->name);
+    }
+    struct value_sink sums = {record, trial, "services."};
+    if (services->list.count) {
+        add_sum(services, &sums, "cpu_seconds");
+        add_sum(services, &sums, "peak_rss_bytes");
+    }
+    return true;
+}
+
+void services_write_resources(const struct services *services, enum moment moment,
+                              struct buffer *out)
+{
+    VECTOR_EACH (service, &services->list) {
+        const struct service_reading *reading = &service->readings[moment];
+        const struct process_tree *first = &service->readings[BEFORE_WORKLOAD].usage.processes;
+        if (reading->resources.length)
+            buffer_printf(out, "%s\n", reading->resources.data);
+        else if (reading->usage.processes.count && first->count)
+            service_usage_write_pod(&reading->usage, service->written->name,
+                                    first->items[0].start_ticks, out);
+    }
+}

@@ -1,0 +1,33 @@
+/* What every command of a run has in common: its folder, its variables, and being shown. */
+#include "runner/session.h"
+
+struct setting session_setting(const struct session *session, const struct contract_cell *cell,
+                               enum side side)
+{
+    struct setting setting = {.folder = session->folders[side]};
+    text_pairs_set_all(&setting.environment, &session->contract->sides[side].env);
+    if (cell) {
+        text_pairs_set_all(&setting.environment, &cell->env);
+        text_pairs_set(&setting.environment, "TARE_CELL", cell->id);
+    }
+    text_pairs_set(&setting.environment, "TARE_SIDE", side_names[side]);
+    return setting;
+}
+
+enum step session_run_hook(struct session *session, struct launcher *launcher, const char *name,
+                           const char *command, const struct setting *setting, struct error *error)
+{
+    if (!command)
+        return STEP_DONE;
+    struct job job = {.kind = LAUNCH_LASTING,
+                      .folder = setting->folder,
+                      .command = command,
+                      .environment = &setting->environment};
+    struct job_run run = {.output.echo = session->plan->echo_output,
+                          .errors.echo = session->plan->echo_errors};
+    enum step step = job_run(launcher, job, &run, error);
+    job_run_free(&run);
+    if (step == STEP_FAILED)
+        error_prefix(error, "%s", name);
+    return step;
+}

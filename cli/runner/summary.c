@@ -1,0 +1,178 @@
+/* What `tare run` prints. */
+#include "runner/summary.h"
+
+#include <math.h>
+
+#include "support/table.h"
+#include "support/units.h"
+#include "support/utf8.h"
+
+enum { MOST_ROWS = 60 };
+
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+struct spread summary_spread(const struct record *record, const struct cell *cell,
+                             const char *metric)
+{
+    VECTOR(double) values = {0};
+    VECTOR_EACH (index, &cell->trials) {
+        double value = trial_get_named(record, &record->trials.items[*index], metric);
+        if (!isnan(value))
+            *vector_push(&values) = value;
+    }
+    size_t count = values.count;
+    struct spread spread = {count, NAN, NAN, NAN};
+    if (count) {
+        vector_sort(&values, compare_doubles);
+        spread.median = values.items[(count - 1) / 2] / 2 + values.items[count / 2] / 2;
+        spread.least = values.items[0];
+        spread.most = values.items[count - 1];
+    }
+    vector_free(&values);
+    return spread;
+}
+
+struct view {
+    const struct record *record;
+    const struct cell *cell;
+    size_t runs; /* that completed */
+    struct buffer *out;
+};
+
+static struct short_text format_median(const struct view *view, const char *name)
+{
+    const struct metric *metric = record_find_metric(view->record, name);
+    return format_quantity(summary_spread(view->record, view->cell, name).median,
+                           metric ? unit_from_name(metric->unit) : UNIT_COUNT);
+}
+
+static void add_metric_row(const struct view *view, struct table *table, const char *label,
+                           const struct metric *metric)
+{
+    struct spread spread = summary_spread(view->record, view->cell, metric->name);
+    enum unit unit = unit_from_name(metric->unit);
+    table_add_all(table, label, format_quantity(spread.median, unit).text,
+                  view->runs > 1 ? format_quantity(spread.least, unit).text : "",
+                  view->runs > 1 ? format_quantity(spread.most, unit).text : "");
+}
+
+static bool is_in_cell(const struct view *view, const struct metric *metric)
+{
+    VECTOR_EACH (index, &view->cell->trials)
+        if (trial_find(&view->record->trials.items[*index],
+                       (uint32_t)(metric - view->record->metrics.items)))
+            return true;
+    return false;
+}
+
+static void note_more_rows(const struct view *view, size_t rows)
+{
+    if (rows > MOST_ROWS)
+        buffer_printf(view->out, "  and %zu more; --json has them all\n", rows - MOST_ROWS);
+}
+
+/* One row for each metric from those sources, which are given as a set of bits. */
+static void write_plain_metrics(const struct view *view, unsigned sources)
+{
+    struct table table = {.alignment = "lrrr", .indent = 2};
+    size_t rows = 0;
+    VECTOR_EACH (metric, &view->record->metrics) {
+        if (!(sources >> metric->source & 1) || !is_in_cell(view, metric) || ++rows > MOST_ROWS)
+            continue;
+        if (rows == 1 && view->runs > 1)
+            table_add_all(&table, "", "median", "least", "most");
+        add_metric_row(view, &table, metric->name, metric);
+    }
+    if (rows)
+        buffer_append_char(view->out, '\n');
+    table_finish(&table, view->out);
+    note_more_rows(view, rows);
+}
+
+static void write_distributions(const struct view *view, enum metric_source source)
+{
+    static const char *const parts[] = {"count", "sum", "mean", "p50", "p90", "p99", "max"};
+    struct table table = {.alignment = "lrrrrrrr", .indent = 2};
+    size_t rows = 0;
+    VECTOR_EACH (metric, &view->record->metrics) {
+        if (metric->source != source || !text_ends_with(metric->name, ".count") ||
+            !is_in_cell(view, metric) || ++rows > MOST_ROWS)
+            continue;
+        if (rows == 1) {
+            table_add(&table, metric_source_names[source]);
+            for (size_t i = 0; i < COUNT_OF(parts); i++)
+                table_add(&table, parts[i]);
+        }
+        int length = (int)(strlen(metric->name) - strlen(".count"));
+        table_printf(&table, "%.*s", length, metric->name);
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            char *name = format_text("%.*s.%s", length, metric->name, parts[i]);
+            table_add(&table, format_median(view, name).text);
+            free(name);
+        }
+    }
+    if (rows)
+        buffer_append_char(view->out, '\n');
+    table_finish(&table, view->out);
+    note_more_rows(view, rows);
+}
+
+static bool is_unmeasured(const struct metric *metric)
+{
+    return metric->absent && (metric->source == SOURCE_PROCESS || metric->source == SOURCE_HEAP);
+}
+
+/* Neighbours with one reason share a line. */
+static void write_unmeasured(const struct record *record, struct buffer *out)
+{
+    const char *reason = NULL;
+    VECTOR_EACH (metric, &record->metrics) {
+        if (!is_unmeasured(metric))
+            continue;
+        if (reason && !text_equals(reason, metric->absent))
+            buffer_printf(out, " (%s).", reason);
+        buffer_append_text(out, text_equals(reason, metric->absent) ? ", " : "\nNot measured: ");
+        buffer_append_printable(out, metric->name);
+        reason = metric->absent;
+    }
+    if (reason)
+        buffer_printf(out, " (%s).\n", reason);
+}
+
+static const char *cell_title(const struct record *record, const struct cell *cell)
+{
+    const struct subject *subject = &record->provenance.subjects[SIDE_CANDIDATE];
+    if (!text_equals(cell->name, "default") || !subject->command)
+        return cell->name;
+    return subject->label ? subject->label : subject->command;
+}
+
+static void write_cell(const struct record *record, const struct cell *cell, struct buffer *out)
+{
+    struct view view = {record, cell, 0, out};
+    VECTOR_EACH (index, &cell->trials)
+        view.runs += !record->trials.items[*index].failure;
+    if (!view.runs)
+        return;
+    if (out->length)
+        buffer_append_char(out, '\n');
+    buffer_append_printable(out, cell_title(record, cell));
+    buffer_printf(out, "  (%zu run%s)\n", view.runs, plural(view.runs));
+    write_plain_metrics(&view, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
+    write_distributions(&view, SOURCE_TIMER);
+    write_distributions(&view, SOURCE_HISTOGRAM);
+    write_plain_metrics(&view, 1U << SOURCE_COUNTER | 1U << SOURCE_GAUGE | 1U << SOURCE_WORKLOAD |
+                                   1U << SOURCE_BENCHMARK | 1U << SOURCE_UNKNOWN);
+}
+
+void summary_write(const struct record *record, struct buffer *out)
+{
+    VECTOR_EACH (cell, &record->cells)
+        write_cell(record, cell, out);
+    write_unmeasured(record, out);
+}

@@ -1,0 +1,24 @@
+/* The one place where a finished trial's usage, output and segments become values. */
+#ifndef TARE_RUNNER_TRIAL_VALUES_H
+#define TARE_RUNNER_TRIAL_VALUES_H
+
+#include "runner/instruments.h"
+#include "runner/services.h"
+
+struct finished_trial {
+    const struct contract *contract;
+    const struct slot *slot;
+    const char *failure; /* NULL if it completed; if not, the rest may be empty */
+    const struct job_run *workload;
+    const char *segments; /* the folder of the workload's */
+    struct services *services;
+};
+
+/* Adds the trial to the record. Gives false if it was recorded as failed. */
+bool trial_values_record(struct record *record, const struct finished_trial *finished);
+
+/* The JSON object on the output's last line, to be released with json_object_put; NULL if
+   that line is something else. */
+struct json_object *workload_result(const struct capture *output);
+
+#endif
