@@ -1,10 +1,16 @@
 /* The list of subcommands. Each is defined in the file of its name. */
 #include "commands/command.h"
 
+extern const struct command run_command;
+extern const struct command compare_command;
+extern const struct command gate_command;
 extern const struct command judge_command;
 extern const struct command dump_command;
 
 const struct command *const commands[] = {
+    &run_command,
+    &compare_command,
+    &gate_command,
     &judge_command,
     &dump_command,
     NULL,

@@ -1,0 +1,104 @@
+/* `tare compare`: two commands, or two revisions of one, under the paired rule. */
+#include "commands/measure_options.h"
+#include "judge/judge.h"
+
+enum { DEFAULT_SECONDS = 5 * 60 };
+
+struct compare_options {
+    const char *git;
+    const char *build;
+    struct verdict_options verdict;
+    struct measure_options measure;
+    struct hook_options hooks;
+};
+
+#define FIELD(field) offsetof(struct compare_options, field)
+static const struct flag compare_flags[] = {
+    {"git", "REV", FLAG_TEXT, FIELD(git), .help = "take the merge base with REV as the reference"},
+    {"build", "CMD", FLAG_TEXT, FIELD(build), .help = "with --git: build each side first"},
+    {0},
+};
+
+static bool set_sides(const struct compare_options *options, const struct arguments *arguments,
+                      struct contract *contract, struct error *error)
+{
+    if (options->git && arguments->count != 1)
+        return fail(error, "--git compares one command across two revisions; put it in quotes, "
+                           "as in tare compare --git main './bench --quick'");
+    if (!options->git && arguments->count != SIDE_COUNT)
+        return fail(error,
+                    "compare takes two commands, each in quotes, and %zu %s given; write "
+                    "tare compare 'REFERENCE' 'CANDIDATE'",
+                    arguments->count, arguments->count == 1 ? "was" : "were");
+    if (options->build && !options->git)
+        return fail(error, "--build needs --git; to run something once first, use --setup");
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        contract->sides[i].run = copy_text(arguments->words[options->git ? 0 : i]);
+        contract->sides[i].build = copy_text(options->build);
+    }
+    if (options->git) {
+        contract->sides[SIDE_REFERENCE].git =
+            format_text("%s%s", options->git, strstr(options->git, "...") ? "" : "...HEAD");
+        contract->sides[SIDE_REFERENCE].label = copy_text(options->git);
+        contract->sides[SIDE_CANDIDATE].label = copy_text("working tree");
+    }
+    for (size_t i = 0; i < options->hooks.names.count; i++)
+        replace_text(&contract->sides[i].label, options->hooks.names.items[i]);
+    return true;
+}
+
+static bool build_contract(const struct compare_options *options, const struct arguments *arguments,
+                           struct contract *contract, struct error *error)
+{
+    if (!hook_options_check(&options->hooks, SIDE_COUNT, error) ||
+        !set_sides(options, arguments, contract, error))
+        return false;
+    replace_text(&contract->name, "compare");
+    struct contract_cell *cell = vector_push(&contract->cells);
+    cell->id = copy_text("default");
+    hook_options_apply_to_sides(&options->hooks, cell);
+    return measure_options_apply(&options->measure, contract, error) &&
+           verdict_options_apply(&options->verdict, contract, error) &&
+           (contract->budgets.count || budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
+           contract_seal(contract, error);
+}
+
+static enum exit_code compare(const void *given, const struct arguments *arguments,
+                              struct error *error)
+{
+    const struct compare_options *options = given;
+    struct contract contract;
+    struct record record = {0};
+    struct verdict verdict = {0};
+    contract_init(&contract);
+    struct run_plan plan =
+        measure_options_plan(&options->measure, &contract, options->verdict.json);
+    plan.avoid_shell = plan.stop_at_failure = plan.check_metric_names = true;
+    plan.default_seconds = DEFAULT_SECONDS;
+    enum exit_code code = EXIT_ERROR;
+    if (build_contract(options, arguments, &contract, error) &&
+        measure(&options->measure, &plan, &record, error) &&
+        judge(&record, &contract, &verdict, error))
+        code = verdict_conclude(&verdict, &options->verdict, error);
+    verdict_free(&verdict);
+    record_free(&record);
+    contract_free(&contract);
+    return measure_conclude(code);
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .summary = "run two commands in random pairs and give a verdict",
+    .usage = "[FLAGS] 'REFERENCE' 'CANDIDATE'\n[FLAGS] --git REV [--build 'CMD'] 'CMD'",
+    .description =
+        "Runs both in random pairs until each budget is decided; the default is wall=5%.\n"
+        "It stops after 5 minutes or 10 rounds, whichever is later, unless told.",
+    .example = "tare compare --budget 'commit_seconds.p99=10%' ./old ./new",
+    .groups = (const struct flag_group[]){{verdict_flags, FIELD(verdict)},
+                                          {compare_flags, 0},
+                                          {measure_flags, FIELD(measure)},
+                                          {hook_flags, FIELD(hooks)},
+                                          {0}},
+    .options_size = sizeof(struct compare_options),
+    .run = compare,
+};

@@ -1,0 +1,208 @@
+/* `tare gate`: runs a contract, keeps every trial in a run directory, and gives a verdict. */
+#include <libgen.h>
+
+#include "commands/gate_example.h"
+#include "commands/measure_options.h"
+#include "judge/judge.h"
+#include "record/record_json.h"
+#include "report/verdict_text.h"
+#include "support/file.h"
+#include "support/utf8.h"
+
+struct gate_options {
+    const char *out;
+    const char *reference_git;
+    const char *shard;
+    bool check;
+    bool example;
+    bool resume;
+    struct verdict_options verdict;
+    struct measure_options measure;
+};
+
+#define FIELD(field) offsetof(struct gate_options, field)
+static const struct flag gate_flags[] = {
+    {"out", "DIR", FLAG_TEXT, FIELD(out), .help = "the run directory: new or empty"},
+    {"check", NULL, FLAG_SWITCH, FIELD(check), .help = "only check the contract"},
+    {"example", NULL, FLAG_SWITCH, FIELD(example), .help = "print a contract to start from"},
+    {"resume", NULL, FLAG_SWITCH, FIELD(resume), .help = "continue the run in --out, if any"},
+    {"shard", "I/N", FLAG_TEXT, FIELD(shard), .help = "run share I of N of the cells, from 1"},
+    {"reference-git", "REV", FLAG_TEXT, FIELD(reference_git),
+     .help = "build the reference from this revision"},
+    {0},
+};
+
+static bool parse_shard(const char *text, struct shard *shard, struct error *error)
+{
+    char *copy = copy_text(text);
+    char *count_text = copy;
+    const char *index_text = strsep(&count_text, "/");
+    uint64_t index;
+    uint64_t count;
+    bool ok = count_text && parse_count(index_text, &index, error) &&
+              parse_count(count_text, &count, error) && index >= 1 && index <= count;
+    free(copy);
+    if (!ok)
+        return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
+    *shard = (struct shard){index, count};
+    return true;
+}
+
+/* Flags that change how the run is judged become part of the contract that is kept, so that
+   the run directory gives the same verdict again. */
+static bool apply_flags(const struct gate_options *options, struct contract *contract,
+                        struct error *error)
+{
+    if (!measure_options_apply(&options->measure, contract, error) ||
+        !verdict_options_apply(&options->verdict, contract, error))
+        return false;
+    if (contract->amended || measure_options_change_contract(&options->measure)) {
+        contract->amended = false;
+        if (!contract_seal(contract, error))
+            return fail_within(error, "with the flags given");
+    }
+    if (options->reference_git)
+        replace_text(&contract->sides[SIDE_REFERENCE].git, options->reference_git);
+    return true;
+}
+
+static bool read_contract(const char *path, struct contract *contract, struct error *error)
+{
+    struct buffer bytes = {0};
+    const char *name = file_display_name(path);
+    bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
+              contract_parse(buffer_text(&bytes), bytes.length, name, contract, error) &&
+              contract_check_runnable(contract, name, error) &&
+              (contract->rule != RULE_NONE ||
+               fail(error, "%s: a gate needs the paired or the spread rule", name));
+    buffer_free(&bytes);
+    return ok;
+}
+
+/* Where its commands run. A contract that comes through a pipe has the current folder. */
+static char *contract_folder(const char *path)
+{
+    char *copy = copy_text(
+        text_starts_with(path, "/dev/fd/") || text_equals(path, "/dev/stdin") ? "." : path);
+    char *folder = realpath(dirname(copy), NULL);
+    free(copy);
+    return folder;
+}
+
+static enum exit_code print_checked(const char *path, const struct contract *contract,
+                                    struct error *error)
+{
+    struct buffer out = {0};
+    buffer_append_printable(&out, file_display_name(path));
+    buffer_printf(&out, " is valid: %zu cell%s, %zu service%s, the %s rule, SHA-256 %s\n",
+                  contract->cells.count, plural(contract->cells.count), contract->services.count,
+                  plural(contract->services.count), rule_names[contract->rule],
+                  contract->digest.hex);
+    return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
+}
+
+/* Frees the contents. */
+static bool save_result(const char *directory, const char *name, struct buffer *contents,
+                        struct error *error)
+{
+    char *path = format_text("%s/%s", directory, name);
+    bool ok = file_write(path, contents, error);
+    free(path);
+    buffer_free(contents);
+    return ok;
+}
+
+static void write_report(const struct verdict *verdict, struct buffer *out)
+{
+    buffer_append_text(out, "````\n");
+    verdict_write_text(verdict, false, out);
+    buffer_append_text(out, "````\n");
+}
+
+static enum exit_code conclude(const struct gate_options *options, const struct run_plan *plan,
+                               const struct record *record, struct error *error)
+{
+    struct buffer text = {0};
+    struct verdict verdict = {0};
+    record_to_json(record, &text);
+    bool ok = save_result(options->out, "record.json", &text, error) &&
+              judge(record, plan->contract, &verdict, error);
+    if (ok) {
+        shard_narrow_verdict(plan->shard, &verdict);
+        verdict_to_json(&verdict, &text);
+        ok = save_result(options->out, "verdict.json", &text, error);
+    }
+    if (ok) {
+        write_report(&verdict, &text);
+        ok = save_result(options->out, "report.md", &text, error);
+    }
+    enum exit_code code = ok ? verdict_conclude(&verdict, &options->verdict, error) : EXIT_ERROR;
+    verdict_free(&verdict);
+    return code;
+}
+
+static enum exit_code run_gate(const struct gate_options *options, const char *path,
+                               const struct contract *contract, struct error *error)
+{
+    struct run_plan plan = measure_options_plan(&options->measure, contract, options->verdict.json);
+    char *folder = contract_folder(path);
+    plan.folder = folder;
+    plan.run_directory = options->out;
+    plan.resume = options->resume;
+    struct record record = {0};
+    enum exit_code code = EXIT_ERROR;
+    if ((!options->shard || parse_shard(options->shard, &plan.shard, error)) &&
+        (runner_check(&plan, error) || fail_within(error, "%s", file_display_name(path)))) {
+        if (options->check)
+            code = print_checked(path, contract, error);
+        else if (measure(&options->measure, &plan, &record, error))
+            code = record.trials.count ? conclude(options, &plan, &record, error) : EXIT_FAIL;
+    }
+    record_free(&record);
+    free(folder);
+    return code;
+}
+
+static bool check_usage(const struct gate_options *options, const struct arguments *arguments,
+                        struct error *error)
+{
+    if (options->example)
+        return !arguments->count || fail(error, "--example takes no contract; it prints one");
+    if (arguments->count != 1)
+        return fail(error, "gate takes one contract; tare gate --example prints one to start from");
+    return options->check || (options->out && *options->out) ||
+           fail(error, "--out is needed: a new folder for the trials, the verdict and the report");
+}
+
+static enum exit_code gate(const void *given, const struct arguments *arguments,
+                           struct error *error)
+{
+    const struct gate_options *options = given;
+    if (!check_usage(options, arguments, error))
+        return EXIT_ERROR;
+    if (options->example) {
+        struct buffer out = {0};
+        buffer_append_text(&out, gate_example);
+        return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
+    }
+    struct contract contract;
+    contract_init(&contract);
+    const char *path = arguments->words[0];
+    bool ok = read_contract(path, &contract, error) && apply_flags(options, &contract, error);
+    enum exit_code code = ok ? run_gate(options, path, &contract, error) : EXIT_ERROR;
+    contract_free(&contract);
+    return measure_conclude(code);
+}
+
+const struct command gate_command = {
+    .name = "gate",
+    .summary = "run a contract's cells and services, and give a verdict",
+    .usage = "CONTRACT --out DIR [FLAGS]\nCONTRACT --check | --example",
+    .description = "Runs a contract, and keeps each trial, the verdict and a report in DIR.",
+    .example = "tare gate gate.yaml --out results --reference-git v1.4",
+    .groups =
+        (const struct flag_group[]){
+            {gate_flags, 0}, {verdict_flags, FIELD(verdict)}, {measure_flags, FIELD(measure)}, {0}},
+    .options_size = sizeof(struct gate_options),
+    .run = gate,
+};

@@ -1,0 +1,164 @@
+/* `tare run`: measures commands and gives no verdict. */
+#include "commands/measure_options.h"
+#include "record/record_json.h"
+#include "runner/command_line.h"
+#include "runner/summary.h"
+#include "support/file.h"
+
+/* The defaults for ranking several commands. */
+enum { RANKING_LEAST_ROUNDS = 10, RANKING_MOST_ROUNDS = 100000, RANKING_SECONDS_EACH = 3 };
+
+struct run_options {
+    struct flag_count runs;
+    bool json;
+    struct measure_options measure;
+    struct hook_options hooks;
+};
+
+#define FIELD(field) offsetof(struct run_options, field)
+static const struct flag run_flags[] = {
+    {"runs", "N", FLAG_COUNT, FIELD(runs), .help = "run each command N times"},
+    {"json", NULL, FLAG_SWITCH, FIELD(json), .help = "print the record in place of the summary"},
+    {0},
+};
+
+/* The words after "--" are one command, taken as they are. */
+static bool collect_commands(const struct arguments *arguments, struct text_list *lines,
+                             struct error *error)
+{
+    if (!arguments->count)
+        return fail(error, "no command to measure; write tare run 'CMD'");
+    if (arguments->before_dashes && arguments->before_dashes < arguments->count)
+        return fail(error, "give commands in quotes or one after --, but not both");
+    struct buffer joined = {0};
+    for (size_t i = 0; i < arguments->count; i++)
+        if (arguments->before_dashes)
+            text_list_add(lines, arguments->words[i]);
+        else
+            command_append_word(&joined, arguments->words[i]);
+    if (!arguments->before_dashes)
+        *vector_push(lines) = buffer_take(&joined);
+    return true;
+}
+
+/* A command may be ranked against itself, and each still needs a name of its own. */
+static char *unique_name(struct name_table *taken, const char *wanted)
+{
+    char *name = copy_text(wanted);
+    for (size_t copy = 2; name_table_find(taken, name, strlen(name)) != NAME_NOT_FOUND; copy++) {
+        free(name);
+        name = format_text("%s (%zu)", wanted, copy);
+    }
+    (void)name_table_intern(taken, name);
+    return name;
+}
+
+static void add_cells(const struct hook_options *hooks, const struct text_list *lines,
+                      struct contract *contract)
+{
+    struct name_table taken = {0};
+    for (size_t i = 0; i < lines->count; i++) {
+        struct contract_cell *cell = vector_push(&contract->cells);
+        const char *unnamed = lines->count > 1 ? lines->items[i] : "default";
+        cell->id = unique_name(&taken, i < hooks->names.count ? hooks->names.items[i] : unnamed);
+        cell->run = copy_text(lines->items[i]);
+        hook_options_apply(hooks, i, cell);
+    }
+    if (lines->count == 1 && hooks->names.count)
+        contract->sides[SIDE_CANDIDATE].label = copy_text(hooks->names.items[0]);
+    name_table_free(&taken);
+}
+
+static bool build_contract(const struct run_options *options, const struct text_list *lines,
+                           struct contract *contract, struct error *error)
+{
+    struct measure_options measure = options->measure;
+    if (options->runs.given &&
+        (measure.rounds.given || measure.min_rounds.given || measure.max_rounds.given))
+        return fail(error, "--runs fixes the number of rounds; give it without the other limits");
+    if (options->runs.given && (!options->runs.value || options->runs.value > MOST_ROUNDS))
+        return fail(error, "--runs must be from 1 to %d", MOST_ROUNDS);
+    if (options->runs.given)
+        measure.rounds = options->runs;
+    if (!hook_options_check(&options->hooks, lines->count, error))
+        return false;
+    replace_text(&contract->name, "run");
+    contract->rule = RULE_NONE;
+    if (lines->count > 1)
+        contract->rounds = (struct round_limits){RANKING_LEAST_ROUNDS, RANKING_MOST_ROUNDS};
+    else
+        contract->rounds =
+            (struct round_limits){1, measure.max_time.given ? RANKING_MOST_ROUNDS : 1};
+    add_cells(&options->hooks, lines, contract);
+    return measure_options_apply(&measure, contract, error) && contract_seal(contract, error);
+}
+
+/* Says which trial failed, if one did. */
+static bool report_failure(const struct record *record, const struct contract *contract)
+{
+    VECTOR_EACH (trial, &record->trials) {
+        if (!trial->failure)
+            continue;
+        const char *name = record->cells.items[trial->cell].name;
+        struct error message;
+        error_set(&message, "\"%s\" failed in run %u: %s",
+                  contract->cells.count > 1 ? name : contract->cells.items[0].run, trial->round,
+                  trial->failure);
+        error_print(&message);
+        return true;
+    }
+    return false;
+}
+
+static enum exit_code run_contract(const struct run_options *options,
+                                   const struct contract *contract, struct record *record,
+                                   struct error *error)
+{
+    struct run_plan plan = measure_options_plan(&options->measure, contract, options->json);
+    plan.avoid_shell = plan.stop_at_failure = true;
+    if (contract->cells.count > 1)
+        plan.default_seconds = (double)(RANKING_SECONDS_EACH * contract->cells.count);
+    if (!measure(&options->measure, &plan, record, error))
+        return EXIT_ERROR;
+    struct buffer out = {0};
+    if (options->json)
+        record_to_json(record, &out);
+    else
+        summary_write(record, &out);
+    if (!print_output(&out, error))
+        return EXIT_ERROR;
+    VECTOR_EACH (warning, &record->warnings)
+        print_warning("%s", *warning);
+    return report_failure(record, contract) ? EXIT_FAIL : EXIT_PASS;
+}
+
+static enum exit_code run(const void *given, const struct arguments *arguments, struct error *error)
+{
+    const struct run_options *options = given;
+    struct text_list lines = {0};
+    struct contract contract;
+    struct record record = {0};
+    contract_init(&contract);
+    enum exit_code code = EXIT_ERROR;
+    if (collect_commands(arguments, &lines, error) &&
+        build_contract(options, &lines, &contract, error))
+        code = run_contract(options, &contract, &record, error);
+    record_free(&record);
+    contract_free(&contract);
+    text_list_free(&lines);
+    return measure_conclude(code);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .summary = "measure a command, or rank several",
+    .usage = "[FLAGS] 'CMD'...\n[FLAGS] -- CMD [ARGUMENTS]",
+    .description = "Measures a command's whole process tree, and the libtare instruments in it.\n"
+                   "One command runs once unless told. Several run in a new order each round.",
+    .example = "tare run --runs 20 --warmup 2 'gzip -k -f big.log'",
+    .groups =
+        (const struct flag_group[]){
+            {run_flags, 0}, {measure_flags, FIELD(measure)}, {hook_flags, FIELD(hooks)}, {0}},
+    .options_size = sizeof(struct run_options),
+    .run = run,
+};
