@@ -5,13 +5,10 @@ extern const struct command run_command;
 extern const struct command compare_command;
 extern const struct command gate_command;
 extern const struct command judge_command;
+extern const struct command convert_command;
 extern const struct command dump_command;
 
 const struct command *const commands[] = {
-    &run_command,
-    &compare_command,
-    &gate_command,
-    &judge_command,
-    &dump_command,
-    NULL,
+    &run_command,     &compare_command, &gate_command, &judge_command,
+    &convert_command, &dump_command,    NULL,
 };

@@ -1,17 +1,182 @@
-/* Opens whatever a user names as a record or a contract. */
+/* Opens whatever a user names as a record or a contract: finds its format, and hands it
+   to that format's reader. */
 #include "formats/input.h"
 
-#include "record/record_json.h"
+#include "formats/format.h"
+#include "formats/log_text.h"
 #include "support/file.h"
+
+/* Leaves `*format` NULL where the content is to decide. */
+static bool choose_format(const char *name, const struct format **format, struct error *error)
+{
+    *format = NULL;
+    return !name || text_equals(name, "auto") || (*format = format_find(name, FORMAT_READ, error));
+}
+
+bool input_check_format(const char *format, struct error *error)
+{
+    const struct format *chosen;
+    return choose_format(format, &chosen, error);
+}
+
+static const struct format *detect_format(const struct input *input)
+{
+    for (const struct format *const *format = formats; *format; format++)
+        if ((*format)->is_json == (input->document != NULL) && (*format)->detect &&
+            (*format)->detect(input))
+            return *format;
+    return NULL;
+}
+
+static bool fail_unknown(const char *name, const char *what, struct error *error)
+{
+    char *names = format_list_names(FORMAT_READ);
+    error_set(error, "%s: found no results in this %s; tare reads %s", name, what, names);
+    free(names);
+    return false;
+}
+
+static bool read_as(const struct format *format, const struct input *input, struct record *record,
+                    struct error *error)
+{
+    if (!format->read)
+        return fail(error, "%s: the %s format is a folder", input->name, format->name);
+    if (!format->read(input, record, error))
+        return format->is_json && fail_within(error, "%s", input->name);
+    return true;
+}
+
+/* Parses a part of the text, after as many line breaks as lie before it, so that an error
+   has its place in the file. */
+static struct json_object *parse_part(const struct input *input, size_t start, size_t end,
+                                      bool with_place, struct error *error)
+{
+    if (!start || !with_place)
+        return json_parse(input->text + start, end - start, input->name, error);
+    struct buffer placed = {0};
+    for (size_t i = 0; i < start; i++)
+        buffer_append_char(&placed, input->text[i] == '\n' ? '\n' : ' ');
+    buffer_append(&placed, input->text + start, end - start);
+    struct json_object *document =
+        json_parse(buffer_text(&placed), placed.length, input->name, error);
+    buffer_free(&placed);
+    return document;
+}
+
+/* Reads the one document of a JSON format that lies among other lines. */
+static bool read_json_in_log(struct input *input, const struct format *wanted,
+                             struct record *record, struct error *error)
+{
+    const struct format *found = NULL;
+    size_t broken_start = 0;
+    size_t broken_end = 0;
+    size_t start;
+    for (size_t end = 0; log_text_find_json(input->text, end, &start, &end);) {
+        input->document = parse_part(input, start, end, false, error);
+        if (!input->document && end - start > broken_end - broken_start) {
+            broken_start = start;
+            broken_end = end;
+        }
+        const struct format *format = input->document ? detect_format(input) : NULL;
+        bool ok = true;
+        if (format && (!wanted || format == wanted)) {
+            ok = found ? fail(error, "%s holds several JSON results; save each in its own file",
+                              input->name)
+                       : read_as(format, input, record, error);
+            found = format;
+        }
+        json_object_put(input->document);
+        input->document = NULL;
+        if (!ok)
+            return false;
+    }
+    /* A document that was cut short may have held more results. */
+    if (broken_end && (!found || broken_end == input->length)) {
+        json_object_put(parse_part(input, broken_start, broken_end, true, error));
+        return false;
+    }
+    return found || fail_unknown(input->name, "text", error);
+}
+
+static bool read_input(struct input *input, const struct format *format, struct record *record,
+                       struct error *error)
+{
+    if (format && !format->is_json)
+        return read_as(format, input, record, error);
+    struct error as_json;
+    bool starts_as_json = strchr("{[", input->text[strspn(input->text, " \t\n")]) != NULL;
+    if (starts_as_json)
+        input->document = json_parse(input->text, input->length, input->name, &as_json);
+    const struct format *chosen = format ? format : detect_format(input);
+    if (input->document) {
+        bool ok = chosen ? read_as(chosen, input, record, error)
+                         : fail_unknown(input->name, "JSON", error);
+        json_object_put(input->document);
+        return ok;
+    }
+    if (chosen && !chosen->is_json)
+        return read_as(chosen, input, record, error);
+    if (read_json_in_log(input, format, record, error))
+        return true;
+    if (starts_as_json && !record->trials.count)
+        *error = as_json;
+    return false;
+}
+
+static bool read_text(struct buffer *text, const char *name, const struct format *format,
+                      struct record *record, struct error *error)
+{
+    if (text->failed)
+        out_of_memory();
+    if (!text_decode(text, error))
+        return fail_within(error, "%s", name);
+    log_text_clean(text);
+    struct input input = {name, buffer_text(text), text->length, NULL};
+    if (strlen(input.text) < input.length)
+        return fail(error, "%s holds NUL bytes: it is no text, or UTF-16 with no byte-order mark",
+                    name);
+    if (strspn(input.text, " \t\n") == input.length)
+        return fail(error, "%s is empty", name);
+    return read_input(&input, format, record, error) &&
+           (record_check_limits(record, error) || fail_within(error, "%s", name));
+}
+
+static bool read_folder(const char *path, const struct format *format, struct record *record,
+                        struct error *error)
+{
+    for (const struct format *const *row = formats; !format && *row; row++)
+        if ((*row)->detect_folder && (*row)->detect_folder(path))
+            format = *row;
+    if (!format)
+        return fail(error, "%s is a folder, but no run directory and no criterion folder", path);
+    if (!format->read_folder)
+        return fail(error, "%s is a folder, but the %s format is a file", path, format->name);
+    return format->read_folder(path, record, error);
+}
 
 bool input_read_record(const char *path, const char *format, struct record *record,
                        struct error *error)
 {
-    if (format && !text_equals(format, "tare"))
-        return fail(error, "unknown format \"%s\"", format);
+    const struct format *chosen;
+    if (!choose_format(format, &chosen, error))
+        return false;
+    if (!text_equals(path, "-") && is_directory(path))
+        return read_folder(path, chosen, record, error);
     struct buffer text = {0};
-    bool ok = file_read_text(path, MOST_FILE_BYTES, &text, error) &&
-              record_parse(buffer_text(&text), text.length, file_display_name(path), record, error);
+    bool ok = file_read(path, MOST_FILE_BYTES, &text, error) &&
+              read_text(&text, file_display_name(path), chosen, record, error);
+    buffer_free(&text);
+    return ok;
+}
+
+bool input_parse_record(const char *bytes, size_t length, const char *name, const char *format,
+                        struct record *record, struct error *error)
+{
+    const struct format *chosen;
+    struct buffer text = {0};
+    buffer_append(&text, bytes, length);
+    bool ok =
+        choose_format(format, &chosen, error) && read_text(&text, name, chosen, record, error);
     buffer_free(&text);
     return ok;
 }

@@ -6,9 +6,17 @@
 #include "record/record.h"
 
 /* Reads a file, a folder or "-" into an empty record, which the caller frees even after a
-   failure. `format` names the format, or is NULL to find it from the content. */
+   failure. `format` names the format; NULL or "auto" finds it from the content. */
 bool input_read_record(const char *path, const char *format, struct record *record,
                        struct error *error);
+
+/* The same from bytes as they were saved or printed. Messages start with `name`. Another
+   tool's output that holds no result is an error. */
+bool input_parse_record(const char *bytes, size_t length, const char *name, const char *format,
+                        struct record *record, struct error *error);
+
+/* Refuses a name that the two calls above would refuse. */
+bool input_check_format(const char *format, struct error *error);
 
 /* Reads the bytes of a contract. The caller frees it even after a failure. */
 bool input_parse_contract(const char *bytes, size_t length, const char *name,

@@ -1,0 +1,58 @@
+/* tare convert: any readable input, or several merged, in another format. */
+#include "commands/command.h"
+#include "formats/format.h"
+#include "formats/input.h"
+#include "support/file.h"
+
+struct options {
+    const char *to;
+    const char *from;
+};
+
+static const struct flag flags[] = {
+    {"to", "FORMAT", FLAG_TEXT, offsetof(struct options, to),
+     .help = "tare (default), csv, hyperfine, go, meguri or krabka"},
+    {"from", "FORMAT", FLAG_TEXT, offsetof(struct options, from),
+     .help = "the inputs' format, if their content doesn't tell"},
+    {0},
+};
+
+static bool read_inputs(const struct arguments *arguments, const char *format,
+                        struct record *record, struct error *error)
+{
+    if (!arguments->count)
+        return fail(error, "expected a file or folder of results, or - for standard input");
+    if (arguments->count > 1)
+        return fail(error, "expected one input");
+    return input_read_record(arguments->words[0], format, record, error);
+}
+
+static enum exit_code run(const void *parsed, const struct arguments *arguments,
+                          struct error *error)
+{
+    const struct options *options = parsed;
+    const struct format *to = format_find(options->to ? options->to : "tare", FORMAT_WRITE, error);
+    struct record record = {0};
+    struct buffer out = {0};
+    bool ok = to && read_inputs(arguments, options->from, &record, error);
+    for (size_t i = 0; ok && i < record.warnings.count; i++)
+        print_warning("%s", record.warnings.items[i]);
+    ok = ok && to->write(&record, &out, error) && print_output(&out, error);
+    buffer_free(&out);
+    record_free(&record);
+    return ok ? EXIT_PASS : EXIT_ERROR;
+}
+
+const struct command convert_command = {
+    .name = "convert",
+    .summary = "turn results into a record or another format",
+    .usage = "INPUT... [--to FORMAT]",
+    .description = "Reads records, run directories, and the results of hyperfine, Google\n"
+                   "Benchmark, go test, criterion, cargo bench, JMH, pytest-benchmark, meguri or\n"
+                   "krabka, or CSV. Several inputs are merged. \"-\" is standard input.",
+    .example = "go test -bench . -count 10 | tare convert - > record.json\n"
+               "tare convert record.json --to csv",
+    .groups = (const struct flag_group[]){{flags, 0}, {0}},
+    .options_size = sizeof(struct options),
+    .run = run,
+};

@@ -1,0 +1,148 @@
+/* Undoes what a terminal or a CI service adds to a program's output. */
+#include "formats/log_text.h"
+
+#include <ctype.h>
+
+#include "support/vector.h"
+
+/* What follows the ECMA-48 sequence that starts with the escape at `at`. */
+static const char *skip_escape(const char *at)
+{
+    at++;
+    if (*at == ']' || *at == '_') {
+        at += strcspn(at, "\a\x1b\n");
+        return *at == '\a' ? at + 1 : at;
+    }
+    char first_final = *at == '[' ? '@' : '0';
+    if (*at == '[')
+        at++;
+    while (*at >= ' ' && *at < first_final)
+        at++;
+    return *at >= first_final && *at <= '~' ? at + 1 : at;
+}
+
+static void remove_escapes(struct buffer *text)
+{
+    char *to = memchr(text->data, '\x1b', text->length);
+    if (!to)
+        return;
+    for (const char *from = to; from < text->data + text->length;) {
+        if (*from == '\x1b')
+            from = skip_escape(from);
+        else
+            *to++ = *from++;
+    }
+    buffer_truncate(text, (size_t)(to - text->data));
+}
+
+/* What follows `shape` at `at`, or NULL. In a shape 9 is a digit, T is that or a space,
+   and a point is an optional fraction with an optional zone. */
+static const char *skip_shape(const char *at, const char *shape)
+{
+    for (; *shape; shape++) {
+        if (*shape == '.')
+            at += strspn(at, "0123456789.Z+-:");
+        else if (*shape == '9' ? isdigit((unsigned char)*at)
+                               : *at == *shape || (*shape == 'T' && *at == ' '))
+            at++;
+        else
+            return NULL;
+    }
+    return at;
+}
+
+/* The length of the timestamp that starts a line, with the space after it; else 0. */
+static size_t timestamp_length(const char *line)
+{
+    static const char *const shapes[] = {
+        "9999-99-99T99:99:99. 99O", /* GitLab, which numbers the stream */
+        "9999-99-99T99:99:99. 99E",
+        "9999-99-99T99:99:99.",
+        "[9999-99-99T99:99:99.]",
+        "9999/99/99 99:99:99.",
+        "99:99:99.",
+        "[99:99:99.]",
+    };
+    if (*line != '[' && !isdigit((unsigned char)*line))
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        const char *rest = skip_shape(line, shapes[i]);
+        if (rest && (*rest == ' ' || *rest == '\n' || !*rest))
+            return (size_t)(rest - line) + (*rest == ' ');
+    }
+    return 0;
+}
+
+/* A table whose rows start with their time has a header that doesn't; a log has none. */
+static bool is_table_of_times(const char *text)
+{
+    const char *second = strchr(text, '\n');
+    const char *mark = strpbrk(text, ",;\t");
+    if (!second || !mark || mark > second || timestamp_length(text))
+        return false;
+    const char *rest = second + 1 + timestamp_length(second + 1);
+    return rest > second + 1 && strcspn(rest, ",;\t") <= strlen("+00:00 UTC");
+}
+
+void log_text_clean(struct buffer *text)
+{
+    if (!text->data)
+        return;
+    remove_escapes(text);
+    if (is_table_of_times(text->data))
+        return;
+    char *to = text->data;
+    const char *end = text->data + text->length;
+    for (const char *line = text->data; line < end;) {
+        line += timestamp_length(line);
+        const char *line_end = memchr(line, '\n', (size_t)(end - line));
+        size_t length = (size_t)((line_end ? line_end + 1 : end) - line);
+        if (to != line)
+            memmove(to, line, length);
+        to += length;
+        line += length;
+    }
+    buffer_truncate(text, (size_t)(to - text->data));
+}
+
+static const char *skip_blanks(const char *at)
+{
+    return at + strspn(at, " \t\n");
+}
+
+static bool opens_json(const char *at)
+{
+    if (*at == '[')
+        at = skip_blanks(at + 1);
+    return *at == '{' && *skip_blanks(at + 1) == '"';
+}
+
+/* What follows the bracket that closes the one at `at`, or the text's end. */
+static const char *skip_brackets(const char *at)
+{
+    bool in_string = false;
+    for (size_t depth = 0; *at; at++) {
+        if (*at == '"' || (in_string && *at == '\n'))
+            in_string = !in_string;
+        else if (in_string)
+            at += *at == '\\' && at[1];
+        else if (*at == '{' || *at == '[')
+            depth++;
+        else if ((*at == '}' || *at == ']') && --depth == 0)
+            return at + 1;
+    }
+    return at;
+}
+
+bool log_text_find_json(const char *text, size_t from, size_t *start, size_t *end)
+{
+    for (const char *line = skip_blanks(text + from); *line;
+         line = skip_blanks(strchrnul(line, '\n'))) {
+        if (opens_json(line)) {
+            *start = (size_t)(line - text);
+            *end = (size_t)(skip_brackets(line) - text);
+            return true;
+        }
+    }
+    return false;
+}
