@@ -141,11 +141,11 @@ enum read_result mapped_segment_read(int file, const char *path, struct snapshot
     bool outgrown = true;
     for (int attempt = 0; attempt < MAPPING_ATTEMPTS && outgrown; attempt++) {
         outgrown = false;
+        process.alive = alive; /* the probes look at it as they decode */
         result = read_once(file, path, &process, &outgrown, error);
     }
     if (result != READ_DONE)
         return result;
-    process.alive = alive;
     process.path = process_copy_text(&process, path);
     if (!process.path || !snapshot_append(snapshot, &process))
         out_of_memory();

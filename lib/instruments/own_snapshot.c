@@ -25,11 +25,11 @@ static bool read_own(uint64_t key, struct snapshot_process *process)
     library_unlock();
     if (!open)
         return library_fail(OUT_OF_MEMORY);
+    process->alive = true;
     struct segment_view view = segment_own_view();
     struct segment_reader reader = {.view = &view, .process = process};
     enum read_result result = key ? reader_read_one(&reader, key) : reader_read_all(&reader);
     reader_free(&reader);
-    process->alive = true;
     if (result == READ_DONE)
         return true;
     process_free(process);

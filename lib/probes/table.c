@@ -1,6 +1,8 @@
 /* The probes that a snapshot can hold, in the order that their sections are written. */
+#include "probes/stage_section.h"
 #include "snapshot/probe.h"
 
 const struct probe_type *const probe_types[PROBE_LIMIT + 1] = {
+    &stage_probe,
     NULL,
 };
