@@ -120,7 +120,7 @@ static void describe_regression(struct buffer *text, enum rule rule, const struc
                       phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
     else
         buffer_printf(text, "%s by %s", result->better == BETTER_HIGHER ? "fell" : "rose",
-                      format_change(result->worse_change).text + (result->worse_change != 0));
+                      format_percent(fabs(result->worse_change)).text);
     if (!result->exact && !isinf(result->worse_change) && rule != RULE_SPREAD)
         buffer_printf(text, " (%s)", phrase_uncertainty(result, rule).text);
     buffer_printf(text, ", past its budget of %s", format_percent(result->allowed_change).text);

@@ -31,7 +31,8 @@ static struct short_text three_digits(double value, const char *scale, const cha
 static struct short_text scaled(double value, double step, const char *const *scales,
                                 const char *suffix)
 {
-    if (fabs(value) < (step == 1000 ? 1e5 : 1000) && value == floor(value))
+    bool plain = step == 1000 && !*suffix;
+    if (fabs(value) < (plain ? 1e5 : 1000) && (value == floor(value) || fabs(value) >= 100))
         return print("%.0f%s%s", value, *scales, suffix);
     for (; fabs(value) >= 999.5 && scales[1]; scales++)
         value /= step;
@@ -76,6 +77,8 @@ struct short_text format_change(double fraction)
     double size = fabs(fraction);
     if (size == 0)
         return print("0%%");
+    if (size < 0.00005)
+        return print("0.00%%");
     if (size >= 1e4)
         return print("%+.2g%%", fraction * 100);
     return print("%+.*f%%", size >= 0.9995 ? 0 : size >= 0.00995 ? 1 : 2, fraction * 100);

@@ -35,7 +35,7 @@ class Paired(JudgeTest):
         self.assertEqual(verdict["rejections"], [{
             "kind": "material_regression", "cell": "default", "metric": "wall_seconds",
             "worse_change": 0.25, "allowed_change": 0.05}])
-        self.assertIn("Fail: wall_seconds rose by 25.0%", self.text)
+        self.assertIn("Fail: wall_seconds rose by 25%", self.text)
 
     def test_equal_sides_pass_and_a_faster_one_improves(self):
         self.assertEqual(self.result(self.judge(steady(1, 1), code=0))["status"], "within_budget")
