@@ -2,6 +2,7 @@
 #include "commands/command.h"
 #include "formats/format.h"
 #include "formats/input.h"
+#include "record/merge.h"
 #include "support/file.h"
 
 struct options {
@@ -22,9 +23,14 @@ static bool read_inputs(const struct arguments *arguments, const char *format,
 {
     if (!arguments->count)
         return fail(error, "expected a file or folder of results, or - for standard input");
-    if (arguments->count > 1)
-        return fail(error, "expected one input");
-    return input_read_record(arguments->words[0], format, record, error);
+    bool ok = input_read_record(arguments->words[0], format, record, error);
+    for (size_t i = 1; ok && i < arguments->count; i++) {
+        struct record next = {0};
+        ok = input_read_record(arguments->words[i], format, &next, error) &&
+             (record_merge(record, &next, error) || fail_within(error, "%s", arguments->words[i]));
+        record_free(&next);
+    }
+    return ok;
 }
 
 static enum exit_code run(const void *parsed, const struct arguments *arguments,

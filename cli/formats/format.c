@@ -4,9 +4,11 @@
 #include <strings.h>
 
 extern const struct format tare_format;
+extern const struct format krabka_format;
 
 const struct format *const formats[] = {
     &tare_format,
+    &krabka_format,
     NULL,
 };
 

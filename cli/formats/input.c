@@ -3,6 +3,7 @@
 #include "formats/input.h"
 
 #include "formats/format.h"
+#include "formats/krabka.h"
 #include "formats/log_text.h"
 #include "support/file.h"
 
@@ -184,5 +185,7 @@ bool input_parse_record(const char *bytes, size_t length, const char *name, cons
 bool input_parse_contract(const char *bytes, size_t length, const char *name,
                           struct contract *contract, struct error *error)
 {
+    if (krabka_is_contract(bytes, length))
+        return krabka_parse_contract(bytes, length, name, contract, error);
     return contract_parse(bytes, length, name, contract, error);
 }

@@ -1,5 +1,6 @@
 /* tare's own record, as a row of the table of formats. */
 #include "formats/format.h"
+#include "formats/run_directory.h"
 #include "record/record_json.h"
 
 /* Its other documents are claimed too, so that the message names what they are. */
@@ -26,6 +27,8 @@ static bool write_record(const struct record *record, struct buffer *out, struct
 const struct format tare_format = {
     .name = "tare",
     .is_json = true,
+    .detect_folder = is_run_directory,
+    .read_folder = run_directory_read,
     .detect = detect,
     .read = read_record,
     .write = write_record,

@@ -173,6 +173,9 @@ static bool plan_member(struct planning *planning, const struct member *member, 
             budget = NULL;
         unsigned where = seen[*index] & IN_BOTH;
         seen[*index] &= IN_BENCHMARK;
+        const char *const *shown = planning->verdict->contract->shown_metrics;
+        if (!budget && shown && text_find(shown, metric->name) == NAME_NOT_FOUND)
+            continue;
         struct planned *planned = vector_push(planning->plan);
         *planned = (struct planned){member, {.metric = metric, .better = metric->better}};
         if (budget && where == IN_BOTH)

@@ -76,9 +76,10 @@ struct contract {
     /* Not part of the text. */
     struct buffer bytes;
     struct digest digest;
-    bool amended;                   /* budgets were given at judging time */
-    bool from_krabka;               /* see formats/krabka_contract.h */
-    struct text_list ungated_modes; /* krabka's modes that don't gate performance */
+    bool amended;                     /* budgets were given at judging time */
+    bool from_krabka;                 /* see formats/krabka.h */
+    const char *const *shown_metrics; /* of those with no budget; NULL for all */
+    struct text_list ungated_modes;   /* krabka's modes that don't gate performance */
 };
 
 /* The defaults: paired, 10 to 400 rounds, alpha 0.05, performance gated. */

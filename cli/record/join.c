@@ -9,19 +9,13 @@ static bool add_side(struct record *joined, const struct record *from, enum side
         record_warn(joined, "the %s's file holds two sides; only its candidate is used",
                     side_names[side]);
     subject_copy(&joined->provenance.subjects[side], &from->provenance.subjects[own]);
-    uint32_t first_host = (uint32_t)joined->provenance.hosts.count;
-    VECTOR_EACH (host, &from->provenance.hosts)
-        host_copy(vector_push(&joined->provenance.hosts), host);
-    if (!from->provenance.hosts.count)
-        (void)vector_push(&joined->provenance.hosts);
+    uint32_t first_host = provenance_append_hosts(&joined->provenance, &from->provenance);
     VECTOR_EACH (warning, &from->warnings)
         record_warn(joined, "%s", *warning);
     joined->incomplete |= from->incomplete;
 
-    uint32_t index;
-    VECTOR_EACH (metric, &from->metrics)
-        if (!record_copy_metric(joined, metric, &index, error))
-            return false;
+    if (!record_copy_metrics(joined, from, error))
+        return false;
     VECTOR_EACH (trial, &from->trials) {
         if (trial->side != own)
             continue;

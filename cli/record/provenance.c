@@ -115,6 +115,16 @@ void provenance_copy(struct provenance *into, const struct provenance *from)
         host_copy(vector_push(&into->hosts), host);
 }
 
+uint32_t provenance_append_hosts(struct provenance *into, const struct provenance *from)
+{
+    uint32_t first = (uint32_t)into->hosts.count;
+    VECTOR_EACH (host, &from->hosts)
+        host_copy(vector_push(&into->hosts), host);
+    if (!from->hosts.count)
+        (void)vector_push(&into->hosts);
+    return first;
+}
+
 void provenance_free(struct provenance *provenance)
 {
     free_fields(own_fields, provenance);

@@ -57,6 +57,8 @@ struct provenance {
 void provenance_copy(struct provenance *into, const struct provenance *from);
 void subject_copy(struct subject *into, const struct subject *from);
 void host_copy(struct host *into, const struct host *from);
+/* Adds `from`'s hosts, or an unknown one if it has none, and gives the index of the first. */
+uint32_t provenance_append_hosts(struct provenance *into, const struct provenance *from);
 void provenance_free(struct provenance *provenance);
 void host_free(struct host *host);
 

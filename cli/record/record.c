@@ -150,6 +150,15 @@ bool record_copy_metric(struct record *into, const struct metric *metric, uint32
     return true;
 }
 
+bool record_copy_metrics(struct record *into, const struct record *from, struct error *error)
+{
+    uint32_t index;
+    VECTOR_EACH (metric, &from->metrics)
+        if (!record_copy_metric(into, metric, &index, error))
+            return false;
+    return true;
+}
+
 struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,
                                 const struct trial *trial, struct error *error)
 {

@@ -109,6 +109,9 @@ bool record_check_limits(const struct record *record, struct error *error);
 bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,
                         struct error *error);
 
+/* The same for all of a record's metrics, the absent ones too. */
+bool record_copy_metrics(struct record *into, const struct record *from, struct error *error);
+
 /* Copies a trial of `from` into `into`, with the meaning of its metrics, as a trial of
    `cell`. Gives NULL if the two disagree on a metric's unit. */
 struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,

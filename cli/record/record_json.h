@@ -30,6 +30,10 @@ bool record_save(const struct record *record, const char *path, struct error *er
 bool trial_from_json(struct json_object *object, struct record *record, struct trial **trial,
                      struct error *error);
 
+/* Writes those four members. */
+void trial_write_place(struct json_writer *json, const struct record *record,
+                       const struct trial *trial);
+
 /* Reads a JSON number into `value`, exactly. False if it is no finite number. */
 bool value_from_json(struct json_object *number, struct value *value);
 

@@ -77,6 +77,15 @@ static void write_outcome(struct json_writer *json, const struct record *record,
     json_end_object(json);
 }
 
+void trial_write_place(struct json_writer *json, const struct record *record,
+                       const struct trial *trial)
+{
+    json_write_string(json, "cell", record->cells.items[trial->cell].name);
+    json_write_u64(json, "round", trial->round);
+    json_write_string(json, "side", side_names[trial->side]);
+    json_write_u64(json, "order", trial->order);
+}
+
 static void write_trials(struct json_writer *json, const struct record *record, size_t first,
                          size_t count)
 {
@@ -84,10 +93,7 @@ static void write_trials(struct json_writer *json, const struct record *record, 
     for (size_t i = first; i < first + count; i++) {
         const struct trial *trial = &record->trials.items[i];
         json_begin_object(json, NULL);
-        json_write_string(json, "cell", record->cells.items[trial->cell].name);
-        json_write_u64(json, "round", trial->round);
-        json_write_string(json, "side", side_names[trial->side]);
-        json_write_u64(json, "order", trial->order);
+        trial_write_place(json, record, trial);
         if (record->provenance.hosts.count > 1)
             json_write_u64(json, "host", trial->host);
         write_outcome(json, record, trial);

@@ -102,6 +102,23 @@ bool file_read_text(const char *path, size_t most_bytes, struct buffer *out, str
            (text_decode(out, error) || fail_within(error, "%s", file_display_name(path)));
 }
 
+bool file_read_text_in(const char *folder, const char *name, struct buffer *out,
+                       struct error *error)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool ok = file_read_text(path, MOST_FILE_BYTES, out, error);
+    free(path);
+    return ok;
+}
+
+bool file_exists_in(const char *folder, const char *name)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
 bool write_all(int descriptor, const void *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {

@@ -12,6 +12,11 @@ bool file_read(const char *path, size_t most_bytes, struct buffer *out, struct e
 /* The same, then `text_decode`. */
 bool file_read_text(const char *path, size_t most_bytes, struct buffer *out, struct error *error);
 
+/* The same for a file in a folder. */
+bool file_read_text_in(const char *folder, const char *name, struct buffer *out,
+                       struct error *error);
+bool file_exists_in(const char *folder, const char *name);
+
 /* Turns text as it was saved into UTF-8 with LF line ends: follows a byte-order
    mark and drops it. Bytes with no mark are taken as UTF-8. */
 bool text_decode(struct buffer *text, struct error *error);

@@ -1,0 +1,14 @@
+/* Merges records into one. */
+#ifndef TARE_RECORD_MERGE_H
+#define TARE_RECORD_MERGE_H
+
+#include "record/record.h"
+
+/* Adds `from` to `into`; each trial keeps its host.
+
+   Records with two sides are shards of one run: they need the same contract and subjects,
+   and may not share a cell. Records of one side are pooled, so a cell in both gets the
+   samples of both. */
+bool record_merge(struct record *into, const struct record *from, struct error *error);
+
+#endif
