@@ -64,12 +64,8 @@ void leads_find(struct verdict *verdict)
             if (!total_time_name(result->metric))
                 continue;
             struct lead *lead = add_lead(verdict, cell->name, result->metric);
-            double reference = lead->seconds[SIDE_REFERENCE] = result->medians[SIDE_REFERENCE];
-            double candidate = lead->seconds[SIDE_CANDIDATE] = result->medians[SIDE_CANDIDATE];
-            /* The pairs' own change is free of the drift that the two medians carry. */
-            lead->change_seconds = isfinite(result->worse_change)
-                                       ? result_raw_change(result, result->worse_change) * reference
-                                       : candidate - reference;
+            memcpy(lead->seconds, result->medians, sizeof lead->seconds);
+            lead->change_seconds = result->difference;
         }
     }
     for (uint32_t metric = 0; metric < record->metrics.count; metric++)

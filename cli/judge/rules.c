@@ -43,6 +43,7 @@ static void compare_medians(const struct test *test, struct result *result)
 {
     for (size_t side = 0; side < SIDE_COUNT; side++)
         result->medians[side] = median(test->values[side], result->samples[side]);
+    result->difference = result->medians[SIDE_CANDIDATE] - result->medians[SIDE_REFERENCE];
     result->worse_change =
         worse_change(result, result->medians[SIDE_REFERENCE], result->medians[SIDE_CANDIDATE]);
 }
@@ -74,10 +75,14 @@ static bool apply_paired(const struct test *test, struct result *result)
     size_t pairs = tested ? toss_pairs(test, result) : test->counts[SIDE_REFERENCE];
     double *changes = allocate(pairs, sizeof *changes);
     for (size_t i = 0; i < pairs; i++)
+        changes[i] = test->values[SIDE_CANDIDATE][i] - test->values[SIDE_REFERENCE][i];
+    double difference = median(changes, pairs);
+    for (size_t i = 0; i < pairs; i++)
         changes[i] =
             worse_change(result, test->values[SIDE_REFERENCE][i], test->values[SIDE_CANDIDATE][i]);
     result->samples[SIDE_REFERENCE] = result->samples[SIDE_CANDIDATE] = pairs;
     compare_medians(test, result);
+    result->difference = difference;
     double to_fail = (tested ? test->tests : 1) / test->alpha;
     if (!result->exact) {
         result->worse_change = median(changes, pairs);

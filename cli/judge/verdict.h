@@ -32,6 +32,7 @@ struct result {
     bool exact;
     double medians[SIDE_COUNT];
     double worse_change;
+    double difference; /* candidate less reference; of the pairs, where there are pairs */
     double allowed_change;
     double slack;
     size_t samples[SIDE_COUNT]; /* under paired, both are the pairs that were used */
