@@ -1,0 +1,44 @@
+"""Records keep what they are given, alone and merged."""
+import unittest
+
+from harness import TareTest
+from records import one_side, record, steady
+
+
+class Records(TareTest):
+    def test_integers_stay_exact_and_extra_is_kept(self):
+        values = {"a": 2**64 - 1, "b": -2**63, "c": 2**53 + 1, "d": 0.1}
+        extra = {"nested": [1, 2.5, None, {"é": 'a"\n'}]}
+        given = record(steady(values, values, 1), extra=extra, seed=2**64 - 1)
+        given["trials"][0]["extra"] = extra
+        text = self.tare("convert", self.write("r.json", given)).stdout
+        kept = self.tare_json("convert", "-", input=text)
+        self.assertEqual({key: kept[key] for key in given}, given)
+        self.assertEqual(self.tare("convert", "-", input=text).stdout, text)
+
+    def shard(self, cell, cpus, digest="1", revision="abc"):
+        return self.write(f"{cell}-{cpus}.json", record(
+            steady(1, 2, cell=cell), host={"logical_cpus": cpus}, contract={"sha256": digest},
+            candidate={"revision": revision}))
+
+    def test_merged_shards_keep_each_ones_host(self):
+        merged = self.tare_json("convert", self.shard("a", 2), self.shard("b", 8))
+        self.assertEqual({(trial["cell"], merged["hosts"][trial["host"]]["logical_cpus"])
+                          for trial in merged["trials"]}, {("a", 2), ("b", 8)})
+        self.assertEqual(len({trial["order"] for trial in merged["trials"]}), 48)
+
+    def test_what_is_not_one_run_is_not_merged(self):
+        first = self.shard("a", 2)
+        self.assert_refused(["convert", first, self.shard("a", 4)], 'cell "a" is in two inputs')
+        self.assert_refused(["convert", first, self.shard("b", 2, digest="2")], "SHA-256")
+        self.assert_refused(["convert", first, self.shard("b", 2, revision="def")], "revision")
+
+    def test_one_sided_records_pool_their_samples(self):
+        merged = self.tare_json("convert", self.write("a.json", one_side({"x": [1, 2]})),
+                                self.write("b.json", one_side({"x": [3], "y": [4]})))
+        self.assertEqual([(trial["cell"], trial["round"]) for trial in merged["trials"]],
+                         [("x", 1), ("x", 2), ("x", 3), ("y", 1)])
+
+
+if __name__ == "__main__":
+    unittest.main()
