@@ -80,7 +80,8 @@ static bool run_git(const char *folder, const char *const *arguments, struct buf
     if (ok) {
         errno = spawn_and_wait(words, output, errors, &status);
         ok = (!errno || fail_errno(error, "can't run git")) &&
-             (!status || refuse(arguments[0], errors, error)) &&
+             (!status ||
+              refuse(arguments[text_equals(arguments[0], "-c") ? 2 : 0], errors, error)) &&
              (!out || take_output(output, out, error));
         close(errors);
     }

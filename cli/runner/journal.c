@@ -94,6 +94,18 @@ static bool check_contents(const struct journal *journal, const struct text_list
     return check_same_contract(journal, error);
 }
 
+/* Takes the lock if it can. A killed run's child holds it for a moment more, until its exec.
+   Some network file systems have no locks, and the run goes ahead without one. */
+static bool is_in_use(int folder)
+{
+    for (int tries = 0; tries < 25; tries++) {
+        if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return false;
+        (void)usleep(10000);
+    }
+    return true;
+}
+
 static bool take_directory(struct journal *journal, struct error *error)
 {
     if (!directory_make(directory(journal), error))
@@ -101,8 +113,7 @@ static bool take_directory(struct journal *journal, struct error *error)
     journal->lock = open(directory(journal), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (journal->lock < 0)
         return fail_errno(error, "can't open %s", directory(journal));
-    /* Some network file systems have no locks, and the run goes ahead without one. */
-    if (flock(journal->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (is_in_use(journal->lock))
         return fail(error, "%s is in use by a gate that is still running", directory(journal));
     journal->resumes = journal->plan->resume && has(journal, JOURNAL_START);
     struct text_list names = {0};

@@ -97,6 +97,10 @@ static bool take_trials(const char *folder, struct record *record, struct schedu
         if (trial->order > schedule->last_order)
             schedule->last_order = trial->order;
     }
+    /* Metrics that no trial has still say why. */
+    uint32_t unused;
+    VECTOR_EACH (metric, &saved.metrics)
+        ok = ok && record_copy_metric(record, metric, &unused, error);
     record_free(&saved);
     /* `order` is a trial's first file, and trial.json its last. */
     schedule->spent_seconds +=

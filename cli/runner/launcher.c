@@ -32,7 +32,7 @@ static int spawn(struct launcher *launcher, char *path, int its_socket)
     return cause;
 }
 
-static bool open_launcher(struct launcher *launcher, struct error *error)
+bool launcher_open(struct launcher *launcher, struct error *error)
 {
     char *path = companion_program("tare-launcher", error);
     int sockets[2];
@@ -126,7 +126,7 @@ static bool send_job(int socket, struct launch_request *request, const struct jo
 
 bool launcher_start(struct launcher *launcher, const struct job *job, struct error *error)
 {
-    if (!launcher->pid && !open_launcher(launcher, error))
+    if (!launcher->pid && !launcher_open(launcher, error))
         return false;
     struct buffer texts = {0};
     struct launch_request request = {.protocol = LAUNCH_PROTOCOL, .kind = job->kind};

@@ -28,6 +28,9 @@ struct job {
     int input, output, errors;
 };
 
+/* Starts the process ahead of its first job. */
+bool launcher_open(struct launcher *launcher, struct error *error);
+
 bool launcher_start(struct launcher *launcher, const struct job *job, struct error *error);
 
 /* Waits for the job to end. */

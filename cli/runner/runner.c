@@ -188,9 +188,11 @@ static bool open_session(struct session *session, struct error *error)
     session->service_launchers = allocate(contract->services.count + 1, sizeof(struct launcher));
     for (size_t i = 0; i < contract->services.count; i++)
         session->service_launchers[i] = pinned;
+    /* One launcher starts at once, so that the workspace goes even if tare is killed. */
     return (!contract->cpus || cpu_list_parse(contract->cpus, &session->cpus, error)) &&
            journal_open(&session->journal, plan, error) &&
-           workspace_open(&session->workspace, error);
+           workspace_open(&session->workspace, error) &&
+           launcher_open(&session->workload_launcher, error);
 }
 
 /* Worktrees go before the launchers, which remove the folders that they lie in. */

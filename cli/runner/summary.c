@@ -3,18 +3,12 @@
 
 #include <math.h>
 
+#include "judge/statistics.h"
 #include "support/table.h"
 #include "support/units.h"
 #include "support/utf8.h"
 
 enum { MOST_ROWS = 60 };
-
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
 
 struct spread summary_spread(const struct record *record, const struct cell *cell,
                              const char *metric)
@@ -28,8 +22,7 @@ struct spread summary_spread(const struct record *record, const struct cell *cel
     size_t count = values.count;
     struct spread spread = {count, NAN, NAN, NAN};
     if (count) {
-        vector_sort(&values, compare_doubles);
-        spread.median = values.items[(count - 1) / 2] / 2 + values.items[count / 2] / 2;
+        spread.median = median(values.items, count);
         spread.least = values.items[0];
         spread.most = values.items[count - 1];
     }

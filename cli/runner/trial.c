@@ -131,7 +131,9 @@ static bool keep_evidence(const struct trial_state *trial, struct error *error)
         buffer_free(&text);
     }
     bool finished = launch_succeeded(&trial->workload.reply);
-    struct json_object *result = finished ? workload_result(&trial->workload.output) : NULL;
+    struct error ignored;
+    struct json_object *result =
+        finished ? workload_result(&trial->workload.output, &ignored) : NULL;
     if (ok && result) {
         char *text = json_to_text(result);
         ok = journal_keep(trial->folder, "workload.json", text, error);

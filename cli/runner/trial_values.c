@@ -53,8 +53,9 @@ static void warn_of_orphans(struct record *record, const struct finished_trial *
                                       : "end it with `wait` to time them too");
 }
 
-struct json_object *workload_result(const struct capture *output)
+struct json_object *workload_result(const struct capture *output, struct error *why_not)
 {
+    why_not->message[0] = '\0';
     const char *text = buffer_text(&output->text);
     size_t end = output->text.length;
     while (end && isspace((unsigned char)text[end - 1]))
@@ -62,15 +63,20 @@ struct json_object *workload_result(const struct capture *output)
     const char *line_break = memrchr(text, '\n', end);
     size_t start = line_break ? (size_t)(line_break + 1 - text) : 0;
     start += strspn(text + start, " \t");
-    if (start >= end || text[start] != '{' || (!line_break && output->cut))
+    if (start >= end || text[start] != '{' || text[end - 1] != '}' || (!line_break && output->cut))
         return NULL;
-    struct error ignored;
-    return json_parse(text + start, end - start, "output", &ignored);
+    return json_parse(text + start, end - start, "output", why_not);
 }
 
 static void add_workload_result(const struct value_sink *sink, const struct capture *output)
 {
-    struct json_object *result = workload_result(output);
+    struct error why_not;
+    struct json_object *result = workload_result(output, &why_not);
+    /* The cause is given without its column, which may differ in every trial. */
+    const char *cause = strstr(why_not.message, ": ");
+    if (!result && cause)
+        record_warn(sink->record, "the workload's last line gave no metrics, being broken JSON%s",
+                    cause);
     if (!result)
         return;
     json_object_object_foreach (result, key, member) {

@@ -18,7 +18,7 @@ struct finished_trial {
 bool trial_values_record(struct record *record, const struct finished_trial *finished);
 
 /* The JSON object on the output's last line, to be released with json_object_put; NULL if
-   that line is something else. */
-struct json_object *workload_result(const struct capture *output);
+   that line is something else, with a message only if it looks like an object. */
+struct json_object *workload_result(const struct capture *output, struct error *why_not);
 
 #endif
