@@ -1,0 +1,26 @@
+# libtare is linked as a shared library here, as its peers are.
+pkg_check_modules(PROMETHEUS_CORE IMPORTED_TARGET prometheus-cpp-core)
+if(PROMETHEUS_CORE_FOUND)
+  add_executable(bench.library.calls calls.cpp)
+  add_executable(bench.library.series series.cpp)
+  foreach(name calls series)
+    target_link_libraries(bench.library.${name} PRIVATE tare::tare PkgConfig::PROMETHEUS_CORE)
+    set_target_properties(bench.library.${name} PROPERTIES OUTPUT_NAME ${name})
+  endforeach()
+
+  # Optional. Debian lacks it; name another prefix in CMAKE_PREFIX_PATH.
+  find_library(HDR_LIBRARY hdr_histogram)
+  find_path(HDR_INCLUDE hdr/hdr_histogram.h)
+  if(HDR_LIBRARY AND HDR_INCLUDE)
+    target_compile_definitions(bench.library.calls PRIVATE WITH_HDR)
+    target_include_directories(bench.library.calls SYSTEM PRIVATE ${HDR_INCLUDE})
+    target_link_libraries(bench.library.calls PRIVATE ${HDR_LIBRARY})
+  endif()
+endif()
+
+add_executable(bench.library.start_bare start.c)
+add_executable(bench.library.start_instrumented start.c)
+target_compile_definitions(bench.library.start_instrumented PRIVATE INSTRUMENTED)
+target_link_libraries(bench.library.start_instrumented PRIVATE tare::tare)
+set_target_properties(bench.library.start_bare PROPERTIES OUTPUT_NAME start_bare)
+set_target_properties(bench.library.start_instrumented PROPERTIES OUTPUT_NAME start_instrumented)
