@@ -7,18 +7,15 @@
 #include "instruments/shard.h"
 #include "segment/buckets.h"
 
-/* The new sum goes beside the one in use, and the state then switches to it. */
-static inline void commit(struct bucket_words *bucket, uint64_t state, uint64_t count,
-                          uint64_t amount)
+/* The new sum goes beside the one in use, and the new state then switches to it. */
+static inline void commit(struct bucket_words *bucket, uint64_t new_state, uint64_t new_sum)
 {
-    uint64_t bank = state & 1;
-    uint64_t sum = saturating_add(LOAD_RELAXED(&bucket->sums[bank]), amount);
-    STORE_RELEASE(&bucket->sums[bank ^ 1], sum);
-    STORE_RELEASE(&bucket->state, count << 1 | (bank ^ 1));
+    STORE_RELEASE(&bucket->sums[new_state & 1], new_sum);
+    STORE_RELEASE(&bucket->state, new_state);
 }
 
-__attribute__((noinline)) static void record_weighted(uint64_t key, enum series_kind kind,
-                                                      uint64_t value, uint64_t weight)
+__attribute__((noinline)) static void record_weighted(uint64_t key, uint64_t value, uint64_t weight,
+                                                      enum series_kind kind)
 {
     struct histogram_writer *writer = weight ? shard_cell(key, kind) : NULL;
     if (!writer)
@@ -39,28 +36,39 @@ __attribute__((noinline)) static void record_weighted(uint64_t key, enum series_
             [ANNOUNCED_VALUE] = value, [ANNOUNCED_WEIGHT] = weight, [ANNOUNCED_COUNT] = count};
         ring_publish(words->announcements, announcement, ANNOUNCEMENT_WORDS);
         writer->above_max = saturating_add(value, 1);
+        writer->usual_limit = writer->bound_count == 0 ? value : 0;
     }
-    commit(bucket, state, count, saturating_multiply(value, weight));
+    uint64_t sum = LOAD_RELAXED(&bucket->sums[state & 1]);
+    commit(bucket, count << 1 | (~state & 1),
+           saturating_add(sum, saturating_multiply(value, weight)));
 }
 
-/* The usual case needs no stack frame, and leaves every other to record_weighted. */
+/* False, with nothing done, unless this is the usual case. Every instruction here shows
+   in the cost of a record. */
+static inline __attribute__((always_inline)) bool record_usual(uint64_t key, uint64_t value)
+{
+    const struct histogram_writer *writer = shard_find(key);
+    if (__builtin_expect(!writer || value - 1 >= writer->usual_limit, 0))
+        return false;
+    size_t number = log_linear_bucket_of_positive(value);
+    struct bucket_range *range = writer->ranges[number / RANGE_BUCKETS];
+    if (__builtin_expect(!range, 0))
+        return false;
+    struct bucket_words *bucket = &range->buckets[number % RANGE_BUCKETS];
+    __asm__("" : "+r"(bucket)); /* or gcc works out the address again for each access */
+    uint64_t state = LOAD_RELAXED(&bucket->state);
+    uint64_t sum = LOAD_RELAXED(&bucket->sums[state & 1]);
+    if (__builtin_add_overflow(state, 2, &state) || __builtin_add_overflow(sum, value, &sum))
+        return false;
+    commit(bucket, state ^ 1, sum);
+    return true;
+}
+
 static inline __attribute__((always_inline)) void record(uint64_t key, enum series_kind kind,
                                                          uint64_t value)
 {
-    struct histogram_writer *writer = key_kind(key) == kind ? shard_find(key) : NULL;
-    if (__builtin_expect(writer && value < writer->above_max && writer->bound_count == 0, 1)) {
-        size_t number = log_linear_bucket(value);
-        struct bucket_range *range = writer->ranges[number / RANGE_BUCKETS];
-        if (__builtin_expect(range != NULL, 1)) {
-            struct bucket_words *bucket = &range->buckets[number % RANGE_BUCKETS];
-            uint64_t state = LOAD_RELAXED(&bucket->state);
-            if (__builtin_expect(state >> 1 < BUCKET_COUNT_LIMIT, 1)) {
-                commit(bucket, state, (state >> 1) + 1, value);
-                return;
-            }
-        }
-    }
-    record_weighted(key, kind, value, 1);
+    if (__builtin_expect(key_kind(key) != kind || !record_usual(key, value), 0))
+        record_weighted(key, value, 1, kind);
 }
 
 tare_histogram tare_histogram_new(const char *name, const char *help)
@@ -80,7 +88,7 @@ void tare_histogram_record(tare_histogram histogram, uint64_t value)
 
 void tare_histogram_record_weighted(tare_histogram histogram, uint64_t value, uint64_t weight)
 {
-    record_weighted(histogram.id, KIND_HISTOGRAM, value, weight);
+    record_weighted(histogram.id, value, weight, KIND_HISTOGRAM);
 }
 
 tare_timer tare_timer_new(const char *name, const char *help)
@@ -100,7 +108,7 @@ void tare_timer_record(tare_timer timer, uint64_t elapsed_ns)
 
 void tare_timer_record_weighted(tare_timer timer, uint64_t elapsed_ns, uint64_t weight)
 {
-    record_weighted(timer.id, KIND_TIMER, elapsed_ns, weight);
+    record_weighted(timer.id, elapsed_ns, weight, KIND_TIMER);
 }
 
 tare_timing tare_timer_begin(tare_timer timer)

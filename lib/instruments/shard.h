@@ -9,7 +9,8 @@
 /* What a table leads to for a histogram or timer. It is private, since it holds pointers. */
 struct histogram_writer {
     uint64_t key;
-    uint64_t above_max; /* the least value that needs announcing */
+    uint64_t usual_limit; /* values from 1 to this need no announcing and no search of bounds */
+    uint64_t above_max;   /* the least value that needs announcing */
     const uint64_t *bounds;
     size_t bound_count;
     struct cell *cell;

@@ -253,12 +253,24 @@ static enum read_result read_slot(struct segment_reader *reader, const uint64_t 
     return READ_DONE;
 }
 
+/* Spares a large snapshot the copying that growth would cost. The count is only a claim. */
+static void expect_series(struct segment_reader *reader, uint64_t count)
+{
+    struct snapshot_process *process = reader->process;
+    uint64_t most = reader->view->size / sizeof(struct series_record);
+    if (count == 0 || count > most)
+        return;
+    process->series = malloc(count * sizeof *process->series);
+    process->series_capacity = process->series ? count : 0;
+}
+
 static enum read_result read_slots(struct segment_reader *reader, uint64_t first, uint64_t end)
 {
     uint64_t slot_count = LOAD_ACQUIRE(&reader->header->slot_count);
     if (slot_count > SLOT_LIMIT)
         return READ_DAMAGED;
     end = end < slot_count ? end : slot_count;
+    expect_series(reader, saturating_subtract(end, first));
     for (uint32_t slot = (uint32_t)first; slot < end;) {
         unsigned page = slot_page(slot);
         uint64_t offset = LOAD_ACQUIRE(&reader->header->directory[page]);
