@@ -134,8 +134,10 @@ static enum read_result read_once(int file, const char *path, struct snapshot_pr
 enum read_result mapped_segment_read(int file, const char *path, struct snapshot *snapshot,
                                      struct error *error)
 {
-    /* First, so that the values of a process that is called dead are final. */
-    bool alive = file_is_locked(file);
+    /* First, so that the values of a process that is called dead are final. A writer locks
+       its file before giving it a size, so an empty file's missing lock proves nothing. */
+    struct stat status;
+    bool alive = fstat(file, &status) != 0 || status.st_size == 0 || file_is_locked(file);
     struct snapshot_process process = {0};
     enum read_result result = READ_DAMAGED;
     bool outgrown = true;

@@ -143,8 +143,8 @@ static bool read_process(struct json_object *object, struct snapshot_process *pr
     return read_sections(object, process, error);
 }
 
-static bool read_document(struct json_object *document, struct snapshot *snapshot,
-                          struct error *error)
+bool snapshot_from_json(struct json_object *document, struct snapshot *snapshot,
+                        struct error *error)
 {
     struct json_object *processes = NULL;
     if (!text_equals(saved_text(json_member(document, "format")), "tare-snapshot"))
@@ -171,7 +171,7 @@ bool snapshot_parse_json(const char *text, size_t length, const char *name,
     struct json_object *document = json_parse(text, length, name, error);
     if (!document)
         return false;
-    bool done = read_document(document, snapshot, error) || fail_within(error, "%s", name);
+    bool done = snapshot_from_json(document, snapshot, error) || fail_within(error, "%s", name);
     json_object_put(document);
     return done;
 }

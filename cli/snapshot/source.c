@@ -28,6 +28,17 @@ char *segment_folder(void)
     return copy_text(folder_path(path, sizeof path) ? path : getenv("TARE_DIR"));
 }
 
+/* A writer opens its file to the group before giving it a size. Until then it is as
+   good as absent. */
+static int open_once_shared(const struct listing *folder, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return -1;
+    errno = ENOENT;
+    return status.st_size == 0 ? -1 : openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
+}
+
 /* False, with a message, if the entry is a segment that can't be read. */
 static bool read_entry(const struct listing *folder, const char *name, const char *path,
                        struct snapshot *snapshot, struct error *error)
@@ -35,6 +46,8 @@ static bool read_entry(const struct listing *folder, const char *name, const cha
     int file = openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
     if (file < 0 && errno == ELOOP)
         return fail(error, "%s: a link, and so not trusted", path);
+    if (file < 0 && errno == EACCES)
+        file = open_once_shared(folder, name);
     if (file < 0)
         return errno == ENOENT || fail_errno(error, "%s", path);
     struct stat status;

@@ -35,6 +35,11 @@ bool snapshot_read_segment(const char *path, struct snapshot *snapshot, struct e
 bool snapshot_parse_json(const char *text, size_t length, const char *name,
                          struct snapshot *snapshot, struct error *error);
 
+/* The same for a snapshot that is parsed already, as part of another document. */
+struct json_object;
+bool snapshot_from_json(struct json_object *document, struct snapshot *snapshot,
+                        struct error *error);
+
 /* Reads what a user named: NULL for the whole segment folder, a PID, a segment file,
    a folder of them, a saved JSON snapshot, or "-" for one on standard input. A PID
    with no readable segment is an error. */
