@@ -3,6 +3,7 @@
 
 #include "commands/gate_example.h"
 #include "commands/measure_options.h"
+#include "formats/input.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
 #include "report/verdict_text.h"
@@ -71,10 +72,13 @@ static bool read_contract(const char *path, struct contract *contract, struct er
     struct buffer bytes = {0};
     const char *name = file_display_name(path);
     bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-              contract_parse(buffer_text(&bytes), bytes.length, name, contract, error) &&
-              contract_check_runnable(contract, name, error) &&
-              (contract->rule != RULE_NONE ||
-               fail(error, "%s: a gate needs the paired or the spread rule", name));
+              input_parse_contract(buffer_text(&bytes), bytes.length, name, contract, error) &&
+              (!contract->from_krabka ||
+               fail(error,
+                    "%s is krabka's contract, which names no commands: tare judge takes it, "
+                    "and tare gate --example shows one that can be run",
+                    name)) &&
+              contract_check_runnable(contract, name, error);
     buffer_free(&bytes);
     return ok;
 }

@@ -190,7 +190,7 @@ bool measure(const struct measure_options *options, const struct run_plan *plan,
 enum exit_code measure_conclude(enum exit_code code)
 {
     if (interrupted()) {
-        print_warning("interrupted; the record has the finished trials, and is marked incomplete");
+        print_warning("interrupted; only the trials that had finished count");
         interrupt_pass_on();
     }
     return code;

@@ -34,6 +34,9 @@ static bool check_program(const struct run_plan *plan, const char *command, stru
     char *program = NULL;
     bool ok = !command_split(command, &words) ||
               (program = command_find_program(words.items[0], plan->folder, NULL, error));
+    if (!ok && plan->contract->rule == RULE_NONE && plan->contract->cells.count > 1)
+        error_set(error, "%s; a command with arguments goes in quotes, or after --",
+                  error->message);
     free(program);
     text_list_free(&words);
     return ok;
@@ -60,10 +63,6 @@ bool runner_check(const struct run_plan *plan, struct error *error)
 {
     const struct contract *contract = plan->contract;
     cpu_set_t cpus;
-    if (contract->from_krabka || contract->rule == RULE_UNPAIRED)
-        return fail(error, "%s can be judged by, but not run; see tare gate --example",
-                    contract->from_krabka ? "krabka's contract names no commands, so it"
-                                          : "the unpaired rule is for files measured apart, so it");
     if (plan->shard.index > contract->cells.count)
         return fail(error, "--shard %zu/%zu would get no cell, since the contract has %zu",
                     plan->shard.index, plan->shard.count, contract->cells.count);

@@ -9,10 +9,12 @@
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static volatile sig_atomic_t caught;
+static volatile sig_atomic_t is_set_aside;
 
 static void note(int number)
 {
     caught = number;
+    is_set_aside = false;
 }
 
 void interrupt_catch(void)
@@ -31,7 +33,12 @@ void interrupt_catch(void)
 
 bool interrupted(void)
 {
-    return caught != 0;
+    return caught && !is_set_aside;
+}
+
+void interrupt_set_aside(bool aside)
+{
+    is_set_aside = aside;
 }
 
 void interruptible_poll(struct pollfd *events, size_t count, double deadline)
@@ -47,7 +54,7 @@ void interruptible_poll(struct pollfd *events, size_t count, double deadline)
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         sigaddset(&blocked, stop_signals[i]);
     sigprocmask(SIG_BLOCK, &blocked, &usual);
-    if (!caught)
+    if (!interrupted())
         (void)ppoll(events, count, &timeout, &usual);
     sigprocmask(SIG_SETMASK, &usual, NULL);
 }

@@ -9,6 +9,10 @@
 void interrupt_catch(void);
 bool interrupted(void);
 
+/* Sets the interrupts so far aside, so that a cleanup can run and only a new one stops it.
+   `false` brings them back. */
+void interrupt_set_aside(bool aside);
+
 /* poll() that also returns for an interrupt, whenever that came. The deadline is in
    monotonic seconds, and may be infinite. */
 void interruptible_poll(struct pollfd *events, size_t count, double deadline);

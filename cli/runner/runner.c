@@ -84,8 +84,8 @@ static void tear_down(struct session *session, size_t index, enum side side)
     const struct contract_cell *cell = &session->contract->cells.items[index];
     struct setting setting = session_setting(session, cell, side);
     struct error error;
-    enum step step = session_run_hook(session, &session->run_launcher, "the last cleanup failed",
-                                      cell->teardown, &setting, &error);
+    enum step step = session_run_cleanup(session, &session->run_launcher, "teardown",
+                                         cell->teardown, &setting, &error);
     if (step == STEP_FAILED || step == STEP_ERROR)
         record_warn(session->record, "%s", error.message);
     text_pairs_free(&setting.environment);

@@ -1,21 +1,71 @@
 /* Turns the services' two readings into a trial's values. */
 #include <math.h>
+#include <unistd.h>
 
+#include "formats/prometheus.h"
+#include "record/resources.h"
 #include "runner/instruments.h"
 #include "runner/services.h"
+
+static bool add_resources(const struct value_sink *sink, const struct service *service,
+                          struct error *error)
+{
+    static const char *const names[] = {"the snapshot before", "the snapshot after"};
+    struct resources read[MOMENT_COUNT] = {0};
+    bool ok = true;
+    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
+        const struct buffer *text = &service->readings[moment].resources;
+        ok = resources_parse(buffer_text(text), text->length, names[moment], &read[moment], error);
+    }
+    struct resource_use use;
+    ok = ok && resources_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD],
+                                    (uint64_t)sysconf(_SC_CLK_TCK), &use, error);
+    if (ok) {
+        sink_add_real(sink, "cpu_seconds", use.cpu_seconds);
+        sink_add_count(sink, "peak_rss_bytes", use.peak_rss_bytes);
+    }
+    resources_free(&read[BEFORE_WORKLOAD]);
+    resources_free(&read[AFTER_WORKLOAD]);
+    return ok;
+}
+
+static void add_scraped(void *context, const char *name, enum metric_source source,
+                        struct value value)
+{
+    const struct value_sink *sink = context;
+    value.metric = sink_program_metric(sink, name, source);
+    trial_set(sink->trial, value);
+}
+
+static bool add_metrics(struct value_sink sink, const struct service *service, struct error *error)
+{
+    static const char *const names[] = {"metrics before", "metrics after"};
+    struct scrape read[MOMENT_COUNT] = {0};
+    bool ok = true;
+    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
+        const struct buffer *text = &service->readings[moment].metrics;
+        ok = prometheus_parse(buffer_text(text), text->length, names[moment], &read[moment], error);
+    }
+    ok = ok && prometheus_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD], add_scraped,
+                                     &sink, error);
+    scrape_free(&read[BEFORE_WORKLOAD]);
+    scrape_free(&read[AFTER_WORKLOAD]);
+    return ok;
+}
 
 static bool add_service(const struct value_sink *sink, struct service *service, struct error *error)
 {
     struct service_reading *before = &service->readings[BEFORE_WORKLOAD];
     struct service_reading *after = &service->readings[AFTER_WORKLOAD];
     /* With both, `start` is likely a client, such as `docker run`, of what `snapshot` reads. */
+    if (service->written->snapshot && !add_resources(sink, service, error))
+        return false;
     if (service->written->start && !service->written->snapshot)
         service_usage_add(sink, &before->usage, &after->usage);
     if (!snapshot_subtract(&after->instruments, &before->instruments))
         out_of_memory();
     instruments_add(sink, &after->instruments);
-    (void)error;
-    return true;
+    return add_metrics(*sink, service, error);
 }
 
 /* Over the services that have the figure; absent if none has. */

@@ -1,6 +1,11 @@
 /* What every command of a run has in common: its folder, its variables, and being shown. */
 #include "runner/session.h"
 
+#include "runner/interrupt.h"
+
+/* CI systems follow SIGTERM with SIGKILL after about ten. */
+enum { INTERRUPTED_CLEANUP_SECONDS = 5 };
+
 struct setting session_setting(const struct session *session, const struct contract_cell *cell,
                                enum side side)
 {
@@ -23,11 +28,24 @@ enum step session_run_hook(struct session *session, struct launcher *launcher, c
                       .folder = setting->folder,
                       .command = command,
                       .environment = &setting->environment};
-    struct job_run run = {.output.echo = session->plan->echo_output,
+    struct job_run run = {.timeout_seconds =
+                              session->is_winding_up ? INTERRUPTED_CLEANUP_SECONDS : 0,
+                          .output.echo = session->plan->echo_output,
                           .errors.echo = session->plan->echo_errors};
     enum step step = job_run(launcher, job, &run, error);
     job_run_free(&run);
     if (step == STEP_FAILED)
         error_prefix(error, "%s", name);
+    return step;
+}
+
+enum step session_run_cleanup(struct session *session, struct launcher *launcher, const char *name,
+                              const char *command, const struct setting *setting,
+                              struct error *error)
+{
+    session->is_winding_up = interrupted();
+    interrupt_set_aside(session->is_winding_up);
+    enum step step = session_run_hook(session, launcher, name, command, setting, error);
+    interrupt_set_aside(false);
     return step;
 }

@@ -33,6 +33,7 @@ struct session {
     struct worktrees worktrees;
     struct cell_state *cells;
     bool use_shell;
+    bool is_winding_up; /* after an interrupt */
     cpu_set_t cpus;
     /* A launcher ends all its processes at once, so each lifetime has its own. */
     struct launcher run_launcher;      /* what builds and setups leave lasts for the run */
@@ -57,5 +58,10 @@ struct setting session_setting(const struct session *session, const struct contr
    `name`. */
 enum step session_run_hook(struct session *session, struct launcher *launcher, const char *name,
                            const char *command, const struct setting *setting, struct error *error);
+
+/* The same for a cleanup, which is given a few seconds even after an interrupt. */
+enum step session_run_cleanup(struct session *session, struct launcher *launcher, const char *name,
+                              const char *command, const struct setting *setting,
+                              struct error *error);
 
 #endif

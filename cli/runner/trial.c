@@ -90,8 +90,8 @@ static enum step clean_up(struct trial_state *trial, enum step so_far, struct er
     struct session *session = trial->session;
     struct error later;
     struct launch_reply unused;
-    enum step step = session_run_hook(session, &session->trial_launcher, "cleanup",
-                                      trial->cell->cleanup, &trial->setting, &later);
+    enum step step = session_run_cleanup(session, &session->trial_launcher, "cleanup",
+                                         trial->cell->cleanup, &trial->setting, &later);
     if (!launcher_stop(&session->trial_launcher, &unused, &later))
         step = STEP_ERROR;
     if (step == STEP_DONE || (so_far != STEP_DONE && step != STEP_ERROR))
