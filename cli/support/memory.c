@@ -6,8 +6,12 @@
 
 #include "support/error.h"
 
+void (*before_out_of_memory)(void);
+
 void out_of_memory(void)
 {
+    if (before_out_of_memory)
+        before_out_of_memory();
     (void)fputs("tare: out of memory\n", stderr);
     _exit(EXIT_ERROR);
 }

@@ -9,6 +9,9 @@
 
 _Noreturn void out_of_memory(void);
 
+/* Unless NULL, it is called before the message is printed. It must not allocate. */
+extern void (*before_out_of_memory)(void);
+
 __attribute__((returns_nonnull)) static inline void *must_have(void *allocation)
 {
     if (!allocation)

@@ -1,0 +1,50 @@
+/* `tare top`: the live dashboard. */
+#include "commands/command.h"
+#include "top/dashboard.h"
+
+#define SHORTEST_INTERVAL 0.05
+#define LONGEST_INTERVAL 3600.0
+
+struct top_options {
+    struct flag_duration interval;
+};
+
+static const struct flag flags[] = {
+    {.name = "interval",
+     .value = "TIME",
+     .type = FLAG_DURATION,
+     .offset = offsetof(struct top_options, interval),
+     .help = "time between readings, from 50ms to 1h (default 1s)"},
+    {0},
+};
+
+static enum exit_code run_top(const void *given, const struct arguments *arguments,
+                              struct error *error)
+{
+    const struct top_options *options = given;
+    double interval = options->interval.given ? options->interval.seconds : 1;
+    bool done;
+    if (arguments->count > 1)
+        done = fail(error, "top takes one PID or file, or none to list every process");
+    else if (interval < SHORTEST_INTERVAL || interval > LONGEST_INTERVAL)
+        done = fail(error, "--interval must be from 50ms to 1h");
+    else
+        done = dashboard_run(arguments->count ? arguments->words[0] : NULL, interval, error);
+    return done ? EXIT_PASS : EXIT_ERROR;
+}
+
+const struct command top_command = {
+    .name = "top",
+    .summary = "watch an instrumented process live, in the terminal",
+    .usage = "[PID|FILE] [--interval TIME]",
+    .description =
+        "Shows a process's metrics, heatmaps, engines, checkpoints and stages as they\n"
+        "change. With no argument it lists the instrumented processes, or opens the only\n"
+        "one. FILE is a segment, a folder of them, or a saved JSON snapshot. Press ? for\n"
+        "the keys, and q to quit.",
+    .example = "tare top\n"
+               "tare top 4711 --interval 250ms",
+    .groups = (const struct flag_group[]){{flags, 0}, {0}},
+    .options_size = sizeof(struct top_options),
+    .run = run_top,
+};

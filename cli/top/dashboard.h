@@ -1,0 +1,40 @@
+/* The dashboard's state, and the loop that reads, draws and takes keys. */
+#ifndef TARE_TOP_DASHBOARD_H
+#define TARE_TOP_DASHBOARD_H
+
+#include "top/view.h"
+
+enum { MOST_VIEWS = 5 };
+
+/* The views of a process, in the order of their tabs; NULL ends them. */
+extern const struct view *const views[MOST_VIEWS + 1];
+
+struct dashboard {
+    struct catalog catalog;
+    struct list processes;
+    struct watch *watch; /* the open process, or NULL */
+    size_t opened;       /* its place in the catalog */
+    size_t view;
+    struct list lists[MOST_VIEWS];
+    bool shown[MOST_VIEWS]; /* whether the view has anything to show */
+    bool rows_are_stale;
+    bool opens_first; /* nothing was there at the start, so the first to come is opened */
+    bool since_start;
+    bool paused;
+    bool typing_filter;
+    bool showing_help;
+    bool finished;
+    double interval;
+    double next_reading; /* by monotonic_seconds */
+};
+
+/* Runs until the user quits. `target` is as for snapshot_open. */
+bool dashboard_run(const char *target, double interval, struct error *error);
+
+const struct view *dashboard_view(const struct dashboard *dashboard);
+struct scene dashboard_scene(struct dashboard *dashboard);
+
+void dashboard_open_process(struct dashboard *dashboard, size_t position);
+void dashboard_close_process(struct dashboard *dashboard);
+
+#endif

@@ -1,0 +1,36 @@
+/* A view: one screen's worth of a process, or the list of processes. To add one, write
+   view_NAME.c and give it a row in dashboard.c. */
+#ifndef TARE_TOP_VIEW_H
+#define TARE_TOP_VIEW_H
+
+#include "top/catalog.h"
+#include "top/figures.h"
+#include "top/list.h"
+#include "top/watch.h"
+
+/* From this height on, a view can afford blank lines. */
+enum { ROOMY_HEIGHT = 30 };
+
+struct scene {
+    const struct catalog *catalog;
+    struct watch *watch; /* NULL in the list of processes */
+    struct list *list;
+    bool since_start; /* by choice, or for want of an interval */
+};
+
+struct view {
+    const char *title;
+    const char *const *sorts; /* the names of its orders; NULL ends them */
+    bool has_window;          /* whether it heeds `since_start` */
+    bool (*has_content)(const struct snapshot_process *process);
+    /* Offers every row to the scene's list. */
+    void (*offer_rows)(const struct scene *scene);
+    /* Called only when the list has a row. */
+    void (*draw)(const struct scene *scene, struct canvas canvas);
+};
+
+extern const struct view processes_view;
+extern const struct view metrics_view;
+extern const struct view heatmap_view;
+
+#endif
