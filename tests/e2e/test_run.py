@@ -102,6 +102,13 @@ class Measuring(RunningTest):
             self.assertEqual((len(record["trials"]), record["complete"], reasons(record)),
                              (3, False, []))
 
+    def test_cleanups_still_run_after_an_interrupt(self):
+        tare = self.start(TARE, "run", "--conclude", "echo each >> log", "--cleanup",
+                          "echo last >> log", "echo > runs; sleep 600")
+        wait_until(lambda: self.lines("runs"), "the command")
+        tare.terminate()
+        self.assertEqual((tare.wait(60), self.lines("log")), (-signal.SIGTERM, ["each", "last"]))
+
     def test_sigkill_of_tare_leaves_nothing_behind(self):
         tare = self.start(TARE, "run", "trap '' TERM; setsid sleep 600 & echo > runs; wait")
         wait_until(lambda: self.lines("runs"), "the command")
@@ -202,7 +209,7 @@ class Starting(RunningTest):
                 (["--cpus", "1023", mark], "CPU 1023 is not available"),
                 (["--cpus", "all", mark], "not a list of CPUs"),
                 (["--prepare", "a", "--prepare", "b", mark], "2 times for 1 command"),
-                ([mark, "--", "true"], "not both")):
+                ([mark, "--", "true"], "not both"), (["sleep", "1"], "goes in quotes")):
             with self.subTest(arguments):
                 self.assert_refused(["run", *arguments], phrase)
         self.assertFalse((self.dir / "ran").exists())

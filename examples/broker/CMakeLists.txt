@@ -1,0 +1,12 @@
+pkg_check_modules(NATS QUIET IMPORTED_TARGET libnats)
+if(NOT NATS_FOUND)
+  message(STATUS "Without libnats-dev the broker example is not built")
+  return()
+endif()
+add_executable(broker main.c load.c)
+target_link_libraries(broker PRIVATE PkgConfig::NATS Threads::Threads m)
+# ThreadSanitizer can't see the atomics inside an uninstrumented libnats.
+if(TARE_SANITIZE STREQUAL "thread")
+  set_target_properties(broker PROPERTIES TARE_UNSANITIZED ON)
+endif()
+tare_strict(broker)
