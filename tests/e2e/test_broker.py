@@ -47,7 +47,8 @@ class Broker(RunningTest):
 
     def test_a_broker_that_is_killed_in_mid_trial_gives_a_failed_trial_that_says_so(self):
         self.write_contract(500, 250000)
-        tare = self.start(TARE, "gate", "gate.yaml", "--out", "out", "--shard", "2/2", "--warmup", 0)
+        tare = self.start(TARE, "gate", "gate.yaml", "--out", "out", "--shard", "2/2",
+                          "--warmup", 0)
         for finished in (0, 1):
             wait_until(lambda: len(list(self.dir.glob("out/trials/*/*/*/trial.json"))) == finished
                        and self.publishing(), "a workload in full flow")

@@ -67,8 +67,9 @@ class Gate(RunningTest):
         self.write("sub/gate.json", contract({"run": show + report(cost=1), "env": {"ODD": odd},
                                               "setup": 'echo "$TARE_SIDE" >> setups'}, name="t"))
         self.tare("gate", "sub/gate.json", "--out", "out")
-        self.assertEqual(self.lines("sub/log"), [f"{cell} {side} {round} {odd}" for cell, round, side
-                                                 in slots(self.load("out/record.json"))])
+        self.assertEqual(self.lines("sub/log"),
+                         [f"{cell} {side} {number} {odd}"
+                          for cell, number, side in slots(self.load("out/record.json"))])
         self.assertEqual(self.lines("sub/setups"), ["reference", "candidate"])
 
     def test_a_failed_trial_is_recorded_and_the_other_cells_go_on(self):
@@ -163,8 +164,8 @@ class Gate(RunningTest):
 class Resume(RunningTest):
     def stall_in_trial(self, number):
         """Starts a gate of one cell, whose trial of that number hangs."""
-        self.write("work", f"#!/bin/sh\necho >> runs; [ $(wc -l < runs) != {number} ] || sleep 600\n"
-                   + report(cost=1)).chmod(0o755)
+        stall = f"echo >> runs; [ $(wc -l < runs) != {number} ] || sleep 600"
+        self.write("work", f"#!/bin/sh\n{stall}\n{report(cost=1)}").chmod(0o755)
         self.contract = contract({"run": "./work"})
         tare = self.start_gate(self.contract)
         wait_until(lambda: len(self.lines("runs")) == number, "the trial that hangs")

@@ -76,7 +76,7 @@ class GitSides(RunningTest):
             self.assertEqual(self.medians(verdict), (cost, 30))
         self.write("repo/library/source", "20")
         self.assertEqual(self.state(), before)
-        self.assertEqual(len(self.git("worktree", "list", cwd=self.repo / "library").split("\n")), 1)
+        self.assertNotIn("\n", self.git("worktree", "list", cwd=self.repo / "library"))
 
         self.git("clone", self.repo, self.dir / "without-submodules")
         self.repo = self.dir / "without-submodules"

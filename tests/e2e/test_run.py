@@ -50,7 +50,8 @@ class Measuring(RunningTest):
     def test_a_process_that_outlives_the_run_is_counted_stopped_and_warned_of(self):
         done = self.tare("run", "--runs", 2, "--output", "record.json",
                          '[ ! -f pid ] || { ! kill -0 "$(cat pid)"; exit; }; mkfifo burnt; '
-                         f"({STEPS} burn 100; : > burnt; exec sleep 600) & echo $! > pid; cat burnt")
+                         f"({STEPS} burn 100; : > burnt; exec sleep 600) & "
+                         "echo $! > pid; cat burnt")
         self.assertIn("outlived the run", done.stderr)
         self.assertGreaterEqual(values(self.load("record.json"))["cpu_seconds"], 0.1)
 

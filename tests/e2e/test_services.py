@@ -71,7 +71,8 @@ class Services(RunningTest):
 
     def test_a_service_that_dies_early_or_is_never_ready_fails_the_trial(self):
         self.assertEqual(
-            self.failure([{"start": "echo port in use >&2; exit 7", "ready": "false"}], "touch ran"),
+            self.failure([{"start": "echo port in use >&2; exit 7", "ready": "false"}],
+                         "touch ran"),
             "service s0 died before it was ready (exit status 7); its log ends: port in use")
         self.assertRegex(
             self.failure([{"start": IDLE, "ready": UP + " && echo refused; exit 1",
@@ -87,7 +88,8 @@ class Services(RunningTest):
                 "listening")
 
     def test_a_restart_under_a_supervisor_fails_the_trial(self):
-        loop = f'while :; do {FIGURES} serve "$TARE_TMP" & echo $! > pid; wait; rm "$TARE_TMP"/a*; done'
+        loop = (f'while :; do {FIGURES} serve "$TARE_TMP" & echo $! > pid; wait; '
+                'rm "$TARE_TMP"/a*; done')
         self.assertIn("service s0 restarted during the trial", self.failure(
             [{"start": loop, "ready": '[ -p "$TARE_TMP/ask" ] && [ -s pid ]'}],
             'old=$(cat pid); kill "$old"; '
@@ -156,7 +158,8 @@ class Services(RunningTest):
                           "sys.stdout.buffer.write(opener.open(url).read())\n")
         measured = values(self.pair(
             [{"start": f"exec {find_program('prometheus')} --config.file prometheus.yml "
-                       '--web.listen-address "127.0.0.1:$TARE_PORT" --storage.tsdb.path "$TARE_TMP"',
+                       '--web.listen-address "127.0.0.1:$TARE_PORT" '
+                       '--storage.tsdb.path "$TARE_TMP"',
               "ready": "python3 get /-/ready", "ready_timeout": "2m",
               "metrics": "python3 get /metrics"}],
             "python3 get /api/v1/labels; python3 get /api/v1/labels"))
