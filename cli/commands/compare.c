@@ -79,7 +79,7 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
     if (build_contract(options, arguments, &contract, error) &&
         measure(&options->measure, &plan, &record, error) &&
         judge(&record, &contract, &verdict, error))
-        code = verdict_conclude(&verdict, &options->verdict, error);
+        code = verdict_conclude_run(&verdict, &options->verdict, error);
     verdict_free(&verdict);
     record_free(&record);
     contract_free(&contract);

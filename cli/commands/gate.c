@@ -140,7 +140,8 @@ static enum exit_code conclude(const struct gate_options *options, const struct 
         write_report(&verdict, &text);
         ok = save_result(options->out, "report.md", &text, error);
     }
-    enum exit_code code = ok ? verdict_conclude(&verdict, &options->verdict, error) : EXIT_ERROR;
+    enum exit_code code =
+        ok ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
     verdict_free(&verdict);
     return code;
 }

@@ -6,10 +6,11 @@ extern const struct command compare_command;
 extern const struct command gate_command;
 extern const struct command judge_command;
 extern const struct command convert_command;
+extern const struct command report_command;
 extern const struct command dump_command;
 extern const struct command top_command;
 
 const struct command *const commands[] = {
-    &run_command,     &compare_command, &gate_command, &judge_command,
-    &convert_command, &dump_command,    &top_command,  NULL,
+    &run_command,    &compare_command, &gate_command, &judge_command, &convert_command,
+    &report_command, &dump_command,    &top_command,  NULL,
 };

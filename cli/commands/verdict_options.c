@@ -1,6 +1,10 @@
 /* The flags that shape a verdict, and printing it. */
 #include "commands/verdict_options.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "report/markdown.h"
 #include "report/verdict_text.h"
 #include "support/file.h"
 
@@ -92,11 +96,37 @@ enum exit_code verdict_conclude(const struct verdict *verdict,
         verdict_write_text(verdict, options->all_metrics, &out);
     if (!print_output(&out, error))
         return EXIT_ERROR;
-    enum inconclusive_as mapping = options->inconclusive.given
-                                       ? (enum inconclusive_as)options->inconclusive.value
-                                       : INCONCLUSIVE_AS_IS;
+    enum inconclusive_as mapping = verdict_options_mapping(options);
     enum exit_code code = verdict_exit_code(verdict, mapping);
     if (mapping == INCONCLUSIVE_AS_PASS && code == EXIT_INCONCLUSIVE)
         print_warning("--inconclusive pass does not apply: this run could not have failed");
     return code;
+}
+
+/* A summary that can't be written must not turn a verdict into an error. */
+static void append_job_summary(const struct verdict *verdict)
+{
+    const char *path = getenv("GITHUB_STEP_SUMMARY");
+    if (!path || !*path)
+        return;
+    struct buffer page = {0};
+    buffer_append_char(&page, '\n');
+    verdict_write_markdown(verdict, &page);
+    if (page.failed)
+        out_of_memory();
+    int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    bool written = file >= 0 && write_all(file, page.data, page.length);
+    if ((file >= 0 && close(file) != 0) || !written) {
+        struct error error;
+        error_set_errno(&error, "can't add to the job summary, %s", path);
+        print_warning("%s", error.message);
+    }
+    buffer_free(&page);
+}
+
+enum exit_code verdict_conclude_run(const struct verdict *verdict,
+                                    const struct verdict_options *options, struct error *error)
+{
+    append_job_summary(verdict);
+    return verdict_conclude(verdict, options, error);
 }

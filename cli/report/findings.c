@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "report/phrases.h"
+
 enum concern concern_of(const struct result *result)
 {
     if (!result->budget)
@@ -46,6 +48,7 @@ struct findings findings_of(const struct verdict *verdict)
         }
     }
     findings.budgeted = findings.all.count - findings.counts[CONCERN_NONE];
+    findings.leading = verdict_is_sought(verdict) ? findings.budgeted : findings.all.count;
     vector_sort(&findings.all, worst_first);
     return findings;
 }

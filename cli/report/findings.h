@@ -25,6 +25,7 @@ struct finding {
 struct findings {
     VECTOR(struct finding) all;
     size_t budgeted;
+    size_t leading; /* those that the report is about: the budgeted, or all if none is */
     size_t counts[CONCERN_COUNT];
 };
 

@@ -3,20 +3,24 @@
 #include "report/markdown.h"
 
 #include "report/escape.h"
+#include "report/measurements.h"
 #include "report/phrases.h"
 #include "report/provenance_sheets.h"
+#include "report/stage_times.h"
 #include "report/verdict_sheets.h"
 
 enum {
     MOST_SENTENCE_BYTES = 1000, /* before escaping, which can make it seven times as long */
     MOST_OPEN_ROWS = 10,
+    MOST_OPEN_MEASUREMENTS = 20,
     MOST_LISTED = 10,
     MOST_LEADS = 5,
 
     END_OF_REJECTIONS = 16000,
     END_OF_OPEN_ROWS = 24000,
     END_OF_NOTES = 32000,
-    END_OF_BUDGETS = 50000,
+    END_OF_BUDGETS = 48000,
+    END_OF_STAGES = 52000,
     END_OF_ROWS = 56000,
     END_OF_PAGE = 60000,
 };
@@ -86,15 +90,21 @@ static void write_provenance(struct buffer *page, const struct record *record)
     buffer_append_text(page, "</details>\n");
 }
 
+static void write_heading(struct buffer *page, const char *heading, const struct record *record)
+{
+    buffer_printf(page, "## %s", heading);
+    if (record_title(record)) {
+        buffer_append_text(page, ": ");
+        write_clipped(page, record_title(record));
+    }
+    buffer_append_text(page, "\n\n");
+}
+
 static void write_outcome(struct buffer *page, const struct verdict *verdict)
 {
     static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
-    buffer_printf(page, "## %s", headings[verdict->outcome]);
-    if (verdict->contract->name) {
-        buffer_append_text(page, ": ");
-        write_clipped(page, verdict->contract->name);
-    }
-    buffer_append_text(page, "\n\n");
+    write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
+                  verdict->record);
     char *outcome = describe_outcome(verdict);
     write_sentence(page, outcome);
     buffer_append_char(page, '\n');
@@ -142,7 +152,7 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *out)
 {
     struct buffer page = {0};
     struct findings findings = findings_of(verdict);
-    size_t open = findings.budgeted < MOST_OPEN_ROWS ? findings.budgeted : MOST_OPEN_ROWS;
+    size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
     write_outcome(&page, verdict);
     if (open < findings.budgeted) {
         char *tally = findings_tally(&findings);
@@ -152,12 +162,42 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *out)
     struct sheet worst = findings_sheet(verdict, &findings, 0, open, marks);
     sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, &page);
     write_notes(&page, verdict);
-    write_fold(&page, "The other budgets",
-               findings_sheet(verdict, &findings, open, findings.budgeted, marks), END_OF_BUDGETS);
+    write_fold(&page, findings.budgeted ? "The other budgets" : "The other metrics",
+               findings_sheet(verdict, &findings, open, findings.leading, marks), END_OF_BUDGETS);
+    write_fold(&page, "Stages", stages_sheet(verdict->record, verdict), END_OF_STAGES);
     write_fold(&page, "Metrics with no budget",
-               findings_sheet(verdict, &findings, findings.budgeted, findings.all.count, marks),
+               findings_sheet(verdict, &findings, findings.leading, findings.all.count, marks),
                END_OF_ROWS);
     write_provenance(&page, verdict->record);
     findings_free(&findings);
+    hand_over(&page, out);
+}
+
+void record_write_markdown(const struct record *record, struct buffer *out)
+{
+    struct buffer page = {0};
+    struct measurements measurements = measurements_of(record);
+    size_t open = measurements.leading < MOST_OPEN_MEASUREMENTS ? measurements.leading
+                                                                : MOST_OPEN_MEASUREMENTS;
+    write_heading(&page, "Measurements", record);
+    char *overview = describe_measurements(record);
+    write_sentence(&page, overview);
+    buffer_append_char(&page, '\n');
+    free(overview);
+
+    struct text_list failures = {0};
+    size_t failed = list_failures(record, MOST_LISTED, &failures);
+    write_list(&page, "❌ ", &failures, failed, END_OF_REJECTIONS);
+    text_list_free(&failures);
+    struct sheet leading = measurements_sheet(record, &measurements, 0, open);
+    sheet_finish_markdown(&leading, END_OF_OPEN_ROWS, &page);
+    write_list(&page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);
+    write_fold(&page, "Stages", stages_sheet(record, NULL), END_OF_BUDGETS);
+    write_fold(&page, "The other figures",
+               measurements_sheet(record, &measurements, open, measurements.all.count),
+               END_OF_STAGES);
+    write_fold(&page, "Not measured", absences_sheet(record), END_OF_ROWS);
+    write_provenance(&page, record);
+    measurements_free(&measurements);
     hand_over(&page, out);
 }

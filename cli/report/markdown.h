@@ -8,4 +8,7 @@
    characters that GitHub takes in a comment, and says what it left out to stay so. */
 void verdict_write_markdown(const struct verdict *verdict, struct buffer *out);
 
+/* The same for a record with one side. */
+void record_write_markdown(const struct record *record, struct buffer *out);
+
 #endif

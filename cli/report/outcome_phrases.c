@@ -99,7 +99,11 @@ char *describe_outcome(const struct verdict *verdict)
 {
     struct doubt doubt = find_doubt(verdict);
     struct buffer text = {0};
-    if (verdict->outcome == OUTCOME_FAIL)
+    if (!verdict_is_sought(verdict))
+        buffer_append_text(&text, verdict->cells.count
+                                      ? "no budget was given, so there is no verdict"
+                                      : "nothing was compared: no metric is on both sides");
+    else if (verdict->outcome == OUTCOME_FAIL)
         describe_fail(verdict, &text);
     else if (verdict->outcome == OUTCOME_PASS)
         describe_pass(verdict, &doubt, &text);
@@ -172,7 +176,7 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks)
         text_list_add(remarks,
                       "The sides were measured apart, so drift in the machine can pass for "
                       "a change; tare compare runs them in pairs, which rules that out");
-    if (!verdict_fixed_in_advance(verdict))
+    if (verdict_is_sought(verdict) && !verdict_fixed_in_advance(verdict))
         text_list_add(remarks, "These budgets were not fixed in advance: they are not the "
                                "record's own");
 }

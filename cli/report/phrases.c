@@ -106,6 +106,12 @@ struct phrase phrase_status(const struct result *result)
                   result->over_limit ? ", over limit" : "");
 }
 
+const char *record_title(const struct record *record)
+{
+    const char *name = record->contract.name;
+    return text_equals(name, "compare") || text_equals(name, "run") ? NULL : name;
+}
+
 bool verdict_names_cells(const struct verdict *verdict)
 {
     const struct contract *contract = verdict->contract;

@@ -34,6 +34,15 @@ void list_advice(const struct verdict *verdict, struct text_list *advice);
 /* What qualifies the verdict: new, lost and accepted names, and the rule's own limits. */
 void list_remarks(const struct verdict *verdict, struct text_list *remarks);
 
+/* False for two files with no budget, whose report only shows how they differ. */
+static inline bool verdict_is_sought(const struct verdict *verdict)
+{
+    return verdict->contract->rule != RULE_UNPAIRED || contract_has_budgets(verdict->contract);
+}
+
+/* The contract's name, unless it is one that tare made up. */
+const char *record_title(const struct record *record);
+
 /* Whether reports need to name cells: there are several, or the one has a name of its own. */
 bool verdict_names_cells(const struct verdict *verdict);
 

@@ -105,3 +105,12 @@ struct sheet circumstances_sheet(const struct record *record)
         add_fact(&sheet, setting->key, setting->value);
     return sheet;
 }
+
+struct sheet absences_sheet(const struct record *record)
+{
+    struct sheet sheet = {.alignment = "ll"};
+    sheet_add_all(&sheet, "metric", "why it is absent");
+    VECTOR_EACH (metric, &record->metrics)
+        add_fact(&sheet, metric->name, metric->absent);
+    return sheet;
+}

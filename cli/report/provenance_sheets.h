@@ -11,6 +11,9 @@ struct sheet subjects_sheet(const struct record *record);
 /* The time, the design, the contract's digest, the hosts and the settings. */
 struct sheet circumstances_sheet(const struct record *record);
 
+/* The metrics that could not be measured, each with its reason. */
+struct sheet absences_sheet(const struct record *record);
+
 /* A side in a few words, as in "patched (3f2a91c0)", else its command; NULL if nothing is
    known of it. The caller frees these. */
 char *describe_subject(const struct subject *subject);

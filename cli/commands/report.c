@@ -1,0 +1,131 @@
+/* tare report: saved results, for a person or a CI system to read. */
+#include "commands/saved_results.h"
+#include "judge/judge.h"
+#include "record/record_json.h"
+#include "report/html.h"
+#include "report/junit.h"
+#include "report/markdown.h"
+#include "report/measurements.h"
+#include "report/verdict_text.h"
+#include "runner/summary.h"
+#include "support/file.h"
+#include "support/utf8.h"
+
+enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT, AS_JSON };
+enum { MOST_FAILURES = 20 };
+
+struct options {
+    struct flag_count format;
+    struct verdict_options verdict;
+    struct saved_options saved;
+};
+
+static const struct flag flags[] = {
+    {"format", "FORMAT", FLAG_CHOICE, offsetof(struct options, format),
+     .help = "text (default), markdown, html or junit",
+     .choices = (const char *const[]){"text", "markdown", "html", "junit", NULL}},
+    {0},
+};
+
+static void write_lines(struct buffer *out, const char *lead, const struct text_list *lines)
+{
+    VECTOR_EACH (line, lines) {
+        buffer_append_text(out, lead);
+        buffer_append_printable_lines(out, *line);
+        buffer_append_char(out, '\n');
+    }
+}
+
+static void record_write_text(const struct record *record, struct buffer *out)
+{
+    struct text_list failures = {0};
+    size_t failed = list_failures(record, MOST_FAILURES, &failures);
+    summary_write(record, out);
+    if (out->length && (failed || record->warnings.count || record->incomplete))
+        buffer_append_char(out, '\n');
+    write_lines(out, "Failed: ", &failures);
+    if (failed > failures.count)
+        buffer_printf(out, "and %zu more trials failed.\n", failed - failures.count);
+    write_lines(out, "Warning: ", &record->warnings);
+    if (record->incomplete)
+        buffer_append_text(out, "Warning: the run was cut short, and its record is incomplete\n");
+    if (!record->trials.count)
+        buffer_append_text(out, "The record has no trials.\n");
+    text_list_free(&failures);
+}
+
+static void report_one_side(const struct record *record, enum report_format format,
+                            struct buffer *out)
+{
+    static void (*const writers[])(const struct record *, struct buffer *) = {
+        record_write_text, record_write_markdown, record_write_html, record_write_junit,
+        record_to_json};
+    writers[format](record, out);
+}
+
+static void report_verdict(const struct verdict *verdict, enum report_format format,
+                           const struct verdict_options *options, struct buffer *out)
+{
+    switch (format) {
+    case AS_TEXT:
+        verdict_write_text(verdict, options->all_metrics, out);
+        break;
+    case AS_MARKDOWN:
+        verdict_write_markdown(verdict, out);
+        break;
+    case AS_HTML:
+        verdict_write_html(verdict, out);
+        break;
+    case AS_JUNIT:
+        verdict_write_junit(verdict, verdict_options_mapping(options) == INCONCLUSIVE_AS_FAIL, out);
+        break;
+    case AS_JSON:
+        verdict_to_json(verdict, out);
+        break;
+    }
+}
+
+static enum exit_code run(const void *parsed, const struct arguments *arguments,
+                          struct error *error)
+{
+    const struct options *options = parsed;
+    if (options->verdict.json && options->format.given) {
+        error_set(error, "--json and --format each choose the output; give one");
+        return EXIT_ERROR;
+    }
+    enum report_format format =
+        options->verdict.json ? AS_JSON : (enum report_format)options->format.value;
+    struct saved_results results;
+    struct verdict verdict = {0};
+    struct buffer out = {0};
+    bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
+    if (ok && results.contract.rule == RULE_NONE && !options->verdict.budgets.count) {
+        report_one_side(&results.record, format, &out);
+    } else if (ok) {
+        ok = judge(&results.record, &results.contract, &verdict, error) ||
+             (arguments->count == 1 &&
+              fail_within(error, "%s", file_display_name(arguments->words[0])));
+        if (ok)
+            report_verdict(&verdict, format, &options->verdict, &out);
+    }
+    ok = ok && print_output(&out, error);
+    buffer_free(&out);
+    verdict_free(&verdict);
+    saved_results_free(&results);
+    return ok ? EXIT_PASS : EXIT_ERROR;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "write saved results as text, Markdown, HTML or JUnit",
+    .usage = "RECORD [--format FORMAT]\nREFERENCE CANDIDATE [--format FORMAT]",
+    .description = "Reports on a record, a run directory or another tool's file, or on how two\n"
+                   "files differ. It exits with 0 whatever the verdict; tare judge gates.",
+    .example = "tare report results --format html > report.html\ntare report old.txt new.txt",
+    .groups = (const struct flag_group[]){{flags, 0},
+                                          {verdict_flags, offsetof(struct options, verdict)},
+                                          {saved_flags, offsetof(struct options, saved)},
+                                          {0}},
+    .options_size = sizeof(struct options),
+    .run = run,
+};

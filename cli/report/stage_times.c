@@ -1,0 +1,107 @@
+/* A program's stages, with the two sides next to each other. */
+#include "report/stage_times.h"
+
+#include <math.h>
+
+#include "report/cell_samples.h"
+#include "report/phrases.h"
+
+static const struct result *find_result(const struct verdict *verdict, const struct cell *cell,
+                                        const struct metric *metric)
+{
+    for (size_t i = 0; verdict && i < verdict->cells.count; i++)
+        if (verdict->cells.items[i].name == cell->name)
+            VECTOR_EACH (result, &verdict->cells.items[i].results)
+                if (result->metric == metric)
+                    return result;
+    return NULL;
+}
+
+static struct stage_figure figure_of(const struct record *record, const struct verdict *verdict,
+                                     const struct cell *cell, const struct metric *metric)
+{
+    const struct result *result = find_result(verdict, cell, metric);
+    struct stage_figure figure = {.change = result ? result_raw_change(result, result->worse_change)
+                                                   : NAN};
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        figure.medians[side] = result
+                                   ? result->medians[side]
+                                   : cell_median(record, cell, metric_index(record, metric), side);
+    return figure;
+}
+
+static char *stage_name(const char *prefix)
+{
+    const char *service = text_starts_with(prefix, "service.") ? prefix + strlen("service.") : "";
+    const char *stage = strstr(*service ? service + strcspn(service, ".") : prefix, "stage.");
+    const char *name = stage ? stage + strlen("stage.") : prefix;
+    return format_text("%.*s%s%.*s", (int)strcspn(service, "."), service, *service ? ": " : "",
+                       (int)strcspn(name, "."), name);
+}
+
+struct stage_times stage_times_of(const struct record *record, const struct verdict *verdict)
+{
+    struct stage_times stages = {0};
+    VECTOR_EACH (cell, &record->cells) {
+        struct metric_indices metrics = cell_metrics(record, cell);
+        VECTOR_EACH (index, &metrics) {
+            const struct metric *metric = &record->metrics.items[*index];
+            if (metric->source != SOURCE_STAGE || !text_ends_with(metric->name, ".wall_seconds"))
+                continue;
+            char *prefix = copy_bytes(metric->name, strlen(metric->name) - strlen("wall_seconds"));
+            *vector_push(&stages) = (struct stage_time){cell, prefix, stage_name(prefix),
+                                                        figure_of(record, verdict, cell, metric)};
+        }
+        vector_free(&metrics);
+    }
+    return stages;
+}
+
+void stage_times_free(struct stage_times *stages)
+{
+    VECTOR_EACH (stage, stages) {
+        free(stage->prefix);
+        free(stage->name);
+    }
+    vector_free(stages);
+}
+
+static void add_figure(struct sheet *sheet, const struct metric *metric, struct stage_figure figure,
+                       bool two_sided)
+{
+    double reference = figure.medians[SIDE_REFERENCE];
+    double candidate = figure.medians[SIDE_CANDIDATE];
+    if (isnan(reference) && isnan(candidate))
+        sheet_add(sheet, "");
+    else if (!two_sided)
+        sheet_add(sheet, phrase_value(metric, isnan(candidate) ? reference : candidate).text);
+    else
+        sheet_printf(sheet, "%s → %s", phrase_value(metric, reference).text,
+                     phrase_value(metric, candidate).text);
+}
+
+struct sheet stages_sheet(const struct record *record, const struct verdict *verdict)
+{
+    static const char *const columns[] = {"wall_seconds",     "cpu_seconds", "peak_rss_bytes",
+                                          "items_per_second", "alloc_bytes", "fsyncs"};
+    struct sheet sheet = {.alignment = "llrrrrrrr"};
+    sheet_add_all(&sheet, "cell", "stage", "wall change", "wall", "CPU", "peak RSS", "items",
+                  "allocated", "fsyncs");
+    struct stage_times stages = stage_times_of(record, verdict);
+    VECTOR_EACH (stage, &stages) {
+        sheet_add_all(&sheet, record->cells.count > 1 ? stage->cell->name : "", stage->name,
+                      isnan(stage->wall.change) ? "" : format_change(stage->wall.change).text);
+        for (size_t i = 0; i < COUNT_OF(columns); i++) {
+            char *name = format_text("%s%s", stage->prefix, columns[i]);
+            const struct metric *metric = record_find_metric(record, name);
+            if (metric)
+                add_figure(&sheet, metric, figure_of(record, verdict, stage->cell, metric),
+                           verdict != NULL);
+            else
+                sheet_add(&sheet, "");
+            free(name);
+        }
+    }
+    stage_times_free(&stages);
+    return sheet;
+}
