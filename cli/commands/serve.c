@@ -1,0 +1,79 @@
+/* `tare serve`: the Prometheus exporter. */
+#include "commands/command.h"
+#include "serve/listener.h"
+#include "serve/server.h"
+#include "snapshot/source.h"
+
+/* Unlike any usual scrape interval, so that a connection is not closed just as it is reused. */
+enum { DEFAULT_IDLE_SECONDS = 20, MOST_IDLE_SECONDS = 86400 };
+
+struct serve_options {
+    const char *listen;
+    struct flag_duration idle_timeout;
+    struct page_options pages;
+};
+
+static const struct flag flags[] = {
+    {.name = "listen",
+     .value = "HOST:PORT",
+     .type = FLAG_TEXT,
+     .offset = offsetof(struct serve_options, listen),
+     .help = "where to listen (default " DEFAULT_LISTEN_ADDRESS ")"},
+    {.name = "per-process",
+     .type = FLAG_SWITCH,
+     .offset = offsetof(struct serve_options, pages.per_process),
+     .help = "keep processes apart, under a pid label"},
+    {.name = "idle-timeout",
+     .value = "TIME",
+     .type = FLAG_DURATION,
+     .offset = offsetof(struct serve_options, idle_timeout),
+     .help = "drop a client that stalls this long (default 20s)"},
+    {.name = "native-gauge-histograms",
+     .type = FLAG_SWITCH,
+     .offset = offsetof(struct serve_options, pages.native_gauge_histograms),
+     .help = "give gauge histograms OpenMetrics' own type"},
+    {0},
+};
+
+static enum exit_code run_serve(const void *given, const struct arguments *arguments,
+                                struct error *error)
+{
+    const struct serve_options *options = given;
+    struct server_settings settings = {
+        .address = options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS,
+        .idle_seconds =
+            options->idle_timeout.given ? options->idle_timeout.seconds : DEFAULT_IDLE_SECONDS,
+        .pages = options->pages,
+    };
+    if (arguments->count > 0) {
+        error_set(error,
+                  "serve takes no argument such as \"%s\"; "
+                  "give the address with --listen, and the folder with TARE_DIR",
+                  arguments->words[0]);
+        return EXIT_ERROR;
+    }
+    if (settings.idle_seconds < 1 || settings.idle_seconds > MOST_IDLE_SECONDS) {
+        error_set(error, "--idle-timeout must be from 1s to 1d");
+        return EXIT_ERROR;
+    }
+    char *folder = segment_folder();
+    settings.folder = folder;
+    bool done = server_run(&settings, error);
+    free(folder);
+    return done ? EXIT_PASS : EXIT_ERROR;
+}
+
+const struct command serve_command = {
+    .name = "serve",
+    .summary = "export instrumented processes to Prometheus",
+    .usage = "[--listen HOST:PORT] [--per-process]",
+    .description =
+        "Serves /metrics, /snapshot.json and /healthz for every process in $TARE_DIR, or\n"
+        "else in /dev/shm/tare-UID. Processes of one program are merged. One that ends is\n"
+        "folded into totals that outlast a restart, and its segment is removed.",
+    .example = "tare serve\n"
+               "TARE_DIR=/run/tare TARE_GROUP=tare tare serve --listen 0.0.0.0:19464",
+    .groups = (const struct flag_group[]){{flags, 0}, {0}},
+    .options_size = sizeof(struct serve_options),
+    .run = run_serve,
+};

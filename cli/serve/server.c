@@ -1,0 +1,168 @@
+/* The event loop: signals, connections, and the collector's tick. */
+#include "serve/server.h"
+
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "serve/listener.h"
+#include "serve/requests.h"
+#include "support/timestamp.h"
+#include "support/utf8.h"
+
+enum {
+    TICK_SECONDS = 1,
+    FAREWELL_SECONDS = 2,  /* for the pages that are on their way at a stop */
+    OWN_DESCRIPTORS = 64,  /* kept back from clients, for segments and closing connections */
+    GATHERING_ROUNDS = 32, /* libmicrohttpd accepts only a few connections in each */
+};
+
+struct server {
+    struct requests requests;
+    struct MHD_Daemon *daemon;
+    int signals;
+};
+
+/* nohup's choice to ignore SIGHUP stands. */
+static int open_stop_signals(void)
+{
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGTERM);
+    sigaddset(&stops, SIGINT);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&stops, SIGHUP);
+    return sigprocmask(SIG_BLOCK, &stops, NULL) == 0 ? signalfd(-1, &stops, SFD_CLOEXEC) : -1;
+}
+
+static size_t client_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= MOST_CLIENTS + OWN_DESCRIPTORS)
+        return MOST_CLIENTS;
+    return limit.rlim_cur > OWN_DESCRIPTORS + 4 ? limit.rlim_cur - OWN_DESCRIPTORS : 4;
+}
+
+/* Gives whether a stop signal has come. */
+static bool wait_for_events(const struct server *server, double until)
+{
+    double milliseconds = ceil(fmax(until - monotonic_seconds(), 0) * 1000);
+    MHD_UNSIGNED_LONG_LONG wanted;
+    if (MHD_get_timeout(server->daemon, &wanted) == MHD_YES)
+        milliseconds = fmin(milliseconds, (double)wanted);
+    struct pollfd sources[] = {
+        {.fd = server->signals, .events = POLLIN},
+        {.fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
+         .events = POLLIN},
+    };
+    return poll(sources, COUNT_OF(sources), (int)milliseconds) > 0 && sources[0].revents;
+}
+
+/* Takes in all that has arrived before it reads the folder. */
+static void handle_events(struct server *server)
+{
+    struct requests *requests = &server->requests;
+    for (unsigned round = 0; round < GATHERING_ROUNDS; round++) {
+        uint64_t events = requests->events;
+        (void)MHD_run(server->daemon);
+        if (requests->events == events)
+            break;
+    }
+    if (requests->waiting_count == 0)
+        return;
+    requests_answer_waiting(requests);
+    (void)MHD_run(server->daemon);
+}
+
+static bool is_sending(const struct server *server)
+{
+    VECTOR_EACH (client, &server->requests.clients.list)
+        if ((*client)->body_number || (*client)->waiting)
+            return true;
+    return false;
+}
+
+static void serve_until_stopped(struct server *server, double idle_seconds)
+{
+    double tick_due = 0;
+    while (!wait_for_events(server, server->requests.waiting_count ? 0 : tick_due)) {
+        handle_events(server);
+        if (monotonic_seconds() < tick_due)
+            continue;
+        clients_drop_idle(&server->requests.clients, idle_seconds);
+        collector_tick(server->requests.collector);
+        tick_due = monotonic_seconds() + TICK_SECONDS;
+    }
+}
+
+/* Lets those who have asked get their answers. */
+static void say_farewell(struct server *server)
+{
+    close(server->signals);
+    server->signals = -1;
+    handle_events(server);
+    MHD_socket listening = MHD_quiesce_daemon(server->daemon);
+    if (listening != MHD_INVALID_SOCKET)
+        close(listening);
+    double deadline = monotonic_seconds() + FAREWELL_SECONDS;
+    while (is_sending(server) && monotonic_seconds() < deadline) {
+        (void)wait_for_events(server, server->requests.waiting_count ? 0 : deadline);
+        handle_events(server);
+    }
+    requests_answer_waiting(&server->requests);
+}
+
+static void announce(const char *folder, const char *address)
+{
+    struct buffer line = {0};
+    buffer_append_printable(&line, folder);
+    (void)fprintf(stderr, "Serving %s at http://%s/metrics\n", buffer_text(&line), address);
+    buffer_free(&line);
+}
+
+static bool serve(const struct server_settings *settings, struct collector *collector,
+                  struct listener *listener, struct error *error)
+{
+    struct server server = {
+        .requests = {.collector = collector,
+                     .options = settings->pages,
+                     .clients = {.limit = client_limit()}},
+        .signals = open_stop_signals(),
+    };
+    if (server.signals < 0)
+        return fail_errno(error, "can't wait for signals");
+    server.daemon =
+        requests_start(&server.requests, listener->socket, (unsigned)ceil(settings->idle_seconds));
+    if (!server.daemon) {
+        error_set_errno(error, "can't start the HTTP server");
+        close(server.signals);
+        return false;
+    }
+    listener->socket = -1;
+    announce(settings->folder, listener->address);
+    serve_until_stopped(&server, settings->idle_seconds);
+    say_farewell(&server);
+    MHD_stop_daemon(server.daemon);
+    vector_free(&server.requests.clients.list);
+    return collector_finish(collector, error);
+}
+
+bool server_run(const struct server_settings *settings, struct error *error)
+{
+    /* The port first: once the folder is taken, processes leave their segments in it. */
+    struct listener listener;
+    if (!listener_open(&listener, settings->address, error))
+        return false;
+    struct collector collector = {0};
+    bool done = collector_open(&collector, settings->folder, error) &&
+                serve(settings, &collector, &listener, error);
+    collector_close(&collector);
+    if (listener.socket >= 0)
+        close(listener.socket);
+    return done;
+}

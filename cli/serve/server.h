@@ -1,0 +1,17 @@
+/* The exporter: one thread that collects a segment folder and serves it over HTTP. */
+#ifndef TARE_SERVE_SERVER_H
+#define TARE_SERVE_SERVER_H
+
+#include "serve/pages.h"
+
+struct server_settings {
+    const char *folder;
+    const char *address;
+    double idle_seconds;
+    struct page_options pages;
+};
+
+/* Runs until SIGTERM, SIGINT or SIGHUP, which it leaves blocked. */
+bool server_run(const struct server_settings *settings, struct error *error);
+
+#endif
