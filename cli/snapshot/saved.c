@@ -71,6 +71,11 @@ static const char *lend_text(struct json_input *input, void *node)
     return expect(input, node, text != NULL, "text") ? text : "";
 }
 
+static void lend_refusal(struct json_input *input, const char *what)
+{
+    expect(input, input, false, what);
+}
+
 static bool read_sections(struct json_object *object, struct snapshot_process *process,
                           struct error *error)
 {
@@ -78,7 +83,8 @@ static bool read_sections(struct json_object *object, struct snapshot_process *p
         const struct probe_type *type = probe_types[i];
         struct json_object *node = json_member(object, type->name);
         struct lender lender = {
-            {lend_member, lend_count, lend_item, lend_u64, lend_number, lend_flag, lend_text},
+            {lend_member, lend_count, lend_item, lend_u64, lend_number, lend_flag, lend_text,
+             lend_refusal},
             .last_key = type->name,
             .error = error,
         };

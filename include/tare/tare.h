@@ -6,7 +6,10 @@
 #define TARE_TARE_H
 
 #include <tare/base.h>
+#include <tare/checkpoint.h>
 #include <tare/counter.h>
+#include <tare/device.h>
+#include <tare/engine.h>
 #include <tare/family.h>
 #include <tare/gauge.h>
 #include <tare/gauge_histogram.h>

@@ -30,6 +30,8 @@ struct json_input {
     double (*number)(struct json_input *input, void *node);
     bool (*flag)(struct json_input *input, void *node);
     const char *(*text)(struct json_input *input, void *node); /* copy it to keep it */
+    /* Has the tool refuse the file for the member last fetched: "expected WHAT at ...". */
+    void (*refuse)(struct json_input *input, const char *what);
 };
 
 /* A section is the probe's own struct, best allocated with process_allocate. Every

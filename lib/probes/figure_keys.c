@@ -1,0 +1,30 @@
+/* Writes and reads the figures that a table of keys names. */
+#include "probes/figure_keys.h"
+
+void figures_write(struct json_writer *json, const struct figure_key *keys, const void *figures)
+{
+    for (; keys->key; keys++)
+        json_write_u64(json, keys->key, *(const uint64_t *)((const char *)figures + keys->offset));
+}
+
+void figures_write_object(struct json_writer *json, const char *key, const struct figure_key *keys,
+                          const void *figures)
+{
+    json_begin_object(json, key);
+    figures_write(json, keys, figures);
+    json_end_object(json);
+}
+
+void figures_read(struct json_input *input, void *object, const struct figure_key *keys,
+                  void *figures)
+{
+    for (; keys->key; keys++)
+        *(uint64_t *)((char *)figures + keys->offset) =
+            input->u64(input, input->member(input, object, keys->key));
+}
+
+const char *saved_text_copy(struct snapshot_process *process, struct json_input *input,
+                            void *object, const char *key)
+{
+    return process_copy_text(process, input->text(input, input->member(input, object, key)));
+}
