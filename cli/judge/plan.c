@@ -276,7 +276,10 @@ static void warn_of_unbudgeted_workload(const struct planning *planning)
             continue;
         if (result->budget)
             return;
-        if (!example || result->better == BETTER_HIGHER)
+        bool is_expected = false;
+        VECTOR_EACH (expectation, &planning->family->cell->expect)
+            is_expected |= text_equals(expectation->metric, result->metric->name);
+        if (!is_expected && (!example || result->better == BETTER_HIGHER))
             example = result->metric->name;
     }
     if (example && planning->verdict->gate_performance)

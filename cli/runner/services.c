@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <math.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "runner/instruments.h"
@@ -13,7 +14,7 @@
 static const double default_ready_seconds = 30;
 /* How long a launcher may take to tell of a death that there are signs of. */
 static const double death_notice_seconds = 0.25;
-enum { MOST_PROBE_BYTES = 256 << 20 };
+enum { MOST_PROBE_BYTES = 256 << 20, SHELL_NOT_FOUND = 127 };
 
 bool services_assign_ports(const struct contract *contract, struct text_pairs *environment,
                            struct error *error)
@@ -141,6 +142,8 @@ static enum step probe(struct services *services, const struct service *service,
                           .alarms = services->alarms.items,
                           .alarm_count = services->alarms.count};
     enum step step = job_run(&services->session->probe_launcher, job, &run, error);
+    services->probe_is_missing =
+        WIFEXITED(run.reply.status) && WEXITSTATUS(run.reply.status) == SHELL_NOT_FOUND;
     if (step == STEP_DONE && output && run.output.text.length > MOST_PROBE_BYTES) {
         error_set(error, "it printed more than the limit of %s",
                   format_quantity(MOST_PROBE_BYTES, UNIT_BYTES).text);
@@ -167,6 +170,9 @@ static enum step await_ready(struct services *services, const struct service *se
         double pause = fmin(0.005 + (monotonic_seconds() - started) / 10, 0.5);
         if ((step = check_alive(services, pause, "before it was ready", error)) != STEP_DONE)
             return step;
+        if (services->probe_is_missing)
+            return blame(service, format_text("can't be awaited (ready: %s)", error->message),
+                         error);
         if (monotonic_seconds() >= deadline)
             return blame(service,
                          format_text("was not ready after %s (ready: %s)",

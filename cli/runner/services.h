@@ -29,7 +29,8 @@ struct services {
     struct session *session;
     const char *trial_folder; /* for their logs; may be NULL */
     VECTOR(struct service) list;
-    VECTOR(int) alarms; /* readable once a service has died */
+    VECTOR(int) alarms;    /* readable once a service has died */
+    bool probe_is_missing; /* the shell found no program for the last one */
 };
 
 /* Sets TARE_PORT, and TARE_PORT_NAME for each service. */

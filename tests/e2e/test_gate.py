@@ -90,6 +90,11 @@ class Gate(RunningTest):
             self.assertEqual([each["side"] for each in verdict["rejections"]], [side])
             self.assertEqual(len(record["trials"]), 2)
 
+    def test_a_count_that_is_expected_needs_no_budget(self):
+        verdict, _ = self.gate(contract({"run": report(sent=10), "expect": {"sent": 10}},
+                                        budgets={"peak_rss_bytes": {"max_worse": "900%"}}))
+        self.assertEqual(verdict.get("warnings", []), [])
+
     def test_without_gate_performance_a_regression_is_reported_and_passes(self):
         verdict, _ = self.gate(contract(costs=(100, 200), gate_performance=False))
         self.assertEqual(verdict["cells"]["c0"]["cost"]["status"], "material_regression")

@@ -78,6 +78,9 @@ class Services(RunningTest):
             self.failure([{"start": IDLE, "ready": UP + " && echo refused; exit 1",
                            "ready_timeout": "50ms"}], "touch ran"),
             r"^service s0 was not ready after 50.0 ms \(ready: exit status 1")
+        self.assertRegex(
+            self.failure([{"start": IDLE, "ready": "./no-such-probe", "ready_timeout": "1h"}]),
+            "^service s0 can't be awaited .*no-such-probe")
         self.assertFalse((self.dir / "ran").exists())
 
     def test_a_death_in_mid_trial_is_the_reason_whatever_the_workload_does_next(self):
