@@ -7,6 +7,11 @@ enum { DEFAULT_SECONDS = 5 * 60 };
 struct compare_options {
     const char *git;
     const char *build;
+    bool parse;
+    const char *from;
+    const char *cells_from;
+    const char *suite;
+    const char *shard;
     struct verdict_options verdict;
     struct measure_options measure;
     struct hook_options hooks;
@@ -16,6 +21,16 @@ struct compare_options {
 static const struct flag compare_flags[] = {
     {"git", "REV", FLAG_TEXT, FIELD(git), .help = "take the merge base with REV as the reference"},
     {"build", "CMD", FLAG_TEXT, FIELD(build), .help = "with --git: build each side first"},
+    {"suite", "NAME", FLAG_TEXT, FIELD(suite),
+     .help = "gate a google-benchmark, go or criterion binary"},
+    {"parse", NULL, FLAG_SWITCH, FIELD(parse),
+     .help = "judge the benchmark results that they print"},
+    {"from", "FORMAT", FLAG_TEXT, FIELD(from), .help = "the same, naming the results' format",
+     .rare = true},
+    {"cells-from", "CMD", FLAG_TEXT, FIELD(cells_from),
+     .help = "list benchmarks, to run each alone as $TARE_CELL", .rare = true},
+    {"shard", "I/N", FLAG_TEXT, FIELD(shard), .help = "run share I of N of the listed benchmarks",
+     .rare = true},
     {0},
 };
 
@@ -56,10 +71,17 @@ static bool build_contract(const struct compare_options *options, const struct a
     replace_text(&contract->name, "compare");
     struct contract_cell *cell = vector_push(&contract->cells);
     cell->id = copy_text("default");
+    cell->cells_from = copy_text(options->cells_from);
+    cell->suite = copy_text(options->suite);
+    if (options->from || options->parse || options->suite)
+        cell->parse = copy_text(options->from ? options->from : "auto");
+    if (options->shard && !cell->cells_from && !cell->suite)
+        return fail(error, "--shard needs --cells-from or --suite, which give it cells to share");
     hook_options_apply_to_sides(&options->hooks, cell);
     return measure_options_apply(&options->measure, contract, error) &&
            verdict_options_apply(&options->verdict, contract, error) &&
-           (contract->budgets.count || budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
+           (contract->budgets.count || cell->parse ||
+            budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
            contract_seal(contract, error);
 }
 
@@ -73,13 +95,18 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
     contract_init(&contract);
     struct run_plan plan =
         measure_options_plan(&options->measure, &contract, options->verdict.json);
-    plan.avoid_shell = plan.stop_at_failure = plan.check_metric_names = true;
+    plan.avoid_shell = true;
+    /* Listed benchmarks go on past one that fails, and need not all have the same metrics. */
+    plan.stop_at_failure = plan.check_metric_names = !options->cells_from && !options->suite;
     plan.default_seconds = DEFAULT_SECONDS;
     enum exit_code code = EXIT_ERROR;
     if (build_contract(options, arguments, &contract, error) &&
+        (!options->shard || shard_parse(options->shard, &plan.shard, error)) &&
         measure(&options->measure, &plan, &record, error) &&
-        judge(&record, &contract, &verdict, error))
+        judge(&record, &contract, &verdict, error)) {
+        shard_narrow_verdict(plan.shard, &verdict);
         code = verdict_conclude_run(&verdict, &options->verdict, error);
+    }
     verdict_free(&verdict);
     record_free(&record);
     contract_free(&contract);

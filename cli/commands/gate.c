@@ -33,22 +33,6 @@ static const struct flag gate_flags[] = {
     {0},
 };
 
-static bool parse_shard(const char *text, struct shard *shard, struct error *error)
-{
-    char *copy = copy_text(text);
-    char *count_text = copy;
-    const char *index_text = strsep(&count_text, "/");
-    uint64_t index;
-    uint64_t count;
-    bool ok = count_text && parse_count(index_text, &index, error) &&
-              parse_count(count_text, &count, error) && index >= 1 && index <= count;
-    free(copy);
-    if (!ok)
-        return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
-    *shard = (struct shard){index, count};
-    return true;
-}
-
 /* Flags that change how the run is judged become part of the contract that is kept, so that
    the run directory gives the same verdict again. */
 static bool apply_flags(const struct gate_options *options, struct contract *contract,
@@ -156,7 +140,7 @@ static enum exit_code run_gate(const struct gate_options *options, const char *p
     plan.resume = options->resume;
     struct record record = {0};
     enum exit_code code = EXIT_ERROR;
-    if ((!options->shard || parse_shard(options->shard, &plan.shard, error)) &&
+    if ((!options->shard || shard_parse(options->shard, &plan.shard, error)) &&
         (runner_check(&plan, error) || fail_within(error, "%s", file_display_name(path)))) {
         if (options->check)
             code = print_checked(path, contract, error);

@@ -1,6 +1,8 @@
 /* `tare run`: measures commands and gives no verdict. */
 #include "commands/measure_options.h"
+#include "commands/parameters.h"
 #include "record/record_json.h"
+#include "report/ranking_text.h"
 #include "runner/command_line.h"
 #include "runner/summary.h"
 #include "support/file.h"
@@ -11,6 +13,8 @@ enum { RANKING_LEAST_ROUNDS = 10, RANKING_MOST_ROUNDS = 100000, RANKING_SECONDS_
 struct run_options {
     struct flag_count runs;
     bool json;
+    struct text_list parameters;
+    bool ignore_failure;
     struct measure_options measure;
     struct hook_options hooks;
 };
@@ -19,6 +23,10 @@ struct run_options {
 static const struct flag run_flags[] = {
     {"runs", "N", FLAG_COUNT, FIELD(runs), .help = "run each command N times"},
     {"json", NULL, FLAG_SWITCH, FIELD(json), .help = "print the record in place of the summary"},
+    {"param", "n=1,2,4", FLAG_LIST, FIELD(parameters),
+     .help = "put each value, or each of n=1..8, in for {n}"},
+    {"ignore-failure", NULL, FLAG_SWITCH, FIELD(ignore_failure),
+     .help = "keep and mark runs that exit with an error", .rare = true},
     {0},
 };
 
@@ -54,19 +62,44 @@ static char *unique_name(struct name_table *taken, const char *wanted)
 }
 
 static void add_cells(const struct hook_options *hooks, const struct text_list *lines,
-                      struct contract *contract)
+                      struct parameters *parameters, struct contract *contract)
 {
     struct name_table taken = {0};
-    for (size_t i = 0; i < lines->count; i++) {
+    size_t count = lines->count * parameters->combinations;
+    for (size_t at = 0; at < count; at++) {
+        size_t i = at % lines->count;
         struct contract_cell *cell = vector_push(&contract->cells);
-        const char *unnamed = lines->count > 1 ? lines->items[i] : "default";
-        cell->id = unique_name(&taken, i < hooks->names.count ? hooks->names.items[i] : unnamed);
         cell->run = copy_text(lines->items[i]);
         hook_options_apply(hooks, i, cell);
+        char **texts[] = {&cell->run,     &cell->setup,    &cell->prepare,
+                          &cell->cleanup, &cell->teardown, &cell->input};
+        for (size_t text = 0; text < COUNT_OF(texts); text++)
+            parameters_substitute(parameters, at / lines->count, texts[text]);
+        char *name = copy_text(i < hooks->names.count ? hooks->names.items[i]
+                               : count > 1            ? lines->items[i]
+                                                      : "default");
+        parameters_name(parameters, at / lines->count, &name);
+        cell->id = unique_name(&taken, name);
+        free(name);
     }
-    if (lines->count == 1 && hooks->names.count)
-        contract->sides[SIDE_CANDIDATE].label = copy_text(hooks->names.items[0]);
+    if (count == 1 && hooks->names.count)
+        contract->sides[SIDE_CANDIDATE].label = copy_text(contract->cells.items[0].id);
     name_table_free(&taken);
+}
+
+static bool add_commands(const struct run_options *options, const struct text_list *lines,
+                         struct contract *contract, struct error *error)
+{
+    struct parameters parameters = {0};
+    bool ok = hook_options_check(&options->hooks, lines->count, error) &&
+              parameters_parse(&options->parameters, &parameters, error) &&
+              (lines->count * parameters.combinations <= MOST_CELLS ||
+               fail(error, "more than the limit of %d commands", MOST_CELLS));
+    if (ok)
+        add_cells(&options->hooks, lines, &parameters, contract);
+    ok = ok && parameters_check_used(&parameters, error);
+    parameters_free(&parameters);
+    return ok;
 }
 
 static bool build_contract(const struct run_options *options, const struct text_list *lines,
@@ -80,16 +113,17 @@ static bool build_contract(const struct run_options *options, const struct text_
         return fail(error, "--runs must be from 1 to %d", MOST_ROUNDS);
     if (options->runs.given)
         measure.rounds = options->runs;
-    if (!hook_options_check(&options->hooks, lines->count, error))
+    if (!add_commands(options, lines, contract, error))
         return false;
     replace_text(&contract->name, "run");
     contract->rule = RULE_NONE;
-    if (lines->count > 1)
-        contract->rounds = (struct round_limits){RANKING_LEAST_ROUNDS, RANKING_MOST_ROUNDS};
+    size_t needed = contract->cells.count > 1 ? ranking_rounds_needed(contract->cells.count) : 0;
+    if (needed)
+        contract->rounds = (struct round_limits){
+            needed > RANKING_LEAST_ROUNDS ? needed : RANKING_LEAST_ROUNDS, RANKING_MOST_ROUNDS};
     else
         contract->rounds =
             (struct round_limits){1, measure.max_time.given ? RANKING_MOST_ROUNDS : 1};
-    add_cells(&options->hooks, lines, contract);
     return measure_options_apply(&measure, contract, error) && contract_seal(contract, error);
 }
 
@@ -116,6 +150,7 @@ static enum exit_code run_contract(const struct run_options *options,
 {
     struct run_plan plan = measure_options_plan(&options->measure, contract, options->json);
     plan.avoid_shell = plan.stop_at_failure = true;
+    plan.ignore_failure = options->ignore_failure;
     if (contract->cells.count > 1)
         plan.default_seconds = (double)(RANKING_SECONDS_EACH * contract->cells.count);
     if (!measure(&options->measure, &plan, record, error))
@@ -123,6 +158,8 @@ static enum exit_code run_contract(const struct run_options *options,
     struct buffer out = {0};
     if (options->json)
         record_to_json(record, &out);
+    else if (record_is_ranking(record))
+        ranking_write_text(record, &out);
     else
         summary_write(record, &out);
     if (!print_output(&out, error))

@@ -8,12 +8,12 @@
 #include "support/number.h"
 
 /* The family of the cell that `name` was parsed from: the longest that fits CELL/NAME. */
-static size_t find_parent(const struct name_table *ids, const struct contract *contract,
+static size_t find_parent(const struct name_table *ids, const struct families *families,
                           const char *name)
 {
     for (size_t length = strlen(name); length-- > 0;) {
         size_t index = name[length] == '/' ? name_table_find(ids, name, length) : NAME_NOT_FOUND;
-        if (index != NAME_NOT_FOUND && contract->cells.items[index].parse)
+        if (index < families->count && families->items[index].cell->parse)
             return index;
     }
     return NAME_NOT_FOUND;
@@ -24,7 +24,8 @@ bool families_find(const struct record *record, const struct contract *contract,
 {
     struct name_table ids = {0};
     VECTOR_EACH (cell, &contract->cells) {
-        name_table_intern(&ids, cell->id);
+        if (name_table_intern(&ids, cell->id) < families->count)
+            continue;
         struct family *family = vector_push(families);
         family->cell = cell;
         *vector_push(&family->members) =
@@ -34,7 +35,7 @@ bool families_find(const struct record *record, const struct contract *contract,
     VECTOR_EACH (cell, &record->cells) {
         if (!ok || name_table_find(&ids, cell->name, strlen(cell->name)) != NAME_NOT_FOUND)
             continue;
-        size_t parent = find_parent(&ids, contract, cell->name);
+        size_t parent = find_parent(&ids, families, cell->name);
         if (parent >= families->count)
             ok = fail(error, "unknown cell \"%s\": the contract has none of that id", cell->name);
         else

@@ -8,6 +8,7 @@
 #include "judge/leads.h"
 #include "judge/plan.h"
 #include "judge/rules.h"
+#include "record/listing.h"
 
 struct judging {
     struct verdict *verdict;
@@ -186,6 +187,7 @@ static bool count_unpaired_tests(struct judging *judging, struct error *error)
 {
     struct verdict scratch = *judging->verdict;
     scratch.warnings = (struct text_list){0};
+    scratch.listed = NULL;
     struct families families = {0};
     struct planner planner = {0};
     bool ok = families_find(scratch.record, scratch.contract, &families, error);
@@ -262,6 +264,9 @@ bool judge(const struct record *record, const struct contract *contract, struct 
            struct error *error)
 {
     begin(verdict, record, contract);
+    if (contract_lists_cells(contract))
+        contract = verdict->contract = verdict->listed =
+            contract_with_listed_cells(contract, record);
     VECTOR_EACH (warning, &record->warnings)
         text_list_add(&verdict->warnings, *warning);
     struct judging judging = {.verdict = verdict};

@@ -78,7 +78,8 @@ static const struct metric *main_metric(const struct record *record,
         const struct metric *metric = &record->metrics.items[*index];
         if (text_equals(metric->name, "wall_seconds"))
             return metric;
-        if (!first && metric->better != BETTER_UNKNOWN && !counts_allocations(metric->name))
+        bool of_process = metric_is_rss(metric->name) || text_starts_with(metric->name, "service");
+        if (!first && metric->better && !of_process && !counts_allocations(metric->name))
             first = metric;
     }
     return first;
@@ -125,7 +126,8 @@ static bool attach_budget(const struct planning *planning, const struct budget *
 /* Whether cells are benchmarks, of which only some need report a budgeted metric. */
 static bool is_suite(const struct planning *planning)
 {
-    return planning->family->cell->parse || planning->verdict->contract->rule == RULE_UNPAIRED;
+    return planning->family->cell->parse || planning->family->cell->listed_name ||
+           planning->verdict->contract->rule == RULE_UNPAIRED;
 }
 
 static void handle_one_sided(const struct planning *planning, const struct member *member,
@@ -154,12 +156,13 @@ static bool plan_member(struct planning *planning, const struct member *member, 
     unsigned sides = 0;
     VECTOR_EACH (index, &metrics)
         sides |= seen[*index] & IN_BOTH;
-    bool is_head = member == family->members.items;
+    /* The time of a whole suite is not what a budget on its benchmarks' time means. */
+    bool is_suite_run = member == family->members.items && !family->cell->listed_name;
     bool whole_cell = is_suite(planning) && (sides == IN_REFERENCE || sides == IN_CANDIDATE);
     if (whole_cell)
         *vector_push(&planning->verdict->one_sided) = (struct one_sided){
             member->name, NULL, sides == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE};
-    bool by_default = planning->by_default && (!is_head || family->members.count == 1);
+    bool by_default = planning->by_default && !is_suite_run;
     const struct metric *main = main_metric(record, &metrics);
     bool ok = true;
     VECTOR_EACH (index, &metrics) {
@@ -168,8 +171,7 @@ static bool plan_member(struct planning *planning, const struct member *member, 
             by_default && (metric == main || counts_allocations(metric->name))
                 ? &benchmark_default
                 : contract_find_budget(planning->verdict->contract, family->cell, metric->name);
-        /* The time of a whole suite is not what a budget on its benchmarks' time means. */
-        if (is_head && (seen[*index] & IN_BENCHMARK))
+        if (is_suite_run && (seen[*index] & IN_BENCHMARK))
             budget = NULL;
         unsigned where = seen[*index] & IN_BOTH;
         seen[*index] &= IN_BENCHMARK;

@@ -1,6 +1,8 @@
 /* A verdict's names, its lifetime and its exit code. */
 #include "judge/verdict.h"
 
+#include "record/listing.h"
+
 const char *const outcome_names[] = {"pass", "fail", "inconclusive", NULL};
 
 const char *const status_names[] = {
@@ -43,6 +45,8 @@ void verdict_free(struct verdict *verdict)
     vector_free(&verdict->one_sided);
     vector_free(&verdict->leads);
     text_list_free(&verdict->warnings);
+    listed_contract_free(verdict->listed);
+    verdict->listed = NULL;
 }
 
 enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping)

@@ -87,6 +87,7 @@ struct lead {
 struct verdict {
     const struct record *record;
     const struct contract *contract;
+    struct contract *listed; /* the above, where the verdict had to expand and so owns it */
     enum outcome outcome;
     bool gate_performance;
     bool in_progress; /* of a run that goes on: only its budgets are judged */

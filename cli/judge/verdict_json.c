@@ -144,9 +144,6 @@ void verdict_to_json(const struct verdict *verdict, struct buffer *out)
     VECTOR_EACH (lead, &verdict->leads)
         write_lead(&json, lead);
     json_end_array(&json);
-    json_begin_array(&json, "warnings");
-    VECTOR_EACH (warning, &verdict->warnings)
-        json_write_string(&json, NULL, *warning);
-    json_end_array(&json);
+    json_write_strings(&json, "warnings", verdict->warnings.items, verdict->warnings.count);
     json_end_object(&json);
 }

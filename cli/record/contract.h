@@ -44,7 +44,11 @@ struct contract_cell {
     char *prepare;
     char *cleanup;
     char *input;
-    char *parse;            /* a format's name, or "auto" */
+    char *parse;      /* a format's name, or "auto" */
+    char *cells_from; /* these two make it stand for a cell per benchmark; see listing.h */
+    char *suite;
+    const char *listed_name; /* for such a cell: the benchmark, and the index of the written cell */
+    size_t listed_from;
     double timeout_seconds; /* 0 for none */
     struct text_pairs env;
     VECTOR(struct expectation) expect;

@@ -55,6 +55,8 @@ const struct key cell_keys[] = {
     {"cleanup", KEY_TEXT, offsetof(struct contract_cell, cleanup)},
     {"input", KEY_TEXT, offsetof(struct contract_cell, input)},
     {"parse", KEY_TEXT, offsetof(struct contract_cell, parse)},
+    {"cells_from", KEY_TEXT, offsetof(struct contract_cell, cells_from)},
+    {"suite", KEY_TEXT, offsetof(struct contract_cell, suite)},
     {"timeout", KEY_DURATION, offsetof(struct contract_cell, timeout_seconds)},
     {"env", KEY_ENV, offsetof(struct contract_cell, env)},
     {"expect", KEY_EXPECT, 0},

@@ -171,6 +171,10 @@ static bool read_cell(struct reader *reader, const struct yaml_entry *entry)
         return false;
     if (!cell->id)
         return refuse(reader, entry->value, "a cell needs an \"id\"");
+    bool parses = cell->suite != NULL;
+    struct error names_a_format;
+    if (!cell->parse || read_bool(cell->parse, &parses, &names_a_format))
+        replace_text(&cell->parse, parses || cell->suite ? "auto" : NULL);
     return name_table_intern(&reader->cell_ids, cell->id) == index ||
            refuse(reader, entry->value, "the cell id \"%s\" is repeated", cell->id);
 }

@@ -59,18 +59,11 @@ static void write_single(struct json_writer *json, const struct key *key, const 
         json_write_string(json, key->name, direction_names[*better]);
 }
 
-static void write_texts(struct json_writer *json, const char *key, const struct text_list *texts)
-{
-    json_begin_array(json, key);
-    VECTOR_EACH (text, texts)
-        json_write_string(json, NULL, *text);
-    json_end_array(json);
-}
-
 static void write_value(struct json_writer *json, const struct key *key, const void *field)
 {
     const struct contract *contract = field;
     const struct contract_cell *cell = field;
+    const struct text_list *texts = field;
     const struct text_pairs *env = field;
     const struct budgets *budgets = field;
     enum key_type type = key->type;
@@ -78,10 +71,10 @@ static void write_value(struct json_writer *json, const struct key *key, const v
         write_single(json, key, field);
     } else if (type == KEY_ROUNDS || type == KEY_SIDE) {
         write_keys(json, key->name, type == KEY_SIDE ? side_keys : round_keys, field);
-    } else if (type == KEY_TEXTS && ((const struct text_list *)field)->count) {
-        write_texts(json, key->name, field);
+    } else if (type == KEY_TEXTS && texts->count) {
+        json_write_strings(json, key->name, texts->items, texts->count);
     } else if (type == KEY_BUDGETED && cell->has_budgeted) {
-        write_texts(json, key->name, &cell->budgeted);
+        json_write_strings(json, key->name, cell->budgeted.items, cell->budgeted.count);
     } else if (type == KEY_ENV && env->count) {
         json_begin_object(json, key->name);
         VECTOR_EACH (pair, env)

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "record/listing.h"
+
 static bool check_same(const char *what, const char *side, const char *first, const char *second,
                        struct error *error)
 {
@@ -26,6 +28,8 @@ static bool check_shards(const struct record *into, const struct record *from, s
             !check_same("image digest", side_names[side], a->image_digest, b->image_digest, error))
             return false;
     }
+    if (!listings_equal(into, from))
+        return fail(error, "these are not shards of one run: they listed different benchmarks");
     VECTOR_EACH (cell, &from->cells)
         if (record_find_cell(into, cell->name))
             return fail(error, "the cell \"%s\" is in two inputs; is a shard given twice?",

@@ -24,6 +24,11 @@ void record_free(struct record *record)
         free(metric->unit);
         free(metric->absent);
     }
+    VECTOR_EACH (listing, &record->listings) {
+        free(listing->cell);
+        text_list_free(&listing->names);
+    }
+    vector_free(&record->listings);
     vector_free(&record->trials);
     vector_free(&record->cells);
     vector_free(&record->metrics);

@@ -58,6 +58,12 @@ struct record_contract {
     struct buffer bytes;
 };
 
+/* The benchmarks that were listed for one of the contract's cells; see listing.h. */
+struct listing {
+    char *cell;
+    struct text_list names;
+};
+
 /* Zero-initialise to use. Add cells, metrics and trials through the calls below. */
 struct record {
     enum design design;
@@ -65,6 +71,7 @@ struct record {
     bool has_seed;
     uint64_t seed;
     struct record_contract contract;
+    VECTOR(struct listing) listings;
     struct provenance provenance;
     struct text_pairs settings;
     struct text_list warnings; /* what a reader of the results should know */

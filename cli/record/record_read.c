@@ -184,16 +184,21 @@ static bool read_contract(struct json_object *object, struct record_contract *co
            fail(error, "its text does not give its SHA-256, so it was changed after the run");
 }
 
-static bool read_warnings(struct json_object *document, struct record *record, struct error *error)
+static bool read_listings(struct json_object *document, struct record *record, struct error *error)
 {
-    struct json_object *warnings = NULL;
-    if (!json_get(document, "warnings", json_type_array, OPTIONAL, &warnings, error))
+    struct json_object *listed = NULL;
+    if (!json_get(document, "listed", json_type_object, OPTIONAL, &listed, error))
         return false;
-    for (size_t i = 0; warnings && i < json_object_array_length(warnings); i++) {
-        struct json_object *warning = json_object_array_get_idx(warnings, i);
-        if (!json_object_is_type(warning, json_type_string))
-            return fail(error, "\"warnings\" must be strings");
-        text_list_add(&record->warnings, json_object_get_string(warning));
+    if (!listed)
+        return true;
+    json_object_object_foreach (listed, cell, names) {
+        (void)names;
+        struct listing *listing = vector_push(&record->listings);
+        listing->cell = copy_text(cell);
+        if (!json_get_texts(listed, cell, &listing->names, error))
+            return fail_within(error, "listed");
+        if (listing->names.count > MOST_CELLS)
+            return fail(error, "listed: more than the limit of %d cells", MOST_CELLS);
     }
     return true;
 }
@@ -209,15 +214,16 @@ static bool read_heading(struct json_object *document, struct record *record, st
         json_check_version(document, RECORD_FORMAT_VERSION, error) &&
         json_check_keys(document,
                         JSON_KEYS("format", "format_version", "design", "complete", "seed",
-                                  "contract", "settings", "warnings", "extra", "metrics", "trials",
-                                  PROVENANCE_KEYS),
+                                  "contract", "listed", "settings", "warnings", "extra", "metrics",
+                                  "trials", PROVENANCE_KEYS),
                         error) &&
         json_get_choice(document, "design", REQUIRED, design_names, &design, error) &&
         json_get_bool(document, "complete", OPTIONAL, &complete, error) &&
         json_get_u64(document, "seed", OPTIONAL, &record->seed, error) &&
         provenance_read(document, &record->provenance, error) &&
         json_get_pairs(document, "settings", &record->settings, error) &&
-        read_warnings(document, record, error) && read_extra(document, &record->extra, error) &&
+        json_get_texts(document, "warnings", &record->warnings, error) &&
+        read_listings(document, record, error) && read_extra(document, &record->extra, error) &&
         (!contract || read_contract(contract, &record->contract, error) ||
          fail_within(error, "contract"));
     record->design = design;

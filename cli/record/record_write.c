@@ -116,12 +116,18 @@ static struct json_writer begin_record(const struct record *record, struct buffe
 
 static void write_warnings(struct json_writer *json, const struct record *record)
 {
-    if (!record->warnings.count)
+    if (record->warnings.count)
+        json_write_strings(json, "warnings", record->warnings.items, record->warnings.count);
+}
+
+static void write_listings(struct json_writer *json, const struct record *record)
+{
+    if (!record->listings.count)
         return;
-    json_begin_array(json, "warnings");
-    VECTOR_EACH (warning, &record->warnings)
-        json_write_string(json, NULL, *warning);
-    json_end_array(json);
+    json_begin_object(json, "listed");
+    VECTOR_EACH (listing, &record->listings)
+        json_write_strings(json, listing->cell, listing->names.items, listing->names.count);
+    json_end_object(json);
 }
 
 void record_to_json(const struct record *record, struct buffer *out)
@@ -132,6 +138,7 @@ void record_to_json(const struct record *record, struct buffer *out)
         json_write_u64(&json, "seed", record->seed);
     provenance_write(&json, &record->provenance);
     write_contract(&json, &record->contract);
+    write_listings(&json, record);
     write_pairs(&json, "settings", &record->settings);
     write_warnings(&json, record);
     if (record->extra)

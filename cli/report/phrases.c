@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-__attribute__((format(printf, 1, 2))) static struct phrase phrase(const char *format, ...)
+struct phrase phrase(const char *format, ...)
 {
     struct phrase result;
     va_list arguments;

@@ -10,6 +10,8 @@ struct phrase {
     char text[96];
 };
 
+struct phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* "12.3 ms", or "2835 cycles" for a unit that tare doesn't know. */
 struct phrase phrase_value(const struct metric *metric, double value);
 

@@ -2,9 +2,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/input.h"
 #include "judge/judge.h"
+#include "record/listing.h"
 #include "runner/command_line.h"
 #include "runner/cpu_list.h"
+#include "runner/frameworks.h"
 #include "runner/runner.h"
 
 char *plan_input_path(const struct run_plan *plan, const struct contract_cell *cell)
@@ -46,6 +49,10 @@ static bool check_cell(const struct run_plan *plan, size_t index, struct error *
 {
     const struct contract *contract = plan->contract;
     const struct contract_cell *cell = &contract->cells.items[index];
+    if (cell->suite && !framework_find(cell->suite, error))
+        return fail_within(error, "suite");
+    if (cell->parse && !input_check_format(cell->parse, error))
+        return fail_within(error, "parse");
     for (enum side side = contract_first_side(contract); side < SIDE_COUNT; side++) {
         const struct contract_side *written = &contract->sides[side];
         const char *command = contract_command(contract, index, side);
@@ -63,7 +70,7 @@ bool runner_check(const struct run_plan *plan, struct error *error)
 {
     const struct contract *contract = plan->contract;
     cpu_set_t cpus;
-    if (plan->shard.index > contract->cells.count)
+    if (plan->shard.index > contract->cells.count && !contract_lists_cells(contract))
         return fail(error, "--shard %zu/%zu would get no cell, since the contract has %zu",
                     plan->shard.index, plan->shard.count, contract->cells.count);
     if (contract->cpus && !cpu_list_parse(contract->cpus, &cpus, error))

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <sys/stat.h>
 
+#include "record/listing.h"
 #include "record/record_json.h"
 #include "runner/journal.h"
 #include "runner/sides.h"
@@ -52,6 +53,8 @@ static bool check_same_run(const struct run_plan *plan, const struct record *ear
     const char *shard = text_pairs_get(&earlier->settings, "shard");
     if (!text_equals(earlier->contract.sha256, now->contract.sha256))
         return fail(error, "the contract has changed");
+    if (!listings_equal(earlier, now))
+        return fail(error, "the listed benchmarks have changed");
     if (!earlier->has_seed || earlier->provenance.hosts.count != 1)
         return fail(error, JOURNAL_START " lacks the seed or the host");
     if (plan->has_seed && plan->seed != earlier->seed)

@@ -10,6 +10,7 @@
 #include "runner/host.h"
 #include "runner/interrupt.h"
 #include "runner/sides.h"
+#include "runner/suite.h"
 #include "runner/trial.h"
 #include "support/timestamp.h"
 
@@ -123,6 +124,8 @@ static void begin_record(struct session *session)
     record->provenance.started_at = copy_text(timestamp_format(time(NULL)).text);
     host_describe(vector_push(&record->provenance.hosts), session->workspace.files);
     text_pairs_set(&record->settings, "shell", session->use_shell ? "/bin/sh" : "none");
+    if (session->plan->ignore_failure)
+        text_pairs_set(&record->settings, "ignore_failure", "true");
     if (contract->cpus)
         text_pairs_set(&record->settings, "cpus", contract->cpus);
     struct shard shard = session->plan->shard;
@@ -140,6 +143,8 @@ static enum step run_session(struct session *session, struct error *error)
     struct journal *journal = &session->journal;
     const char *parent = journal->worktrees ? journal->worktrees : session->workspace.files;
     enum step step = sides_build(session, parent, journal->resumes, error);
+    if (step == STEP_DONE)
+        step = suite_list_cells(session, error);
     if (step != STEP_DONE)
         return step;
     sides_describe(session, record->provenance.subjects, &record->settings);
@@ -160,7 +165,8 @@ static bool needs_shell(const struct run_plan *plan)
     bool needed = !plan->avoid_shell;
     for (size_t cell = 0; cell < contract->cells.count; cell++)
         for (enum side side = contract_first_side(contract); side < SIDE_COUNT && !needed; side++)
-            needed = command_needs_shell(contract_command(contract, cell, side));
+            needed = contract->cells.items[cell].suite ||
+                     command_needs_shell(contract_command(contract, cell, side));
     return needed;
 }
 
@@ -168,16 +174,13 @@ static bool open_session(struct session *session, struct error *error)
 {
     const struct run_plan *plan = session->plan;
     const struct contract *contract = plan->contract;
-    session->contract = contract;
     session->use_shell = needs_shell(plan);
-    session->cells = allocate(contract->cells.count, sizeof *session->cells);
     session->schedule = (struct schedule){
-        .contract = contract,
         .shard = plan->shard,
         .default_seconds = plan->default_seconds,
         .stop_at_failure = plan->stop_at_failure,
-        .cells = allocate(contract->cells.count, sizeof(struct cell_progress)),
     };
+    session_take_plan(session, plan);
     progress_begin(&session->progress, &session->schedule, plan->echo_errors != 0);
 
     struct launcher unpinned = {.scratch = &session->workspace.roots};
@@ -224,6 +227,7 @@ static void close_session(struct session *session, enum step step)
     free(session->service_launchers);
     free(session->schedule.cells);
     free(session->cells);
+    suite_close(session);
 }
 
 bool runner_run(const struct run_plan *plan, struct record *record, struct error *error)

@@ -14,6 +14,7 @@ struct run_plan {
     struct shard shard;
     double default_seconds; /* see struct schedule */
     bool stop_at_failure;
+    bool ignore_failure; /* a command that exits with an error is measured, and marked */
     /* A budget that names no metric of the first pair is an error, and not a rejection. */
     bool check_metric_names;
     /* If no command has shell syntax, start them all without a shell. */

@@ -6,6 +6,19 @@
 /* CI systems follow SIGTERM with SIGKILL after about ten. */
 enum { INTERRUPTED_CLEANUP_SECONDS = 5 };
 
+void session_take_plan(struct session *session, const struct run_plan *plan)
+{
+    size_t cells = plan->contract->cells.count;
+    session->plan = plan;
+    session->schedule.contract = session->contract = plan->contract;
+    if (session->journal.plan)
+        session->journal.plan = plan;
+    free(session->cells);
+    free(session->schedule.cells);
+    session->cells = allocate(cells, sizeof *session->cells);
+    session->schedule.cells = allocate(cells, sizeof *session->schedule.cells);
+}
+
 struct setting session_setting(const struct session *session, const struct contract_cell *cell,
                                enum side side)
 {
@@ -13,7 +26,8 @@ struct setting session_setting(const struct session *session, const struct contr
     text_pairs_set_all(&setting.environment, &session->contract->sides[side].env);
     if (cell) {
         text_pairs_set_all(&setting.environment, &cell->env);
-        text_pairs_set(&setting.environment, "TARE_CELL", cell->id);
+        text_pairs_set(&setting.environment, "TARE_CELL",
+                       cell->listed_name ? cell->listed_name : cell->id);
     }
     text_pairs_set(&setting.environment, "TARE_SIDE", side_names[side]);
     return setting;

@@ -32,6 +32,11 @@ struct session {
     bool is_built[SIDE_COUNT];
     struct worktrees worktrees;
     struct cell_state *cells;
+    /* What suite.c found: `plan` and `contract` then point at the first two. */
+    struct run_plan listed_plan;
+    struct contract *listed_contract;
+    struct name_table listed_by[SIDE_COUNT];
+    bool has_older_framework[SIDE_COUNT];
     bool use_shell;
     bool is_winding_up; /* after an interrupt */
     cpu_set_t cpus;
@@ -42,6 +47,9 @@ struct session {
     struct launcher probe_launcher;
     struct launcher *service_launchers;
 };
+
+/* Makes the plan the session's, before any of its cells has begun. */
+void session_take_plan(struct session *session, const struct run_plan *plan);
 
 /* Where and with what variables a command runs. */
 struct setting {

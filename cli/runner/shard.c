@@ -1,5 +1,22 @@
-/* A shard's own verdict. Judging its directory alone still fails for the missing trials. */
+/* A shard's name and its own verdict. Judging its directory alone still fails for the missing
+ * trials. */
 #include "runner/shard.h"
+
+bool shard_parse(const char *text, struct shard *shard, struct error *error)
+{
+    char *copy = copy_text(text);
+    char *count_text = copy;
+    const char *index_text = strsep(&count_text, "/");
+    uint64_t index;
+    uint64_t count;
+    bool ok = count_text && parse_count(index_text, &index, error) &&
+              parse_count(count_text, &count, error) && index >= 1 && index <= count;
+    free(copy);
+    if (!ok)
+        return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
+    *shard = (struct shard){index, count};
+    return true;
+}
 
 static void drop_others_rejections(const struct name_table *others, struct verdict *verdict)
 {

@@ -9,6 +9,9 @@ struct shard {
     size_t index, count;
 };
 
+/* Reads the value of --shard. */
+bool shard_parse(const char *text, struct shard *shard, struct error *error);
+
 static inline bool shard_has_cell(struct shard shard, size_t cell)
 {
     return !shard.count || cell % shard.count == shard.index - 1;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runner/command_line.h"
+#include "runner/suite.h"
 #include "runner/trial_values.h"
 #include "support/file.h"
 #include "support/json_reader.h"
@@ -56,10 +57,11 @@ static enum step run_workload(struct trial_state *trial, struct error *error)
     text_pairs_set_all(&environment, &trial->setting.environment);
     instruments_collect_in(session->contract, session->workspace.segments, &environment);
     struct text_list words = {0};
+    char *command = suite_command(session, trial->slot, &environment);
     struct job job = {
         .kind = LAUNCH_MEASURED,
         .folder = trial->setting.folder,
-        .command = contract_command(session->contract, trial->slot->cell, trial->slot->side),
+        .command = command,
         .arguments = &words,
         .environment = &environment,
     };
@@ -77,7 +79,11 @@ static enum step run_workload(struct trial_state *trial, struct error *error)
     enum step step = !direct || find_program(trial, words.items[0], &job, error)
                          ? job_run(&session->workload_launcher, job, run, error)
                          : STEP_ERROR;
+    if (step == STEP_FAILED && session->plan->ignore_failure && !run->timed_out &&
+        !run->reply.stopped)
+        step = STEP_DONE;
     run->input = NULL;
+    free(command);
     free(input_path);
     text_list_free(&words);
     text_pairs_free(&environment);
@@ -104,6 +110,8 @@ static enum step carry_out(struct trial_state *trial, struct error *error)
 {
     struct session *session = trial->session;
     const char *early = session->cells[trial->slot->cell].sides[trial->slot->side].early_failure;
+    if (suite_side_lacks(session, trial->slot))
+        return STEP_DONE;
     if (early) {
         error_set(error, "%s", early);
         return STEP_FAILED;
@@ -150,7 +158,7 @@ static enum step record_trial(struct trial_state *trial, enum step step, struct 
         .contract = session->contract,
         .slot = trial->slot,
         .failure = step == STEP_FAILED ? error->message : NULL,
-        .workload = &trial->workload,
+        .workload = suite_side_lacks(session, trial->slot) ? NULL : &trial->workload,
         .segments = session->workspace.segments,
         .services = &trial->services,
     };

@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "record/record_json.h"
+#include "runner/parsed_values.h"
 #include "support/bounds.h"
 #include "support/json_reader.h"
 
@@ -95,28 +96,57 @@ static void add_workload_result(const struct value_sink *sink, const struct capt
     json_object_put(result);
 }
 
+static void mark_kept_failure(const struct value_sink *sink, const struct launch_reply *reply)
+{
+    struct buffer status = {0};
+    launch_describe(reply, &status);
+    text_pairs_set(&sink->trial->notes, "exit_status", buffer_text(&status));
+    record_warn(sink->record, "runs of \"%s\" that failed were kept: %s",
+                sink->record->cells.items[sink->trial->cell].name, buffer_text(&status));
+    buffer_free(&status);
+}
+
+static bool add_values(const struct value_sink *sink, const struct finished_trial *finished,
+                       struct error *reason)
+{
+    const struct contract_cell *cell = &finished->contract->cells.items[finished->slot->cell];
+    const struct job_run *workload = finished->workload;
+    if (workload->reply.outlived)
+        warn_of_orphans(sink->record, finished);
+    if (!launch_succeeded(&workload->reply))
+        mark_kept_failure(sink, &workload->reply);
+    if (cell->parse && cell->listed_name) {
+        /* A framework repeats a benchmark as often as it likes, so totals mean nothing. */
+        sink_add_count(sink, "peak_rss_bytes", workload->reply.usage.peak_rss_bytes);
+    } else {
+        add_process_tree(sink, &workload->reply);
+        instruments_add_folder(sink, finished->segments);
+    }
+    if (!cell->parse)
+        add_workload_result(sink, &workload->output);
+    return services_add_values(finished->services, sink->record, sink->trial, reason) &&
+           (!cell->parse || parsed_values_add(sink->record, cell, &workload->output, reason));
+}
+
 bool trial_values_record(struct record *record, const struct finished_trial *finished)
 {
     const struct slot *slot = finished->slot;
     uint32_t cell = record_cell(record, finished->contract->cells.items[slot->cell].id);
+    size_t index = record->trials.count;
     struct value_sink sink = {
         .record = record,
         .trial = record_add_trial(record, cell, slot->round, slot->side, slot->order),
         .prefix = "",
     };
-    if (finished->failure) {
-        sink.trial->failure = copy_text(finished->failure);
-        return false;
-    }
-    if (finished->workload->reply.outlived)
-        warn_of_orphans(record, finished);
-    add_process_tree(&sink, &finished->workload->reply);
-    instruments_add_folder(&sink, finished->segments);
-    add_workload_result(&sink, &finished->workload->output);
     struct error reason;
-    if (services_add_values(finished->services, record, sink.trial, &reason))
-        return true;
-    vector_free(&sink.trial->values);
-    sink.trial->failure = copy_text(reason.message);
-    return false;
+    const char *failure = finished->failure;
+    if (!failure && finished->workload && !add_values(&sink, finished, &reason))
+        failure = reason.message;
+    /* The trials of parsed benchmarks may have moved this one. */
+    struct trial *trial = &record->trials.items[index];
+    if (failure) {
+        vector_free(&trial->values);
+        replace_text(&trial->failure, failure);
+    }
+    return !trial->failure;
 }

@@ -8,9 +8,9 @@
 struct finished_trial {
     const struct contract *contract;
     const struct slot *slot;
-    const char *failure; /* NULL if it completed; if not, the rest may be empty */
-    const struct job_run *workload;
-    const char *segments; /* the folder of the workload's */
+    const char *failure;            /* NULL if it completed; if not, the rest may be empty */
+    const struct job_run *workload; /* NULL for a listed benchmark that this side lacks */
+    const char *segments;           /* the folder of the workload's */
     struct services *services;
 };
 

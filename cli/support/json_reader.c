@@ -151,6 +151,21 @@ bool json_get_pairs(struct json_object *object, const char *key, struct text_pai
     return true;
 }
 
+bool json_get_texts(struct json_object *object, const char *key, struct text_list *out,
+                    struct error *error)
+{
+    struct json_object *texts = NULL;
+    if (!json_get(object, key, json_type_array, OPTIONAL, &texts, error))
+        return false;
+    for (size_t i = 0; texts && i < json_object_array_length(texts); i++) {
+        struct json_object *text = json_object_array_get_idx(texts, i);
+        if (!json_object_is_type(text, json_type_string))
+            return fail(error, "\"%s\" must be strings", key);
+        text_list_add(out, json_object_get_string(text));
+    }
+    return true;
+}
+
 /* json-c's own writer would pass on a bare NaN and invalid UTF-8. */
 static void write_value(struct json_writer *json, const char *key, struct json_object *value)
 {

@@ -51,6 +51,10 @@ bool json_get_choice(struct json_object *object, const char *key, enum presence 
 bool json_get_pairs(struct json_object *object, const char *key, struct text_pairs *out,
                     struct error *error);
 
+/* An optional array of strings. */
+bool json_get_texts(struct json_object *object, const char *key, struct text_list *out,
+                    struct error *error);
+
 /* `value` as strict JSON on one line, for json_write_raw; the caller frees it. */
 char *json_to_text(struct json_object *value);
 

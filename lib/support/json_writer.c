@@ -121,6 +121,15 @@ void json_write_optional_string(struct json_writer *json, const char *key, const
         json_write_string(json, key, value);
 }
 
+void json_write_strings(struct json_writer *json, const char *key, char *const *values,
+                        size_t count)
+{
+    json_begin_array(json, key);
+    for (size_t i = 0; i < count; i++)
+        json_write_string(json, NULL, values[i]);
+    json_end_array(json);
+}
+
 void json_write_u64(struct json_writer *json, const char *key, uint64_t value)
 {
     begin_item(json, key);

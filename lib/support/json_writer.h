@@ -24,6 +24,8 @@ void json_end_array(struct json_writer *json);
 void json_write_string(struct json_writer *json, const char *key, const char *value);
 /* Leaves the member out when `value` is NULL. */
 void json_write_optional_string(struct json_writer *json, const char *key, const char *value);
+void json_write_strings(struct json_writer *json, const char *key, char *const *values,
+                        size_t count);
 void json_write_u64(struct json_writer *json, const char *key, uint64_t value);
 void json_write_i64(struct json_writer *json, const char *key, int64_t value);
 /* NaN and the infinities are written as null. */

@@ -1,0 +1,14 @@
+/* A ranking for a person to read. */
+#ifndef TARE_REPORT_RANKING_TEXT_H
+#define TARE_REPORT_RANKING_TEXT_H
+
+#include "judge/ranking.h"
+#include "report/phrases.h"
+
+/* "fastest", "2.3× slower (2.2–2.4)" or "no difference shown (0.98–1.03)". */
+struct phrase phrase_rank(const struct ranking *ranking, const struct rank *rank);
+
+/* Each command's time, CPU and memory, and its ratio to the fastest. */
+void ranking_write_text(const struct record *record, struct buffer *out);
+
+#endif
