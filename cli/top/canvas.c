@@ -8,7 +8,7 @@
 #include "support/text.h"
 #include "support/utf8.h"
 
-enum { DEFAULT = -1, SELECTED_TEXT = 255, SELECTED_GROUND = 238, MOST_GLYPHS = 4096 };
+enum { DEFAULT = -1, SELECTED_TEXT = 255, SELECTED_GROUND = 238, MOST_GLYPHS = 4096, PART_GAP = 4 };
 
 /* Text keeps to the terminal's own eight colours where it can, so as to suit any theme. */
 static const struct look {
@@ -107,6 +107,13 @@ struct canvas canvas_columns(struct canvas canvas, int first, int count)
     canvas.left += first;
     canvas.width = larger(smaller(count, canvas.width - first), 0);
     return canvas;
+}
+
+struct canvas canvas_part(struct canvas canvas, int part, int count)
+{
+    int first = (canvas.width + PART_GAP) * part / count;
+    int end = (canvas.width + PART_GAP) * (part + 1) / count - PART_GAP;
+    return canvas_columns(canvas, first, end - first);
 }
 
 struct canvas canvas_inset(struct canvas canvas)

@@ -51,6 +51,8 @@ void canvas_end_frame(void);
 /* Parts of a canvas, cut to what it has. */
 struct canvas canvas_rows(struct canvas canvas, int first, int count);
 struct canvas canvas_columns(struct canvas canvas, int first, int count);
+/* One of `count` parts side by side, with a gap between them. */
+struct canvas canvas_part(struct canvas canvas, int part, int count);
 /* Without the outermost column on each side. */
 struct canvas canvas_inset(struct canvas canvas);
 

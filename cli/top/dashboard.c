@@ -11,7 +11,8 @@
 /* The second reading comes early, so that there are rates almost at once. */
 #define FIRST_INTERVAL_SECONDS 0.25
 
-const struct view *const views[MOST_VIEWS + 1] = {&metrics_view, &heatmap_view};
+const struct view *const views[MOST_VIEWS + 1] = {&metrics_view, &heatmap_view, &engine_view,
+                                                  &checkpoints_view, &stages_view};
 
 const struct view *dashboard_view(const struct dashboard *dashboard)
 {

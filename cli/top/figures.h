@@ -29,6 +29,11 @@ static inline struct figure bytes_figure(uint64_t bytes)
     return figure_of((double)bytes, UNIT_BYTES);
 }
 
+static inline struct figure time_figure(uint64_t nanoseconds)
+{
+    return figure_of((double)nanoseconds / 1e9, UNIT_SECONDS);
+}
+
 static inline struct figure text_figure(const char *text)
 {
     return (struct figure){.text = text};

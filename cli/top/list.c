@@ -61,6 +61,9 @@ void list_end(struct list *list)
         return;
     qsort_r(list->rows.items, list->rows.count, sizeof *list->rows.items, compare_rows,
             &list->reversed);
+    /* Of two rows with one key, the selection stays on the one that it was on. */
+    if (list->has_key && list_selected(list) && list_selected(list)->key == list->selected_key)
+        return;
     for (size_t i = 0; list->has_key && i < list->rows.count; i++) {
         if (list->rows.items[i].key == list->selected_key) {
             list->selected = i;
@@ -68,6 +71,11 @@ void list_end(struct list *list)
         }
     }
     list_move(list, 0);
+}
+
+bool list_is_natural(const struct list *list)
+{
+    return list->sort == 0 && !list->reversed && list->rows.count == list->offered;
 }
 
 const struct row *list_selected(const struct list *list)

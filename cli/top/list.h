@@ -31,10 +31,19 @@ struct list {
     bool reversed;
 };
 
+/* A key for the thing with that name among those of `owner`, itself a key or any number. */
+static inline uint64_t row_key(uint64_t owner, const char *name)
+{
+    return hash_bytes(name, strlen(name), owner);
+}
+
 void list_begin(struct list *list);
 /* Keeps the row if its name has every word of the filter, in any case. */
 void list_offer(struct list *list, struct row row);
 void list_end(struct list *list);
+
+/* Whether the rows are all there in the view's first order, so that it can draw them as a tree. */
+bool list_is_natural(const struct list *list);
 
 /* NULL if there are no rows. */
 const struct row *list_selected(const struct list *list);

@@ -93,18 +93,29 @@ static struct canvas draw_scale(struct canvas canvas, struct extent extent, enum
     return canvas_columns(canvas, AXIS_WIDTH, canvas.width);
 }
 
-static void draw_history(const struct watch *watch, struct canvas canvas, size_t position)
+void draw_timeline(struct canvas canvas, const struct watch *watch, const double *values, int count,
+                   enum unit unit, enum style style)
 {
+    if (watch->reading == 0 || canvas.height < 2)
+        return;
+    int step = canvas.width - AXIS_WIDTH > HISTORY_LENGTH ? 2 : 1;
+    count = smaller(count, (canvas.width - AXIS_WIDTH) / step);
+    canvas = draw_scale(canvas, extent_of(values, count), unit);
+    draw_trend(canvas_rows(canvas, 0, canvas.height - 1), values, count, step, style);
+    draw_time_axis(canvas, canvas.height - 1, watch, step);
+}
+
+void draw_history(struct canvas canvas, const struct watch *watch, size_t position,
+                  enum style style)
+{
+    if (position == NAME_NOT_FOUND)
+        return;
     const struct snapshot_metric *metric = watch->now.series[position].metric;
     enum unit unit = metric_figure(metric, 0).unit;
     double values[HISTORY_LENGTH];
-    int step = canvas.width - AXIS_WIDTH > HISTORY_LENGTH ? 2 : 1;
-    int count = smaller(watch_trend(watch, position, values), (canvas.width - AXIS_WIDTH) / step);
-    canvas = draw_scale(canvas, extent_of(values, count),
-                        metric_is_level(metric) ? unit : rate_unit(unit));
-    draw_trend(canvas_rows(canvas, 0, canvas.height - 1), values, count, step,
-               metric_style(metric));
-    draw_time_axis(canvas, canvas.height - 1, watch, step);
+    int count = watch_trend(watch, position, values);
+    draw_timeline(canvas, watch, values, count, metric_is_level(metric) ? unit : rate_unit(unit),
+                  style);
 }
 
 static void draw_buckets(struct canvas canvas, const struct snapshot_series *series)
@@ -203,8 +214,7 @@ static void draw_number(const struct watch *watch, struct canvas canvas, size_t 
                       figure_of(watch->tracks[position]->rate,
                                 rate_unit(metric_figure(series->metric, 0).unit)));
     canvas = canvas_rows(canvas, canvas.height > 10 ? 2 : 1, canvas.height);
-    if (watch->reading > 0 && canvas.height >= 2)
-        draw_history(watch, canvas, position);
+    draw_history(canvas, watch, position, metric_style(series->metric));
 }
 
 void draw_series_detail(const struct scene *scene, struct canvas canvas, size_t position)

@@ -1,4 +1,4 @@
-/* What the Metrics and Heatmap views share about one series: its unit, and its charts. */
+/* What the views share about one series: its unit, and its charts. */
 #ifndef TARE_TOP_SERIES_CHART_H
 #define TARE_TOP_SERIES_CHART_H
 
@@ -21,6 +21,14 @@ enum style metric_style(const struct snapshot_metric *metric);
 
 /* How long ago, along row `y`, for readings `step` columns wide that end at the right edge. */
 void draw_time_axis(struct canvas canvas, int y, const struct watch *watch, int step);
+
+/* A chart with both axes, of a value for each reading, the newest first. */
+void draw_timeline(struct canvas canvas, const struct watch *watch, const double *values, int count,
+                   enum unit unit, enum style style);
+
+/* The same for a series' trend; nothing for NAME_NOT_FOUND. */
+void draw_history(struct canvas canvas, const struct watch *watch, size_t position,
+                  enum style style);
 
 /* Its name, help text, figures, and the chart that suits its type. */
 void draw_series_detail(const struct scene *scene, struct canvas canvas, size_t position);

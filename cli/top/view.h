@@ -32,5 +32,8 @@ struct view {
 extern const struct view processes_view;
 extern const struct view metrics_view;
 extern const struct view heatmap_view;
+extern const struct view engine_view;
+extern const struct view checkpoints_view;
+extern const struct view stages_view;
 
 #endif

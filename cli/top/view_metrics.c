@@ -52,7 +52,7 @@ static void offer_series(const struct scene *scene)
     const struct watch *watch = scene->watch;
     for (size_t i = 0; i < watch->now.series_count; i++) {
         const struct snapshot_metric *metric = watch->now.series[i].metric;
-        if (!watch->tracks[i])
+        if (metric->derived)
             continue;
         list_offer(scene->list, (struct row){
                                     .name = watch->tracks[i]->name,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "snapshot/mapped_segment.h"
-#include "support/memory.h"
+#include "support/text.h"
 
 double series_amount(const struct snapshot_series *series)
 {
@@ -141,8 +141,6 @@ static void follow_series(struct watch *watch)
     watch->tracks = (struct track **)allocate(watch->now.series_count + 1, sizeof(struct track *));
     for (size_t i = 0; i < watch->now.series_count; i++) {
         const struct snapshot_series *series = &watch->now.series[i];
-        if (series->metric->derived)
-            continue;
         const struct snapshot_series *earlier =
             old ? find_earlier(&watch->earlier, series, i) : NULL;
         struct track *track = NULL;
@@ -229,8 +227,28 @@ static size_t slot_of(const struct watch *watch, int back)
     return (watch->reading - (size_t)back) % HISTORY_LENGTH;
 }
 
+static bool has_labels(const struct snapshot_series *series, const char *const *labels)
+{
+    size_t i = 0;
+    while (labels[i] && i < series->metric->label_count &&
+           text_equals(labels[i], series_label(series, i)))
+        i++;
+    return !labels[i] && i == series->metric->label_count;
+}
+
+size_t watch_find(const struct watch *watch, const char *name, const char *const *labels)
+{
+    for (size_t i = 0; i < watch->now.series_count; i++)
+        if (text_equals(watch->now.series[i].metric->name, name) &&
+            has_labels(&watch->now.series[i], labels))
+            return i;
+    return NAME_NOT_FOUND;
+}
+
 int watch_trend(const struct watch *watch, size_t position, double values[HISTORY_LENGTH])
 {
+    if (position == NAME_NOT_FOUND)
+        return 0;
     const struct track *track = watch->tracks[position];
     int count = 0;
     for (; count < HISTORY_LENGTH && track->first_reading + (size_t)count <= watch->reading;

@@ -29,7 +29,7 @@ struct watch {
     enum watch_state state;
     struct snapshot_process now;
     struct snapshot_process earlier;
-    struct track **tracks; /* one for each of now.series; NULL for a derived one */
+    struct track **tracks; /* one for each of now.series */
     double interval;       /* seconds between the two; NaN unless it is running and has two */
     size_t reading;        /* the number of the latest, from 0 */
     double times[HISTORY_LENGTH];
@@ -52,6 +52,10 @@ void watch_keep_heat(struct watch *watch, size_t position);
 
 /* Fills `values` with the series' trend, the newest first, and gives their number. */
 int watch_trend(const struct watch *watch, size_t position, double values[HISTORY_LENGTH]);
+
+/* The position of the series with that name and those label values, in the order of their
+   names and ended by NULL; or NAME_NOT_FOUND, which has an empty trend. */
+size_t watch_find(const struct watch *watch, const char *name, const char *const *labels);
 
 /* The heatmap column of `back` readings ago, or NULL. */
 const struct heat_column *watch_heat(const struct watch *watch, size_t position, int back);
