@@ -17,9 +17,15 @@ set_target_properties(tare_shared PROPERTIES VERSION ${TARE_ABI_VERSION}.0.0
                       SOVERSION ${TARE_ABI_VERSION})
 
 # One object with its hidden symbols made local, so that no internal name can
-# collide with one of the host's.
+# collide with one of the host's. CMake pairs clang with lld, whose older releases
+# can't dissolve section groups.
+set(partial_linker ${CMAKE_LINKER})
+if(CMAKE_LINKER MATCHES "lld[^/]*$")
+  find_program(TARE_GNU_LINKER NAMES ld.bfd ld REQUIRED)
+  set(partial_linker ${TARE_GNU_LINKER})
+endif()
 add_custom_command(OUTPUT tare.o
-  COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o tare.o $<TARGET_OBJECTS:tare_objects>
+  COMMAND ${partial_linker} -r --force-group-allocation -o tare.o $<TARGET_OBJECTS:tare_objects>
   COMMAND ${CMAKE_OBJCOPY} --localize-hidden tare.o
   DEPENDS tare_objects $<TARGET_OBJECTS:tare_objects>
   COMMAND_EXPAND_LISTS VERBATIM)
