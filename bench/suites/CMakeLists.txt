@@ -1,0 +1,8 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  foreach(percent 0 20)
+    add_executable(forty_benchmarks_${percent} forty_benchmarks.cpp)
+    target_compile_definitions(forty_benchmarks_${percent} PRIVATE EXTRA_PERCENT=${percent})
+    target_link_libraries(forty_benchmarks_${percent} PRIVATE benchmark::benchmark)
+  endforeach()
+endif()

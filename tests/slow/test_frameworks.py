@@ -1,0 +1,104 @@
+"""The --suite presets on real Google Benchmark, Go and criterion binaries.
+
+Each suite has a benchmark that SLOWER=1 makes a hundred times slower, and the budget allows
+ten times, so no noise decides a verdict.
+"""
+import os
+import unittest
+from pathlib import Path
+
+from harness import TareTest, needs_program
+
+GOOGLE = r"""
+#include <benchmark/benchmark.h>
+#include <cstdlib>
+static void work(benchmark::State &state, int steps)
+{
+    for (auto _ : state)
+        for (int i = 0; i < steps; i++)
+            benchmark::DoNotOptimize(i);
+}
+int main(int argc, char **argv)
+{
+    benchmark::RegisterBenchmark("copy<int[2]>/a+b {x}", work, 1000);
+    benchmark::RegisterBenchmark("sum", work, getenv("SLOWER") ? 100000 : 1000);
+    benchmark::RegisterBenchmark("sum/8", work, 1000);
+    benchmark::Initialize(&argc, argv);
+    benchmark::RunSpecifiedBenchmarks();
+}
+"""
+GO = """package suite
+import ("os"; "testing")
+var sink int
+func work(b *testing.B, steps int) {
+    for n := 0; n < b.N; n++ { for i := 0; i < steps; i++ { sink += i } }
+}
+func TestNeverRuns(t *testing.T) { t.Fatal("tests are not benchmarks") }
+func BenchmarkSum(b *testing.B) {
+    if os.Getenv("SLOWER") != "" { work(b, 100000) } else { work(b, 1000) }
+}
+func BenchmarkSumSizes(b *testing.B) {
+    b.Run("n=1", func(b *testing.B) { work(b, 1000) })
+    b.Run("n=2", func(b *testing.B) { work(b, 2000) })
+}
+"""
+CRITERION = """use criterion::{black_box, criterion_group, criterion_main, Criterion};
+fn all(c: &mut Criterion) {
+    let steps = if std::env::var("SLOWER").is_ok() { 100000 } else { 1000 };
+    for (name, steps) in [("sum (a+b)", steps), ("sum (a+b) again: the long name", 1000)] {
+        let mut group = c.benchmark_group("g");
+        // Criterion 0.3 takes whole seconds from its flags, and less only from here.
+        group.warm_up_time(std::time::Duration::from_millis(5));
+        group.measurement_time(std::time::Duration::from_millis(20));
+        group.bench_function(name, |b| b.iter(|| (0..steps).for_each(|i| { black_box(i); })));
+    }
+}
+criterion_group!(benches, all);
+criterion_main!(benches);
+"""
+REGISTRY = Path("/usr/share/cargo/registry")
+
+
+class Frameworks(TareTest):
+    def check(self, suite, binary, slower, others):
+        verdict = self.tare_json("compare", "--suite", suite, "--budget", "wall=900%", "--json",
+                                 binary, f"SLOWER=1 {binary}", code=1)
+        self.assertEqual([each["cell"] for each in verdict["rejections"]], [slower])
+        timed = {name for name, cell in verdict["cells"].items() if "wall_seconds" in cell}
+        self.assertEqual(len(timed), 1 + len(others), timed)
+        for other in others:
+            self.assertTrue(any(name.startswith(other) for name in timed), timed)
+        self.assertLess(verdict["cells"][slower]["wall_seconds"]["reference_median"], 1e-3)
+
+    @unittest.skipUnless(Path("/usr/include/benchmark").is_dir(), "libbenchmark is not installed")
+    def test_google_benchmark(self):
+        self.run_program("c++", self.write("suite.cpp", GOOGLE), "-o", "suite", "-lbenchmark")
+        self.check("google-benchmark", "./suite", "sum", ["copy<int[2]>/a+b {x}", "sum/8"])
+
+    @needs_program("go")
+    def test_go(self):
+        self.write("go.mod", "module example.test/suite\ngo 1.18\n")
+        self.write("suite_test.go", GO)
+        self.run_program("go", "test", "-c", "-o", "suite", "-vet=off",
+                         env={"GOPROXY": "off", "GOFLAGS": "", "GOCACHE": str(self.dir / "cache"),
+                              "GOPATH": str(self.dir / "go")})
+        self.check("go", "./suite", "BenchmarkSum", ["BenchmarkSumSizes/n=1", "BenchmarkSumSizes/n=2"])
+
+    @unittest.skipUnless(any(REGISTRY.glob("criterion-0*")), "librust-criterion-dev is not installed")
+    def test_criterion(self):
+        self.write("Cargo.toml", '[package]\nname = "suite"\nversion = "0.1.0"\nedition = "2021"\n'
+                                 '[dependencies]\ncriterion = "*"\n[profile.dev]\ndebug = false\n')
+        self.write("src/main.rs", CRITERION)
+        self.write("home/config.toml", '[source.crates-io]\nreplace-with = "packaged"\n'
+                                       f'[source.packaged]\ndirectory = "{REGISTRY}"\n')
+        # The packaged crates go with the packaged compiler.
+        self.run_program("/usr/bin/cargo", "build", "--offline", "--quiet", timeout=550,
+                         env={"CARGO_HOME": str(self.dir / "home"),
+                              "PATH": "/usr/bin:" + os.environ["PATH"]})
+        self.check("criterion", "target/debug/suite", "g/sum (a+b)",
+                   ["g/sum (a+b) again: the long name"])
+        self.assertFalse((self.dir / "target" / "criterion").exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
