@@ -60,7 +60,7 @@ def measure_series(bench: Bench, program: Path) -> None:
 def measure_start(bench: Bench, folder: Path) -> None:
     def seconds(program: Path) -> float:
         start = time.perf_counter()
-        os.waitpid(os.posix_spawn(program, [program], bench.env), 0)
+        os.waitpid(os.posix_spawn(program, [str(program)], bench.env), 0)
         return time.perf_counter() - start
 
     added = [seconds(folder / "start_instrumented") - seconds(folder / "start_bare")

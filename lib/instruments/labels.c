@@ -122,10 +122,11 @@ lookup_after_miss(struct tare_family *family, const char *const *values, struct 
 
 static bool values_fit(const struct tare_family *family, const char *const *values, size_t count)
 {
-    if (count == family->label_count && (values || count == 0))
+    if (count == family->label_count && (values || family->label_count == 0))
         return true;
-    return library_fail("%.80s takes %zu label values, not %zu", family->text, family->label_count,
+    library_fail("%.80s takes %zu label values, not %zu", family->text, family->label_count,
                         values ? count : 0);
+    return false;
 }
 
 uint64_t family_lookup(struct tare_family *family, enum series_kind kind, const char *const *values,

@@ -105,8 +105,9 @@ int folder_open(const char *path, gid_t group, bool create)
         errno = EPERM;
         return -1;
     }
-    /* The group writes too, since a collector removes the segments that it has folded. */
-    if (made)
+    /* The group writes too, since a collector removes the segments that it has folded.
+       A folder that the user made keeps the permissions that they gave it. */
+    if (made || (create && is_default && group != NO_GROUP))
         fchmod(folder, group != NO_GROUP && fchown(folder, (uid_t)-1, group) == 0 ? 02770 : 0700);
     return folder;
 }

@@ -28,7 +28,7 @@ static uint64_t nearest_rank(double fraction, uint64_t count)
 {
     const uint64_t scale = 1000000000000;
     __extension__ unsigned __int128 product = count;
-    product *= (uint64_t)(fraction * (double)scale + 0.5);
+    product *= (uint64_t)llround(fraction * (double)scale);
     uint64_t rank = (uint64_t)((product + scale - 1) / scale);
     return rank ? rank : 1;
 }

@@ -163,12 +163,12 @@ bool process_adopt_metric(struct snapshot_process *process, const struct snapsho
     }
     *metric = NULL;
     size_t found = name_table_find(&index->metric_keys, like->name, strlen(like->name));
-    if (found != NAME_NOT_FOUND && !metrics_agree(index->metrics.items[found], like))
+    if (found < index->metrics.count && !metrics_agree(index->metrics.items[found], like))
         return true;
     if (!make_key(&index->key, like))
         return false;
     found = name_table_find(&index->metric_keys, index->key.data, index->key.length);
-    if (found != NAME_NOT_FOUND) {
+    if (found < index->metrics.count) {
         if (metrics_agree(index->metrics.items[found], like))
             *metric = index->metrics.items[found];
         return true;

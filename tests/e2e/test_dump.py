@@ -160,7 +160,8 @@ class Saved(InstrumentedTest):
                             "version")
         self.assert_refused(["dump", self.write("other.json", {"format": "tare-record"})],
                             "not a snapshot")
-        self.assert_refused(["dump", self.write("cut.json", json.dumps(MINIMAL)[:-9])], "cut.json:1")
+        self.assert_refused(["dump", self.write("cut.json", json.dumps(MINIMAL)[:-9])],
+                            "cut.json:1")
 
 
 class Damage(InstrumentedTest):

@@ -48,6 +48,7 @@ TEST(labels_are_evaluated_once)
     options.label_count = 2;
     tare_family *family = tare_family_new(TARE_COUNTER, "listed_total", nullptr, &options);
     int calls = 0;
+    // NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): the second use is in sizeof
     tare_counter_add(tare_counter_with(family, TARE_LABELS("x", std::to_string(++calls).c_str())),
                      2);
     assert_int_equal(calls, 1);
