@@ -2,6 +2,7 @@
 # A subfolder with a CMakeLists.txt of its own is a separate program.
 pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET
                   json-c yaml-0.1 libmd ncursesw libmicrohttpd zlib sqlite3)
+find_library(CSV_LIBRARY csv REQUIRED) # it has no pkg-config file
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
@@ -15,7 +16,7 @@ endforeach()
 add_library(tare_tool STATIC ${sources})
 target_include_directories(tare_tool PUBLIC .)
 target_compile_definitions(tare_tool PUBLIC TARE_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES)
+target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES ${CSV_LIBRARY})
 tare_strict(tare_tool)
 
 add_executable(tare main.c)

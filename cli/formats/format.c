@@ -5,10 +5,30 @@
 
 extern const struct format tare_format;
 extern const struct format krabka_format;
+extern const struct format hyperfine_format;
+extern const struct format google_benchmark_format;
+extern const struct format jmh_format;
+extern const struct format pytest_benchmark_format;
+extern const struct format meguri_format;
+extern const struct format go_json_format;
+extern const struct format go_format;
+extern const struct format criterion_format;
+extern const struct format cargo_format;
+extern const struct format csv_format;
 
 const struct format *const formats[] = {
     &tare_format,
     &krabka_format,
+    &hyperfine_format,
+    &google_benchmark_format,
+    &jmh_format,
+    &pytest_benchmark_format,
+    &meguri_format,
+    &go_json_format,
+    &go_format,
+    &criterion_format,
+    &cargo_format,
+    &csv_format, /* last, since a log's lines can look like a table */
     NULL,
 };
 

@@ -35,7 +35,7 @@ static void remove_escapes(struct buffer *text)
     buffer_truncate(text, (size_t)(to - text->data));
 }
 
-/* What follows `shape` at `at`, or NULL. In a shape 9 is a digit, T is that or a space,
+/* What follows `shape` at `at`, or NULL. In a shape 9 is a digit, T before one may be a space,
    and a point is an optional fraction with an optional zone. */
 static const char *skip_shape(const char *at, const char *shape)
 {
@@ -43,12 +43,36 @@ static const char *skip_shape(const char *at, const char *shape)
         if (*shape == '.')
             at += strspn(at, "0123456789.Z+-:");
         else if (*shape == '9' ? isdigit((unsigned char)*at)
-                               : *at == *shape || (*shape == 'T' && *at == ' '))
+                               : *at == *shape || (*shape == 'T' && shape[1] == '9' && *at == ' '))
             at++;
         else
             return NULL;
     }
     return at;
+}
+
+/* Whether a time is a table's first field, which goes on with a zone or ends in padding. */
+static bool is_field(const char *rest)
+{
+    static const char *const shapes[] = {" +99", " -99", " UTC", " GMT", " AM",
+                                         " PM",  " Z,",  " ,",   " ;",   " |"};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++)
+        if (skip_shape(rest, shapes[i]))
+            return true;
+    return false;
+}
+
+/* `gh run view --log` puts the job and the step, each with a tab, before the time. */
+static const char *skip_job_and_step(const char *line)
+{
+    const char *at = line;
+    for (size_t i = 0; i < 2; i++) {
+        at += strcspn(at, "\t\n");
+        if (*at++ != '\t')
+            return line;
+    }
+    at += strncmp(at, "\ufeff", strlen("\ufeff")) == 0 ? strlen("\ufeff") : 0;
+    return skip_shape(at, "9999-99-99T99:99:99.") ? at : line;
 }
 
 /* The length of the timestamp that starts a line, with the space after it; else 0. */
@@ -63,25 +87,17 @@ static size_t timestamp_length(const char *line)
         "99:99:99.",
         "[99:99:99.]",
     };
-    if (*line != '[' && !isdigit((unsigned char)*line))
+    const char *start = skip_job_and_step(line);
+    if (*start != '[' && !isdigit((unsigned char)*start))
         return 0;
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const char *rest = skip_shape(line, shapes[i]);
-        if (rest && (*rest == ' ' || *rest == '\n' || !*rest))
-            return (size_t)(rest - line) + (*rest == ' ');
+        const char *rest = skip_shape(start, shapes[i]);
+        if (rest && *rest == ' ' && !is_field(rest))
+            return (size_t)(rest - line) + 1;
+        if (rest && start == line && (*rest == '\n' || !*rest))
+            return (size_t)(rest - line);
     }
     return 0;
-}
-
-/* A table whose rows start with their time has a header that doesn't; a log has none. */
-static bool is_table_of_times(const char *text)
-{
-    const char *second = strchr(text, '\n');
-    const char *mark = strpbrk(text, ",;\t");
-    if (!second || !mark || mark > second || timestamp_length(text))
-        return false;
-    const char *rest = second + 1 + timestamp_length(second + 1);
-    return rest > second + 1 && strcspn(rest, ",;\t") <= strlen("+00:00 UTC");
 }
 
 void log_text_clean(struct buffer *text)
@@ -89,8 +105,6 @@ void log_text_clean(struct buffer *text)
     if (!text->data)
         return;
     remove_escapes(text);
-    if (is_table_of_times(text->data))
-        return;
     char *to = text->data;
     const char *end = text->data + text->length;
     for (const char *line = text->data; line < end;) {

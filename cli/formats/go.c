@@ -1,0 +1,329 @@
+/* Reads the text of `go test -bench`: result lines, "key: value" lines that hold for the
+   results after them, and "Unit" lines, among any others. */
+#include <ctype.h>
+
+#include "formats/import.h"
+#include "formats/lines.h"
+#include "formats/writers.h"
+
+enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200 };
+
+struct reader {
+    struct import import;
+    const struct input *input;
+    struct lines lines;
+    struct text_pairs configuration;
+    struct buffer qualifiers;
+    enum side side;
+    bool has_sides;
+    struct span running; /* a benchmark that was named, and has no result yet */
+    bool failed;         /* a failure in this package is in the record already */
+};
+
+static bool is_name(struct span word)
+{
+    return span_starts_with(word, "Benchmark") &&
+           !islower((unsigned char)word.start[strlen("Benchmark")]);
+}
+
+static bool is_count(struct span word)
+{
+    return word.length && strspn(word.start, "0123456789") == word.length;
+}
+
+static bool is_number(struct span word)
+{
+    return word.length && decimal_length(word.start) == word.length;
+}
+
+/* Takes the iteration count off `rest`, if a value follows it. */
+static bool take_count(struct span *rest)
+{
+    struct span after = *rest;
+    if (!is_count(span_take_word(&after)) || !after.length || !decimal_length(after.start))
+        return false;
+    *rest = after;
+    return true;
+}
+
+/* A benchmark that prints parts its result from its name. Go pads with tabs, which a log
+   line of numbers would not. */
+static bool is_parted_result(struct span line)
+{
+    bool has_go_marks = memchr(line.start, '\t', line.length) ||
+                        memmem(line.start, line.length, " ns/op", strlen(" ns/op"));
+    return has_go_marks && take_count(&line) && is_number(span_take_word(&line)) && line.length &&
+           !is_number(span_take_word(&line));
+}
+
+static bool detect(const struct input *input)
+{
+    struct lines lines = {input->text, 0};
+    bool named = false;
+    for (struct span line; lines_next(&lines, &line);) {
+        if (span_starts_with(line, "--- FAIL: Benchmark") || span_starts_with(line, "goarch: ") ||
+            (named && is_parted_result(line)))
+            return true;
+        if (!is_name(span_take_word(&line)))
+            continue;
+        named = true;
+        struct span rest = line;
+        if (take_count(&rest) && is_number(span_take_word(&rest)) &&
+            memchr(rest.start, '/', rest.length))
+            return true;
+        /* With tabs alone, and a text at its end, it could be a row of a table. */
+        if (memchr(line.start, ' ', line.length) && take_count(&line) &&
+            is_number(span_take_word(&line)) && line.length && !is_number(span_take_word(&line)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_cut_short(const struct reader *reader, struct span unit)
+{
+    static const char *const usual[] = {"ns/op", "B/op", "allocs/op", "MB/s"};
+    if (span_end(unit) != reader->input->text + reader->input->length)
+        return false;
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (unit.length < strlen(usual[i]) && memcmp(unit.start, usual[i], unit.length) == 0)
+            return true;
+    return false;
+}
+
+static struct trial *add_trial(struct reader *reader, struct span name, struct error *error)
+{
+    uint32_t cell;
+    reader->running.length = 0;
+    if (!import_cell(&reader->import, name.start, name.length, reader->qualifiers.data, &cell,
+                     error))
+        return NULL;
+    return import_trial(&reader->import, cell, reader->side, error);
+}
+
+static bool read_result(struct reader *reader, struct span name, struct span rest,
+                        struct error *error)
+{
+    struct trial *trial = add_trial(reader, name, error);
+    while (trial && rest.length) {
+        struct span number = span_take_word(&rest);
+        struct span unit = span_take_word(&rest);
+        if (!is_number(number))
+            return fail(error, "\"%.*s\" is not a number; is other output mixed into the line?",
+                        SPAN_SHOWN(number));
+        if (!unit.length || is_number(unit) || is_cut_short(reader, unit))
+            return fail(error, "%.*s has no whole unit after it; is the line cut short?",
+                        SPAN_SHOWN(number));
+        struct measure measure = import_measure(&reader->import, unit.start, unit.length);
+        if (trial_find(trial, measure.metric))
+            return fail(error, "the line gives %s twice",
+                        reader->import.record->metrics.items[measure.metric].name);
+        import_set(&reader->import, trial, measure, number.start, number.length);
+        if (!record_check_limits(reader->import.record, error))
+            return false;
+    }
+    return trial != NULL;
+}
+
+static bool add_failure(struct reader *reader, struct span name, struct span reason,
+                        struct error *error)
+{
+    struct trial *trial = add_trial(reader, name, error);
+    if (trial)
+        trial->failure = format_text("%.*s", SPAN_SHOWN(reason));
+    reader->failed = true;
+    return trial != NULL;
+}
+
+/* The benchmarks after a crash or a failed build never ran, which must not read as a pass. */
+static bool read_crash(struct reader *reader, struct span line, struct error *error)
+{
+    struct span whole = {"go test", strlen("go test")};
+    if (reader->failed)
+        return true;
+    reader->import.record->incomplete = true;
+    return add_failure(reader, reader->running.length ? reader->running : whole, line, error);
+}
+
+static void warn_unfinished(struct reader *reader, struct span name)
+{
+    import_warn(&reader->import, "%s:%zu: %.*s has no result", reader->input->name,
+                reader->lines.number, SPAN_SHOWN(name));
+}
+
+static bool read_status(struct reader *reader, struct span line, struct error *error)
+{
+    struct span rest = line;
+    (void)span_take_word(&rest);
+    struct span status = span_take_word(&rest);
+    struct span name = span_take_word(&rest);
+    if (span_equals(status, "SKIP:") && is_name(name)) {
+        import_warn(&reader->import, "%s:%zu: %.*s was skipped", reader->input->name,
+                    reader->lines.number, SPAN_SHOWN(name));
+        reader->running.length = 0;
+    }
+    if (!span_equals(status, "FAIL:") || !is_name(name))
+        return true;
+    /* What the benchmark logged follows, indented. */
+    struct lines ahead = reader->lines;
+    struct span reason;
+    if (!is_blank(*ahead.next) || !lines_next(&ahead, &reason) || !reason.length ||
+        span_starts_with(reason, "--- "))
+        reason = line;
+    return add_failure(reader, name, reason, error);
+}
+
+static void read_unit(struct reader *reader, struct span rest)
+{
+    struct span unit = span_take_word(&rest);
+    for (struct span word; (word = span_take_word(&rest)).length;) {
+        enum direction better = span_equals(word, "better=lower")    ? BETTER_LOWER
+                                : span_equals(word, "better=higher") ? BETTER_HIGHER
+                                                                     : BETTER_UNKNOWN;
+        if (!better && !span_equals(word, "assume=exact"))
+            continue;
+        uint32_t index = import_measure(&reader->import, unit.start, unit.length).metric;
+        struct metric *metric = &reader->import.record->metrics.items[index];
+        metric->exact |= !better;
+        metric->better = better ? better : metric->better;
+    }
+}
+
+static void keep_first(char **field, const char *value)
+{
+    if (!*field && *value)
+        *field = copy_text(value);
+}
+
+/* False for a key that the provenance has no place for. */
+static bool keep_in_provenance(struct reader *reader, const char *key, const char *value)
+{
+    struct subject *subject = &reader->import.record->provenance.subjects[reader->side];
+    if (text_equals(key, "goos"))
+        keep_first(&import_host(&reader->import)->os, value);
+    else if (text_equals(key, "goarch"))
+        keep_first(&import_host(&reader->import)->architecture, value);
+    else if (text_equals(key, "cpu"))
+        keep_first(&import_host(&reader->import)->cpu_model, value);
+    else if (text_equals(key, "commit"))
+        keep_first(&subject->revision, value);
+    else if (text_equals(key, "branch"))
+        keep_first(&subject->branch, value);
+    else
+        return false;
+    return true;
+}
+
+/* A log line may look like "key: value" too. So once results have begun, only Go's own keys
+   and those that the file opened with tell samples apart. */
+static void configure(struct reader *reader, const char *key, const char *value)
+{
+    struct record *record = reader->import.record;
+    if (text_equals(key, "side") && text_find(side_names, value) != NAME_NOT_FOUND) {
+        reader->side = (enum side)text_find(side_names, value);
+        reader->has_sides = true;
+        return;
+    }
+    if (text_equals(key, "date")) {
+        if (!record->provenance.started_at)
+            import_start_time(&reader->import, value);
+        return;
+    }
+    bool is_own = keep_in_provenance(reader, key, value);
+    if (!is_own && !text_equals(key, "pkg") && !text_pairs_get(&reader->configuration, key) &&
+        (record->trials.count || reader->configuration.count >= MOST_KEYS))
+        return;
+    if (!is_own && !record->trials.count)
+        text_pairs_set(&record->settings, key, value);
+    /* The sides of one comparison are meant to differ in their commits. */
+    if (reader->has_sides && (text_equals(key, "commit") || text_equals(key, "branch")))
+        return;
+    text_pairs_set(&reader->configuration, key, value);
+    buffer_truncate(&reader->qualifiers, 0);
+    VECTOR_EACH (pair, &reader->configuration)
+        buffer_printf(&reader->qualifiers, "%s=%s" QUALIFIER_END, pair->key, pair->value);
+}
+
+static void read_configuration(struct reader *reader, struct span key, struct span value)
+{
+    if (key.length > MOST_VALUE_BYTES / 4 || value.length > MOST_VALUE_BYTES)
+        return;
+    char *key_text = copy_bytes(key.start, key.length - 1);
+    char *value_text = copy_bytes(value.start, value.length);
+    if (!strpbrk(key_text, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+        configure(reader, key_text, value_text);
+    free(key_text);
+    free(value_text);
+}
+
+static bool read_named(struct reader *reader, struct span name, struct span rest,
+                       struct error *error)
+{
+    if (take_count(&rest))
+        return read_result(reader, name, rest, error);
+    if (span_starts_with(rest, "--- "))
+        return read_status(reader, rest, error);
+    struct span before;
+    struct span after;
+    if (span_split(rest, " ns/op", &before, &after) || is_count(rest))
+        return fail(error, "the result of %.*s is cut short, or mixed with other output",
+                    SPAN_SHOWN(name));
+    reader->running = name;
+    return !span_starts_with(rest, "panic: ") || read_crash(reader, rest, error);
+}
+
+static bool read_line(struct reader *reader, struct span line, struct error *error)
+{
+    struct span rest = line;
+    struct span first = span_take_word(&rest);
+    struct span before;
+    struct span after;
+    if (is_name(first))
+        return read_named(reader, first, rest, error);
+    if (reader->running.length && is_parted_result(line) && take_count(&line))
+        return read_result(reader, reader->running, line, error);
+    if (span_equals(first, "---"))
+        return read_status(reader, line, error);
+    if (span_equals(first, "panic:") || span_starts_with(line, "fatal error: "))
+        return read_crash(reader, line, error);
+    if (span_equals(first, "FAIL") && rest.length) {
+        bool ok = read_crash(reader, line, error);
+        reader->failed = false;
+        return ok;
+    }
+    if (span_equals(first, "PASS"))
+        reader->running.length = 0;
+    else if (span_equals(first, "Unit"))
+        read_unit(reader, rest);
+    else if (first.length > 1 && islower((unsigned char)*first.start) && span_end(first)[-1] == ':')
+        read_configuration(reader, first, rest);
+    else if (span_split(line, " ns/op", &before, &after))
+        import_warn(&reader->import,
+                    "%s:%zu looks like a result, but starts with no "
+                    "benchmark's name; it is left out",
+                    reader->input->name, reader->lines.number);
+    return true;
+}
+
+static bool read_text(const struct input *input, struct record *record, struct error *error)
+{
+    struct reader reader = {.import = import_begin(record, "go test"),
+                            .input = input,
+                            .lines = {input->text, 0},
+                            .side = SIDE_CANDIDATE};
+    bool ok = true;
+    for (struct span line; ok && lines_next(&reader.lines, &line);)
+        ok = read_line(&reader, line, error) ||
+             fail_within(error, "%s:%zu", input->name, reader.lines.number);
+    if (reader.running.length)
+        warn_unfinished(&reader, reader.running);
+    text_pairs_free(&reader.configuration);
+    buffer_free(&reader.qualifiers);
+    return import_end(&reader.import, ok, input->name, error);
+}
+
+const struct format go_format = {
+    .name = "go",
+    .detect = detect,
+    .read = read_text,
+    .write = go_write,
+};
