@@ -2,6 +2,7 @@
 #include "commands/saved_results.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
+#include "report/difference_table.h"
 #include "report/html.h"
 #include "report/junit.h"
 #include "report/markdown.h"
@@ -101,6 +102,9 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && results.contract.rule == RULE_NONE && !options->verdict.budgets.count) {
         report_one_side(&results.record, format, &out);
+    } else if (ok && format == AS_TEXT && results.contract.rule == RULE_UNPAIRED &&
+               !contract_has_budgets(&results.contract)) {
+        difference_table_text(&results.record, &out);
     } else if (ok) {
         ok = judge(&results.record, &results.contract, &verdict, error) ||
              (arguments->count == 1 &&

@@ -229,8 +229,9 @@ static void configure(struct reader *reader, const char *key, const char *value)
         return;
     }
     bool is_own = keep_in_provenance(reader, key, value);
-    if (!is_own && !text_equals(key, "pkg") && !text_pairs_get(&reader->configuration, key) &&
-        (record->trials.count || reader->configuration.count >= MOST_KEYS))
+    bool may_add = !record->trials.count && reader->configuration.count < MOST_KEYS;
+    if (!is_own && !text_equals(key, "pkg") &&
+        (reader->running.length || !(may_add || text_pairs_get(&reader->configuration, key))))
         return;
     if (!is_own && !record->trials.count)
         text_pairs_set(&record->settings, key, value);

@@ -99,6 +99,13 @@ class Frameworks(TareTest):
                    ["g/sum (a+b) again: the long name"])
         self.assertFalse((self.dir / "target" / "criterion").exists())
 
+        self.write("log", self.run_program("target/debug/suite", "--bench", "--noplot",
+                                           "--nresamples", "1001").stdout)
+        for source, trials in (("log", 1), ("target/criterion", 100)):
+            cells = [each["cell"] for each in self.tare_json("convert", source)["trials"]]
+            self.assertEqual(sorted(cells), ["g/sum (a+b)"] * trials +
+                             ["g/sum (a+b) again: the long name"] * trials)
+
 
 if __name__ == "__main__":
     unittest.main()
