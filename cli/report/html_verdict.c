@@ -19,14 +19,21 @@ struct view {
     struct buffer *out;
 };
 
-static void write_rejections(const struct verdict *verdict, const char *outcome, struct buffer *out)
+static void write_headline(const struct verdict *verdict, struct buffer *out)
 {
-    struct text_list sentences = {0};
-    for (size_t i = 0; i < verdict->rejections.count && i < MOST_BANNER_ITEMS; i++)
-        *vector_push(&sentences) = describe_rejection(verdict, &verdict->rejections.items[i]);
-    if (sentences.count != 1 || !text_equals(sentences.items[0], outcome))
-        page_list(out, "rejections", &sentences, verdict->rejections.count);
-    text_list_free(&sentences);
+    struct text_list rejections = {0};
+    size_t count;
+    char *headline = describe_headline(verdict, MOST_BANNER_ITEMS, &rejections, &count);
+    page_sentence(out, "p class=\"lead\"", headline);
+    page_list(out, "rejections", &rejections, rejections.count);
+    /* A broken trial has no row below, so this is the one place to read its reason. */
+    struct sheet all = {.alignment = "l"};
+    sheet_add(&all, "rejection");
+    for (size_t i = 0; count > rejections.count && i < verdict->rejections.count; i++)
+        *vector_push(&all.texts) = describe_rejection(verdict, &verdict->rejections.items[i]);
+    page_fold(out, "Every rejection", all);
+    text_list_free(&rejections);
+    free(headline);
 }
 
 static void write_tally(const struct findings *findings, struct buffer *out)
@@ -53,10 +60,7 @@ static void write_banner(const struct view *view)
     size_t look = verdict_is_sought(verdict) ? verdict->outcome : COUNT_OF(looks) - 1;
     page_begin(view->out, looks[look].tone, looks[look].sign, looks[look].heading,
                record_title(verdict->record));
-    char *outcome = describe_outcome(verdict);
-    page_sentence(view->out, "p class=\"lead\"", outcome);
-    write_rejections(verdict, outcome, view->out);
-    free(outcome);
+    write_headline(verdict, view->out);
     write_tally(&view->findings, view->out);
     page_list(view->out, "warnings", &verdict->warnings, verdict->warnings.count);
     html_end_banner(verdict->record, verdict, "Changes", view->out);
@@ -121,10 +125,12 @@ static void write_rows(const struct view *view, size_t first, size_t end, size_t
     size_t unfolded = first ? count : broken > MOST_UNFOLDED_ROWS ? broken : MOST_UNFOLDED_ROWS;
     struct change_scale scale = change_scale_for(findings, count, view->verdict->contract->rule);
     if (!first && count > MOST_UNFOLDED_ROWS && count == plotted) {
-        buffer_printf(view->out,
-                      "<figure class=\"overview\"><figcaption>All %zu at a glance</figcaption>"
-                      "<div class=\"axes\">",
-                      count);
+        buffer_printf(
+            view->out,
+            "<figure class=\"overview\"><figcaption>All %zu at a glance; a faint stroke is an "
+            "interval left open</figcaption>"
+            "<div class=\"axes\">",
+            count);
         draw_change_overview(&scale, findings, count, view->out);
         buffer_append_text(view->out, "</div></figure>\n");
     }

@@ -175,8 +175,10 @@ static void draw_stroke(const struct change_scale *scale, const struct finding *
     double high = span_end(result, scale->rule, 1);
     double y = height_of(scale, result->worse_change);
     buffer_printf(out, "<g class=\"%s\">", concern_tone(finding->concern));
-    plot_box(out, "stroke", x + width * 0.15, isnan(high) ? 0 : height_of(scale, high),
-             x + width * 0.85, isnan(low) ? OVERVIEW_HEIGHT : height_of(scale, low));
+    plot_box(out, isnan(high) ? "stroke unbounded" : "stroke", x + width * 0.15,
+             isnan(high) ? 0 : fmin(y, height_of(scale, high)), x + width * 0.85, y);
+    plot_box(out, isnan(low) ? "stroke unbounded" : "stroke", x + width * 0.15, y, x + width * 0.85,
+             isnan(low) ? OVERVIEW_HEIGHT : fmax(y, height_of(scale, low)));
     plot_line(out, "span", x, y, x + width, y);
     buffer_append_text(out, "</g>");
 }

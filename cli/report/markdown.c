@@ -105,15 +105,12 @@ static void write_outcome(struct buffer *page, const struct verdict *verdict)
     static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
     write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
                   verdict->record);
-    char *outcome = describe_outcome(verdict);
+    struct text_list rejections = {0};
+    size_t count;
+    char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
     write_sentence(page, outcome);
     buffer_append_char(page, '\n');
-
-    struct text_list rejections = {0};
-    for (size_t i = 0; i < verdict->rejections.count && i < MOST_LISTED; i++)
-        *vector_push(&rejections) = describe_rejection(verdict, &verdict->rejections.items[i]);
-    if (rejections.count != 1 || !text_equals(rejections.items[0], outcome))
-        write_list(page, "", &rejections, verdict->rejections.count, END_OF_REJECTIONS);
+    write_list(page, "", &rejections, count, END_OF_REJECTIONS);
     text_list_free(&rejections);
     free(outcome);
 }

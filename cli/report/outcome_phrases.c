@@ -1,4 +1,5 @@
 /* The words for a verdict as a whole: its outcome, what qualifies it, and what would help. */
+#include <ctype.h>
 #include <math.h>
 
 #include "report/phrases.h"
@@ -37,13 +38,22 @@ static struct doubt find_doubt(const struct verdict *verdict)
 }
 
 /* A broken trial outranks any figure; among figures, the largest regression leads. */
+static int gravest_first(const void *left, const void *right)
+{
+    const struct rejection *a = *(const struct rejection *const *)left;
+    const struct rejection *b = *(const struct rejection *const *)right;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (a->kind == REJECT_MATERIAL_REGRESSION && a->result.worse_change != b->result.worse_change)
+        return a->result.worse_change > b->result.worse_change ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
 static const struct rejection *leading_rejection(const struct verdict *verdict)
 {
     const struct rejection *leading = verdict->rejections.items;
     VECTOR_EACH (rejection, &verdict->rejections)
-        if (rejection->kind < leading->kind ||
-            (rejection->kind == REJECT_MATERIAL_REGRESSION && leading->kind == rejection->kind &&
-             rejection->result.worse_change > leading->result.worse_change))
+        if (gravest_first((const void *)&rejection, (const void *)&leading) < 0)
             leading = rejection;
     return leading;
 }
@@ -110,6 +120,38 @@ char *describe_outcome(const struct verdict *verdict)
     else
         describe_doubt(verdict, &doubt, &text);
     return buffer_take(&text);
+}
+
+/* Only tare's own opening words get a capital; a metric's name stays as it is. */
+static char *capitalize(char *sentence)
+{
+    static const char *const openings[] = {"the ", "in ", "no ", "nothing ", "every ", "too few "};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (text_starts_with(sentence, openings[i]))
+            sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    return sentence;
+}
+
+char *describe_headline(const struct verdict *verdict, size_t most, struct text_list *others,
+                        size_t *count)
+{
+    char *outcome = describe_outcome(verdict);
+    VECTOR(const struct rejection *) sorted = {0};
+    VECTOR_EACH (rejection, &verdict->rejections)
+        *vector_push(&sorted) = rejection;
+    if (sorted.count)
+        qsort((void *)sorted.items, sorted.count, sizeof(void *), gravest_first);
+    *count = sorted.count;
+    for (size_t i = 0; i < sorted.count && others->count < most; i++) {
+        char *sentence = describe_rejection(verdict, sorted.items[i]);
+        if (i == 0 && text_starts_with(outcome, sentence))
+            --*count;
+        else
+            text_list_add(others, capitalize(sentence));
+        free(sentence);
+    }
+    vector_free(&sorted);
+    return capitalize(outcome);
 }
 
 void list_advice(const struct verdict *verdict, struct text_list *advice)

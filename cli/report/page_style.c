@@ -48,12 +48,13 @@ static const char prose[] =
     ".n{text-align:right;white-space:nowrap;min-width:0}td{max-width:36em}\n"
     ".facts table{width:100%}.facts td{overflow-wrap:anywhere}.facts td:first-child{width:11em}\n"
     "summary{cursor:pointer}\n"
+    ".fold>summary small{margin-left:6px}\n"
     ".fold>summary{padding:9px 0;border-bottom:1px solid var(--rule);font-weight:500}\n"
     ".fold .scroll{max-height:75vh}.fold th{position:sticky;top:0;background:var(--page)}\n";
 
 /* A row: its name, a plot, and its figures. It opens to show the samples. */
 static const char rows[] =
-    ".line{display:grid;grid-template-columns:minmax(0,5fr) minmax(0,7fr) 9.5em 9.5em;\n"
+    ".line{display:grid;grid-template-columns:minmax(0,5fr) minmax(0,7fr) 9.5em 11.5em;\n"
     "gap:0 18px;\n"
     "align-items:center;padding:0 0 0 20px;position:relative;line-height:1.25}\n"
     ".row{border-bottom:1px solid var(--rule)}\n"
@@ -63,13 +64,14 @@ static const char rows[] =
     "[open]>summary.line::before{transform:translate(-3px,3px) rotate(90deg)}\n"
     "summary.line:hover{background:var(--panel)}\n"
     ".line small{display:block}.name{padding:6px 0}.name b{font-weight:550}\n"
-    ".amount{text-align:right}.status b{color:var(--tone);font-weight:600}\n"
+    ".amount{text-align:right;padding:5px 0}\n"
+    ".status b{color:var(--tone);font-weight:600}\n"
     ".ruler{position:sticky;top:0;z-index:1;background:var(--page);\n"
     "border-bottom:1px solid var(--rule)}\n"
     ".samples{display:grid;grid-template-columns:repeat(auto-fit,minmax(min(100%,340px),1fr));\n"
     "gap:8px 36px;margin:4px 0 14px;padding:14px 20px;border-radius:8px;\n"
     "background:var(--panel)}\n"
-    ".samples p{grid-column:1/-1;margin:0;font-size:14px}\n"
+    ".samples p,.wide{min-width:0;grid-column:1/-1;margin:0;font-size:14px}\n"
     ".overview{margin:16px 0}.overview .axes{padding-left:44px}\n"
     "figure{margin:0;min-width:0}figcaption{margin-bottom:6px}\n"
     ".axes{padding-left:64px}.key{white-space:nowrap;margin-right:16px}\n"
@@ -79,7 +81,7 @@ static const char rows[] =
     ".line>.name{grid-area:1/1}.line>.amount{grid-area:1/2}.line>svg{grid-area:2/1/3/3}\n"
     ".line>.status{grid-area:3/1/4/3;padding:3px 0 7px;font-size:14px}\n"
     ".status small{display:inline;margin-left:6px}.line>.interval{height:24px}\n"
-    "summary.line::before{left:2px;top:11px}.ruler>span{display:none}.samples{padding:12px}\n"
+    "summary.line::before{left:2px;top:18px}.ruler>span{display:none}.samples{padding:12px}\n"
     "th,td{padding-right:14px}.facts td:first-child{width:6em}}\n"
     "@media print{.ruler{position:static}.row{break-inside:avoid}nav{display:none}}\n";
 
@@ -97,11 +99,12 @@ static const char plots[] =
     "svg .holes{stroke:var(--panel);stroke-width:4.5;stroke-linecap:round}\n"
     ".dots.small{stroke-width:3}.reference.dots.small{stroke-width:5.5}\n"
     "svg .holes.small{stroke-width:2.5}\n"
-    ".stroke{fill:var(--tone);opacity:.35}\n"
+    ".stroke{fill:var(--tone);opacity:.45}.unbounded{opacity:.1}\n"
     ".trace{opacity:.4}.box{fill:var(--tone);opacity:.16}\n"
     "svg .middle{stroke:var(--ink);stroke-width:2}\n"
     ".bar{fill:var(--tone);stroke:var(--tone);stroke-width:1.5}.reference.bar{fill-opacity:.12}\n"
     ".shift{stroke:var(--tone);stroke-width:1.5;stroke-dasharray:4 3}\n"
-    "svg .label{fill:var(--tone)}\n";
+    "\n"
+    "svg .label text{fill:var(--tone);font-weight:600}\n";
 
 const char *const page_style[] = {colours, prose, rows, plots, NULL};

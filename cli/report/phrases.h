@@ -31,6 +31,11 @@ char *describe_rejection(const struct verdict *verdict, const struct rejection *
 /* What follows "Pass: ", "Fail: " or "Inconclusive: ". */
 char *describe_outcome(const struct verdict *verdict);
 
+/* The same as a sentence of its own. `others` gets the `most` gravest rejections that it
+   doesn't tell in full, and `count` how many of those there are. */
+char *describe_headline(const struct verdict *verdict, size_t most, struct text_list *others,
+                        size_t *count);
+
 /* What would settle an inconclusive verdict. */
 void list_advice(const struct verdict *verdict, struct text_list *advice);
 /* What qualifies the verdict: new, lost and accepted names, and the rule's own limits. */

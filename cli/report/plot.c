@@ -55,7 +55,7 @@ struct axis axis_around(double least, double most, const struct metric *metric)
     struct axis axis = {.low = least - room, .high = most + room};
     struct short_text suffix;
     double scale = label_scale(size, unit_from_name(metric->unit), &suffix);
-    double step = round_step((axis.high - axis.low) / scale / 5);
+    double step = round_step((axis.high - axis.low) / scale / 5.5);
     double first = ceil(axis.low / scale / step);
     for (int i = 0; i < (int)COUNT_OF(axis.ticks); i++)
         if ((first + i) * step * scale <= axis.high && (least < 0 || first + i >= 0))
@@ -113,12 +113,28 @@ void plot_value_grid(struct buffer *out, const struct axis *axis, double height)
     }
 }
 
-static void trace_points(struct buffer *out, enum side side, const struct plot_points *points)
+/* Paths take no percentages, so they lie in a frame that stretches sideways alone. */
+static void begin_path_frame(struct buffer *out)
 {
-    buffer_printf(out, "<path class=\"%s trace\" d=\"M", side_names[side]);
+    buffer_printf(out, "<svg viewBox=\"0 0 %d 100\" height=\"100\" preserveAspectRatio=\"none\">",
+                  PATH_WIDTH);
+}
+
+static void trace_points(struct buffer *out, const char *class_name,
+                         const struct plot_points *points)
+{
+    buffer_printf(out, "<path class=\"%s\" d=\"M", class_name);
     VECTOR_EACH (point, points)
         buffer_printf(out, " %.0f %.0f", point->x * PATH_WIDTH, point->y);
     buffer_append_text(out, "\"/>");
+}
+
+void plot_sparkline(struct buffer *out, struct plot_points *points)
+{
+    begin_path_frame(out);
+    trace_points(out, "candidate", points);
+    plot_end(out);
+    vector_free(points);
 }
 
 static void draw_dots(struct buffer *out, enum side side, bool small, const char *path)
@@ -140,11 +156,9 @@ void plot_marks(struct buffer *out, enum side side, bool joined, struct plot_poi
             buffer_printf(&path, "M%.0f %.0fh.1", point->x * PATH_WIDTH, point->y);
         taken[column][row / 64] |= (uint64_t)1 << row % 64;
     }
-    /* Paths take no percentages, so they lie in a frame that stretches sideways alone. */
-    buffer_printf(out, "<svg viewBox=\"0 0 %d 100\" height=\"100\" preserveAspectRatio=\"none\">",
-                  PATH_WIDTH);
+    begin_path_frame(out);
     if (joined && points->count > 1 && points->count <= MOST_JOINED)
-        trace_points(out, side, points);
+        trace_points(out, side == SIDE_REFERENCE ? "reference trace" : "candidate trace", points);
     draw_dots(out, side, points->count > MOST_LARGE_MARKS, buffer_text(&path));
     plot_end(out);
     out->failed |= path.failed;

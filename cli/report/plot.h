@@ -42,6 +42,9 @@ struct plot_points VECTOR_OF(struct plot_point);
    would cover an earlier one is left out, which bounds the size of a plot. Frees the points. */
 void plot_marks(struct buffer *out, enum side side, bool joined, struct plot_points *points);
 
+/* A bare line through the points, which it frees. */
+void plot_sparkline(struct buffer *out, struct plot_points *points);
+
 /* A side's mark and its name, for a legend. */
 void plot_key(struct buffer *out, enum side side);
 

@@ -54,7 +54,7 @@ static void draw_lane(const struct view *view, enum side side, double top, doubl
 
 static void draw_distribution(const struct view *view, struct buffer *out)
 {
-    buffer_append_text(out, "<figure><figcaption>Distribution: the median, and the middle half "
+    buffer_append_text(out, "<figure><figcaption>Distribution, with the middle half "
                             "shaded</figcaption>");
     plot_begin(out, "", HEIGHT + LABEL_ROOM, "the distribution of the samples");
     for (size_t i = 0; i < view->axis.tick_count; i++) {

@@ -10,7 +10,7 @@ static const struct result *find_result(const struct verdict *verdict, const str
                                         const struct metric *metric)
 {
     for (size_t i = 0; verdict && i < verdict->cells.count; i++)
-        if (verdict->cells.items[i].name == cell->name)
+        if (text_equals(verdict->cells.items[i].name, cell->name))
             VECTOR_EACH (result, &verdict->cells.items[i].results)
                 if (result->metric == metric)
                     return result;

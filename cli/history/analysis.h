@@ -1,0 +1,34 @@
+/* What a series shows: its lasting shifts, and what its gated runs add up to. */
+#ifndef TARE_HISTORY_ANALYSIS_H
+#define TARE_HISTORY_ANALYSIS_H
+
+#include "history/past.h"
+#include "history/shifts.h"
+
+/* The product of the paired ratios, as a change: 0.22 for ten steps of 2%. */
+struct drift {
+    size_t runs; /* 0 if no run was paired */
+    const struct past_run *first, *last;
+    double change;
+    double interval[2]; /* of about 99%; NaN if some run had too few pairs for one */
+    bool is_clear;      /* over several runs, large enough, and not within its noise */
+};
+
+struct analysis {
+    const struct trend *trend;
+    struct shifts shifts;
+    struct drift drift;
+};
+struct analyses VECTOR_OF(struct analysis);
+
+/* One for each of the trends, which they point into. */
+struct analyses analyse_trends(const struct past *past, double least_change);
+void analyses_free(struct analyses *analyses);
+
+/* "worse" or "better"; "up" or "down" where the metric's direction is not known. */
+const char *direction_of_change(const struct trend *trend, double change);
+
+/* The revision in short, else the run's name; the caller frees it. */
+char *name_run(const struct past_run *run);
+
+#endif

@@ -1,0 +1,209 @@
+/* Finds the records in what a user names, and adds them to the history. */
+#include "history/intake.h"
+
+#include <sys/stat.h>
+
+#include "formats/format.h"
+#include "formats/input.h"
+#include "record/record_json.h"
+#include "support/file.h"
+#include "support/timestamp.h"
+
+struct adding {
+    struct intake *intake;
+    struct database database; /* opened for the first record, so bad input leaves no file */
+};
+
+static bool store(struct adding *adding, const struct record *record, const char *text,
+                  struct error *error)
+{
+    struct intake *intake = adding->intake;
+    return (adding->database.handle ||
+            database_open(&adding->database, intake->database_path, ACCESS_WRITE, error)) &&
+           history_store(&adding->database, record, text, &intake->labels, &intake->tally, error);
+}
+
+struct trial_group VECTOR_OF(const struct trial *);
+struct trial_groups VECTOR_OF(struct trial_group);
+
+static const char *note_or_empty(const struct trial *trial, const char *key)
+{
+    const char *note = text_pairs_get(&trial->notes, key);
+    return note ? note : "";
+}
+
+static bool has_revision_notes(const struct record *record)
+{
+    VECTOR_EACH (trial, &record->trials)
+        if (*note_or_empty(trial, "revision") || *note_or_empty(trial, "time"))
+            return true;
+    return false;
+}
+
+/* By revision; and by time only where there is none, since each sample of one revision may
+   have a time of its own. */
+static struct trial_groups group_by_revision(const struct record *record)
+{
+    struct trial_groups groups = {0};
+    struct name_table keys = {0};
+    VECTOR_EACH (trial, &record->trials) {
+        const char *revision = note_or_empty(trial, "revision");
+        size_t index =
+            name_table_intern(&keys, *revision ? revision : note_or_empty(trial, "time"));
+        struct trial_group *group =
+            index == groups.count ? vector_push(&groups) : &groups.items[index];
+        *vector_push(group) = trial;
+    }
+    name_table_free(&keys);
+    return groups;
+}
+
+/* Rounds and order count from 1 again, so that a row is the same run when its file has grown
+   at either end. */
+static bool copy_group(const struct record *record, const struct trial_group *group,
+                       struct record *part, struct error *error)
+{
+    const struct trial *first = group->items[0];
+    part->design = record->design;
+    provenance_copy(&part->provenance, &record->provenance);
+    if (*note_or_empty(first, "revision"))
+        replace_text(&part->provenance.subjects[SIDE_CANDIDATE].revision,
+                     note_or_empty(first, "revision"));
+    if (*note_or_empty(first, "time"))
+        replace_text(&part->provenance.started_at, note_or_empty(first, "time"));
+    VECTOR(struct { uint32_t of[SIDE_COUNT]; }) rounds = {0};
+    struct trial *copy = NULL;
+    VECTOR_EACH (trial, group) {
+        copy = record_copy_trial(part, record->cells.items[(*trial)->cell].name, record, *trial,
+                                 error);
+        if (!copy)
+            break;
+        __auto_type counts =
+            copy->cell == rounds.count ? vector_push(&rounds) : &rounds.items[copy->cell];
+        copy->round = ++counts->of[copy->side];
+        copy->order = part->trials.count;
+    }
+    vector_free(&rounds);
+    return copy != NULL;
+}
+
+static bool store_by_revision(struct adding *adding, const struct record *record, const char *name,
+                              struct error *error)
+{
+    const struct labels *labels = &adding->intake->labels;
+    struct trial_groups groups = group_by_revision(record);
+    bool ok =
+        groups.count == 1 || (!labels->revision && !labels->time) ||
+        fail(error, "%s holds %zu runs, so --revision and --time don't apply", name, groups.count);
+    VECTOR_EACH (group, &groups) {
+        struct record part = {0};
+        ok = ok && copy_group(record, group, &part, error) && store(adding, &part, NULL, error);
+        record_free(&part);
+        vector_free(group);
+    }
+    vector_free(&groups);
+    return ok;
+}
+
+static bool check_times(const struct record *record, const char *name, struct error *error)
+{
+    time_t when;
+    VECTOR_EACH (trial, &record->trials)
+        if (*note_or_empty(trial, "time") &&
+            !timestamp_parse(note_or_empty(trial, "time"), &when, error))
+            return fail_within(error, "%s", name);
+    const char *started = record->provenance.started_at;
+    return !started || timestamp_parse(started, &when, error) || fail_within(error, "%s", name);
+}
+
+/* Leaves in `text` the bytes of a file that is a record as it stands, to be kept as they are. */
+static bool read_record(const char *path, const char *format, struct record *record,
+                        struct buffer *text, struct error *error)
+{
+    const char *name = file_display_name(path);
+    if (!text_equals(path, "-") && is_directory(path))
+        return input_read_record(path, format, record, error);
+    if (!file_read(path, MOST_FILE_BYTES, text, error))
+        return false;
+    if (!format && record_parse(buffer_text(text), text->length, name, record, error))
+        return true;
+    record_free(record);
+    bool ok = input_parse_record(buffer_text(text), text->length, name, format, record, error);
+    buffer_free(text);
+    return ok;
+}
+
+static bool add_record(struct adding *adding, const char *path, struct error *error)
+{
+    const char *name = file_display_name(path);
+    struct record record = {0};
+    struct buffer text = {0};
+    bool ok = read_record(path, adding->intake->format, &record, &text, error) &&
+              (record.trials.count || fail(error, "%s has no trials", name)) &&
+              check_times(&record, name, error) &&
+              (has_revision_notes(&record) ? store_by_revision(adding, &record, name, error)
+                                           : store(adding, &record, text.data, error));
+    buffer_free(&text);
+    record_free(&record);
+    return ok;
+}
+
+static bool is_one_result(const char *folder)
+{
+    for (const struct format *const *format = formats; *format; format++)
+        if ((*format)->detect_folder && (*format)->detect_folder(folder))
+            return true;
+    return false;
+}
+
+/* Breadth first, and in natural order within a folder. */
+static bool find_records(const char *root, struct text_list *found, struct error *error)
+{
+    struct text_list folders = {0};
+    text_list_add(&folders, root);
+    bool ok = true;
+    for (size_t next = 0; ok && next < folders.count; next++) {
+        struct text_list names = {0};
+        ok = directory_list(folders.items[next], &names, error);
+        VECTOR_EACH (name, &names) {
+            char *path = format_text("%s/%s", folders.items[next], *name);
+            struct stat status;
+            bool visible = **name != '.' && lstat(path, &status) == 0;
+            if (visible &&
+                (is_directory(path) ? is_one_result(path) : text_ends_with(path, ".json")))
+                text_list_add(found, path);
+            else if (visible && S_ISDIR(status.st_mode))
+                text_list_add(&folders, path);
+            free(path);
+        }
+        text_list_free(&names);
+    }
+    text_list_free(&folders);
+    return ok && (found->count || fail(error, "%s holds no .json file and no run directory", root));
+}
+
+static bool add_path(struct adding *adding, const char *path, struct error *error)
+{
+    if (text_equals(path, "-") || !is_directory(path) || is_one_result(path))
+        return add_record(adding, path, error);
+    struct text_list found = {0};
+    bool ok = find_records(path, &found, error);
+    VECTOR_EACH (record, &found)
+        ok = ok && add_record(adding, *record, error);
+    text_list_free(&found);
+    return ok;
+}
+
+bool history_add(struct intake *intake, const char *const *paths, size_t count, struct error *error)
+{
+    time_t when;
+    if (intake->labels.time && !timestamp_parse(intake->labels.time, &when, error))
+        return fail_within(error, "--time");
+    struct adding adding = {.intake = intake};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_path(&adding, paths[i], error);
+    ok = ok && database_commit(&adding.database, error);
+    database_close(&adding.database);
+    return ok || (intake->tally.added && fail_within(error, "nothing was added"));
+}

@@ -1,0 +1,19 @@
+/* Finds the records in what a user names, and adds them to the history. */
+#ifndef TARE_HISTORY_INTAKE_H
+#define TARE_HISTORY_INTAKE_H
+
+#include "history/store.h"
+
+struct intake {
+    const char *database_path;
+    const char *format; /* NULL to find it from the content */
+    struct labels labels;
+    struct tally tally;
+};
+
+/* Adds files, run directories and folders of them in one transaction: all, or nothing. A
+   record whose trials have notes named `revision` or `time` becomes a run for each of those. */
+bool history_add(struct intake *intake, const char *const *paths, size_t count,
+                 struct error *error);
+
+#endif

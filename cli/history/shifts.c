@@ -1,0 +1,199 @@
+/* Penalised segmentation under the biweight loss: Fearnhead and Rigaill, "Changepoint
+   Detection in the Presence of Outliers", JASA 114 (2019). A point costs its squared
+   distance from its segment's level, but never more than a cap, so no lone outlier can pay
+   for a segment of its own. Each boundary must then also pass a rank test, which holds
+   whatever shape the noise has. */
+#include "history/shifts.h"
+
+#include <math.h>
+
+#include "judge/statistics.h"
+#include "support/memory.h"
+
+enum { LEAST_SEGMENT = 3, MOST_LEVELS = 1024 };
+static const double LOSS_CAP = 9; /* three standard deviations, squared */
+static const double MOST_P_VALUE = 0.01;
+
+/* The variance of a standard normal value among the `share` of them that lie nearest 0. */
+static double trimmed_variance(double share)
+{
+    double low = 0;
+    double high = 8;
+    for (int step = 0; step < 40; step++) {
+        double middle = (low + high) / 2;
+        *(erf(middle / M_SQRT2) < share ? &low : &high) = middle;
+    }
+    return 1 - low * sqrt(2 / M_PI) * exp(-low * low / 2) / share;
+}
+
+/* From the steps between neighbours, which a shift hardly touches, less the largest. Their
+   median would be 0 for a count that takes few values, and every step would look real. */
+static double noise_of(const double *values, size_t count)
+{
+    size_t steps = count - 1;
+    double *sizes = allocate(steps, sizeof *sizes);
+    for (size_t i = 0; i < steps; i++)
+        sizes[i] = fabs(values[i + 1] - values[i]);
+    sort_doubles(sizes, steps);
+    size_t kept = steps - (steps / 7 > 3 ? steps / 7 : 3);
+    double squares = 0;
+    for (size_t i = 0; i < kept; i++)
+        squares += sizes[i] * sizes[i];
+    free(sizes);
+    return sqrt(squares / (double)kept / 2 / trimmed_variance((double)kept / (double)steps));
+}
+
+/* In units of the noise. Timings vary in proportion to their size, so a series that is all
+   above 0 is taken in logarithms. */
+static double *standardize(const double *values, size_t count)
+{
+    double least = INFINITY;
+    double largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = fmin(least, values[i]);
+        largest = fmax(largest, fabs(values[i]));
+    }
+    double *scaled = allocate(count, sizeof *scaled);
+    for (size_t i = 0; largest > 0 && i < count; i++)
+        scaled[i] = least > 0 ? log(values[i]) : values[i] / largest;
+    double noise = fmax(noise_of(scaled, count), 1e-9);
+    for (size_t i = 0; i < count; i++)
+        scaled[i] /= noise;
+    return scaled;
+}
+
+/* The best segmentation so far that ends at one level. */
+struct candidate {
+    double level;
+    double cost;
+    size_t start; /* of its last segment */
+};
+struct candidates VECTOR_OF(struct candidate);
+
+/* Levels are taken from the values: an eighth of the noise apart, or further where there
+   would be too many. */
+static struct candidates choose_levels(const double *values, size_t count)
+{
+    double *sorted = allocate(count, sizeof *sorted);
+    memcpy(sorted, values, count * sizeof *sorted);
+    sort_doubles(sorted, count);
+    struct candidates levels = {0};
+    double spacing = 0.125;
+    do {
+        levels.count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (!levels.count || sorted[i] - levels.items[levels.count - 1].level >= spacing)
+                vector_push(&levels)->level = sorted[i];
+        spacing *= 2;
+    } while (levels.count > MOST_LEVELS);
+    free(sorted);
+    return levels;
+}
+
+/* Gives, for each point, where the last segment starts in the best segmentation that ends
+   there. The penalty is twice Schwarz's, and higher where few points leave the noise in doubt. */
+static size_t *segment(const double *values, size_t count)
+{
+    double penalty = fmax(4 * log((double)count), 2 * LOSS_CAP + 1);
+    struct candidates levels = choose_levels(values, count);
+    size_t *starts = allocate(count, sizeof *starts);
+    double best = 0;
+    for (size_t i = 0; i < count; i++) {
+        double afresh = best + penalty;
+        best = INFINITY;
+        VECTOR_EACH (candidate, &levels) {
+            if (candidate->cost > afresh) {
+                candidate->cost = afresh;
+                candidate->start = i;
+            }
+            double loss = (values[i] - candidate->level) * (values[i] - candidate->level);
+            candidate->cost += loss < LOSS_CAP ? loss : LOSS_CAP;
+            if (candidate->cost < best) {
+                best = candidate->cost;
+                starts[i] = candidate->start;
+            }
+        }
+    }
+    vector_free(&levels);
+    return starts;
+}
+
+struct boundary {
+    struct shift shift;
+    double doubt; /* above 1 if it does not count as a shift */
+};
+struct boundaries VECTOR_OF(struct boundary);
+
+struct series_view {
+    const double *values;
+    size_t count;
+    double least_change;
+};
+
+static void weigh(const struct series_view *series, struct boundaries *boundaries, size_t which)
+{
+    struct boundary *boundary = &boundaries->items[which];
+    size_t start = which ? boundary[-1].shift.index : 0;
+    size_t end = which + 1 < boundaries->count ? boundary[1].shift.index : series->count;
+    size_t before = boundary->shift.index - start;
+    size_t after = end - boundary->shift.index;
+    double *copy = allocate(end - start, sizeof *copy);
+    memcpy(copy, series->values + start, (end - start) * sizeof *copy);
+    boundary->shift.before = median(copy, before);
+    boundary->shift.after = median(copy + before, after);
+    double size = fabs(relative_change(boundary->shift.before, boundary->shift.after));
+    if (size == 0 || before < LEAST_SEGMENT || after < LEAST_SEGMENT)
+        boundary->doubt = INFINITY;
+    else
+        boundary->doubt =
+            fmax(series->least_change / size,
+                 two_sided(mann_whitney(copy, before, copy + before, after)) / MOST_P_VALUE);
+    free(copy);
+}
+
+/* Drops the weakest boundary until all that are left count. Small steps in one direction so
+   add up to a shift. */
+static void prune(const struct series_view *series, struct boundaries *boundaries)
+{
+    for (size_t i = 0; i < boundaries->count; i++)
+        weigh(series, boundaries, i);
+    while (boundaries->count) {
+        size_t weakest = 0;
+        for (size_t i = 1; i < boundaries->count; i++)
+            if (boundaries->items[i].doubt > boundaries->items[weakest].doubt)
+                weakest = i;
+        if (boundaries->items[weakest].doubt <= 1 + 1e-9)
+            break;
+        memmove(&boundaries->items[weakest], &boundaries->items[weakest + 1],
+                (--boundaries->count - weakest) * sizeof(struct boundary));
+        for (size_t i = weakest ? weakest - 1 : 0; i <= weakest && i < boundaries->count; i++)
+            weigh(series, boundaries, i);
+    }
+}
+
+static int by_index(const void *left, const void *right)
+{
+    size_t a = ((const struct boundary *)left)->shift.index;
+    size_t b = ((const struct boundary *)right)->shift.index;
+    return (a > b) - (a < b);
+}
+
+struct shifts find_shifts(const double *values, size_t count, double least_change)
+{
+    struct shifts shifts = {0};
+    if (count < LEAST_POINTS_FOR_SHIFT)
+        return shifts;
+    double *scaled = standardize(values, count);
+    size_t *starts = segment(scaled, count);
+    struct boundaries boundaries = {0};
+    for (size_t start = starts[count - 1]; start > 0; start = starts[start - 1])
+        vector_push(&boundaries)->shift.index = start;
+    vector_sort(&boundaries, by_index);
+    prune(&(struct series_view){values, count, least_change}, &boundaries);
+    VECTOR_EACH (boundary, &boundaries)
+        *vector_push(&shifts) = boundary->shift;
+    vector_free(&boundaries);
+    free(starts);
+    free(scaled);
+    return shifts;
+}

@@ -1,0 +1,38 @@
+/* The history as text, JSON and HTML. */
+#ifndef TARE_HISTORY_VIEWS_H
+#define TARE_HISTORY_VIEWS_H
+
+#include "history/analysis.h"
+#include "report/sheet.h"
+
+void runs_write_text(const struct past *past, const struct selection *selection,
+                     struct buffer *out);
+void runs_write_json(const struct past *past, const struct selection *selection,
+                     struct buffer *out);
+
+/* A line with a sparkline for each series; for a single one, its shifts and last runs too. */
+void trends_write_text(const struct analyses *analyses, struct buffer *out);
+void trends_write_json(const struct analyses *analyses, struct buffer *out);
+void trends_write_html(const struct analyses *analyses, struct buffer *out);
+
+void changes_write_text(const struct analyses *analyses, struct buffer *out);
+void changes_write_json(const struct analyses *analyses, struct buffer *out);
+
+/* What the text and the page share. */
+
+/* Where the series from `first` on that share a machine and a branch end. */
+size_t end_of_group(const struct analyses *analyses, size_t first);
+/* "Machine bench-1, branch main"; the caller frees these texts. */
+char *describe_group(const struct trend *trend);
+/* "2 lasting shifts in 12 series" */
+char *describe_changes(const struct analyses *analyses);
+/* "+21.9% (+20.1% to +23.7%)" */
+char *describe_drift(const struct drift *drift);
+
+/* The shifts, and the clear drifts, of `count` series. */
+struct sheet shifts_sheet(const struct analysis *analyses, size_t count);
+struct sheet drifts_sheet(const struct analysis *analyses, size_t count);
+/* The last `most` runs of a series. */
+struct sheet points_sheet(const struct analysis *analysis, size_t most);
+
+#endif

@@ -1,0 +1,169 @@
+/* The history's trends as an HTML page. */
+#include <math.h>
+
+#include "history/views.h"
+#include "judge/statistics.h"
+#include "report/page.h"
+#include "report/phrases.h"
+#include "report/plot.h"
+#include "support/timestamp.h"
+
+enum { HEIGHT = 170, TOP_ROOM = 18, MOST_OPEN = 8, MOST_POINTS_LISTED = 20 };
+
+static const char *tone_of(const struct trend *trend, double change)
+{
+    const char *direction = direction_of_change(trend, change);
+    return text_equals(direction, "worse")    ? "bad"
+           : text_equals(direction, "better") ? "good"
+                                              : "plain";
+}
+
+static struct axis axis_of(const struct trend *trend)
+{
+    double least = INFINITY;
+    double most = -INFINITY;
+    VECTOR_EACH (point, &trend->points) {
+        least = fmin(least, point->value);
+        most = fmax(most, point->value);
+    }
+    return axis_around(least, most, &trend->metric);
+}
+
+/* The level between each shift and the next, and with `labelled` the size of each shift. */
+static void draw_levels(const struct analysis *analysis, const struct axis *axis, double height,
+                        bool labelled, struct buffer *out)
+{
+    double count = (double)analysis->trend->points.count;
+    double start = 0;
+    double last_label = -1;
+    VECTOR_EACH (shift, &analysis->shifts) {
+        double x = (double)shift->index / count;
+        double change = relative_change(shift->before, shift->after);
+        double y = height * (1 - axis_share(axis, shift->before));
+        plot_line(out, "middle", start, y, x, y);
+        buffer_printf(out, "<g class=\"label %s\">", tone_of(analysis->trend, change));
+        plot_line(out, "shift", x, 0, x, height);
+        if (labelled && x - last_label > 0.09) {
+            plot_text(out, "middle", x, -5, isinf(change) ? "from 0" : format_change(change).text);
+            last_label = x;
+        }
+        buffer_append_text(out, "</g>");
+        start = x;
+    }
+    if (analysis->shifts.count) {
+        double level = analysis->shifts.items[analysis->shifts.count - 1].after;
+        double y = height * (1 - axis_share(axis, level));
+        plot_line(out, "middle", start, y, 1, y);
+    }
+}
+
+static struct plot_points place_points(const struct trend *trend, const struct axis *axis,
+                                       double height)
+{
+    struct plot_points points = {0};
+    for (size_t i = 0; i < trend->points.count; i++)
+        *vector_push(&points) =
+            (struct plot_point){((double)i + 0.5) / (double)trend->points.count,
+                                height * (1 - axis_share(axis, trend->points.items[i].value))};
+    return points;
+}
+
+static void label_end(const struct past_run *run, double x, struct buffer *out)
+{
+    char *name = name_run(run);
+    char *date = format_text("%.10s", timestamp_format(run->time).text);
+    plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 16, name);
+    plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 31, date);
+    free(name);
+    free(date);
+}
+
+static void draw_trend(const struct analysis *analysis, const struct axis *axis, struct buffer *out)
+{
+    const struct trend *trend = analysis->trend;
+    buffer_append_text(out, "<figure class=\"wide axes\">");
+    plot_begin(out, "", TOP_ROOM + HEIGHT + 36, "the median of each run, oldest first");
+    buffer_printf(out, "<svg y=\"%d\">", TOP_ROOM);
+    plot_value_grid(out, axis, HEIGHT);
+    struct plot_points points = place_points(trend, axis, HEIGHT);
+    plot_marks(out, SIDE_CANDIDATE, true, &points);
+    draw_levels(analysis, axis, HEIGHT, true, out);
+    label_end(trend->points.items[0].run, 0, out);
+    label_end(trend->points.items[trend->points.count - 1].run, 1, out);
+    buffer_append_text(out, "</svg></svg></figure>");
+}
+
+static void write_status(const struct analysis *analysis, struct buffer *out)
+{
+    const struct trend *trend = analysis->trend;
+    const struct shifts *shifts = &analysis->shifts;
+    if (!shifts->count && !analysis->drift.is_clear) {
+        buffer_printf(out, "<span class=\"status\"><small>%s</small></span>",
+                      trend->points.count < LEAST_POINTS_FOR_SHIFT ? "too few runs" : "no shift");
+        return;
+    }
+    double change =
+        analysis->drift.is_clear
+            ? analysis->drift.change
+            : relative_change(shifts->items[0].before, shifts->items[shifts->count - 1].after);
+    buffer_printf(out, "<span class=\"status %s\"><b>%s %s</b>", tone_of(trend, change),
+                  isinf(change) ? "from 0" : format_change(change).text,
+                  direction_of_change(trend, change));
+    size_t steps = analysis->drift.is_clear ? analysis->drift.runs : shifts->count;
+    buffer_printf(out, "<small>over %zu %s%s</small></span>", steps,
+                  analysis->drift.is_clear ? "gated run" : "shift", plural(steps));
+}
+
+static void write_series(const struct analysis *analysis, bool open, struct buffer *out)
+{
+    const struct trend *trend = analysis->trend;
+    size_t count = trend->points.count;
+    struct axis axis = axis_of(trend);
+    buffer_printf(out, "<details class=\"row\"%s><summary class=\"line\">", open ? " open" : "");
+    page_name(out, text_equals(trend->cell, "default") ? NULL : trend->cell, trend->metric_name);
+    plot_begin(out, "", 36, "the trend in small");
+    struct plot_points points = place_points(trend, &axis, 36);
+    plot_sparkline(out, &points);
+    buffer_append_text(out, "</svg><span class=\"amount\">");
+    page_element(out, "b", phrase_value(&trend->metric, trend->points.items[count - 1].value).text);
+    buffer_printf(out, "<small>latest of %zu</small></span>", count);
+    write_status(analysis, out);
+    buffer_append_text(out, "</summary>\n<div class=\"samples\">");
+    draw_trend(analysis, &axis, out);
+    buffer_append_text(out, "<div class=\"wide\">");
+    struct sheet shifts = shifts_sheet(analysis, 1);
+    struct sheet drifts = drifts_sheet(analysis, 1);
+    sheet_finish_html(&shifts, out);
+    sheet_finish_html(&drifts, out);
+    page_fold(out, "The last runs", points_sheet(analysis, MOST_POINTS_LISTED));
+    buffer_append_text(out, "</div></div></details>\n");
+}
+
+static bool has_moved(const struct analysis *analysis)
+{
+    return analysis->shifts.count || analysis->drift.is_clear;
+}
+
+void trends_write_html(const struct analyses *analyses, struct buffer *out)
+{
+    page_begin(out, "plain", "", "History", NULL);
+    char *summary = describe_changes(analyses);
+    page_sentence(out, "p class=\"lead\"", summary);
+    free(summary);
+    buffer_append_text(out, "</header>\n");
+    size_t opened = 0;
+    for (size_t first = 0, end; first < analyses->count; first = end) {
+        end = end_of_group(analyses, first);
+        char *heading = describe_group(analyses->items[first].trend);
+        page_element(out, "h2", heading);
+        free(heading);
+        buffer_append_text(out, "<p class=\"note\">Series that moved come first. A mark is the "
+                                "median of a run, and a dashed line a lasting shift.</p>\n");
+        for (int moved = 1; moved >= 0; moved--)
+            for (size_t i = first; i < end; i++)
+                if (has_moved(&analyses->items[i]) == moved)
+                    write_series(&analyses->items[i],
+                                 (moved || end - first == 1) && opened++ < MOST_OPEN, out);
+    }
+    page_end(out);
+}
