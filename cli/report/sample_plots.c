@@ -69,7 +69,7 @@ static void draw_distribution(const struct view *view, struct buffer *out)
     plot_line(out, "zero", 0, HEIGHT, 1, HEIGHT);
     double lane = view->two_sided ? HEIGHT / 2.0 : HEIGHT;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        double top = view->two_sided ? side * lane : 0;
+        double top = view->two_sided ? (double)side * lane : 0;
         if (view->samples[side].count)
             draw_lane(view, side, top, top + lane - 6, out);
     }
