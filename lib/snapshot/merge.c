@@ -72,16 +72,31 @@ static bool copy_series(struct snapshot_process *into, const struct snapshot_met
     return copy->distribution.stated_quantiles != NULL;
 }
 
-/* `metric` is what process_adopt_metric gave. `is_new` spares the search. */
+/* Processes of one program mostly make their series in one order, so the place after the
+   last match is tried before the index. */
+static struct snapshot_series *find_from(struct snapshot_process *into,
+                                         const struct snapshot_metric *metric,
+                                         const struct snapshot_series *like, size_t *next)
+{
+    struct snapshot_series *found = *next < into->series_count ? &into->series[*next] : NULL;
+    if (!found || found->metric != metric || found->labels_size != like->labels_size ||
+        memcmp(found->labels, like->labels, like->labels_size) != 0)
+        found = process_find(into, like);
+    if (found)
+        *next = (size_t)(found - into->series) + 1;
+    return found;
+}
+
+/* `metric` is what process_adopt_metric gave. With no `next` the series is known to be new. */
 static bool merge_under(struct snapshot_process *into, const struct snapshot_metric *metric,
-                        const struct snapshot_series *from, bool is_new, size_t *conflicts)
+                        const struct snapshot_series *from, size_t *next, size_t *conflicts)
 {
     if (!metric) {
         if (conflicts)
             ++*conflicts;
         return true;
     }
-    struct snapshot_series *found = is_new ? NULL : process_find(into, from);
+    struct snapshot_series *found = next ? find_from(into, metric, from, next) : NULL;
     if (!found)
         return copy_series(into, metric, from);
     found->serial = 0;
@@ -93,7 +108,7 @@ bool process_merge_series(struct snapshot_process *into, const struct snapshot_s
 {
     const struct snapshot_metric *metric;
     return process_adopt_metric(into, from->metric, &metric) &&
-           merge_under(into, metric, from, false, conflicts);
+           merge_under(into, metric, from, &(size_t){0}, conflicts);
 }
 
 static bool copy_optional(struct snapshot_process *into, const char **field, const char *text)
@@ -135,6 +150,7 @@ bool process_merge(struct snapshot_process *into, const struct snapshot_process 
     if (!merge_identity(into, from))
         return false;
     bool is_copy = into->series_count == 0;
+    size_t next = 0;
     const struct snapshot_metric *last_seen = NULL;
     const struct snapshot_metric *adopted = NULL;
     for (size_t i = 0; i < from->series_count; i++) {
@@ -144,7 +160,7 @@ bool process_merge(struct snapshot_process *into, const struct snapshot_process 
         if (series->metric != last_seen && !process_adopt_metric(into, series->metric, &adopted))
             return false;
         last_seen = series->metric;
-        if (!merge_under(into, adopted, series, is_copy, conflicts))
+        if (!merge_under(into, adopted, series, is_copy ? NULL : &next, conflicts))
             return false;
     }
     for (size_t i = 0; !(flags & MERGE_WITHOUT_SECTIONS) && probe_types[i]; i++)
