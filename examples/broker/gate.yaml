@@ -3,7 +3,7 @@
 #   build/tare gate examples/broker/gate.yaml --out /tmp/broker-run
 #
 # Both sides are the same server here. To see a fail, give the candidate FLAGS: --trace,
-# which logs every message; to gate a build of your own, change its SERVER.
+# which logs every message, some 500 MB in all. To gate a build of your own, change its SERVER.
 name: broker-v1
 rounds: {min: 10, max: 100}
 max_time: 5m

@@ -118,6 +118,6 @@ int main(int argc, char **argv)
     if (status != NATS_OK)
         (void)fprintf(stderr, "broker: %s\n", natsStatus_GetText(status));
     natsConnection_Destroy(connection);
-    (void)nats_CloseAndWait(1000);
+    /* No nats_Close: it races with the thread that is freeing the last acknowledgement. */
     return status == NATS_OK && fflush(stdout) == 0 ? 0 : 1;
 }
