@@ -47,7 +47,10 @@ static void store(const struct text_pair *pair, struct record *record)
         char **field = (void *)((char *)&record->provenance + provenance_keys[i].offset);
         if (!text_equals(pair->key, provenance_keys[i].key))
             continue;
-        if (!*field && *pair->value)
+        /* The key is required, so tare writes the side's name where it has no label. */
+        bool is_filler =
+            record->provenance.tool && text_find(side_names, pair->value) != NAME_NOT_FOUND;
+        if (!*field && *pair->value && !is_filler)
             *field = copy_text(pair->value);
         return;
     }
