@@ -138,8 +138,8 @@ static void remove_folded_segments(struct collector *collector)
         if (unlinkat(collector->claim.folder, segment->name, 0) == 0 || errno == ENOENT)
             continue;
         if (!collector->warned_of_removal)
-            print_warning("can't remove %s/%s: %s; let this user write in the folder, and "
-                          "clear its sticky bit",
+            print_warning("can't remove %s/%s: %s; use a folder that this user may write in, "
+                          "with no sticky bit",
                           collector->claim.path, segment->name, strerror(errno));
         collector->warned_of_removal = true;
         (void)name_table_intern(&remaining, segment->name);

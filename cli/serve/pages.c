@@ -26,23 +26,50 @@ static size_t write_part(const struct snapshot *part, const struct exposition_op
     return left_out;
 }
 
-static void write_process_counts(const struct view *view, bool openmetrics, struct buffer *out)
+/* Trackers have names and bounds of their users' choosing. This gives an alert rule one
+   name and one number to look at, whatever those are. */
+static void add_oldest_age(struct snapshot_process *figures, const struct snapshot_series *ages)
 {
-    struct snapshot counts = {0};
+    const struct snapshot_metric metric = {
+        .name = OWN_METRIC_PREFIX "in_flight_older_than_seconds",
+        .help = "The greatest of the tracker's bounds that an open request has passed, or 0.",
+        .type = SERIES_GAUGE,
+        .merge = MERGE_MAX,
+        .label_count = 1,
+        .label_names = (const char *const[]){"tracker"},
+    };
+    size_t bucket = ages->metric->bound_count;
+    while (bucket > 0 && ages->counts[bucket] == 0)
+        bucket--;
+    struct snapshot_series oldest = {
+        .metric = &metric,
+        .labels = ages->metric->name,
+        .labels_size = (uint32_t)strlen(ages->metric->name) + 1,
+        .value.as_unsigned = bucket ? ages->metric->bounds[bucket - 1] : 0,
+    };
+    (void)merge_series(figures, &oldest);
+}
+
+static void write_program_figures(const struct view *view, bool openmetrics, struct buffer *out)
+{
+    struct snapshot all = {0};
     struct name_table programs = {0};
     for (size_t i = 0; i < view->rows.count; i++) {
-        const char *program = view->snapshot.processes[i].program;
-        size_t position = name_table_intern(&programs, program);
-        if (position == counts.process_count)
-            add_number(add_program(&counts, program), SERIES_GAUGE, OWN_METRIC_PREFIX "processes",
-                       "Running processes of the program.", 0);
-        counts.processes[position].series[0].value.as_double +=
-            (double)view->rows.items[i].living_count;
+        const struct snapshot_process *process = &view->snapshot.processes[i];
+        size_t position = name_table_intern(&programs, process->program);
+        if (position == all.process_count)
+            add_number(add_program(&all, process->program), SERIES_GAUGE,
+                       OWN_METRIC_PREFIX "processes", "Running processes of the program.", 0);
+        struct snapshot_process *figures = &all.processes[position];
+        figures->series[0].value.as_double += (double)view->rows.items[i].living_count;
+        for (size_t j = 0; j < process->series_count; j++)
+            if (process->series[j].metric->in_flight)
+                add_oldest_age(figures, &process->series[j]);
     }
     struct exposition_options options = {.openmetrics = openmetrics, .program_label = true};
-    (void)write_part(&counts, &options, out);
+    (void)write_part(&all, &options, out);
     name_table_free(&programs);
-    snapshot_free(&counts);
+    snapshot_free(&all);
 }
 
 static void write_own_metrics(const struct collector *collector, size_t conflicts, double began,
@@ -97,7 +124,7 @@ static void write_metrics(struct collector *collector, const struct page_options
         .pid_label = options->per_process,
     };
     size_t conflicts = view.conflicts + write_part(&view.snapshot, &exposition, out);
-    write_process_counts(&view, openmetrics, out);
+    write_program_figures(&view, openmetrics, out);
     write_own_metrics(collector, conflicts, began, openmetrics, out);
     view_free(&view);
 }

@@ -1,12 +1,19 @@
 /* Routes each request, and makes each page once for all who wait for it. */
 #include "serve/requests.h"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include "serve/negotiate.h"
 #include "serve/responses.h"
 #include "support/timestamp.h"
 
-/* Dropped clients count against libmicrohttpd's own limit until it has closed them. */
-enum { CLOSING_CLIENTS = 32 };
+enum {
+    /* Dropped clients count against libmicrohttpd's own limit until it has closed them. */
+    CLOSING_CLIENTS = 32,
+    /* Else the kernel would take megabytes of a page for each client that never reads. */
+    KERNEL_UNSENT_BYTES = 128 << 10,
+};
 
 static struct client *client_of(struct MHD_Connection *connection)
 {
@@ -108,6 +115,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         return;
     }
     int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    (void)setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){KERNEL_UNSENT_BYTES},
+                     sizeof(int));
     *client = clients_add(&requests->clients, connection, socket);
     requests->events++;
 }

@@ -1,0 +1,12 @@
+add_executable(bench.serve_writer writer.c)
+target_link_libraries(bench.serve_writer PRIVATE tare_static)
+set_target_properties(bench.serve_writer PROPERTIES OUTPUT_NAME writer)
+tare_strict(bench.serve_writer)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(EXPOSER QUIET IMPORTED_TARGET prometheus-cpp-pull)
+if(EXPOSER_FOUND)
+  add_executable(bench.serve_exposer exposer.cpp)
+  target_link_libraries(bench.serve_exposer PRIVATE PkgConfig::EXPOSER)
+  set_target_properties(bench.serve_exposer PROPERTIES OUTPUT_NAME exposer)
+endif()

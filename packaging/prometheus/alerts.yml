@@ -1,0 +1,67 @@
+# Alerts on what tare serve exports. After a change, run: promtool test rules alerts.test.yml
+groups:
+  - name: tare-programs
+    rules:
+      # The figure is a bound of the tracker, so one with no bound of 300 s or more never fires.
+      - alert: TareRequestsStuck
+        expr: tare_serve_in_flight_older_than_seconds >= 300
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.program }} has had a request open in {{ $labels.tracker }}
+            for over {{ $value | humanizeDuration }}
+
+      - alert: TareEngineSpilling
+        expr: rate(tare_engine_spilled_bytes_total[5m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Engine {{ $labels.engine }} of {{ $labels.program }} keeps spilling,
+            now at {{ $value | humanize1024 }}B/s
+
+      # Timing was asked for and did not come back. Timing that is switched off is no fault.
+      - alert: TareDeviceTimingUnavailable
+        expr: >-
+          rate(tare_checkpoint_device_receipts_total{outcome=~"unavailable|not_reported"}[10m]) > 0
+          or rate(tare_device_timer_receipts_total{outcome=~"unavailable|not_reported"}[10m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $labels.program }} gets no device time for
+            {{ or $labels.checkpoint $labels.timer }} ({{ $labels.outcome }})
+
+  - name: tare-exporter
+    rules:
+      - alert: TareExporterDown
+        expr: up{job="tare"} == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            tare serve at {{ $labels.instance }} does not answer; ten minutes after it stops,
+            the counts of processes that exit are lost
+
+      - alert: TareSeriesMissing
+        expr: >-
+          tare_serve_skipped_segments + tare_serve_incomplete_segments
+          + tare_serve_conflicting_series + increase(tare_serve_dropped_series_total[30m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: tare serve at {{ $labels.instance }} leaves out some segments or series
+
+      - alert: TareTotalsNotSaved
+        expr: increase(tare_serve_save_failures_total[2m]) > 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: tare serve at {{ $labels.instance }} can't save its totals, so segments pile up
