@@ -78,6 +78,58 @@ private:
     tare_request request_;
 };
 
+// Times a phase of a checkpoint recorder, or of its cache, for its own life.
+class phase_scope
+{
+public:
+    phase_scope(tare_checkpoint *recorder, tare_operation operation, tare_host_phase phase) noexcept
+        : timing_(tare_checkpoint_begin_phase(recorder, operation, phase))
+    {
+    }
+    phase_scope(tare_checkpoint *recorder, tare_cache_phase phase) noexcept
+        : timing_(tare_checkpoint_begin_cache(recorder, phase))
+    {
+    }
+    phase_scope(phase_scope &&other) noexcept : timing_(other.timing_)
+    {
+        other.cancel();
+    }
+    phase_scope &operator=(phase_scope &&) = delete;
+    ~phase_scope()
+    {
+        end();
+    }
+
+    // Records now, and not again. Returns the nanoseconds.
+    uint64_t end() noexcept
+    {
+        return tare_checkpoint_end(&timing_);
+    }
+    // Records nothing.
+    void cancel() noexcept
+    {
+        timing_ = tare_phase_timing();
+    }
+
+private:
+    tare_phase_timing timing_;
+};
+
+struct engine_deleter_ {
+    void operator()(tare_operator *op) const noexcept
+    {
+        tare_operator_release(op);
+    }
+    void operator()(tare_engine_snapshot *snapshot) const noexcept
+    {
+        tare_engine_snapshot_free(snapshot);
+    }
+};
+
+// Owners for what tare_operator_register and tare_engine_snapshot_take return.
+using unique_operator = std::unique_ptr<tare_operator, engine_deleter_>;
+using unique_engine_snapshot = std::unique_ptr<tare_engine_snapshot, engine_deleter_>;
+
 // Takes a snapshot and owns it. False if that failed.
 class snapshot
 {
