@@ -6,14 +6,11 @@
 #include "report/html.h"
 #include "report/junit.h"
 #include "report/markdown.h"
-#include "report/measurements.h"
+#include "report/record_text.h"
 #include "report/verdict_text.h"
-#include "runner/summary.h"
 #include "support/file.h"
-#include "support/utf8.h"
 
 enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT, AS_JSON };
-enum { MOST_FAILURES = 20 };
 
 struct options {
     struct flag_count format;
@@ -28,40 +25,19 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void write_lines(struct buffer *out, const char *lead, const struct text_list *lines)
-{
-    VECTOR_EACH (line, lines) {
-        buffer_append_text(out, lead);
-        buffer_append_printable_lines(out, *line);
-        buffer_append_char(out, '\n');
-    }
-}
-
-static void record_write_text(const struct record *record, struct buffer *out)
-{
-    struct text_list failures = {0};
-    size_t failed = list_failures(record, MOST_FAILURES, &failures);
-    summary_write(record, out);
-    if (out->length && (failed || record->warnings.count || record->incomplete))
-        buffer_append_char(out, '\n');
-    write_lines(out, "Failed: ", &failures);
-    if (failed > failures.count)
-        buffer_printf(out, "and %zu more trials failed.\n", failed - failures.count);
-    write_lines(out, "Warning: ", &record->warnings);
-    if (record->incomplete)
-        buffer_append_text(out, "Warning: the run was cut short, and its record is incomplete\n");
-    if (!record->trials.count)
-        buffer_append_text(out, "The record has no trials.\n");
-    text_list_free(&failures);
-}
-
 static void report_one_side(const struct record *record, enum report_format format,
-                            struct buffer *out)
+                            bool all_metrics, struct buffer *out)
 {
     static void (*const writers[])(const struct record *, struct buffer *) = {
-        record_write_text, record_write_markdown, record_write_html, record_write_junit,
-        record_to_json};
-    writers[format](record, out);
+        [AS_MARKDOWN] = record_write_markdown,
+        [AS_HTML] = record_write_html,
+        [AS_JUNIT] = record_write_junit,
+        [AS_JSON] = record_to_json,
+    };
+    if (format == AS_TEXT)
+        record_write_text(record, all_metrics, out);
+    else
+        writers[format](record, out);
 }
 
 static void report_verdict(const struct verdict *verdict, enum report_format format,
@@ -101,7 +77,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     struct buffer out = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && results.contract.rule == RULE_NONE && !options->verdict.budgets.count) {
-        report_one_side(&results.record, format, &out);
+        report_one_side(&results.record, format, options->verdict.all_metrics, &out);
     } else if (ok && format == AS_TEXT && results.contract.rule == RULE_UNPAIRED &&
                !contract_has_budgets(&results.contract)) {
         difference_table_text(&results.record, &out);

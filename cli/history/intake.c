@@ -15,12 +15,12 @@ struct adding {
 };
 
 static bool store(struct adding *adding, const struct record *record, const char *text,
-                  struct error *error)
+                  const struct labels *labels, struct error *error)
 {
     struct intake *intake = adding->intake;
     return (adding->database.handle ||
             database_open(&adding->database, intake->database_path, ACCESS_WRITE, error)) &&
-           history_store(&adding->database, record, text, &intake->labels, &intake->tally, error);
+           history_store(&adding->database, record, text, labels, &intake->tally, error);
 }
 
 struct trial_group VECTOR_OF(const struct trial *);
@@ -87,20 +87,36 @@ static bool copy_group(const struct record *record, const struct trial_group *gr
     return copy != NULL;
 }
 
-static bool store_by_revision(struct adding *adding, const struct record *record, const char *name,
-                              struct error *error)
+static bool store_parts(struct adding *adding, const struct record *record,
+                        const struct trial_groups *groups, const char *name, struct error *error)
 {
     const struct labels *labels = &adding->intake->labels;
-    struct trial_groups groups = group_by_revision(record);
     bool ok =
-        groups.count == 1 || (!labels->revision && !labels->time) ||
-        fail(error, "%s holds %zu runs, so --revision and --time don't apply", name, groups.count);
-    VECTOR_EACH (group, &groups) {
+        groups->count == 1 || (!labels->revision && !labels->time) ||
+        fail(error, "%s holds %zu runs, so --revision and --time don't apply", name, groups->count);
+    VECTOR_EACH (group, groups) {
         struct record part = {0};
-        ok = ok && copy_group(record, group, &part, error) && store(adding, &part, NULL, error);
+        ok = ok && copy_group(record, group, &part, error) &&
+             store(adding, &part, NULL, labels, error);
         record_free(&part);
-        vector_free(group);
     }
+    return ok;
+}
+
+static bool store_runs(struct adding *adding, const struct record *record, const char *text,
+                       const char *name, struct error *error)
+{
+    struct labels labels = adding->intake->labels;
+    if (!has_revision_notes(record))
+        return store(adding, record, text, &labels, error);
+    struct trial_groups groups = group_by_revision(record);
+    const struct text_pairs *notes = &record->trials.items[0].notes;
+    labels.revision = labels.revision ? labels.revision : text_pairs_get(notes, "revision");
+    labels.time = labels.time ? labels.time : text_pairs_get(notes, "time");
+    bool ok = text && groups.count == 1 ? store(adding, record, text, &labels, error)
+                                        : store_parts(adding, record, &groups, name, error);
+    VECTOR_EACH (group, &groups)
+        vector_free(group);
     vector_free(&groups);
     return ok;
 }
@@ -141,8 +157,7 @@ static bool add_record(struct adding *adding, const char *path, struct error *er
     bool ok = read_record(path, adding->intake->format, &record, &text, error) &&
               (record.trials.count || fail(error, "%s has no trials", name)) &&
               check_times(&record, name, error) &&
-              (has_revision_notes(&record) ? store_by_revision(adding, &record, name, error)
-                                           : store(adding, &record, text.data, error));
+              store_runs(adding, &record, text.data, name, error);
     buffer_free(&text);
     record_free(&record);
     return ok;

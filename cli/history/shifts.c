@@ -1,5 +1,5 @@
 /* Penalised segmentation under the biweight loss: Fearnhead and Rigaill, "Changepoint
-   Detection in the Presence of Outliers", JASA 114 (2019). A point costs its squared
+   Detection in the Presence of Outliers", arXiv:1609.07363. A point costs its squared
    distance from its segment's level, but never more than a cap, so no lone outlier can pay
    for a segment of its own. Each boundary must then also pass a rank test, which holds
    whatever shape the noise has. */

@@ -50,6 +50,7 @@ static struct digest identify(const struct buffer *canonical, const struct label
     json_write_string(&json, NULL, labels->revision);
     json_write_string(&json, NULL, labels->branch);
     json_write_string(&json, NULL, labels->machine);
+    json_write_string(&json, NULL, labels->time);
     json_end_array(&json);
     if (text.failed || canonical->failed)
         out_of_memory();

@@ -29,13 +29,21 @@ static struct axis axis_of(const struct trend *trend)
     return axis_around(least, most, &trend->metric);
 }
 
-/* The level between each shift and the next, and with `labelled` the size of each shift. */
+static bool is_largest_nearby(const struct shifts *shifts, const struct shift *shift, double reach)
+{
+    VECTOR_EACH (other, shifts)
+        if (fabs((double)other->index - (double)shift->index) < reach &&
+            fabs(other->after - other->before) > fabs(shift->after - shift->before))
+            return false;
+    return true;
+}
+
+/* The level between each shift and the next, and the sizes that there is room for. */
 static void draw_levels(const struct analysis *analysis, const struct axis *axis, double height,
-                        bool labelled, struct buffer *out)
+                        struct buffer *out)
 {
     double count = (double)analysis->trend->points.count;
     double start = 0;
-    double last_label = -1;
     VECTOR_EACH (shift, &analysis->shifts) {
         double x = (double)shift->index / count;
         double change = relative_change(shift->before, shift->after);
@@ -43,10 +51,8 @@ static void draw_levels(const struct analysis *analysis, const struct axis *axis
         plot_line(out, "middle", start, y, x, y);
         buffer_printf(out, "<g class=\"label %s\">", tone_of(analysis->trend, change));
         plot_line(out, "shift", x, 0, x, height);
-        if (labelled && x - last_label > 0.09) {
+        if (is_largest_nearby(&analysis->shifts, shift, count * 0.07))
             plot_text(out, "middle", x, -5, isinf(change) ? "from 0" : format_change(change).text);
-            last_label = x;
-        }
         buffer_append_text(out, "</g>");
         start = x;
     }
@@ -87,7 +93,7 @@ static void draw_trend(const struct analysis *analysis, const struct axis *axis,
     plot_value_grid(out, axis, HEIGHT);
     struct plot_points points = place_points(trend, axis, HEIGHT);
     plot_marks(out, SIDE_CANDIDATE, true, &points);
-    draw_levels(analysis, axis, HEIGHT, true, out);
+    draw_levels(analysis, axis, HEIGHT, out);
     label_end(trend->points.items[0].run, 0, out);
     label_end(trend->points.items[trend->points.count - 1].run, 1, out);
     buffer_append_text(out, "</svg></svg></figure>");

@@ -1,13 +1,13 @@
 /* A record with one side as an HTML page. */
 #include <math.h>
 
-#include "report/escape.h"
 #include "report/html.h"
 #include "report/html_record.h"
 #include "report/measurements.h"
 #include "report/page.h"
 #include "report/phrases.h"
 #include "report/plot.h"
+#include "report/ranking_text.h"
 #include "report/sample_plots.h"
 
 /* A bar from 0 to the median, with a whisker from the least sample to the most. */
@@ -107,6 +107,11 @@ void record_write_html(const struct record *record, struct buffer *out)
     text_list_free(&failures);
     page_list(out, "warnings", &record->warnings, record->warnings.count);
     html_end_banner(record, NULL, "Figures", out);
+    struct phrase footnote;
+    struct sheet ranking = ranking_sheet(record, &footnote);
+    if (sheet_rows(&ranking))
+        buffer_printf(out, "<h2>Ranking</h2>\n<p class=\"note\">%s</p>\n", footnote.text);
+    sheet_finish_html(&ranking, out);
     write_figures(record, out);
     html_write_record(record, NULL, out);
     page_end(out);

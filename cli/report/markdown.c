@@ -6,6 +6,7 @@
 #include "report/measurements.h"
 #include "report/phrases.h"
 #include "report/provenance_sheets.h"
+#include "report/ranking_text.h"
 #include "report/stage_times.h"
 #include "report/verdict_sheets.h"
 
@@ -170,6 +171,17 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *out)
     hand_over(&page, out);
 }
 
+static bool write_ranking(struct buffer *page, const struct record *record)
+{
+    struct phrase footnote;
+    struct sheet ranking = ranking_sheet(record, &footnote);
+    if (!sheet_rows(&ranking))
+        return false;
+    sheet_finish_markdown(&ranking, END_OF_OPEN_ROWS, page);
+    buffer_printf(page, "%s\n\n", footnote.text);
+    return true;
+}
+
 void record_write_markdown(const struct record *record, struct buffer *out)
 {
     struct buffer page = {0};
@@ -186,6 +198,8 @@ void record_write_markdown(const struct record *record, struct buffer *out)
     size_t failed = list_failures(record, MOST_LISTED, &failures);
     write_list(&page, "❌ ", &failures, failed, END_OF_REJECTIONS);
     text_list_free(&failures);
+    if (write_ranking(&page, record))
+        open = 0;
     struct sheet leading = measurements_sheet(record, &measurements, 0, open);
     sheet_finish_markdown(&leading, END_OF_OPEN_ROWS, &page);
     write_list(&page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);

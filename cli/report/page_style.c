@@ -81,7 +81,8 @@ static const char rows[] =
     ".line>.name{grid-area:1/1}.line>.amount{grid-area:1/2}.line>svg{grid-area:2/1/3/3}\n"
     ".line>.status{grid-area:3/1/4/3;padding:3px 0 7px;font-size:14px}\n"
     ".status small{display:inline;margin-left:6px}.line>.interval{height:24px}\n"
-    "summary.line::before{left:2px;top:18px}.ruler>span{display:none}.samples{padding:12px}\n"
+    "summary.line::before{left:2px;top:18px}.ruler>span,.label text\n"
+    "{display:none}.samples{padding:12px}\n"
     "th,td{padding-right:14px}.facts td:first-child{width:6em}}\n"
     "@media print{.ruler{position:static}.row{break-inside:avoid}nav{display:none}}\n";
 

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "runner/summary.h"
-#include "support/table.h"
 
 struct phrase phrase_rank(const struct ranking *ranking, const struct rank *rank)
 {
@@ -28,35 +27,46 @@ static size_t count_kept_failures(const struct record *record, const struct cell
     return count;
 }
 
-void ranking_write_text(const struct record *record, struct buffer *out)
+struct sheet ranking_sheet(const struct record *record, struct phrase *footnote)
 {
+    struct sheet sheet = {.alignment = "lrrrrrll"};
     struct ranking ranking = {0};
-    ranking_find(record, &ranking);
+    if (record_is_ranking(record))
+        ranking_find(record, &ranking);
     if (!ranking.count)
-        return;
-    struct table table = {.alignment = "lrrrrrll"};
-    table_add_all(&table, "command", "time", "least", "most", "CPU", "memory", "ratio", "");
+        return sheet;
+    sheet_add_all(&sheet, "command", "time", "least", "most", "CPU", "memory", "ratio", "");
     size_t rounds = SIZE_MAX;
     VECTOR_EACH (rank, &ranking) {
         struct spread wall = summary_spread(record, rank->cell, "wall_seconds");
         double cpu = summary_spread(record, rank->cell, "cpu_seconds").median;
         double rss = summary_spread(record, rank->cell, "peak_rss_bytes").median;
-        table_add_all(&table, rank->cell->name, format_quantity(wall.median, UNIT_SECONDS).text,
+        sheet_add_all(&sheet, rank->cell->name, format_quantity(wall.median, UNIT_SECONDS).text,
                       format_quantity(wall.least, UNIT_SECONDS).text,
                       format_quantity(wall.most, UNIT_SECONDS).text,
                       format_quantity(cpu, UNIT_SECONDS).text,
                       format_quantity(rss, UNIT_BYTES).text, phrase_rank(&ranking, rank).text);
         size_t failures = count_kept_failures(record, rank->cell);
-        table_add(&table,
+        sheet_add(&sheet,
                   failures ? phrase("%zu of %zu runs failed", failures, wall.count).text : "");
         rounds = wall.count < rounds ? wall.count : rounds;
     }
-    table_finish(&table, out);
-    buffer_printf(out, "\nMedians of %zu round%s. ", rounds, plural(rounds));
-    if (isnan(ranking.items[0].interval[0]))
-        buffer_printf(out, "An interval for a ratio needs %zu.\n",
-                      ranking_rounds_needed(ranking.count));
-    else
-        buffer_append_text(out, "Ratios are taken within each round, with 99% intervals.\n");
+    *footnote = phrase(
+        "Medians of %zu round%s. %s", rounds, plural(rounds),
+        isnan(ranking.items[0].interval[0])
+            ? phrase("An interval for a ratio needs %zu.", ranking_rounds_needed(ranking.count))
+                  .text
+            : "Ratios are taken within each round, with 99% intervals.");
     vector_free(&ranking);
+    return sheet;
+}
+
+void ranking_write_text(const struct record *record, struct buffer *out)
+{
+    struct phrase footnote;
+    struct sheet sheet = ranking_sheet(record, &footnote);
+    if (!sheet_rows(&sheet))
+        return;
+    sheet_finish_text(&sheet, 0, out);
+    buffer_printf(out, "\n%s\n", footnote.text);
 }
