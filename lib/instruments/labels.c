@@ -38,7 +38,7 @@ static bool make_repaired_key(struct label_key *key, const struct tare_family *f
     char *end = text;
     for (size_t i = 0; i < family->label_count; i++) {
         repaired[i] = end;
-        if (!append_repaired(&end, text + sizeof text, values[i] ? values[i] : ""))
+        if (!append_repaired(&end, text + sizeof text, values && values[i] ? values[i] : ""))
             return false;
     }
     return label_key_make(key, family, repaired);
@@ -125,7 +125,7 @@ static bool values_fit(const struct tare_family *family, const char *const *valu
     if (count == family->label_count && (values || family->label_count == 0))
         return true;
     library_fail("%.80s takes %zu label values, not %zu", family->text, family->label_count,
-                        values ? count : 0);
+                 values ? count : 0);
     return false;
 }
 
