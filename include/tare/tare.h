@@ -15,7 +15,10 @@
 #include <tare/gauge_histogram.h>
 #include <tare/histogram.h>
 #include <tare/in_flight.h>
+#include <tare/ledger.h>
+#include <tare/meters.h>
 #include <tare/snapshot.h>
+#include <tare/stage.h>
 #include <tare/timer.h>
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "probes/stage_section.h"
 #include "support/number.h"
+#include "support/utf8.h"
 
 const struct stage_figure_type stage_figure_types[STAGE_FIGURE_COUNT] = {
     [STAGE_RUNS] = {"runs", UNIT_COUNT, STAGE_REPORTED},
@@ -45,6 +46,19 @@ const struct stage_figure_type stage_figure_types[STAGE_FIGURE_COUNT] = {
     [STAGE_ITEM_USER_RATE] = {"items_per_user_second", UNIT_PER_SECOND, STAGE_DERIVED},
     [STAGE_ALLOC_PER_ITEM] = {"alloc_bytes_per_item", UNIT_BYTES, STAGE_DERIVED},
 };
+
+const char *stage_name_fault(const char *name)
+{
+    size_t length = name ? strnlen(name, STAGE_NAME_LIMIT + 1) : 0;
+    if (length == 0 || length > STAGE_NAME_LIMIT)
+        return "must have 1 to 255 bytes";
+    if (strchr(name, '.'))
+        return "can't have a dot, which ends it in the names of its metrics";
+    for (size_t i = 0; i < length; i++)
+        if ((unsigned char)name[i] < ' ' || name[i] == '\x7f')
+            return "can't have a control character";
+    return utf8_is_valid(name, length) ? NULL : "must be UTF-8";
+}
 
 static double stored(const struct stage *stage, enum stage_figure figure)
 {
@@ -114,6 +128,15 @@ void stage_write_figure(struct json_writer *json, const char *key, const struct 
         json_write_u64(json, key, whole);
     else if (!isnan(value))
         json_write_double(json, key, value);
+}
+
+void stage_list_notes(const struct stage *stage, struct stage_note notes[STAGE_NOTE_COUNT])
+{
+    notes[0] = (struct stage_note){"unfinished", stage->unfinished ? "true" : NULL};
+    notes[1] = (struct stage_note){"running", stage->running ? "true" : NULL};
+    notes[2] = (struct stage_note){"sampled", stage->sampled ? "true" : NULL};
+    notes[3] = (struct stage_note){"hot_operation", stage->hot_operation};
+    notes[4] = (struct stage_note){"notes", stage->notes};
 }
 
 static void add_amounts(struct stage_amounts *into, const struct stage_amounts *from)

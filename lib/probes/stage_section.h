@@ -95,6 +95,12 @@ struct stage_section {
 
 extern const struct probe_type stage_probe;
 
+/* In bytes: of one name, and of a nested stage's with those around it. */
+enum { STAGE_NAME_LIMIT = 255, STAGE_FULL_NAME_LIMIT = 2048 };
+
+/* NULL for a good name, or how to end the sentence "a stage's name ...". */
+const char *stage_name_fault(const char *name);
+
 /* A figure in base units (seconds, bytes), or NaN where it is absent. */
 double stage_figure(const struct stage *stage, enum stage_figure figure);
 
@@ -104,6 +110,13 @@ bool stage_whole_figure(const struct stage *stage, enum stage_figure figure, uin
 /* Writes a figure under `key`, exactly; nothing if it is absent. */
 void stage_write_figure(struct json_writer *json, const char *key, const struct stage *stage,
                         enum stage_figure figure);
+
+/* What is no number, as a record's trial has it under "stage.NAME."; `text` may be NULL. */
+struct stage_note {
+    const char *name, *text;
+};
+enum { STAGE_NOTE_COUNT = 5 };
+void stage_list_notes(const struct stage *stage, struct stage_note notes[STAGE_NOTE_COUNT]);
 
 /* Adds the runs of `from` to `into`, whose texts are left as they are. */
 bool stage_add_runs(struct stage *into, const struct stage *from);

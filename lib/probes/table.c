@@ -1,9 +1,11 @@
 /* The probes that a snapshot can hold, in the order that their sections are written. */
 #include "probes/checkpoint_section.h"
 #include "probes/engine_section.h"
+#include "probes/heap_section.h"
 #include "probes/stage_section.h"
 #include "snapshot/probe.h"
 
 const struct probe_type *const probe_types[PROBE_LIMIT + 1] = {
-    &stage_probe, &engine_probe, &checkpoint_probe, &device_timer_probe, &copy_meter_probe, NULL,
+    &stage_probe,        &heap_probe,       &engine_probe, &checkpoint_probe,
+    &device_timer_probe, &copy_meter_probe, NULL,
 };
