@@ -27,6 +27,7 @@ include(cmake/Compiler.cmake)
 find_package(Threads REQUIRED)
 
 add_subdirectory(lib)
+add_subdirectory(preload)
 if(TARE_BUILD_TOOL)
   find_package(PkgConfig REQUIRED)
   add_subdirectory(cli)

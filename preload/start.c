@@ -1,0 +1,77 @@
+/* libtare-heap's start: whether this program can be counted, and the hooks for libtare. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+
+#include "account.h"
+#include "segment/arena.h"
+#include "syncs.h"
+
+static bool has_go_note(const char *notes, size_t size)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) + 4 <= size;) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+        if (note->n_namesz >= 3 && memcmp(note + 1, "Go", 3) == 0)
+            return true;
+        at += sizeof *note + round_up(note->n_namesz, 4) + round_up(note->n_descsz, 4);
+    }
+    return false;
+}
+
+/* The first object is the program. */
+static int look_for_go(struct dl_phdr_info *program, size_t size, void *found)
+{
+    (void)size;
+    for (const ElfW(Phdr) *part = program->dlpi_phdr;
+         part < program->dlpi_phdr + program->dlpi_phnum; part++)
+        if (part->p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            *(bool *)found |=
+                has_go_note((char *)(program->dlpi_addr + part->p_vaddr), part->p_memsz);
+    return 1;
+}
+
+/* A program's own malloc comes before a library's. One that is not position independent may
+   list a malloc that it only calls, and then lists it as undefined. */
+static bool malloc_is_ours(void)
+{
+    Dl_info first;
+    Dl_info own;
+    const ElfW(Sym) *symbol = NULL;
+    return dladdr1(dlsym(RTLD_DEFAULT, "malloc"), &first, (void **)&symbol, RTLD_DL_SYMENT) &&
+           dladdr(&real, &own) &&
+           (first.dli_fbase == own.dli_fbase || !symbol || symbol->st_shndx == SHN_UNDEF);
+}
+
+static enum heap_coverage find_coverage(void)
+{
+    bool is_go = false;
+    dl_iterate_phdr(look_for_go, &is_go);
+    if (is_go)
+        return HEAP_OWN_RUNTIME;
+    return real.allocator_is_libc && malloc_is_ours() ? HEAP_COUNTED : HEAP_OWN_ALLOCATOR;
+}
+
+/* This runs before the constructor of the copy of libtare, which has the same priority and is
+   linked later. A library's constructor that syncs or begins a stage brings it forward. */
+__attribute__((constructor(101))) void heap_start(void)
+{
+    static bool started;
+    if (__atomic_exchange_n(&started, true, __ATOMIC_ACQ_REL) || !next_ready())
+        return;
+    int saved_errno = errno;
+    tare_heap_exclude_(1);
+    account_open();
+    syncs_open();
+    account_set_coverage(find_coverage());
+    tare_heap_exclude_(-1);
+    errno = saved_errno;
+}
+
+const struct heap_hooks *tare_heap_hooks_(unsigned version)
+{
+    static const struct heap_hooks hooks = {account_read, syncs_read, syncs_of_thread,
+                                            syncs_record};
+    if (account_coverage() == HEAP_UNDECIDED)
+        heap_start();
+    return version == HEAP_HOOKS_VERSION && account_coverage() != HEAP_OWN_RUNTIME ? &hooks : NULL;
+}
