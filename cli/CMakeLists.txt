@@ -24,5 +24,6 @@ target_link_libraries(tare PRIVATE tare_tool)
 target_link_options(tare PRIVATE LINKER:--as-needed)
 set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 tare_strict(tare)
+add_dependencies(tare tare_heap)
 
 tare_add_subdirectories()

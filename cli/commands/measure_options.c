@@ -22,6 +22,15 @@ const struct flag measure_flags[] = {
     {"timeout", "T", FLAG_DURATION, MEASURE(timeout), .help = "fail a trial that takes longer",
      .rare = true},
     {"cpus", "LIST", FLAG_TEXT, MEASURE(cpus), .help = "pin trials to these CPUs, as in 2 or 4-7"},
+    {"heap", NULL, FLAG_SWITCH, MEASURE(heap), .help = "count allocations and fsyncs"},
+    {"box", "LABEL", FLAG_TEXT, MEASURE(labels.box), .help = "what to call this machine",
+     .rare = true},
+    {"corpus", "FILE", FLAG_TEXT, MEASURE(labels.corpus),
+     .help = "the input, a file or folder, to name with its digest", .rare = true},
+    {"profile-name", "NAME", FLAG_TEXT, MEASURE(labels.profile),
+     .help = "what to call this size or kind of run", .rare = true},
+    {"require-measured", NULL, FLAG_SWITCH, MEASURE(labels.require_measured),
+     .help = "refuse to start without --box and --corpus", .rare = true},
     {"seed", "N", FLAG_COUNT, MEASURE(seed), .help = "repeat an earlier run's order of trials",
      .rare = true},
     {"show-output", NULL, FLAG_SWITCH, MEASURE(show_output), .help = "show what the commands print",
@@ -48,7 +57,7 @@ bool measure_options_change_contract(const struct measure_options *options)
 {
     return options->rounds.given || options->min_rounds.given || options->max_rounds.given ||
            options->warmup.given || options->max_time.given || options->timeout.given ||
-           options->cpus;
+           options->cpus || options->heap;
 }
 
 static bool check_rounds(const char *flag, struct flag_count rounds, struct error *error)
@@ -93,6 +102,7 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
         contract->warmup = options->warmup.value;
     if (options->max_time.given)
         contract->max_time_seconds = options->max_time.seconds;
+    contract->heap |= options->heap;
     if (options->cpus)
         replace_text(&contract->cpus, options->cpus);
     if (options->timeout.given)
@@ -106,6 +116,7 @@ struct run_plan measure_options_plan(const struct measure_options *options,
 {
     struct run_plan plan = {
         .contract = contract, .has_seed = options->seed.given, .seed = options->seed.value};
+    plan.labels = options->labels;
     if (options->show_output) {
         plan.echo_output = json ? STDERR_FILENO : STDOUT_FILENO;
         plan.echo_errors = STDERR_FILENO;

@@ -12,6 +12,8 @@ struct measure_options {
     const char *cpus;
     const char *output;
     bool show_output;
+    bool heap;
+    struct run_labels labels;
 };
 extern const struct flag measure_flags[];
 

@@ -4,6 +4,7 @@
 #include "record/record_json.h"
 #include "report/ranking_text.h"
 #include "runner/command_line.h"
+#include "runner/pipeline.h"
 #include "runner/summary.h"
 #include "support/file.h"
 
@@ -15,6 +16,8 @@ struct run_options {
     bool json;
     struct text_list parameters;
     bool ignore_failure;
+    struct text_list stages;
+    const char *profile;
     struct measure_options measure;
     struct hook_options hooks;
 };
@@ -25,6 +28,10 @@ static const struct flag run_flags[] = {
     {"json", NULL, FLAG_SWITCH, FIELD(json), .help = "print the record in place of the summary"},
     {"param", "n=1,2,4", FLAG_LIST, FIELD(parameters),
      .help = "put each value, or each of n=1..8, in for {n}"},
+    {"stage", "NAME=CMD", FLAG_LIST, FIELD(stages),
+     .help = "one step of a pipeline to measure; repeatable"},
+    {"profile", "DIR", FLAG_TEXT, FIELD(profile),
+     .help = "run once more under perf, for each stage's stacks", .rare = true},
     {"ignore-failure", NULL, FLAG_SWITCH, FIELD(ignore_failure),
      .help = "keep and mark runs that exit with an error", .rare = true},
     {0},
@@ -47,6 +54,20 @@ static bool collect_commands(const struct arguments *arguments, struct text_list
     if (!arguments->before_dashes)
         *vector_push(lines) = buffer_take(&joined);
     return true;
+}
+
+static bool collect_stages(const struct run_options *options, const struct arguments *arguments,
+                           struct text_pairs *stages, struct text_list *lines, struct error *error)
+{
+    if (arguments->count)
+        return fail(error,
+                    "give a command or --stage, but not both; a stage's command goes in quotes");
+    if (options->parameters.count)
+        return fail(error, "--param ranks commands, and does not go with --stage");
+    char *whole = pipeline_parse(&options->stages, stages, error);
+    if (whole)
+        *vector_push(lines) = whole;
+    return whole != NULL;
 }
 
 /* A command may be ranked against itself, and each still needs a name of its own. */
@@ -115,6 +136,8 @@ static bool build_contract(const struct run_options *options, const struct text_
         measure.rounds = options->runs;
     if (!add_commands(options, lines, contract, error))
         return false;
+    if (options->profile && contract->cells.count > 1)
+        return fail(error, "--profile takes one command or one pipeline, not several to rank");
     replace_text(&contract->name, "run");
     contract->rule = RULE_NONE;
     size_t needed = contract->cells.count > 1 ? ranking_rounds_needed(contract->cells.count) : 0;
@@ -145,12 +168,14 @@ static bool report_failure(const struct record *record, const struct contract *c
 }
 
 static enum exit_code run_contract(const struct run_options *options,
-                                   const struct contract *contract, struct record *record,
-                                   struct error *error)
+                                   const struct contract *contract, const struct text_pairs *stages,
+                                   struct record *record, struct error *error)
 {
     struct run_plan plan = measure_options_plan(&options->measure, contract, options->json);
     plan.avoid_shell = plan.stop_at_failure = true;
     plan.ignore_failure = options->ignore_failure;
+    plan.stages = stages->count ? stages : NULL;
+    plan.profile_folder = options->profile;
     if (contract->cells.count > 1)
         plan.default_seconds = (double)(RANKING_SECONDS_EACH * contract->cells.count);
     if (!measure(&options->measure, &plan, record, error))
@@ -173,16 +198,19 @@ static enum exit_code run(const void *given, const struct arguments *arguments, 
 {
     const struct run_options *options = given;
     struct text_list lines = {0};
+    struct text_pairs stages = {0};
     struct contract contract;
     struct record record = {0};
     contract_init(&contract);
     enum exit_code code = EXIT_ERROR;
-    if (collect_commands(arguments, &lines, error) &&
+    if ((options->stages.count ? collect_stages(options, arguments, &stages, &lines, error)
+                               : collect_commands(arguments, &lines, error)) &&
         build_contract(options, &lines, &contract, error))
-        code = run_contract(options, &contract, &record, error);
+        code = run_contract(options, &contract, &stages, &record, error);
     record_free(&record);
     contract_free(&contract);
     text_list_free(&lines);
+    text_pairs_free(&stages);
     return measure_conclude(code);
 }
 

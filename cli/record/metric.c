@@ -116,6 +116,8 @@ struct metric_meaning metric_meaning_of(const char *name)
     struct metric_meaning meaning = built_in ? built_in->meaning : meaning_by_convention(bare);
     if (bare != in_service)
         meaning.source = SOURCE_STAGE;
+    if (bare != in_service && text_starts_with(bare, "gc_"))
+        meaning.better = BETTER_LOWER;
     return meaning;
 }
 

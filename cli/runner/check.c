@@ -8,6 +8,8 @@
 #include "runner/command_line.h"
 #include "runner/cpu_list.h"
 #include "runner/frameworks.h"
+#include "runner/heap_values.h"
+#include "runner/profile.h"
 #include "runner/runner.h"
 
 char *plan_input_path(const struct run_plan *plan, const struct contract_cell *cell)
@@ -78,5 +80,8 @@ bool runner_check(const struct run_plan *plan, struct error *error)
     for (size_t i = 0; i < contract->cells.count; i++)
         if (!check_cell(plan, i, error))
             return false;
+    if (!stamp_check(&plan->labels, error) || (contract->heap && !heap_check(error)) ||
+        (plan->profile_folder && !profile_check(plan->profile_folder, error)))
+        return false;
     return contract->rule == RULE_NONE || judge_check_can_fail(contract, error);
 }

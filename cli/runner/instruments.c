@@ -1,6 +1,8 @@
 /* A program's libtare instruments as a trial's values. */
 #include "runner/instruments.h"
 
+#include "runner/heap_values.h"
+#include "runner/stage_values.h"
 #include "snapshot/source.h"
 #include "support/units.h"
 
@@ -12,7 +14,9 @@ static const struct {
 void instruments_collect_in(const struct contract *contract, const char *folder,
                             struct text_pairs *environment)
 {
-    (void)contract;
+    if (contract->heap)
+        heap_preload(environment);
+    text_pairs_set(environment, "TARE_RESET_PEAK", "1");
     text_pairs_set(environment, "TARE_DIR", folder);
     text_pairs_set(environment, "TARE_KEEP", "1");
     text_pairs_set(environment, "TARE_OFF", NULL);
@@ -135,14 +139,9 @@ void instruments_add(const struct value_sink *sink, const struct snapshot *snaps
                                   "instrument, and only the first is kept; rename one");
     process_sort(&merged);
     for (size_t i = 0; i < merged.series_count; i++)
-        add_series(sink, &merged.series[i]);
+        if (!series_repeats_values(&merged.series[i], snapshot))
+            add_series(sink, &merged.series[i]);
+    stage_values_restore(sink, snapshot);
+    stage_values_add(sink, &merged);
     process_free(&merged);
-}
-
-void instruments_add_folder(const struct value_sink *sink, const char *folder)
-{
-    struct snapshot snapshot = {0};
-    instruments_read(sink->record, folder, &snapshot);
-    instruments_add(sink, &snapshot);
-    snapshot_free(&snapshot);
 }

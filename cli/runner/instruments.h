@@ -13,10 +13,8 @@ void instruments_collect_in(const struct contract *contract, const char *folder,
 /* Fills an empty snapshot from the folder. What can't be read becomes a warning. */
 void instruments_read(struct record *record, const char *folder, struct snapshot *snapshot);
 
-/* Adds the series of all the snapshot's processes, merged. The process figures come first. */
+/* Adds the series and stages of all the snapshot's processes, merged. The process figures come
+ * first. */
 void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot);
-
-/* Both in one. */
-void instruments_add_folder(const struct value_sink *sink, const char *folder);
 
 #endif

@@ -9,6 +9,7 @@
 #include "runner/cpu_list.h"
 #include "runner/host.h"
 #include "runner/interrupt.h"
+#include "runner/profile.h"
 #include "runner/sides.h"
 #include "runner/suite.h"
 #include "runner/trial.h"
@@ -96,6 +97,8 @@ static enum step run_trials(struct session *session, struct error *error)
 {
     struct executor executor = {session, begin_cell, run_trial, end_round, seconds_now};
     enum step step = schedule_run(&session->schedule, &executor, error);
+    if (step == STEP_DONE)
+        profile_take(session);
     for (size_t cell = 0; cell < session->contract->cells.count; cell++)
         for (enum side side = 0; side < SIDE_COUNT; side++)
             if (session->cells[cell].sides[side].is_set_up)
@@ -123,6 +126,9 @@ static void begin_record(struct session *session)
     record->provenance.tool = copy_text("tare " TARE_RELEASE);
     record->provenance.started_at = copy_text(timestamp_format(time(NULL)).text);
     host_describe(vector_push(&record->provenance.hosts), session->workspace.files);
+    stamp_record(&session->plan->labels, record);
+    if (contract->heap)
+        text_pairs_set(&record->settings, "heap", "true");
     text_pairs_set(&record->settings, "shell", session->use_shell ? "/bin/sh" : "none");
     if (session->plan->ignore_failure)
         text_pairs_set(&record->settings, "ignore_failure", "true");

@@ -4,6 +4,7 @@
 
 #include "record/record.h"
 #include "runner/schedule.h"
+#include "runner/stamp.h"
 
 /* How to carry a contract out. Zero is the default for all but the contract. */
 struct run_plan {
@@ -20,6 +21,9 @@ struct run_plan {
     /* If no command has shell syntax, start them all without a shell. */
     bool avoid_shell;
     int echo_output, echo_errors; /* descriptors that show what commands print */
+    struct run_labels labels;
+    const struct text_pairs *stages; /* names and commands, in place of the one cell's own */
+    const char *profile_folder;
     const char *run_directory;
     bool resume;
 };

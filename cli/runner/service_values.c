@@ -4,6 +4,7 @@
 
 #include "formats/prometheus.h"
 #include "record/resources.h"
+#include "runner/heap_values.h"
 #include "runner/instruments.h"
 #include "runner/services.h"
 
@@ -53,7 +54,8 @@ static bool add_metrics(struct value_sink sink, const struct service *service, s
     return ok;
 }
 
-static bool add_service(const struct value_sink *sink, struct service *service, struct error *error)
+static bool add_service(const struct value_sink *sink, struct service *service, bool heap,
+                        struct error *error)
 {
     struct service_reading *before = &service->readings[BEFORE_WORKLOAD];
     struct service_reading *after = &service->readings[AFTER_WORKLOAD];
@@ -64,6 +66,8 @@ static bool add_service(const struct value_sink *sink, struct service *service, 
         service_usage_add(sink, &before->usage, &after->usage);
     if (!snapshot_subtract(&after->instruments, &before->instruments))
         out_of_memory();
+    if (heap && service->written->start && !service->written->snapshot)
+        heap_values_add(sink, &after->instruments, 1);
     instruments_add(sink, &after->instruments);
     return add_metrics(*sink, service, error);
 }
@@ -91,7 +95,8 @@ bool services_add_values(struct services *services, struct record *record, struc
 {
     VECTOR_EACH (service, &services->list) {
         char *prefix = format_text("service.%s.", service->written->name);
-        bool ok = add_service(&(struct value_sink){record, trial, prefix}, service, error);
+        bool ok = add_service(&(struct value_sink){record, trial, prefix}, service,
+                              services->session->contract->heap, error);
         free(prefix);
         if (!ok)
             return fail_within(error, "service %s", service->written->name);

@@ -46,6 +46,7 @@ struct session {
     struct launcher workload_launcher; /* nothing outlasts these two's commands */
     struct launcher probe_launcher;
     struct launcher *service_launchers;
+    struct profiler *profiler; /* only during the extra run of --profile */
 };
 
 /* Makes the plan the session's, before any of its cells has begun. */

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "judge/statistics.h"
+#include "runner/stage_summary.h"
+#include "runner/stamp.h"
 #include "support/table.h"
 #include "support/units.h"
 #include "support/utf8.h"
@@ -150,13 +152,18 @@ static void write_cell(const struct record *record, const struct cell *cell, str
     struct view view = {record, cell, 0, out};
     VECTOR_EACH (index, &cell->trials)
         view.runs += !record->trials.items[*index].failure;
-    if (!view.runs)
+    if (!view.runs) {
+        stage_summary_write(record, cell, out);
         return;
+    }
     if (out->length)
         buffer_append_char(out, '\n');
     buffer_append_printable(out, cell_title(record, cell));
     buffer_printf(out, "  (%zu run%s)\n", view.runs, plural(view.runs));
+    if (cell == record->cells.items)
+        stamp_write(record, out);
     write_plain_metrics(&view, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
+    stage_summary_write(record, cell, out);
     write_distributions(&view, SOURCE_TIMER);
     write_distributions(&view, SOURCE_HISTOGRAM);
     write_plain_metrics(&view, 1U << SOURCE_COUNTER | 1U << SOURCE_GAUGE | 1U << SOURCE_WORKLOAD |
@@ -168,4 +175,10 @@ void summary_write(const struct record *record, struct buffer *out)
     VECTOR_EACH (cell, &record->cells)
         write_cell(record, cell, out);
     write_unmeasured(record, out);
+    const char *profiles = text_pairs_get(&record->settings, "profile_dir");
+    if (profiles) {
+        buffer_append_text(out, "Folded stacks are in ");
+        buffer_append_printable(out, profiles);
+        buffer_append_char(out, '\n');
+    }
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "runner/command_line.h"
+#include "runner/profile.h"
 #include "runner/suite.h"
 #include "runner/trial_values.h"
 #include "support/file.h"
@@ -19,6 +20,7 @@ struct trial_state {
     char *folder; /* in the run directory, or NULL */
     struct services services;
     struct job_run workload;
+    struct pipeline pipeline;
 };
 
 static bool set_up_surroundings(struct trial_state *trial, struct error *error)
@@ -50,6 +52,14 @@ static bool find_program(struct trial_state *trial, const char *word, struct job
     return *program != NULL;
 }
 
+static enum step launch(struct trial_state *trial, struct job job, struct error *error)
+{
+    struct session *session = trial->session;
+    return session->plan->stages
+               ? pipeline_run(session, job, &trial->workload, &trial->pipeline, error)
+               : profile_or_run(session, job, NULL, &trial->workload, error);
+}
+
 static enum step run_workload(struct trial_state *trial, struct error *error)
 {
     struct session *session = trial->session;
@@ -77,7 +87,7 @@ static enum step run_workload(struct trial_state *trial, struct error *error)
 
     bool direct = !session->use_shell && command_split(job.command, &words);
     enum step step = !direct || find_program(trial, words.items[0], &job, error)
-                         ? job_run(&session->workload_launcher, job, run, error)
+                         ? launch(trial, job, error)
                          : STEP_ERROR;
     if (step == STEP_FAILED && session->plan->ignore_failure && !run->timed_out &&
         !run->reply.stopped)
@@ -160,6 +170,7 @@ static enum step record_trial(struct trial_state *trial, enum step step, struct 
         .failure = step == STEP_FAILED ? error->message : NULL,
         .workload = suite_side_lacks(session, trial->slot) ? NULL : &trial->workload,
         .segments = session->workspace.segments,
+        .pipeline = &trial->pipeline,
         .services = &trial->services,
     };
     size_t first = session->record->trials.count;
@@ -192,6 +203,7 @@ enum step trial_run(struct session *session, const struct slot *slot, struct err
     free(trial.folder);
     services_free(&trial.services);
     job_run_free(&trial.workload);
+    vector_free(&trial.pipeline);
     text_pairs_free(&trial.setting.environment);
     return step;
 }

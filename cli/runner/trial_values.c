@@ -5,7 +5,9 @@
 #include <errno.h>
 
 #include "record/record_json.h"
+#include "runner/heap_values.h"
 #include "runner/parsed_values.h"
+#include "runner/stage_values.h"
 #include "support/bounds.h"
 #include "support/json_reader.h"
 
@@ -20,7 +22,7 @@ static const char *why_not_counted(int cause)
     return "this machine offers no hardware counters";
 }
 
-static void add_process_tree(const struct value_sink *sink, const struct launch_reply *reply)
+void trial_values_add_process_tree(const struct value_sink *sink, const struct launch_reply *reply)
 {
     const struct tree_usage *usage = &reply->usage;
     const char *no_io = usage->read_bytes.error ? IO_UNREADABLE : NULL;
@@ -106,6 +108,35 @@ static void mark_kept_failure(const struct value_sink *sink, const struct launch
     buffer_free(&status);
 }
 
+static void read_segments(struct record *record, const struct finished_trial *finished,
+                          struct snapshot *snapshot)
+{
+    instruments_read(record, finished->segments, snapshot);
+    pipeline_nest_stages(finished->pipeline, snapshot);
+}
+
+static void add_segments(const struct value_sink *sink, const struct finished_trial *finished)
+{
+    const struct pipeline *pipeline = finished->pipeline;
+    struct snapshot snapshot = {0};
+    read_segments(sink->record, finished, &snapshot);
+    if (finished->contract->heap)
+        heap_values_add(sink, &snapshot, pipeline->count ? pipeline->count : 1);
+    pipeline_add_values(sink, pipeline, &snapshot, finished->contract->heap);
+    instruments_add(sink, &snapshot);
+    snapshot_free(&snapshot);
+}
+
+static void note_unfinished(struct record *record, struct trial *trial,
+                            const struct finished_trial *finished)
+{
+    struct snapshot snapshot = {0};
+    read_segments(record, finished, &snapshot);
+    pipeline_note_unfinished(finished->pipeline, trial);
+    stage_values_note_unfinished(trial, &snapshot);
+    snapshot_free(&snapshot);
+}
+
 static bool add_values(const struct value_sink *sink, const struct finished_trial *finished,
                        struct error *reason)
 {
@@ -119,8 +150,8 @@ static bool add_values(const struct value_sink *sink, const struct finished_tria
         /* A framework repeats a benchmark as often as it likes, so totals mean nothing. */
         sink_add_count(sink, "peak_rss_bytes", workload->reply.usage.peak_rss_bytes);
     } else {
-        add_process_tree(sink, &workload->reply);
-        instruments_add_folder(sink, finished->segments);
+        trial_values_add_process_tree(sink, &workload->reply);
+        add_segments(sink, finished);
     }
     if (!cell->parse)
         add_workload_result(sink, &workload->output);
@@ -148,5 +179,8 @@ bool trial_values_record(struct record *record, const struct finished_trial *fin
         vector_free(&trial->values);
         replace_text(&trial->failure, failure);
     }
+    /* The segments of a workload that never started are an earlier trial's. */
+    if (finished->failure && finished->workload && finished->workload->reply.wall_ns)
+        note_unfinished(record, trial, finished);
     return !trial->failure;
 }

@@ -1,0 +1,76 @@
+/* What the user says of a run, and the stamp that follows from it. */
+#include "runner/stamp.h"
+
+#include <errno.h>
+
+#include "probes/ledger_facts.h"
+
+bool stamp_check(const struct run_labels *labels, struct error *error)
+{
+    uint64_t size_bytes;
+    if (!labels->require_measured)
+        return true;
+    if (!labels->box || !*labels->box)
+        return fail(error, "--require-measured needs --box, a label for this machine%s",
+                    labels->corpus ? "" : ", and --corpus, the input's file or folder");
+    if (!labels->corpus)
+        return fail(error, "--require-measured needs --corpus, the input's file or folder");
+    if (!corpus_measure(labels->corpus, &size_bytes, NULL))
+        return fail_errno(error, "--require-measured: can't read the corpus %s", labels->corpus);
+    return size_bytes || fail(error, "--require-measured: the corpus %s is empty", labels->corpus);
+}
+
+static struct ledger_facts facts_of(const struct provenance *provenance)
+{
+    const struct host *host = provenance->hosts.count ? provenance->hosts.items : &(struct host){0};
+    return (struct ledger_facts){
+        .profile = provenance->profile,
+        .box = host->box,
+        .commit = provenance->subjects[SIDE_CANDIDATE].revision,
+        .dirty = provenance->subjects[SIDE_CANDIDATE].dirty,
+        .corpus = provenance->corpus.name,
+        .corpus_sha256 = provenance->corpus.sha256,
+        .corpus_bytes = provenance->corpus.size_bytes,
+        .os = host->os,
+        .architecture = host->architecture,
+        .cpus = host->logical_cpus,
+        .started_at = provenance->started_at,
+    };
+}
+
+static void describe_corpus(const char *path, struct record *record)
+{
+    struct corpus *corpus = &record->provenance.corpus;
+    char sha256[SHA256_HEX_SIZE];
+    uint64_t size_bytes;
+    corpus->name = copy_text(path);
+    if (corpus_measure(path, &size_bytes, sha256)) {
+        corpus->size_bytes = size_bytes;
+        corpus->sha256 = copy_text(sha256);
+    } else {
+        record_warn(record, "the result is smoke: can't read the corpus %s: %s", path,
+                    strerror(errno));
+    }
+}
+
+void stamp_record(const struct run_labels *labels, struct record *record)
+{
+    struct provenance *provenance = &record->provenance;
+    if (labels->box && *labels->box)
+        replace_text(&provenance->hosts.items[0].box, labels->box);
+    if (labels->profile && *labels->profile)
+        replace_text(&provenance->profile, labels->profile);
+    if (labels->corpus)
+        describe_corpus(labels->corpus, record);
+    struct ledger_facts facts = facts_of(provenance);
+    replace_text(&provenance->stamp, ledger_stamp(&facts));
+}
+
+/* Another tool's stamp need not follow from the facts that its file has. */
+void stamp_write(const struct record *record, struct buffer *out)
+{
+    struct ledger_facts facts = facts_of(&record->provenance);
+    facts.stamp = record->provenance.stamp;
+    if (facts.stamp)
+        ledger_facts_write(&facts, out);
+}

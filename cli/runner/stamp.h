@@ -1,0 +1,21 @@
+/* What the user says of a run, and the stamp that follows from it: measured or smoke. */
+#ifndef TARE_RUNNER_STAMP_H
+#define TARE_RUNNER_STAMP_H
+
+#include "record/record.h"
+
+struct run_labels {
+    const char *box, *corpus, *profile;
+    bool require_measured;
+};
+
+/* Refuses a run that must be measured and would be smoke. */
+bool stamp_check(const struct run_labels *labels, struct error *error);
+
+/* For a record that has its host. This reads the whole corpus. */
+void stamp_record(const struct run_labels *labels, struct record *record);
+
+/* The lines under a summary's title; nothing for a record with no stamp. */
+void stamp_write(const struct record *record, struct buffer *out);
+
+#endif
