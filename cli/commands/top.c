@@ -14,7 +14,7 @@ static const struct flag flags[] = {
      .value = "TIME",
      .type = FLAG_DURATION,
      .offset = offsetof(struct top_options, interval),
-     .help = "time between readings, from 50ms to 1h (default 1s)"},
+     .help = "between readings; by default 1s, or more if costly"},
     {0},
 };
 
@@ -22,11 +22,12 @@ static enum exit_code run_top(const void *given, const struct arguments *argumen
                               struct error *error)
 {
     const struct top_options *options = given;
-    double interval = options->interval.given ? options->interval.seconds : 1;
+    double interval = options->interval.given ? options->interval.seconds : 0;
     bool done;
     if (arguments->count > 1)
         done = fail(error, "top takes one PID or file, or none to list every process");
-    else if (interval < SHORTEST_INTERVAL || interval > LONGEST_INTERVAL)
+    else if (options->interval.given &&
+             (interval < SHORTEST_INTERVAL || interval > LONGEST_INTERVAL))
         done = fail(error, "--interval must be from 50ms to 1h");
     else
         done = dashboard_run(arguments->count ? arguments->words[0] : NULL, interval, error);

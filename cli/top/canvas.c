@@ -45,7 +45,7 @@ static const struct look {
 };
 
 /* What stands for each of the dashboard's own characters outside a UTF-8 locale. */
-static const wchar_t fancy[] = L"µ…─│├└┬┴·▸●○↑↓←→━▁▂▃▄▅▆▇█░▒▓▲▼";
+static const wchar_t fancy[] = L"µ…─│├└┬┴·▌●○↑↓←→━▁▂▃▄▅▆▇█░▒▓▲▼";
 static const char plain[] = "u~-||`++.>*o^v<>=_.,:=+*#.:*^v";
 
 struct glyphs {

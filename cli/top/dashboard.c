@@ -11,6 +11,11 @@
 /* The second reading comes early, so that there are rates almost at once. */
 #define FIRST_INTERVAL_SECONDS 0.25
 
+/* Unless the user sets the interval, it is the fewest whole seconds that keep the dashboard
+   within this share of a core: it must not weigh on the machine that it is watching. */
+#define CORE_SHARE 0.025
+#define LONGEST_OWN_INTERVAL_SECONDS 30
+
 const struct view *const views[MOST_VIEWS + 1] = {&metrics_view, &heatmap_view, &engine_view,
                                                   &checkpoints_view, &stages_view};
 
@@ -75,17 +80,17 @@ void dashboard_close_process(struct dashboard *dashboard)
 
 static void take_reading(struct dashboard *dashboard)
 {
-    double began = monotonic_seconds();
     if (dashboard->watch) {
         watch_refresh(dashboard->watch);
         find_views(dashboard);
     } else {
         catalog_refresh(&dashboard->catalog);
     }
-    /* A reading that outlasts the interval must still leave time for keys. */
-    double ended = monotonic_seconds();
-    dashboard->next_reading = fmax(began + dashboard->interval, ended + (ended - began));
     dashboard->rows_are_stale = true;
+}
+
+static void open_first_arrival(struct dashboard *dashboard)
+{
     if (dashboard->opens_first && dashboard->catalog.entries.count == 1)
         dashboard_open_process(dashboard, 0);
     dashboard->opens_first &= dashboard->catalog.entries.count == 0;
@@ -110,12 +115,32 @@ static double seconds_until_reading(const struct dashboard *dashboard)
     return changes && !dashboard->paused ? dashboard->next_reading - monotonic_seconds() : INFINITY;
 }
 
+static double own_cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static void read_and_schedule(struct dashboard *dashboard)
+{
+    double began = monotonic_seconds();
+    double cpu_before = own_cpu_seconds();
+    take_reading(dashboard);
+    update_rows(dashboard);
+    double affordable = ceil((own_cpu_seconds() - cpu_before) / CORE_SHARE);
+    if (!dashboard->interval_is_given)
+        dashboard->interval = fmin(fmax(affordable, 1), LONGEST_OWN_INTERVAL_SECONDS);
+    /* A reading that outlasts the interval must still leave time for keys. */
+    double ended = monotonic_seconds();
+    dashboard->next_reading = fmax(began + dashboard->interval, ended + (ended - began));
+    open_first_arrival(dashboard);
+}
+
 static void run_until_finished(struct dashboard *dashboard)
 {
     struct canvas canvas = canvas_start();
     while (!dashboard->finished) {
         if (seconds_until_reading(dashboard) <= 0)
-            take_reading(dashboard);
+            read_and_schedule(dashboard);
         update_rows(dashboard);
         frame_draw(dashboard, canvas_begin_frame(canvas));
         canvas_end_frame();
@@ -127,7 +152,9 @@ bool dashboard_run(const char *target, double interval, struct error *error)
 {
     if (!terminal_prepare(text_equals(target, "-"), error))
         return false;
-    struct dashboard dashboard = {.catalog.target = target, .interval = interval};
+    struct dashboard dashboard = {.catalog.target = target,
+                                  .interval = interval > 0 ? interval : 1,
+                                  .interval_is_given = interval > 0};
     bool done = catalog_refresh(&dashboard.catalog)
                     ? terminal_open(error)
                     : fail(error, "%s", dashboard.catalog.problem.message);

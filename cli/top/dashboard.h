@@ -24,11 +24,13 @@ struct dashboard {
     bool typing_filter;
     bool showing_help;
     bool finished;
+    bool interval_is_given;
     double interval;
     double next_reading; /* by monotonic_seconds */
 };
 
-/* Runs until the user quits. `target` is as for snapshot_open. */
+/* Runs until the user quits. `target` is as for snapshot_open. With an `interval` of 0
+   it chooses its own. */
 bool dashboard_run(const char *target, double interval, struct error *error);
 
 const struct view *dashboard_view(const struct dashboard *dashboard);

@@ -7,7 +7,8 @@
 #include "top/chart.h"
 #include "top/series_chart.h"
 
-enum { OPERATOR_HEIGHT = 5, TIERS_HEIGHT = 4, SPILL_HEIGHT = 4, LEAST_CHART = 5, WIDE = 130 };
+enum { OPERATOR_HEIGHT = 5, TIERS_HEIGHT = 4, SPILL_HEIGHT = 4, LEAST_CHART = 5, TWO_CHARTS = 16 };
+enum { WIDEST_ENTRIES = 88, WIDE = 130 };
 
 static const tare_engine_snapshot *earlier_engine(const struct watch *watch, const char *name)
 {
@@ -40,6 +41,7 @@ static void draw_operator_figures(const struct watch *watch, struct canvas canva
         {"to device", bytes_figure(op->bytes_h2d)},
         {"from device", bytes_figure(op->bytes_d2h)},
     };
+    canvas = canvas_columns(canvas, 0, WIDEST_ENTRIES);
     for (int i = 0; i < (int)COUNT_OF(entries); i++)
         draw_entry(canvas_part(canvas, i / 3, 3), i % 3, entries[i].label, entries[i].figure);
 }
@@ -143,9 +145,13 @@ static void draw_charts(const struct watch *watch, struct canvas canvas, struct 
          watch_find(watch, "tare_engine_tier_bytes", (const char *[]){engine, "host", NULL}),
          STYLE_GREEN},
     };
-    int count = canvas.width >= WIDE ? 3 : 2;
+    bool stacked = canvas.height >= TWO_CHARTS;
+    int count = stacked || canvas.width >= WIDE ? 3 : 2;
+    int half = canvas.height / 2;
     for (int i = 0; i < count; i++) {
-        struct canvas part = canvas_part(canvas, i, count);
+        struct canvas part = !stacked ? canvas_part(canvas, i, count)
+                             : i == 0 ? canvas_rows(canvas, 0, half)
+                                      : canvas_part(canvas_rows(canvas, half + 1, half), i - 1, 2);
         draw_rule(part, 0, charts[i].title, charts[i].note);
         draw_history(canvas_inset(canvas_rows(part, 1, part.height)), watch, charts[i].series,
                      charts[i].style);

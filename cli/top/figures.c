@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { LABELLED_GAP = 3 };
+enum { LABELLED_GAP = 2 };
 
 struct figure mean_time_figure(uint64_t total_ns, uint64_t samples)
 {

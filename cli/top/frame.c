@@ -163,7 +163,7 @@ static void draw_help(struct canvas canvas)
         draw_text(canvas, HELP_KEYS_WIDTH, y, STYLE_PLAIN, binding->help);
     }
     draw_text(canvas, 2, y + gap, STYLE_QUIET,
-              "A - stands for what was not measured. Any key closes this.");
+              "A dash is a figure that was not measured. Any key closes this.");
     draw_rule(canvas, y + gap + 1, "", "");
 }
 

@@ -148,7 +148,7 @@ static void draw_row(const struct list *list, struct canvas line, size_t at,
         /* Reverse video would fill the gaps of a chart too, so there only the text has it. */
         if (line.palette == PALETTE_RICH)
             draw_repeated(line, 0, 0, line.width, STYLE_PLAIN, " ");
-        draw_text(line, 0, 0, STYLE_HEADING, "▸");
+        draw_text(line, 0, 0, STYLE_HEADING, "▌");
     }
     painter.row(canvas_inset(line), &list->rows.items[at], painter.context);
 }

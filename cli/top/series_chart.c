@@ -71,9 +71,10 @@ void draw_time_axis(struct canvas canvas, int y, const struct watch *watch, int 
     for (int back = readings; !isnan(watch_age(watch, back)); back += readings) {
         double age = watch_age(watch, back);
         char label[40];
-        (void)snprintf(
-            label, sizeof label, "-%s",
-            (age < 9.5 ? format_quantity(age, UNIT_SECONDS) : format_age(round(age))).text);
+        if (age < 4.5)
+            (void)snprintf(label, sizeof label, "-%g s", round(age * 10) / 10);
+        else
+            (void)snprintf(label, sizeof label, "-%s", format_age(round(age)).text);
         draw_right(canvas, canvas.width - back * step, y, STYLE_QUIET, label);
     }
 }

@@ -25,7 +25,7 @@ static const struct column copy_columns[] = {{"", COUNT_WIDTH, 0},
 
 struct sheet {
     const struct snapshot_process *process;
-    bool several;               /* owners, so that headings must name theirs */
+    bool several;               /* recorders, so that headings must name theirs */
     double longest[LINE_KINDS]; /* of the means, as the scale of the bars */
 };
 
@@ -85,7 +85,7 @@ static void draw_heading(struct canvas row, const struct row *first, const void 
     struct checkpoint_line line = line_of(sheet, first);
     struct canvas label = canvas_columns(row, 0, label_width(row));
     int x = draw_text(label, 0, 0, STYLE_HEADING, titles[line.kind]) + 1;
-    if (sheet->several)
+    if (sheet->several || !line.of_recorder)
         draw_name(label, x, 0, label.width - x, STYLE_QUIET, line.owner);
     for (int side = 0; side < line.sides; side++) {
         struct canvas part = side_of(row, side);
@@ -173,7 +173,10 @@ static void draw_trends(const struct watch *watch, struct canvas canvas,
 static void draw_checkpoints(const struct scene *scene, struct canvas canvas)
 {
     const struct snapshot_process *process = &scene->watch->now;
-    struct sheet sheet = {.process = process, .several = checkpoint_owner_count(process) > 1};
+    struct checkpoint_line second;
+    struct sheet sheet = {.process = process,
+                          .several =
+                              checkpoint_line_at(process, 1, 0, &second) && second.of_recorder};
     VECTOR_EACH (row, &scene->list->rows) {
         struct checkpoint_line line = line_of(&sheet, row);
         for (int side = 0; side < line.sides; side++)

@@ -6,7 +6,7 @@
 #include "top/series_chart.h"
 
 enum sort { BY_NAME, BY_COUNT };
-enum { LABEL_WIDTH = 11, CELL_WIDTH = 2, AMOUNT_WIDTH = 9, MOST_LISTED = 8, LEAST_BINS = 5 };
+enum { LABEL_WIDTH = 11, CELL_WIDTH = 2, AMOUNT_WIDTH = 9, MOST_LISTED = 8 };
 
 static const struct column columns[] = {{"type", 17, 60}, {"count", 10, 0}, {"rate", 11, 0}, {0}};
 
@@ -20,7 +20,7 @@ struct heatmap {
     int first_bin;
     int bins_per_band;
     int bands;
-    int rows_per_band;
+    int rows;
     double peak;
 };
 
@@ -87,6 +87,21 @@ static double band_amount(const struct heatmap *map, const struct heat_column *c
     return heat_amount(column, map->first_bin + band * map->bins_per_band, map->bins_per_band);
 }
 
+/* Adds empty bands at both ends, until each has one row or two. */
+static void fill_with_bands(struct heatmap *map, int rows)
+{
+    int wanted = rows >= 2 * map->bands ? rows / 2 : rows;
+    int below = smaller((wanted - map->bands) / 2, map->first_bin / map->bins_per_band);
+    map->first_bin -= below * map->bins_per_band;
+    map->bands = wanted;
+}
+
+static struct canvas band_rows(const struct heatmap *map, struct canvas canvas, int band)
+{
+    int top = (map->bands - 1 - band) * map->rows / map->bands;
+    return canvas_rows(canvas, top, (map->bands - band) * map->rows / map->bands - top);
+}
+
 /* Fits the bins that are in use to the rows. False if none is. */
 static bool choose_bands(struct heatmap *map, int rows)
 {
@@ -102,17 +117,17 @@ static bool choose_bands(struct heatmap *map, int rows)
     }
     if (end == 0 || rows < 2)
         return false;
-    if (!metric_is_level(map->metric) && end - first < LEAST_BINS) {
-        first = larger(first - LEAST_BINS / 2, 0);
-        end += LEAST_BINS / 2;
-    }
+
     /* Bands start at multiples of their size, so that they hold still as the range moves. */
     do {
         map->bins_per_band++;
         map->first_bin = first - first % map->bins_per_band;
         map->bands = (end - map->first_bin + map->bins_per_band - 1) / map->bins_per_band;
     } while (map->bands > rows);
-    map->rows_per_band = rows / map->bands;
+    if (!metric_is_level(map->metric))
+        fill_with_bands(map, rows);
+    /* Bands of one row and of two would not look alike. */
+    map->rows = rows >= 2 * map->bands ? rows : map->bands;
     for (int back = 0; back < map->readings; back++) {
         const struct heat_column *column = watch_heat(map->watch, map->position, back);
         for (int band = 0; column && band < map->bands; band++)
@@ -125,7 +140,7 @@ static struct short_text band_label(const struct heatmap *map, int band)
 {
     int bin = map->first_bin + (band + 1) * map->bins_per_band - 1;
     if (!metric_is_level(map->metric)) {
-        struct figure upper = metric_figure(map->metric, floor(heat_bin_upper(bin)));
+        struct figure upper = metric_figure(map->metric, heat_bin_upper(bin));
         return format_quantity(upper.value, upper.unit);
     }
     if (bin < (int)map->metric->bound_count || map->bins_per_band == 1)
@@ -160,12 +175,14 @@ static void draw_latest(const struct heatmap *map, struct canvas side, const cha
     for (int band = 0; band < map->bands; band++)
         peak = fmax(peak, band_amount(map, map->latest, band));
     for (int band = 0; band < map->bands; band++) {
-        int y = (map->bands - 1 - band) * map->rows_per_band;
+        struct canvas rows = band_rows(map, side, band);
         double amount = band_amount(map, map->latest, band);
-        draw_figures(side, 0, y, amount_column, (struct figure[]){figure_of(amount, UNIT_COUNT)});
-        draw_bar(side, AMOUNT_WIDTH, y, side.width - AMOUNT_WIDTH, STYLE_ORANGE, amount / peak);
+        if (amount == 0)
+            continue;
+        draw_figures(rows, 0, 0, amount_column, (struct figure[]){figure_of(amount, UNIT_COUNT)});
+        draw_bar(rows, AMOUNT_WIDTH, 0, side.width - AMOUNT_WIDTH, STYLE_ORANGE, amount / peak);
     }
-    draw_right(side, side.width, map->bands * map->rows_per_band, STYLE_QUIET, title);
+    draw_right(side, side.width, map->rows, STYLE_QUIET, title);
 }
 
 static void draw_legend(const struct heatmap *map, struct canvas line)
@@ -200,12 +217,8 @@ static void draw_map(const struct scene *scene, struct canvas canvas, size_t pos
     if (choose_bands(&map, body.height - 1)) {
         struct canvas cells = canvas_columns(body, 0, map_width);
         for (int band = 0; band < map.bands; band++)
-            draw_band(
-                &map,
-                canvas_rows(cells, (map.bands - 1 - band) * map.rows_per_band, map.rows_per_band),
-                band);
-        draw_time_axis(canvas_columns(cells, LABEL_WIDTH, map_width), map.bands * map.rows_per_band,
-                       watch, CELL_WIDTH);
+            draw_band(&map, band_rows(&map, cells, band), band);
+        draw_time_axis(canvas_columns(cells, LABEL_WIDTH, map_width), map.rows, watch, CELL_WIDTH);
         draw_latest(&map, canvas_columns(body, map_width, body.width),
                     metric_is_level(map.metric) ? "latest"
                     : scene->since_start        ? "since start"

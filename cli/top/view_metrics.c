@@ -119,8 +119,9 @@ static void draw_series(struct canvas line, const struct row *row, const void *c
 
 static void draw_metrics(const struct scene *scene, struct canvas canvas)
 {
-    bool roomy = canvas.height >= ROOMY_HEIGHT;
     int least_detail = canvas.height < 14 ? 0 : larger(canvas.height / 3, 7);
+    bool roomy = canvas.height >= ROOMY_HEIGHT ||
+                 list_height(scene->list, true) + 1 + least_detail <= canvas.height;
     int spare = canvas.height - list_height(scene->list, roomy) - 1;
     int detail = larger(least_detail, spare >= 3 ? smaller(spare, canvas.height * 3 / 5) : 0);
     struct canvas inner = canvas_inset(canvas);
