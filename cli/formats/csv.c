@@ -4,6 +4,7 @@
 
 #include "formats/csv_columns.h"
 #include "formats/csv_number.h"
+#include "formats/lines.h"
 #include "formats/writers.h"
 #include "support/bounds.h"
 #include "support/timestamp.h"
@@ -169,11 +170,13 @@ static bool read_row(struct reader *reader, struct error *error)
         by_role[ROLE_CELL] == NAME_NOT_FOUND ? "default" : field_of(reader, ROLE_CELL);
     enum side side = SIDE_CANDIDATE;
     uint32_t cell;
-    if (!*name)
+    struct span cell_name = reader->columns.is_own ? (struct span){name, strlen(name)}
+                                                   : span_between(name, name + strlen(name));
+    if (!cell_name.length)
         return fail(error, "the row names no cell");
     if ((by_role[ROLE_SIDE] != NAME_NOT_FOUND &&
          !read_side(field_of(reader, ROLE_SIDE), &side, error)) ||
-        !import_cell(&reader->import, name, strlen(name), NULL, &cell, error))
+        !import_cell(&reader->import, cell_name.start, cell_name.length, NULL, &cell, error))
         return false;
     struct trial *trial = import_trial(&reader->import, cell, side, error);
     if (!trial)
@@ -220,11 +223,33 @@ static void keep_provenance(struct record *record)
     replace_text(&record->provenance.started_at, earliest);
 }
 
+/* A spreadsheet's last row may add up the others, and is no sample. */
+static void drop_total(const struct input *input, struct reader *reader)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "average"};
+    struct csv_table *table = &reader->table;
+    const struct csv_row *last = &table->rows.items[table->rows.count - 1];
+    const char *label = csv_field(table, last, 0);
+    bool is_total = false;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        is_total |= strcasecmp(label, words[i]) == 0;
+    for (const struct csv_row *row = table->rows.items + table->header; row < last; row++)
+        is_total &= !text_equals(label, csv_field(table, row, 0));
+    if (!is_total || table->rows.count < table->header + 3)
+        return;
+    import_warn(&reader->import,
+                "%s:%zu: the row \"%s\" is taken to sum up the others, and is left out",
+                input->name, last->line, label);
+    table->rows.count--;
+}
+
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
     struct reader reader = {.import = import_begin(record, "CSV")};
-    bool ok = csv_table_read(input, &reader.table, error) &&
-              csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error);
+    bool ok = csv_table_read(input, &reader.table, error);
+    if (ok && !text_starts_with(input->text, CSV_OWN_COLUMNS))
+        drop_total(input, &reader);
+    ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error);
     for (size_t i = reader.table.header + 1; ok && i < reader.table.rows.count; i++) {
         reader.row = &reader.table.rows.items[i];
         ok =

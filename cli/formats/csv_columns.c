@@ -37,7 +37,6 @@ struct finder {
     const struct csv_table *table;
     struct import *import;
     struct csv_columns *columns;
-    bool is_own; /* tare wrote the file */
 };
 
 #define EACH_ROW(row, table)                                                                       \
@@ -188,7 +187,8 @@ static void assign_roles(const struct finder *finder)
     struct csv_columns *columns = finder->columns;
     for (size_t role = 0; role < ROLE_METRIC; role++) {
         columns->by_role[role] = NAME_NOT_FOUND;
-        for (size_t alias = 0; role_names[role][alias] && !(alias && finder->is_own); alias++) {
+        for (size_t alias = 0; role_names[role][alias] && !(alias && finder->columns->is_own);
+             alias++) {
             for (size_t i = 0; columns->by_role[role] == NAME_NOT_FOUND && i < columns->list.count;
                  i++) {
                 struct csv_column *column = &columns->list.items[i];
@@ -232,7 +232,7 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
     struct csv_column *column = &finder->columns->list.items[index];
     struct survey survey = survey_column(finder->table, index);
     const struct csv_row *header = &finder->table->rows.items[finder->table->header];
-    bool counts_rows = index == 0 && !finder->is_own &&
+    bool counts_rows = index == 0 && !finder->columns->is_own &&
                        text_find(JSON_KEYS("", "#", "index"), column->name) != NAME_NOT_FOUND;
     column->marks = survey.marks;
     if ((counts_rows && !survey.texts) || (!*column->name && !survey.numbers && !survey.texts)) {
@@ -257,7 +257,7 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
     if (survey.texts)
         return fail(error, "%s:%zu: \"%.60s\" under \"%.200s\" is not a number",
                     finder->input->name, survey.text_line, survey.text, column->heading);
-    if (!finder->is_own)
+    if (!finder->columns->is_own)
         name_metric(column, &survey);
     column->measure.metric =
         import_metric(finder->import, column->name, column->unit ? unit_name(column->unit) : NULL);
@@ -291,15 +291,15 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
                       struct import *import, struct csv_columns *columns, struct error *error)
 {
     const struct csv_row *header = &table->rows.items[table->header];
-    struct finder finder = {input, table, import, columns,
-                            text_starts_with(input->text, CSV_OWN_COLUMNS)};
+    struct finder finder = {input, table, import, columns};
+    columns->is_own = text_starts_with(input->text, CSV_OWN_COLUMNS);
     for (size_t i = 0; i < header->count; i++) {
         const char *heading = csv_unguarded(csv_field(table, header, i));
         char *trimmed = copy_text(heading);
-        *vector_push(&columns->list) =
-            (struct csv_column){heading, ROLE_METRIC,
-                                finder.is_own ? copy_text(heading) : fold_case(text_trim(trimmed)),
-                                .measure.scale = UNSCALED};
+        *vector_push(&columns->list) = (struct csv_column){
+            heading, ROLE_METRIC,
+            columns->is_own ? copy_text(heading) : fold_case(text_trim(trimmed)),
+            .measure.scale = UNSCALED};
         free(trimmed);
     }
     assign_roles(&finder);

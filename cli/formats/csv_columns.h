@@ -34,6 +34,7 @@ struct csv_column {
 
 struct csv_columns {
     VECTOR(struct csv_column) list;
+    bool is_own;                 /* tare wrote the file, so its names stand as they are */
     size_t by_role[ROLE_METRIC]; /* NAME_NOT_FOUND where there is none */
 };
 

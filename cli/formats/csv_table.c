@@ -34,8 +34,9 @@ static void on_row(int ending, void *context)
     (void)ending;
     struct splitter *splitter = context;
     struct csv_table *table = splitter->table;
-    if (splitter->row.filled > 1 ||
-        (splitter->row.filled && *csv_field(table, &splitter->row, 0) != '#'))
+    const char *first = splitter->row.filled ? csv_field(table, &splitter->row, 0) : "";
+    bool is_comment = *first == '#' || text_starts_with(first, "```");
+    if (splitter->row.filled > (size_t)is_comment)
         *vector_push(&table->rows) = splitter->row;
     splitter->row = (struct csv_row){splitter->line + 1, table->fields.count, 0, 0};
 }
@@ -99,10 +100,10 @@ static size_t find_header(struct csv_table *table)
     bool has_numbers = false;
     for (size_t i = 0; i < sampled; i++) {
         bool numbers = has_number(table, &rows[i]);
-        bool has_sides =
+        bool is_certain =
             fullest && strcasecmp(csv_field(table, &rows[table->header], 0), "cell") == 0;
         if (!numbers && (rows[i].filled > fullest ||
-                         (rows[i].filled == fullest && !has_numbers && !has_sides))) {
+                         (rows[i].filled == fullest && !has_numbers && !is_certain))) {
             table->header = i;
             fullest = rows[i].filled;
             fitting = 0;
@@ -198,8 +199,10 @@ static bool check_rows(const struct input *input, struct csv_table *table, struc
 bool csv_table_read(const struct input *input, struct csv_table *table, struct error *error)
 {
     table->delimiter = find_delimiter(input);
-    if (!table->delimiter)
-        table->delimiter = ',';
+    if (!table->delimiter) {
+        const char *first = strpbrk(input->text, ",;\t");
+        table->delimiter = *(first ? first : ",");
+    }
     if (!split(input, table, MOST_TRIALS + SAMPLE_ROWS, error))
         return false;
     (void)find_header(table);

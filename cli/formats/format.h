@@ -13,12 +13,14 @@ struct input {
     const char *text;
     size_t length;
     struct json_object *document; /* for a JSON format; else NULL */
+    struct text_parts *parts; /* gives the rest, where `text` is only the first part; else NULL */
 };
 
 /* Readers fill an empty record. Any call may be NULL. */
 struct format {
     const char *name;
     bool is_json;
+    bool reads_parts; /* its reader follows an input's `parts` */
     /* Whether the input is meant as this format, even if it then proves faulty. */
     bool (*detect)(const struct input *input);
     /* A text format's messages start "NAME:LINE". The caller puts the name before a JSON

@@ -4,9 +4,10 @@
 
 #include "formats/import.h"
 #include "formats/lines.h"
+#include "formats/text_parts.h"
 #include "formats/writers.h"
 
-enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200 };
+enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
 
 struct reader {
     struct import import;
@@ -17,6 +18,7 @@ struct reader {
     enum side side;
     bool has_sides;
     struct span running; /* a benchmark that was named, and has no result yet */
+    char *running_copy; /* keeps that name past the end of a part */
     bool failed;         /* a failure in this package is in the record already */
 };
 
@@ -79,10 +81,10 @@ static bool detect(const struct input *input)
     return false;
 }
 
-static bool is_cut_short(const struct reader *reader, struct span unit)
+static bool is_cut_short(struct span unit)
 {
     static const char *const usual[] = {"ns/op", "B/op", "allocs/op", "MB/s"};
-    if (span_end(unit) != reader->input->text + reader->input->length)
+    if (*span_end(unit) != '\0')
         return false;
     for (size_t i = 0; i < COUNT_OF(usual); i++)
         if (unit.length < strlen(usual[i]) && memcmp(unit.start, usual[i], unit.length) == 0)
@@ -110,7 +112,7 @@ static bool read_result(struct reader *reader, struct span name, struct span res
         if (!is_number(number))
             return fail(error, "\"%.*s\" is not a number; is other output mixed into the line?",
                         SPAN_SHOWN(number));
-        if (!unit.length || is_number(unit) || is_cut_short(reader, unit))
+        if (!unit.length || is_number(unit) || is_cut_short(unit))
             return fail(error, "%.*s has no whole unit after it; is the line cut short?",
                         SPAN_SHOWN(number));
         struct measure measure = import_measure(&reader->import, unit.start, unit.length);
@@ -118,6 +120,8 @@ static bool read_result(struct reader *reader, struct span name, struct span res
             return fail(error, "the line gives %s twice",
                         reader->import.record->metrics.items[measure.metric].name);
         import_set(&reader->import, trial, measure, number.start, number.length);
+        if (trial->values.count > MOST_VALUES)
+            return fail(error, "more than the limit of %d values in a line", MOST_VALUES);
         if (!record_check_limits(reader->import.record, error))
             return false;
     }
@@ -305,18 +309,37 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     return true;
 }
 
+static bool read_lines(struct reader *reader, struct error *error)
+{
+    for (struct span line; lines_next(&reader->lines, &line);)
+        if (!read_line(reader, line, error))
+            return fail_within(error, "%s:%zu", reader->input->name, reader->lines.number);
+    return true;
+}
+
+static bool take_next_part(struct reader *reader, struct error *error)
+{
+    char *copy = copy_bytes(reader->running.length ? reader->running.start : "", reader->running.length);
+    free(reader->running_copy);
+    reader->running.start = reader->running_copy = copy;
+    if (!text_parts_next(reader->input->parts, error))
+        return fail_within(error, "%s", reader->input->name);
+    reader->lines.next = buffer_text(&reader->input->parts->text);
+    return true;
+}
+
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
     struct reader reader = {.import = import_begin(record, "go test"),
                             .input = input,
                             .lines = {input->text, 0},
                             .side = SIDE_CANDIDATE};
-    bool ok = true;
-    for (struct span line; ok && lines_next(&reader.lines, &line);)
-        ok = read_line(&reader, line, error) ||
-             fail_within(error, "%s:%zu", input->name, reader.lines.number);
+    bool ok = read_lines(&reader, error);
+    while (ok && input->parts && input->parts->bytes_left)
+        ok = take_next_part(&reader, error) && read_lines(&reader, error);
     if (reader.running.length)
         warn_unfinished(&reader, reader.running);
+    free(reader.running_copy);
     text_pairs_free(&reader.configuration);
     buffer_free(&reader.qualifiers);
     return import_end(&reader.import, ok, input->name, error);
@@ -324,6 +347,7 @@ static bool read_text(const struct input *input, struct record *record, struct e
 
 const struct format go_format = {
     .name = "go",
+    .reads_parts = true,
     .detect = detect,
     .read = read_text,
     .write = go_write,

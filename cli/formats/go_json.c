@@ -43,7 +43,7 @@ static bool read_events(const struct input *input, struct record *record, struct
     bool ok = gather_output(input, &output, error);
     if (output.failed)
         out_of_memory();
-    ok = ok && go_format.read(&(struct input){name, buffer_text(&output), output.length, NULL},
+    ok = ok && go_format.read(&(struct input){name, buffer_text(&output), .length = output.length},
                               record, error);
     free(name);
     buffer_free(&output);

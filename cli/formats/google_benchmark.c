@@ -1,6 +1,7 @@
 /* Reads the JSON of Google Benchmark. Its aggregate rows are never samples: they serve only
    as the summary of a benchmark that has no others. */
 #include <math.h>
+#include <strings.h>
 
 #include "formats/import.h"
 
@@ -59,7 +60,9 @@ static bool classify(struct json_object *object, struct row *row, struct error *
     row->name_length = strlen(row->name);
     const char *type = import_text(object, "run_type");
     const char *ending = statistic_in_name(row->name);
-    if (type ? !text_equals(type, "aggregate") : !ending)
+    if (type && strcasecmp(type, "aggregate") != 0 && strcasecmp(type, "iteration") != 0)
+        return fail(error, "\"run_type\" is \"%.20s\"; expected iteration or aggregate", type);
+    if (type ? strcasecmp(type, "iteration") == 0 : !ending)
         return true;
     const char *statistic = import_text(object, "aggregate_name");
     statistic = statistic ? statistic : ending;

@@ -21,7 +21,8 @@ static bool detect(const struct input *input)
     struct json_object *results = json_member(input->document, "results");
     return json_object_is_type(results, json_type_array) &&
            (!json_object_array_length(results) ||
-            json_member(json_object_array_get_idx(results, 0), "command"));
+            json_member(json_object_array_get_idx(results, 0), "command") ||
+            json_member(json_object_array_get_idx(results, 0), "times"));
 }
 
 /* An optional array with an item for each run. */
@@ -40,8 +41,9 @@ static char *describe_exit(struct json_object *code)
 {
     if (!code)
         return copy_text("ended by a signal");
-    const char *text = json_object_get_string(code);
-    return text_equals(text, "0") ? NULL : format_text("exit status %.20s", text);
+    if (import_scaled(code, UNSCALED) == 0)
+        return NULL;
+    return format_text("exit status %.20s", json_object_get_string(code));
 }
 
 static bool read_runs(struct import *import, struct json_object *result, struct json_object *times,

@@ -226,7 +226,7 @@ bool import_set_json(struct import *import, struct trial *trial, struct measure 
 {
     const char *text = number_text(number);
     if (!text)
-        return fail(error, "%.40s is not a number", json_object_to_json_string(number));
+        return fail(error, "\"%.40s\" is not a number", json_object_get_string(number));
     import_set(import, trial, measure, text, strlen(text));
     return true;
 }
@@ -250,8 +250,8 @@ const char *import_text(struct json_object *object, const char *key)
 
 uint64_t import_count(struct json_object *object, const char *key)
 {
-    struct json_object *member = json_member(object, key);
-    return json_object_is_type(member, json_type_int) ? json_object_get_uint64(member) : 0;
+    double count = import_scaled(json_member(object, key), UNSCALED);
+    return count >= 1 && count < 0x1p64 ? (uint64_t)count : 0;
 }
 
 struct host *import_host(struct import *import)
@@ -262,11 +262,13 @@ struct host *import_host(struct import *import)
 
 void import_start_time(struct import *import, const char *date)
 {
-    time_t when;
-    time_t other;
-    if (date && date_parse(date, MONTH_FIRST, &when) &&
-        (!date_parse(date, DAY_FIRST, &other) || other == when))
-        replace_text(&import->record->provenance.started_at, timestamp_format(when).text);
+    time_t by_day;
+    time_t by_month;
+    bool day_first = date && date_parse(date, DAY_FIRST, &by_day);
+    bool month_first = date && date_parse(date, MONTH_FIRST, &by_month);
+    if (day_first != month_first || (day_first && by_day == by_month))
+        replace_text(&import->record->provenance.started_at,
+                     timestamp_format(day_first ? by_day : by_month).text);
     else if (date)
         import_warn(import, "\"%.60s\" is no clear date, so the start time is left out", date);
 }

@@ -72,7 +72,7 @@ double import_scaled(struct json_object *number, struct scale scale);
 
 /* A member's text; NULL if it is missing, empty, or no text. */
 const char *import_text(struct json_object *object, const char *key);
-/* A member that is a whole number above 0; else 0. */
+/* A member that is a number from 1 up, without its fraction; else 0. */
 uint64_t import_count(struct json_object *object, const char *key);
 
 struct host *import_host(struct import *import);

@@ -5,6 +5,7 @@
 #include "formats/format.h"
 #include "formats/krabka.h"
 #include "formats/log_text.h"
+#include "formats/text_parts.h"
 #include "support/file.h"
 
 /* Leaves `*format` NULL where the content is to decide. */
@@ -35,6 +36,26 @@ static bool fail_unknown(const char *name, const char *what, struct error *error
     error_set(error, "%s: found no results in this %s; tare reads %s", name, what, names);
     free(names);
     return false;
+}
+
+/* Says how to get results from a tool whose output for people this is. */
+static bool fail_no_results(const struct input *input, struct error *error)
+{
+    static const struct {
+        const char *sign;
+        const char *advice;
+    } displays[] = {
+        {"CPU   Iterations", "run Google Benchmark with --benchmark_format=json"},
+        {"Time (mean ", "run hyperfine with --export-json FILE"},
+        {"# JMH version", "run JMH with -rf json"},
+        {"Name (time in ", "run pytest with --benchmark-json FILE"},
+        {"\nPASS\n", "run go test with -bench ."},
+    };
+    for (size_t i = 0; i < COUNT_OF(displays); i++)
+        if (strstr(input->text, displays[i].sign))
+            return fail(error, "%s: found no results in this text; %s", input->name,
+                        displays[i].advice);
+    return fail_unknown(input->name, "text", error);
 }
 
 static bool read_as(const struct format *format, const struct input *input, struct record *record,
@@ -96,7 +117,7 @@ static bool read_json_in_log(struct input *input, const struct format *wanted,
         json_object_put(parse_part(input, broken_start, broken_end, true, error));
         return false;
     }
-    return found || fail_unknown(input->name, "text", error);
+    return found || fail_no_results(input, error);
 }
 
 static bool read_input(struct input *input, const struct format *format, struct record *record,
@@ -105,8 +126,8 @@ static bool read_input(struct input *input, const struct format *format, struct 
     if (format && !format->is_json)
         return read_as(format, input, record, error);
     struct error as_json;
-    bool starts_as_json = strchr("{[", input->text[strspn(input->text, " \t\n")]) != NULL;
-    if (starts_as_json)
+    bool is_json = log_text_starts_as_json(input->text);
+    if (is_json)
         input->document = json_parse(input->text, input->length, input->name, &as_json);
     const struct format *chosen = format ? format : detect_format(input);
     if (input->document) {
@@ -115,11 +136,14 @@ static bool read_input(struct input *input, const struct format *format, struct 
         json_object_put(input->document);
         return ok;
     }
+    /* The name only chooses whose message says what is wrong. */
+    if (!chosen && !is_json && text_ends_with(input->name, ".csv"))
+        chosen = format_find("csv", FORMAT_READ, error);
     if (chosen && !chosen->is_json)
         return read_as(chosen, input, record, error);
     if (read_json_in_log(input, format, record, error))
         return true;
-    if (starts_as_json && !record->trials.count)
+    if (is_json && !record->trials.count && !record->provenance.tool)
         *error = as_json;
     return false;
 }
@@ -127,19 +151,33 @@ static bool read_input(struct input *input, const struct format *format, struct 
 static bool read_text(struct buffer *text, const char *name, const struct format *format,
                       struct record *record, struct error *error)
 {
-    if (text->failed)
-        out_of_memory();
-    if (!text_decode(text, error))
+    if (!log_text_prepare(text, error))
         return fail_within(error, "%s", name);
-    log_text_clean(text);
-    struct input input = {name, buffer_text(text), text->length, NULL};
-    if (strlen(input.text) < input.length)
-        return fail(error, "%s holds NUL bytes: it is no text, or UTF-16 with no byte-order mark",
-                    name);
+    struct input input = {.name = name, .text = buffer_text(text), .length = text->length};
     if (strspn(input.text, " \t\n") == input.length)
         return fail(error, "%s is empty", name);
     return read_input(&input, format, record, error) &&
            (record_check_limits(record, error) || fail_within(error, "%s", name));
+}
+
+/* Reads a large file by parts, if its first part shows a format that can. Gives whether it
+   did, and then the outcome in `*ok`. */
+static bool try_by_parts(const char *path, const struct format *format, struct record *record,
+                         bool *ok, struct error *error)
+{
+    struct text_parts parts;
+    if ((format && !format->reads_parts) || !text_parts_open(&parts, path))
+        return false;
+    bool readable = text_parts_next(&parts, error);
+    struct input input = {path, buffer_text(&parts.text), parts.text.length, .parts = &parts};
+    if (readable && !format && !log_text_starts_as_json(input.text))
+        format = detect_format(&input);
+    bool suits = readable && format && format->reads_parts;
+    if (suits)
+        *ok = format->read(&input, record, error) &&
+              (record_check_limits(record, error) || fail_within(error, "%s", path));
+    text_parts_close(&parts);
+    return suits;
 }
 
 static bool read_folder(const char *path, const struct format *format, struct record *record,
@@ -163,8 +201,11 @@ bool input_read_record(const char *path, const char *format, struct record *reco
         return false;
     if (!text_equals(path, "-") && is_directory(path))
         return read_folder(path, chosen, record, error);
+    bool ok;
+    if (!text_equals(path, "-") && try_by_parts(path, chosen, record, &ok, error))
+        return ok;
     struct buffer text = {0};
-    bool ok = file_read(path, MOST_FILE_BYTES, &text, error) &&
+    ok = file_read(path, MOST_FILE_BYTES, &text, error) &&
               read_text(&text, file_display_name(path), chosen, record, error);
     buffer_free(&text);
     return ok;

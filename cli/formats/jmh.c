@@ -75,8 +75,10 @@ static bool set_secondary(struct import *import, struct trial *trial, struct jso
         struct json_object *score = fork == SIZE_MAX
                                         ? json_member(metric, "score")
                                         : item_of(item_of(forks_of(metric), fork), iteration);
-        if (!score || !label)
+        if (!score)
             continue;
+        if (!label)
+            return fail(error, "%.200s has no \"scoreUnit\"", key);
         struct measure measure = secondary_measure(import, key, label);
         if (!trial_find(trial, measure.metric) && !set_score(import, trial, measure, score, error))
             return fail_within(error, "%s", key);
@@ -125,19 +127,21 @@ static bool read_samples(struct import *import, struct json_object *result, stru
 static bool add_cell(struct import *import, struct json_object *result, const char *benchmark,
                      uint32_t *cell, struct error *error)
 {
-    struct text_pairs parameters = {0};
+    struct json_object *parameters = NULL;
+    if (!json_get(result, "params", json_type_object, OPTIONAL, &parameters, error))
+        return false;
     struct buffer name = {0};
-    bool ok = json_get_pairs(result, "params", &parameters, error);
     buffer_append_text(&name, benchmark);
-    VECTOR_EACH (pair, &parameters)
-        buffer_printf(&name, "/%s=%s", pair->key, pair->value);
+    if (parameters) {
+        json_object_object_foreach (parameters, key, value)
+            buffer_printf(&name, "/%s=%s", key, value ? json_object_get_string(value) : "");
+    }
     const char *mode = import_text(result, "mode");
     char *qualifiers = format_text("mode=%s" QUALIFIER_END "threads=%zu" QUALIFIER_END,
                                    mode ? mode : "", (size_t)import_count(result, "threads"));
-    ok = ok && import_new_cell(import, buffer_text(&name), qualifiers, cell, error);
+    bool ok = import_new_cell(import, buffer_text(&name), qualifiers, cell, error);
     free(qualifiers);
     buffer_free(&name);
-    text_pairs_free(&parameters);
     return ok;
 }
 

@@ -3,7 +3,8 @@
 
 #include <ctype.h>
 
-#include "support/vector.h"
+#include "formats/writers.h"
+#include "support/file.h"
 
 /* What follows the ECMA-48 sequence that starts with the escape at `at`. */
 static const char *skip_escape(const char *at)
@@ -100,11 +101,8 @@ static size_t timestamp_length(const char *line)
     return 0;
 }
 
-void log_text_clean(struct buffer *text)
+static void remove_timestamps(struct buffer *text)
 {
-    if (!text->data)
-        return;
-    remove_escapes(text);
     char *to = text->data;
     const char *end = text->data + text->length;
     for (const char *line = text->data; line < end;) {
@@ -119,9 +117,46 @@ void log_text_clean(struct buffer *text)
     buffer_truncate(text, (size_t)(to - text->data));
 }
 
+static void mend_spaces(struct buffer *text)
+{
+    char *to = strstr(buffer_text(text), "\u00a0");
+    if (!to)
+        return;
+    for (const char *from = to; *from; from++) {
+        bool is_no_break = strncmp(from, "\u00a0", strlen("\u00a0")) == 0;
+        *to++ = (char)(is_no_break ? ' ' : *from);
+        from += is_no_break;
+    }
+    buffer_truncate(text, (size_t)(to - text->data));
+}
+
 static const char *skip_blanks(const char *at)
 {
     return at + strspn(at, " \t\n");
+}
+
+bool log_text_starts_as_json(const char *text)
+{
+    text = skip_blanks(text);
+    return *text == '{' || (*text == '[' && strchr("{[]\"", *skip_blanks(text + 1)));
+}
+
+bool log_text_prepare(struct buffer *text, struct error *error)
+{
+    if (text->failed)
+        out_of_memory();
+    if (!text_decode(text, error))
+        return false;
+    if (strlen(buffer_text(text)) < text->length)
+        return fail(error, "it holds NUL bytes, so it is no text, or is UTF-16 with no byte-order mark");
+    /* In a table that tare wrote, such things belong to the names. */
+    if (!text->length || text_starts_with(text->data, CSV_OWN_COLUMNS))
+        return true;
+    remove_escapes(text);
+    remove_timestamps(text);
+    if (!log_text_starts_as_json(text->data))
+        mend_spaces(text);
+    return true;
 }
 
 static bool opens_json(const char *at)
@@ -154,7 +189,7 @@ bool log_text_find_json(const char *text, size_t from, size_t *start, size_t *en
          line = skip_blanks(strchrnul(line, '\n'))) {
         if (opens_json(line)) {
             *start = (size_t)(line - text);
-            *end = (size_t)(skip_brackets(line) - text);
+            *end = (size_t)(strchrnul(skip_brackets(line), '\n') - text);
             return true;
         }
     }

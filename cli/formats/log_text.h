@@ -1,12 +1,16 @@
-/* Undoes what a terminal or a CI service adds to a program's output. */
+/* Undoes what a terminal, a CI service or a web page adds to a program's output. */
 #ifndef TARE_FORMATS_LOG_TEXT_H
 #define TARE_FORMATS_LOG_TEXT_H
 
 #include "support/buffer.h"
+#include "support/error.h"
 
-/* Removes colour codes, and the timestamps before lines, in place. Every line stays, so
-   that messages can give its number in the file. */
-void log_text_clean(struct buffer *text);
+/* Decodes the bytes in place, and removes colour codes, the timestamps before lines and
+   no-break spaces. Every line stays, so that messages can give its number in the file. */
+bool log_text_prepare(struct buffer *text, struct error *error);
+
+/* A log's "[INFO]" does not. */
+bool log_text_starts_as_json(const char *text);
 
 /* Finds a JSON document that starts and ends on lines of its own, at or after `from`. */
 bool log_text_find_json(const char *text, size_t from, size_t *start, size_t *end);

@@ -83,8 +83,11 @@ static bool read_field(const struct stage *stage, const struct field *field, str
     char *name = format_text("stage.%s.%s", stage->name, field->figure);
     struct measure measure = {import_metric(stage->import, name, NULL), {field->exponent, 1}};
     struct json_object *needed = field->needs ? json_member(group, field->needs) : NULL;
+    bool unmeasured = json_object_is_type(needed, json_type_boolean)
+                          ? !json_object_get_boolean(needed)
+                          : import_scaled(needed, UNSCALED) == 0;
     bool ok = true;
-    if (needed && json_is_number(number) && !json_object_get_boolean(needed))
+    if (unmeasured)
         record_mark_absent(stage->import->record, name, "the ledger did not measure it");
     else
         ok = import_set_json(stage->import, stage->trial, measure, number, error);

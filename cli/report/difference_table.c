@@ -13,6 +13,9 @@
 /* The least that bound a median with 95% confidence. */
 enum { LEAST_FOR_INTERVAL = 6 };
 
+/* A longer label would push the figures apart, so it is given once above them. */
+enum { MOST_LABEL_COLUMNS = 20 };
+
 struct entry {
     uint32_t metric;
     uint32_t cell;
@@ -120,7 +123,8 @@ static void add_side(struct sheet *sheet, const struct row *row, size_t side)
     if (isfinite(spread))
         table_printf(&sheet->table, "± %.0f%%", spread * 100);
     else
-        table_add(&sheet->table, row->is_summary || row->metric->exact ? "" : "± ?");
+        table_add(&sheet->table,
+                  row->is_summary || row->metric->exact || samples->count == 1 ? "" : "± ?");
 }
 
 static char *describe_change(double change)
@@ -150,7 +154,7 @@ static void add_test(struct sheet *sheet, const struct row *row, const char *cou
     else
         table_printf(&sheet->table, "(%s)", row->metric->exact ? counts : "summaries, not tested");
     if (is_tested && 2 * least_p_value(old->count, new->count) >= ALPHA)
-        table_printf(&sheet->table, "too few samples to test %s", shown);
+        table_printf(&sheet->table, "%s, too few samples to test", shown);
     else if (row->metric->exact && (old->items[0] != old->items[old->count - 1] ||
                                     new->items[0] != new->items[new->count - 1]))
         table_add(&sheet->table, "marked exact, but it varies");
@@ -240,8 +244,10 @@ static void write_tables(struct sheet *sheet, struct buffer *out)
     list_entries(record, &entries);
     for (size_t at = 0; at < entries.count;) {
         uint32_t metric = entries.items[at].metric;
-        begin_table(sheet,
-                    by_metric ? record->metrics.items[metric].name : record->cells.items[0].name);
+        begin_table(sheet, by_metric ? record->metrics.items[metric].name
+                           : text_equals(record->cells.items[0].name, "default")
+                               ? "metric"
+                               : record->cells.items[0].name);
         do {
             at = take_row(record, &entries, at, &row);
             add_row(sheet, &row, by_metric ? row.cell : row.metric->name);
@@ -284,6 +290,14 @@ void difference_table_text(const struct record *joined, struct buffer *out)
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         const char *label = joined->provenance.subjects[side].label;
         sheet.labels[side] = label ? label : side_names[side];
+    }
+    if (utf8_width(sheet.labels[SIDE_REFERENCE]) > MOST_LABEL_COLUMNS ||
+        utf8_width(sheet.labels[SIDE_CANDIDATE]) > MOST_LABEL_COLUMNS) {
+        for (size_t side = 0; side < SIDE_COUNT; side++) {
+            write_line(out, format_text("%s: %s", side_names[side], sheet.labels[side]));
+            sheet.labels[side] = side_names[side];
+        }
+        buffer_append_char(out, '\n');
     }
     write_tables(&sheet, out);
     VECTOR_EACH (cell, &joined->cells)
