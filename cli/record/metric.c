@@ -63,6 +63,10 @@ static const struct {
     {"*_rss_mib", UNIT_COUNT, BETTER_LOWER},
     {"*_errors", UNIT_COUNT, BETTER_LOWER},
     {"*_errors_total", UNIT_COUNT, BETTER_LOWER},
+    {"_tare_engine_demotions_total", UNIT_COUNT, BETTER_LOWER},
+    {"_tare_engine_promotions_total", UNIT_COUNT, BETTER_LOWER},
+    {"_tare_checkpoint_indeterminate_copies_total", UNIT_COUNT, BETTER_LOWER},
+    {"_tare_*_commands*", UNIT_COUNT, BETTER_LOWER},
 };
 
 static const char *skip_scope(const char *name, const char *scope)

@@ -1,6 +1,7 @@
 /* A program's libtare instruments as a trial's values. */
 #include "runner/instruments.h"
 
+#include "runner/device_gaps.h"
 #include "runner/heap_values.h"
 #include "runner/stage_values.h"
 #include "snapshot/source.h"
@@ -110,7 +111,8 @@ static void add_distribution(const struct distribution_sink *to, const struct di
 }
 
 /* A gauge histogram is a picture of one instant, and has no figure to compare. */
-static void add_series(const struct value_sink *sink, const struct snapshot_series *series)
+static void add_series(const struct value_sink *sink, const struct snapshot_series *series,
+                       const struct name_table *withheld)
 {
     struct buffer name = {0};
     series_append_name(series, &name);
@@ -119,7 +121,8 @@ static void add_series(const struct value_sink *sink, const struct snapshot_seri
         add_distribution(
             &(struct distribution_sink){sink, buffer_text(&name), type == SERIES_TIMER},
             &series->distribution);
-    else if (type != SERIES_GAUGE_HISTOGRAM)
+    else if (type != SERIES_GAUGE_HISTOGRAM &&
+             name_table_find(withheld, buffer_text(&name), name.length) == NAME_NOT_FOUND)
         add_number(sink, buffer_text(&name), series);
     buffer_free(&name);
 }
@@ -138,9 +141,12 @@ void instruments_add(const struct value_sink *sink, const struct snapshot *snaps
         record_warn(sink->record, "processes of one trial use one name for different kinds of "
                                   "instrument, and only the first is kept; rename one");
     process_sort(&merged);
+    struct name_table withheld = {0};
+    device_gaps_withhold(sink, &merged, &withheld);
     for (size_t i = 0; i < merged.series_count; i++)
         if (!series_repeats_values(&merged.series[i], snapshot))
-            add_series(sink, &merged.series[i]);
+            add_series(sink, &merged.series[i], &withheld);
+    name_table_free(&withheld);
     stage_values_restore(sink, snapshot);
     stage_values_add(sink, &merged);
     process_free(&merged);
