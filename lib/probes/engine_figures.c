@@ -10,28 +10,48 @@ static void raise_peak(uint64_t *peak, uint64_t value)
         ;
 }
 
+static void add_work(const tare_operator *op, const uint64_t *work)
+{
+    probe_record_add(op->own.amounts, work, WORK_WORDS);
+    probe_record_add(op->totals.amounts, work, WORK_WORDS);
+}
+
+#define BATCH_WORK(rows_in, rows_out, elapsed_ns)                                                  \
+    (const uint64_t[WORK_WORDS])                                                                   \
+    {                                                                                              \
+        [WORK_ROWS_IN] = rows_in, [WORK_ROWS_OUT] = rows_out, [WORK_BATCHES] = 1,                  \
+        [WORK_ELAPSED] = elapsed_ns                                                                \
+    }
+
+/* A thread's first touch. Apart, so that the usual case calls nothing and saves no register. */
+__attribute__((noinline, cold)) static void record_first_batch(const tare_operator *op,
+                                                               uint64_t rows_in, uint64_t rows_out,
+                                                               uint64_t elapsed_ns)
+{
+    add_work(op, BATCH_WORK(rows_in, rows_out, elapsed_ns));
+}
+
 void tare_operator_record_batch(tare_operator *op, uint64_t rows_in, uint64_t rows_out,
                                 uint64_t elapsed_ns)
 {
     if (!op)
         return;
-    const uint64_t work[WORK_WORDS] = {[WORK_ROWS_IN] = rows_in,
-                                       [WORK_ROWS_OUT] = rows_out,
-                                       [WORK_BATCHES] = 1,
-                                       [WORK_ELAPSED] = elapsed_ns};
-    probe_record_add(op->own.amounts, work, WORK_WORDS);
-    probe_record_add(op->totals.amounts, work, WORK_WORDS);
+    struct cell *own = shard_find(op->own.amounts);
+    struct cell *totals = own ? shard_find(op->totals.amounts) : NULL;
+    if (!totals) {
+        record_first_batch(op, rows_in, rows_out, elapsed_ns);
+        return;
+    }
+    ring_add(own->words, BATCH_WORK(rows_in, rows_out, elapsed_ns), WORK_WORDS);
+    ring_add(totals->words, BATCH_WORK(rows_in, rows_out, elapsed_ns), WORK_WORDS);
 }
 
 void tare_operator_record_transfer(tare_operator *op, uint64_t bytes_to_device,
                                    uint64_t bytes_from_device)
 {
-    if (!op)
-        return;
-    const uint64_t work[WORK_WORDS] = {
-        [WORK_H2D] = bytes_to_device, [WORK_D2H] = bytes_from_device};
-    probe_record_add(op->own.amounts, work, WORK_WORDS);
-    probe_record_add(op->totals.amounts, work, WORK_WORDS);
+    if (op)
+        add_work(op, (const uint64_t[WORK_WORDS]){
+                         [WORK_H2D] = bytes_to_device, [WORK_D2H] = bytes_from_device});
 }
 
 void tare_operator_set_memory(tare_operator *op, uint64_t bytes)

@@ -43,6 +43,8 @@ static inline void ring_add(uint64_t *ring, const uint64_t *amounts, size_t widt
     uint64_t sequence = LOAD_RELAXED(ring);
     const uint64_t *present = ring + bank_start(sequence, width);
     uint64_t *next = ring + bank_start(sequence + 1, width);
+    /* Hides where the two come from, or gcc works out the address of each word anew. */
+    __asm__("" : "+r"(present), "+r"(next));
 #pragma GCC unroll 8
     for (size_t i = 0; i < width; i++)
         STORE_RELEASE(&next[i], saturating_add(LOAD_RELAXED(&present[i]), amounts[i]));
