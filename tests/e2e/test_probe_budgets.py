@@ -21,7 +21,7 @@ def transfer(host_ms, device_ms):
 
 class Budgets(ProbeTest):
     def compare(self, reference, candidate, *budgets, code):
-        return self.tare_json("compare", "--json", "--rounds", "10", command(*reference),
+        return self.tare_json("compare", "--json", "--rounds", "12", command(*reference),
                               command(*candidate), *(f"--budget={text}" for text in budgets),
                               code=code)
 
@@ -69,6 +69,7 @@ class Budgets(ProbeTest):
 
     def test_a_gate_fails_on_a_new_spill_and_a_higher_peak(self):
         self.write("gate.json", {
+            "name": "spills",
             "reference": {"env": {"SPILL": "promote 0", "PEAK": 100}},
             "candidate": {"env": {"SPILL": "demote 4096", "PEAK": 200}},
             "cells": [{"id": "q", "run": command() + ' "$SPILL" "set 1 $PEAK" "set 1 0"'}],
