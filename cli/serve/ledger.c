@@ -1,4 +1,5 @@
-/* The ledger as JSON. Its parts are ordinary saved snapshots. */
+/* The ledger as lines of JSON, most of which hold an ordinary saved snapshot of a few
+   series. As one document it would take 15 times its size in memory to read. */
 #include "serve/ledger.h"
 
 #include "segment/folder.h"
@@ -10,7 +11,10 @@
 #include "support/json_writer.h"
 
 #define LEDGER_FORMAT "tare-totals"
-enum { LEDGER_FORMAT_VERSION = 1 };
+enum { LEDGER_FORMAT_VERSION = 1, SERIES_PER_LINE = 200 };
+
+enum part { PART_FOLDED, PART_TOTALS, PART_RUNNING, PART_FLOORS, PART_END };
+static const char *const part_names[] = {"folded", "totals", "running", "floors", "end", NULL};
 
 void members_free(struct members *members)
 {
@@ -30,13 +34,51 @@ void ledger_free(struct ledger *ledger)
     *ledger = (struct ledger){0};
 }
 
-static void write_snapshot(struct json_writer *json, const char *key,
-                           const struct snapshot *snapshot)
+/* Strings hold their line breaks escaped, so each one here is layout, as is its indent. */
+static void end_line(struct buffer *out, size_t start)
 {
-    json_write_raw(json, key, "");
-    snapshot_write_json(snapshot, json->out);
-    if (text_ends_with(buffer_text(json->out), "\n"))
-        buffer_truncate(json->out, json->out->length - 1);
+    size_t kept = start;
+    bool in_indent = false;
+    for (size_t at = start; at < out->length; at++) {
+        char byte = out->data[at];
+        in_indent = byte == '\n' || (in_indent && byte == ' ');
+        if (!in_indent)
+            out->data[kept++] = byte;
+    }
+    buffer_truncate(out, kept);
+    buffer_append_char(out, '\n');
+}
+
+/* `segment` and `process` may be NULL. */
+static void write_line(struct buffer *out, enum part part, const char *segment,
+                       struct snapshot_process *process)
+{
+    size_t start = out->length;
+    struct json_writer json = {.out = out};
+    json_begin_object(&json, NULL);
+    json_write_string(&json, "part", part_names[part]);
+    json_write_optional_string(&json, "segment", segment);
+    if (process) {
+        json_write_raw(&json, "snapshot", "");
+        snapshot_write_json(&(struct snapshot){.processes = process, .process_count = 1}, out);
+    }
+    json_end_object(&json);
+    end_line(out, start);
+}
+
+static void write_process(struct buffer *out, enum part part, const char *segment,
+                          const struct snapshot_process *process)
+{
+    for (size_t first = 0; first < process->series_count; first += SERIES_PER_LINE) {
+        size_t left = process->series_count - first;
+        struct snapshot_process some = {
+            .pid = process->pid,
+            .program = process->program,
+            .series = process->series + first,
+            .series_count = left < SERIES_PER_LINE ? left : SERIES_PER_LINE,
+        };
+        write_line(out, part, segment, &some);
+    }
 }
 
 /* Whether the program's series are sums, which would fall if this member's part were lost. */
@@ -49,122 +91,148 @@ static bool has_company(const struct ledger *ledger, const struct member *member
 }
 
 /* Only what the segment may not be able to tell the next collector. */
-static void copy_worth_saving(struct snapshot *running, const struct snapshot_process *reading,
-                              bool all_totals)
+static void write_member(struct buffer *out, const struct ledger *ledger,
+                         const struct member *member)
 {
-    struct snapshot_process *copy = add_program(running, reading->program);
-    copy->pid = reading->pid;
+    const struct snapshot_process *reading = &member->reading;
+    bool all_totals = !reading->alive || has_company(ledger, member);
+    VECTOR(struct snapshot_series) borrowed = {0};
     for (size_t i = 0; i < reading->series_count; i++) {
         const struct snapshot_series *series = &reading->series[i];
         if (all_totals ? !metric_is_level(series->metric) : metric_is_cpu_time(series->metric))
-            (void)merge_series(copy, series);
+            *vector_push(&borrowed) = *series;
     }
+    struct snapshot_process worth_saving = {.pid = reading->pid,
+                                            .program = reading->program,
+                                            .series = borrowed.items,
+                                            .series_count = borrowed.count};
+    write_process(out, PART_RUNNING, member->segment, &worth_saving);
+    vector_free(&borrowed);
 }
 
 void ledger_write(const struct ledger *ledger, struct buffer *out)
 {
-    struct json_writer json = {.out = out, .expand_depth = 2};
-    json_begin_object(&json, NULL);
-    json_write_string(&json, "format", LEDGER_FORMAT);
-    json_write_u64(&json, "format_version", LEDGER_FORMAT_VERSION);
-    json_begin_array(&json, "folded_segments");
+    buffer_printf(out, "{\"format\": \"" LEDGER_FORMAT "\", \"format_version\": %d}\n",
+                  LEDGER_FORMAT_VERSION);
     VECTOR_EACH (segment, &ledger->folded.entries)
-        json_write_string(&json, NULL, segment->name);
-    json_end_array(&json);
-    write_snapshot(&json, "totals", &ledger->totals.programs);
-
-    struct snapshot running = {0};
-    json_begin_array(&json, "running_segments");
-    VECTOR_EACH (member, &ledger->members) {
-        json_write_string(&json, NULL, member->segment);
-        copy_worth_saving(&running, &member->reading,
-                          !member->reading.alive || has_company(ledger, member));
-    }
-    json_end_array(&json);
-    write_snapshot(&json, "running", &running);
-    snapshot_free(&running);
-    write_snapshot(&json, "floors", &ledger->floors);
-    json_end_object(&json);
-}
-
-static bool read_snapshot(struct json_object *document, const char *key, struct snapshot *snapshot,
-                          struct error *error)
-{
-    struct json_object *part = NULL;
-    if (!json_get(document, key, json_type_object, REQUIRED, &part, error))
-        return false;
-    if (!snapshot_from_json(part, snapshot, error))
-        return fail_within(error, "%s", key);
-    for (size_t i = 0; i < snapshot->process_count; i++)
-        if (snapshot->processes[i].alive ||
-            remove_metrics(&snapshot->processes[i], metric_is_level) > 0)
-            return fail(error, "%s: processes[%zu] is alive or has a gauge", key, i);
-    return true;
-}
-
-/* The names are those of files that will be removed, so nothing else may pass. */
-static bool read_segment_names(struct json_object *document, const char *key,
-                               struct name_table *names, struct error *error)
-{
-    struct json_object *list = NULL;
-    if (!json_get(document, key, json_type_array, REQUIRED, &list, error))
-        return false;
-    for (size_t i = 0; i < json_object_array_length(list); i++) {
-        const char *name = json_object_get_string(json_object_array_get_idx(list, i));
-        if (!name || !folder_is_segment_name(name) || name_table_intern(names, name) != i)
-            return fail(error, "%s[%zu] is not the name of a segment, or repeats one", key, i);
-    }
-    return true;
-}
-
-static bool read_members(struct json_object *document, struct members *members, struct error *error)
-{
-    struct name_table names = {0};
-    struct snapshot running = {0};
-    bool done = read_segment_names(document, "running_segments", &names, error) &&
-                read_snapshot(document, "running", &running, error) &&
-                (names.entries.count == running.process_count ||
-                 fail(error, "\"running\" must have a process for each of \"running_segments\""));
-    for (size_t i = 0; done && i < running.process_count; i++) {
-        *vector_push(members) =
-            (struct member){copy_text(names.entries.items[i].name), running.processes[i]};
-        running.processes[i] = (struct snapshot_process){0};
-    }
-    snapshot_free(&running);
-    name_table_free(&names);
-    return done;
-}
-
-static bool read_document(struct json_object *document, struct ledger *ledger, struct error *error)
-{
-    if (!text_equals(json_object_get_string(json_member(document, "format")), LEDGER_FORMAT))
-        return fail(error, "its \"format\" is not \"" LEDGER_FORMAT "\"");
-    if (!json_check_version(document, LEDGER_FORMAT_VERSION, error) ||
-        !json_check_keys(document,
-                         JSON_KEYS("format", "format_version", "folded_segments", "totals",
-                                   "running_segments", "running", "floors"),
-                         error) ||
-        !read_segment_names(document, "folded_segments", &ledger->folded, error) ||
-        !read_snapshot(document, "totals", &ledger->totals.programs, error) ||
-        !read_members(document, &ledger->members, error) ||
-        !read_snapshot(document, "floors", &ledger->floors, error))
-        return false;
-    VECTOR_EACH (member, &ledger->members)
-        if (name_table_find(&ledger->folded, member->segment, strlen(member->segment)) !=
-            NAME_NOT_FOUND)
-            return fail(error, "%s is both folded and running", member->segment);
+        write_line(out, PART_FOLDED, segment->name, NULL);
     for (size_t i = 0; i < ledger->totals.programs.process_count; i++)
-        ledger->totals.series_count += ledger->totals.programs.processes[i].series_count;
+        write_process(out, PART_TOTALS, NULL, &ledger->totals.programs.processes[i]);
+    VECTOR_EACH (member, &ledger->members)
+        write_member(out, ledger, member);
+    for (size_t i = 0; i < ledger->floors.process_count; i++)
+        write_process(out, PART_FLOORS, NULL, &ledger->floors.processes[i]);
+    write_line(out, PART_END, NULL, NULL);
+}
+
+struct reading_state {
+    struct ledger *ledger;
+    struct name_table segments; /* those named so far */
+    bool ended;
+};
+
+static bool read_heading(struct json_object *line, struct error *error)
+{
+    if (!text_equals(json_object_get_string(json_member(line, "format")), LEDGER_FORMAT))
+        return fail(error, "its \"format\" is not \"" LEDGER_FORMAT "\"");
+    return json_check_version(line, LEDGER_FORMAT_VERSION, error) &&
+           json_check_keys(line, JSON_KEYS("format", "format_version"), error);
+}
+
+/* The name is that of a file that will be removed, so nothing else may pass. */
+static bool note_segment(struct reading_state *state, const char *segment, struct error *error)
+{
+    size_t count = state->segments.entries.count;
+    if (!segment || !folder_is_segment_name(segment))
+        return fail(error, "\"segment\" is not the name of a segment");
+    return name_table_intern(&state->segments, segment) == count ||
+           fail(error, "%s is there twice", segment);
+}
+
+static void add_series_of(struct snapshot_process *into, const struct snapshot_process *from)
+{
+    for (size_t i = 0; i < from->series_count; i++)
+        (void)merge_series(into, &from->series[i]);
+}
+
+static bool add_running(struct reading_state *state, const char *segment,
+                        struct snapshot_process *process, struct error *error)
+{
+    struct members *members = &state->ledger->members;
+    if (members->count > 0 && text_equals(members->items[members->count - 1].segment, segment)) {
+        add_series_of(&members->items[members->count - 1].reading, process);
+        return true;
+    }
+    if (!note_segment(state, segment, error))
+        return false;
+    *vector_push(members) = (struct member){copy_text(segment), *process};
+    *process = (struct snapshot_process){0};
     return true;
+}
+
+static bool add_process(struct reading_state *state, enum part part, const char *segment,
+                        struct snapshot_process *process, struct error *error)
+{
+    struct ledger *ledger = state->ledger;
+    if (process->alive || remove_metrics(process, metric_is_level) > 0)
+        return fail(error, "the process is alive, or has a gauge");
+    if (part == PART_RUNNING)
+        return add_running(state, segment, process, error);
+    if (part == PART_TOTALS) {
+        totals_add_process(&ledger->totals, process);
+    } else {
+        struct snapshot_process *known = find_program(&ledger->floors, process->program);
+        add_series_of(known ? known : add_program(&ledger->floors, process->program), process);
+    }
+    return true;
+}
+
+static bool read_part(struct reading_state *state, struct json_object *line, struct error *error)
+{
+    unsigned part = 0;
+    const char *segment = NULL;
+    if (state->ended)
+        return fail(error, "a line after the end");
+    if (!json_check_keys(line, JSON_KEYS("part", "segment", "snapshot"), error) ||
+        !json_get_choice(line, "part", REQUIRED, part_names, &part, error) ||
+        !json_get_text(line, "segment", OPTIONAL, &segment, error))
+        return false;
+    state->ended = part == PART_END;
+    if (state->ended)
+        return true;
+    if (part == PART_FOLDED) {
+        if (!note_segment(state, segment, error))
+            return false;
+        (void)name_table_intern(&state->ledger->folded, segment);
+        return true;
+    }
+    struct snapshot snapshot = {0};
+    bool done =
+        snapshot_from_json(json_member(line, "snapshot"), &snapshot, error) &&
+        (snapshot.process_count == 1 || fail(error, "the snapshot must have one process")) &&
+        add_process(state, (enum part)part, segment, snapshot.processes, error);
+    snapshot_free(&snapshot);
+    return done;
 }
 
 bool ledger_parse(struct ledger *ledger, const char *text, size_t length, const char *name,
                   struct error *error)
 {
-    struct json_object *document = json_parse(text, length, name, error);
-    if (!document)
-        return false;
-    bool done = read_document(document, ledger, error) || fail_within(error, "%s", name);
-    json_object_put(document);
-    return done;
+    struct reading_state state = {.ledger = ledger};
+    bool done = true;
+    for (size_t at = 0, number = 1; done && at < length; number++) {
+        const char *end = memchr(text + at, '\n', length - at);
+        size_t line_length = end ? (size_t)(end - text) - at : length - at;
+        struct json_object *line = json_parse(text + at, line_length, name, error);
+        if (!line)
+            done = fail(error, "not a line of valid JSON");
+        else
+            done = number == 1 ? read_heading(line, error) : read_part(&state, line, error);
+        if (!done)
+            error_prefix(error, "%s:%zu", name, number);
+        json_object_put(line);
+        at += line_length + 1;
+    }
+    name_table_free(&state.segments);
+    return done && (state.ended || fail(error, "%s: cut short", name));
 }

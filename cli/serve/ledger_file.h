@@ -8,7 +8,7 @@
 #include "serve/claim.h"
 #include "serve/ledger.h"
 
-#define LEDGER_FILE "totals.json"
+#define LEDGER_FILE "totals.jsonl"
 
 /* Leaves the ledger empty if there is no file. */
 bool ledger_load(struct ledger *ledger, const struct claim *claim, struct error *error);

@@ -57,7 +57,7 @@ static void write_program_figures(const struct view *view, bool openmetrics, str
     for (size_t i = 0; i < view->rows.count; i++) {
         const struct snapshot_process *process = &view->snapshot.processes[i];
         size_t position = name_table_intern(&programs, process->program);
-        if (position == all.process_count)
+        if (position >= all.process_count)
             add_number(add_program(&all, process->program), SERIES_GAUGE,
                        OWN_METRIC_PREFIX "processes", "Running processes of the program.", 0);
         struct snapshot_process *figures = &all.processes[position];

@@ -1,5 +1,4 @@
 """What `tare serve` makes of processes: merging them, and folding those that end."""
-import json
 import os
 import resource
 import shutil
@@ -87,6 +86,14 @@ class Merging(ServeTest):
         new.exit()
         exporter.stop()
         self.assertEqual(self.serve().scrape()[bucket], 2)
+
+    def test_meanings_past_the_limit_are_dropped_and_counted(self):
+        exporter = self.serve()
+        for bound in range(1, 19):
+            self.run_worker(f"bounded sizes {bound} 1", "add rows_total a 1")
+        found = exporter.scrape()
+        self.assertEqual((found[ROWS], found["tare_serve_dropped_series_total"]), (18, 2))
+        self.assertEqual(exporter.said().count("past their limit"), 1)
 
     def test_usage_comes_from_the_kernel_and_cpu_time_outlasts_the_process(self):
         exporter = self.serve()
@@ -244,8 +251,8 @@ class RemovedSeries(ServeTest):
             first, _ = (self.worker(f"add rows_total {stop} {rows}") for rows in (5, 3))
             self.assertEqual(exporter.scrape()[series("rows_total", stop)], 8)
             if stop == "kill":
-                wait_until(lambda: (self.segments / "totals.json").read_text().count('"kill"') == 2,
-                           "the readings to be saved")
+                totals = self.segments / "totals.jsonl"
+                wait_until(lambda: totals.read_text().count('"kill"') == 2, "the readings to be saved")
             getattr(exporter, stop)()
             first.do(f"remove rows_total {stop}")
             exporter = self.serve()
@@ -265,34 +272,54 @@ class RemovedSeries(ServeTest):
 
 
 class TotalsFile(ServeTest):
-    FIRST_VERSION = FIXTURES / "serve" / "totals-version-1.json"
+    FIRST_VERSION = FIXTURES / "serve" / "totals-version-1.jsonl"
 
     def test_version_1_is_still_read(self):
         self.segments.mkdir()
-        shutil.copy(self.FIRST_VERSION, self.segments / "totals.json")
+        shutil.copy(self.FIRST_VERSION, self.segments / "totals.jsonl")
         text = self.serve().text()
         self.assertIn(f"{ROWS} {2 ** 53 + 1 + 4}\n", text)
         self.assertIn('commit_seconds_max{program="app"} 0.000009\n', text)
 
     def test_a_bad_file_is_refused_and_kept(self):
-        good = json.loads(self.FIRST_VERSION.read_text())
+        good = self.FIRST_VERSION.read_text()
         for content, phrase in [
-            ("", "totals.json"), (json.dumps(good)[:200], "totals.json:1:"), ([], "format"),
-            ({**good, "format_version": 2}, "format_version"), ({**good, "extra": 1}, "extra"),
-            ({**good, "folded_segments": ["../notes.txt"]}, "not the name of a segment"),
-            ({**good, "folded_segments": good["running_segments"]}, "both folded and running"),
-            ({**good, "running_segments": []}, "a process for each"),
-            ({**good, "totals": {}}, "not a snapshot"),
+            ("", "cut short"), (good[:good.rindex("{")], "cut short"),
+            (good + good, "after the end"),
+            (good[:200], "totals.jsonl:3: not a line of valid JSON"), ("[]", "format"),
+            (good.replace('version": 1', 'version": 2', 1), "format_version"),
+            (good.replace('"part"', '"extra": 1, "part"'), "extra"),
+            (good.replace("40-00000000000000aa.tare", "../notes.txt"), "not the name of a segment"),
+            (good.replace("40-00000000000000aa", "41-00000000000000bb"), "twice"),
+            (good.replace('"counter"', '"gauge"'), "has a gauge"),
+            (good.replace("tare-snapshot", "other"), "not a snapshot"),
         ]:
             with self.subTest(phrase):
-                path = self.write("segments/totals.json", content)
+                path = self.write("segments/totals.jsonl", content)
                 before = path.read_bytes()
                 self.assert_refused(["serve", "--listen", "0"], phrase, "move that file away")
                 self.assertEqual(path.read_bytes(), before)
 
+    def test_many_series_and_odd_names_read_back_the_same(self):
+        exporter = self.serve()
+        program = 'a "b"\n  \\'
+        self.run_worker("add-many rows_total k 500", "time big_seconds 18446744073709551615 1e19",
+                        "time unused_seconds 1 0", program=program)
+        running = self.worker("add-many rows_total k 450", program=program)
+        self.worker("add-many rows_total k 450", program=program)
+
+        def totals(exporter):
+            return {name: value for name, value in exporter.scrape().items()
+                    if name.startswith(("rows", "big", "unused"))}
+        before = totals(exporter)
+        self.assertEqual(sum(value for name, value in before.items() if "rows" in name), 1400)
+        exporter.stop()
+        running.do("remove-all rows_total")
+        self.assertEqual(totals(self.serve()), before)
+
     def test_the_file_is_private(self):
         self.serve(umask=0).stop()
-        self.assertEqual((self.segments / "totals.json").stat().st_mode & 0o777, 0o600)
+        self.assertEqual((self.segments / "totals.jsonl").stat().st_mode & 0o777, 0o600)
 
 
 class Churn(ServeTest):
@@ -338,7 +365,7 @@ class Churn(ServeTest):
         self.assertEqual((last[ROWS], last[series("commit_seconds_count", None)]),
                          (worker_count * (worker_count + 1) // 2, worker_count * 2))
         self.assertEqual(sorted(os.listdir(self.segments)),
-                         ["collector.lock", "totals.json", "totals.spare"])
+                         ["collector.lock", "totals.jsonl", "totals.spare"])
 
     def test_a_thousand_workers_add_up_exactly_across_a_restart(self):
         self.run_trial(1000, [500], lambda exporter: exporter.stop())

@@ -92,7 +92,7 @@ class Routes(ServeTest):
     def test_other_paths_and_methods_are_refused(self):
         exporter = self.serve()
         self.assertEqual(exporter.get("/healthz").body, b"ok\n")
-        for path in "/", "/metrics/", "/totals.json", "/METRICS":
+        for path in "/", "/metrics/", "/totals.jsonl", "/METRICS":
             self.assertEqual(exporter.get(path).status, 404, path)
         for method in "POST", "PUT", "DELETE", "OPTIONS":
             response = exporter.get("/metrics", method=method)
