@@ -32,7 +32,7 @@ size_t decimal_length(const char *text)
     if (*end == '.' && (end > start || is_digit(end[1])))
         end = skip_digits(end + 1);
     for (size_t i = 0; end == start && i < COUNT_OF(words); i++)
-        if (strncasecmp(start, words[i], strlen(words[i])) == 0)
+        if ((*start | ' ') == *words[i] && strncasecmp(start, words[i], strlen(words[i])) == 0)
             return (size_t)(start - text) + strlen(words[i]);
     if (end == start)
         return 0;

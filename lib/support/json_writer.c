@@ -10,6 +10,11 @@ static void append_quoted(struct buffer *out, const char *text)
 {
     buffer_append_char(out, '"');
     while (*text) {
+        size_t ascii = 0;
+        while ((signed char)text[ascii] >= 0x20 && text[ascii] != '"' && text[ascii] != '\\')
+            ascii++;
+        buffer_append(out, text, ascii);
+        text += ascii;
         size_t plain = 0;
         while ((unsigned char)text[plain] >= 0x20 && text[plain] != '"' && text[plain] != '\\')
             plain++;
