@@ -57,7 +57,7 @@ static bool split(const struct input *input, struct csv_table *table, size_t mos
                   struct error *error)
 {
     struct csv_parser parser;
-    if (csv_init(&parser, CSV_STRICT_FINI | CSV_REPALL_NL) != 0)
+    if (csv_init(&parser, CSV_REPALL_NL) != 0)
         out_of_memory();
     csv_set_delim(&parser, (unsigned char)table->delimiter);
     csv_set_space_func(&parser, is_padding);
@@ -75,7 +75,10 @@ static bool split(const struct input *input, struct csv_table *table, size_t mos
              fail(error, "%s", csv_strerror(csv_error(&parser)));
         line = end;
     }
-    if (ok && !*line && csv_fini(&parser, on_field, on_row, &splitter) != 0)
+    /* A line break ends the last row, unless it falls within quotes. */
+    splitter.line++;
+    (void)csv_parse(&parser, "\n", 1, on_field, on_row, &splitter);
+    if (ok && !*line && splitter.row.line <= splitter.line)
         ok = fail(error, "a quote is never closed");
     csv_free(&parser);
     return ok || fail_within(error, "%s:%zu", input->name, splitter.row.line);

@@ -18,7 +18,7 @@ struct reader {
     enum side side;
     bool has_sides;
     struct span running; /* a benchmark that was named, and has no result yet */
-    char *running_copy; /* keeps that name past the end of a part */
+    char *running_copy;  /* keeps that name past the end of a part */
     bool failed;         /* a failure in this package is in the record already */
 };
 
@@ -319,7 +319,8 @@ static bool read_lines(struct reader *reader, struct error *error)
 
 static bool take_next_part(struct reader *reader, struct error *error)
 {
-    char *copy = copy_bytes(reader->running.length ? reader->running.start : "", reader->running.length);
+    char *copy =
+        copy_bytes(reader->running.length ? reader->running.start : "", reader->running.length);
     free(reader->running_copy);
     reader->running.start = reader->running_copy = copy;
     if (!text_parts_next(reader->input->parts, error))

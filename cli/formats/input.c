@@ -206,7 +206,7 @@ bool input_read_record(const char *path, const char *format, struct record *reco
         return ok;
     struct buffer text = {0};
     ok = file_read(path, MOST_FILE_BYTES, &text, error) &&
-              read_text(&text, file_display_name(path), chosen, record, error);
+         read_text(&text, file_display_name(path), chosen, record, error);
     buffer_free(&text);
     return ok;
 }

@@ -148,7 +148,8 @@ bool log_text_prepare(struct buffer *text, struct error *error)
     if (!text_decode(text, error))
         return false;
     if (strlen(buffer_text(text)) < text->length)
-        return fail(error, "it holds NUL bytes, so it is no text, or is UTF-16 with no byte-order mark");
+        return fail(error,
+                    "it holds NUL bytes, so it is no text, or is UTF-16 with no byte-order mark");
     /* In a table that tare wrote, such things belong to the names. */
     if (!text->length || text_starts_with(text->data, CSV_OWN_COLUMNS))
         return true;

@@ -234,20 +234,17 @@ static size_t take_row(const struct record *record, const struct entries *entrie
     return at;
 }
 
-/* With one cell, the metrics are the rows of a single table. */
+/* Results that name no benchmark are a single table, whose rows are the metrics. */
 static void write_tables(struct sheet *sheet, struct buffer *out)
 {
     const struct record *record = sheet->record;
-    bool by_metric = record->cells.count > 1;
+    bool by_metric = record->cells.count > 1 || !record_find_cell(record, "default");
     struct entries entries = {0};
     struct row row = {0};
     list_entries(record, &entries);
     for (size_t at = 0; at < entries.count;) {
         uint32_t metric = entries.items[at].metric;
-        begin_table(sheet, by_metric ? record->metrics.items[metric].name
-                           : text_equals(record->cells.items[0].name, "default")
-                               ? "metric"
-                               : record->cells.items[0].name);
+        begin_table(sheet, by_metric ? record->metrics.items[metric].name : "metric");
         do {
             at = take_row(record, &entries, at, &row);
             add_row(sheet, &row, by_metric ? row.cell : row.metric->name);

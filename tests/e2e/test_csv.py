@@ -1,0 +1,93 @@
+"""CSV as people and spreadsheets save it."""
+import unittest
+
+from imported import ImportTest, by_cell, walls
+
+CLEAN = {"a": [{"wall_seconds": 1234.5, "rows": 7}], "b c": [{"wall_seconds": 0.25, "rows": 12000}]}
+
+
+class Csv(ImportTest):
+    def times(self, *dates):
+        found = self.read("time,rows\n" + "".join(f'"{date}",1\n' for date in dates))
+        return [trial["outcome"]["notes"]["time"] for trial in found["trials"]]
+
+    def test_columns_become_cells_notes_and_metrics_in_base_units(self):
+        found = self.sample("samples.csv")
+        self.assertEqual(by_cell(found), {
+            "put, sync": [{"wall_seconds": 0.25, "rows_per_second": 12500, "latency_seconds": 0.0015},
+                          {"wall_seconds": 1.125, "rows_per_second": 1234567.5}],
+            "scan größe": [{"wall_seconds": 2, "rows_per_second": 980, "latency_seconds": 0.02025}]})
+        self.assertEqual(found["trials"][2]["outcome"]["notes"],
+                         {"time": "2026-04-02T00:00:00Z", "revision": "1234567", "host": "bench-2"})
+        self.assertEqual(found["metrics"]["rows_per_second"]["better"], "higher")
+
+    def test_other_ways_to_save_a_table_give_the_same_values(self):
+        for text in ('cell,wall_seconds,rows\na,1234.5,7\nb c,0.25,12000',
+                     'cell;wall_seconds;rows\na;1234,5;7\nb c;0,25;12000\n',
+                     'sep=;\ncell;wall_seconds;rows\na;1.234,5;7\nb c;0,25;12.000\n',
+                     'cell\twall_seconds\trows\na\t1\u202f234,5\t7\nb c\t2,5E-01\t12 000\n',
+                     'cell,wall_seconds,rows\na,"1,234.5",7\nb c,.25,"12,000"\n',
+                     'CELL, Wall Seconds, ROWS\n a , 1234.5, 7\n"b c", 0.25, 12000\n',
+                     'Nightly run,,\nRuns,2,\n,,\ncell,wall,rows\n\na,1234.5,7\n,,\nb c,0.25,12000\n',
+                     '# nightly\n,name,wall,rows,\n0,a,1234.5,7,\n1,b c,0.25,12000,\n',
+                     'cell,wall,rows\na,1234.5,7\ncell,wall,rows\nb c,0.25,12000\nTotal,1235,12007\n',
+                     'Benchmark,Time (ms),Rows\na,1234500,7\nb c,250,12000\n',
+                     'cell,time,rows\na,1234.5 s,7\nb c,250ms,12000\n',
+                     'cell,wall_ns,rows\na,1234500000000,7\nb c,250000000,12000\n'):
+            with self.subTest(text=text):
+                self.assertEqual(self.cells(text), CLEAN)
+
+    def test_one_column_is_a_table(self):
+        self.assertEqual(self.cells("My runs\nwall\n1.5\n2\n"), {"default": walls(1.5, 2)})
+
+    def test_what_is_no_number_is_absent_and_never_0(self):
+        for word in ("", "NA", "n/a", "NaN", "-inf", "-", "#DIV/0!"):
+            found = self.read(f"wall,rows\n{word},1\n2,3\n")
+            self.assertEqual(by_cell(found)["default"][0], {"rows": 1})
+            self.assertIn("absent", found["metrics"]["wall_seconds"])
+
+    def test_a_side_column_gives_both_sides_to_judge(self):
+        self.write("sides.csv", "side,wall\n" + "".join(
+            f"Reference,{10 + i}\ncandidate,{30 + i}\n" for i in range(6)))
+        self.tare("judge", "sides.csv", "--budget", "wall=5%", code=1)
+
+    def test_date_spellings(self):
+        spellings = ["2026-03-14T09:30:00+01:00", "2026-03-14 08:30", "2026/03/14 08:30:00.5",
+                     "2026-03-14 10:30:00 +0200", "2026-03-14 08:30:00 UTC", "14.03.2026 08:30",
+                     "3/14/2026 8:30 AM", "14 March 2026 08:30", "Mar 14, 2026, 8:30:00 AM",
+                     "Sat, 14 Mar 2026 08:30:00 GMT", "Sat Mar 14 03:30:00 2026 -0500",
+                     "20260314T083000Z", "1773477000", "1773477000000"]
+        self.assertEqual(self.times(*spellings), ["2026-03-14T08:30:00Z"] * len(spellings))
+        unquoted = self.read("Title\ntime,rows\n2026-03-14 10:30:00 +0200,1\n")
+        self.assertEqual(unquoted["started_at"], "2026-03-14T08:30:00Z")
+
+    def test_other_dates_of_the_column_say_whether_the_day_is_first(self):
+        self.assertEqual(self.times("01/02/2026", "13/02/2026")[0], "2026-02-01T00:00:00Z")
+        self.assertEqual(self.times("01/02/2026", "02/13/2026")[0], "2026-01-02T00:00:00Z")
+
+    def test_what_is_ambiguous_or_damaged_is_refused_by_line_and_cause(self):
+        for text, line, cause in (
+                ('cell,rows\na,5\nb,"1,234"\n', 3, "ambiguous"),
+                ("cell;rows\na;5\nb;1.234\n", 3, "ambiguous"),
+                ("time,rows\n2026-01-01,1\n01/02/2026,2\n", 3, "day or its month"),
+                ("time,rows\n2026-02-30,1\n", 2, "no date"),
+                ("time,rows\n0.25,1\n", 2, "time (ms)"),
+                ("cell,rows\na,1\nb,2\nc,about 3\n", 4, '"about 3" under "rows"'),
+                ("cell,rows\na,1\nb,2,5\n", 3, "3 fields"),
+                ("cell,rows,wall\na,1,2\nb,2", 3, "cut short"),
+                ('cell,rows\na,1\n"b,2\nc,3\n', 3, "never closed"),
+                ("side,rows\nleft,1\n", 2, "reference or candidate"),
+                ("cell,cost\na,1 ms\nb,2\n", 3, "has no unit"),
+                ("wall,Wall (ms)\n1,2\n", 1, "two columns"),
+                ("cell,value,unit\na,1,ms\n", 1, "column of units"),
+                ("cell,,rows\na,1,2\n", 1, "no name")):
+            with self.subTest(text=text):
+                self.refuses(text, f"a.csv:{line}: ", cause, name="a.csv")
+        self.refuses("1,2\n3,4\n", "no header", name="a.csv")
+
+    def test_text_that_may_tell_benchmarks_apart_is_pointed_out(self):
+        self.assertIn('"engine"', self.read("engine,wall\na,1\nb,2\n")["warnings"][0])
+
+
+if __name__ == "__main__":
+    unittest.main()
