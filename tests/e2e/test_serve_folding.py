@@ -252,7 +252,7 @@ class RemovedSeries(ServeTest):
             self.assertEqual(exporter.scrape()[series("rows_total", stop)], 8)
             if stop == "kill":
                 totals = self.segments / "totals.jsonl"
-                wait_until(lambda: totals.read_text().count('"kill"') == 2, "the readings to be saved")
+                wait_until(lambda: totals.read_text().count('"kill"') == 2, "a save")
             getattr(exporter, stop)()
             first.do(f"remove rows_total {stop}")
             exporter = self.serve()
