@@ -202,12 +202,20 @@ static void mark_benchmark_metrics(const struct planning *planning, bool mark)
                 planning->planner->seen[value->metric] = mark ? IN_BENCHMARK : 0;
 }
 
+/* The reason that the record gives for a metric that fits the pattern, or NULL. */
+static const char *reason_for_absence(const struct record *record, const char *pattern)
+{
+    VECTOR_EACH (metric, &record->metrics)
+        if (metric->absent && wildcard_matches(pattern, metric->name))
+            return metric->absent;
+    return NULL;
+}
+
 static void reject_unmeasured(const struct planning *planning, const char *name)
 {
-    const struct metric *metric = record_find_metric(planning->verdict->record, name);
-    const char *reason = strchr(name, '*')          ? "the budget matches no metric"
-                         : metric && metric->absent ? metric->absent
-                                                    : "neither side reported it";
+    const char *reason = reason_for_absence(planning->verdict->record, name);
+    if (!reason)
+        reason = strchr(name, '*') ? "the budget matches no metric" : "neither side reported it";
     verdict_reject_missing(planning->verdict, planning->family->cell->id, name, copy_text(reason));
 }
 

@@ -151,6 +151,16 @@ char *metric_expand_short_name(const char *name)
     return copy_text(name);
 }
 
+bool metric_is_from_probe(const char *name)
+{
+    static const char *const prefixes[] = {"tare_operator_", "tare_engine_", "tare_checkpoint_",
+                                           "tare_device_timer_", "tare_copy_meter_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts_with(skip_service(name), prefixes[i]))
+            return true;
+    return false;
+}
+
 bool metric_is_rss(const char *name)
 {
     const char *bare = skip_scope(skip_service(name), "stage.");

@@ -55,6 +55,9 @@ void metric_offer_built_in_names(struct suggestion *suggestion);
    prefix; else a copy of `name`. The caller frees it. */
 char *metric_expand_short_name(const char *name);
 
+/* Whether it is one of the many series of an engine hub, a checkpoint recorder or the like. */
+bool metric_is_from_probe(const char *name);
+
 /* Whether the metric is a resident set size, which varies by some hundred KiB
    between identical runs. */
 bool metric_is_rss(const char *name);

@@ -13,7 +13,7 @@ static bool is_worth_a_row(const struct verdict *verdict, const struct result *r
 {
     static const char *const main_metrics[] = {"wall_seconds", "cpu_seconds", "peak_rss_bytes",
                                                NULL};
-    if (result->budget || !verdict->tested)
+    if (result->budget || (!verdict->tested && !metric_is_from_probe(result->metric->name)))
         return true;
     return verdict->cells.count <= MOST_CELLS_IN_FULL &&
            (text_find(main_metrics, result->metric->name) != NAME_NOT_FOUND ||

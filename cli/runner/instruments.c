@@ -121,8 +121,10 @@ static void add_series(const struct value_sink *sink, const struct snapshot_seri
         add_distribution(
             &(struct distribution_sink){sink, buffer_text(&name), type == SERIES_TIMER},
             &series->distribution);
-    else if (type != SERIES_GAUGE_HISTOGRAM &&
-             name_table_find(withheld, buffer_text(&name), name.length) == NAME_NOT_FOUND)
+    else if (name_table_find(withheld, buffer_text(&name), name.length) != NAME_NOT_FOUND)
+        record_warn(sink->record, "%s is left out: some device operations were not timed",
+                    buffer_text(&name));
+    else if (type != SERIES_GAUGE_HISTOGRAM)
         add_number(sink, buffer_text(&name), series);
     buffer_free(&name);
 }

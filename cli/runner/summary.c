@@ -65,10 +65,19 @@ static bool is_in_cell(const struct view *view, const struct metric *metric)
     return false;
 }
 
-static void note_more_rows(const struct view *view, size_t rows)
+static void note_more_rows(const struct view *view, size_t rows, size_t left_out)
 {
-    if (rows > MOST_ROWS)
-        buffer_printf(view->out, "  and %zu more; --json has them all\n", rows - MOST_ROWS);
+    size_t more = left_out + (rows > MOST_ROWS ? rows - MOST_ROWS : 0);
+    if (more)
+        buffer_printf(view->out, "  and %zu more; --json has them all\n", more);
+}
+
+/* One recorder alone has more series than there are rows, and would crowd out the rest. */
+static bool is_probe_detail(const struct view *view, const char *name)
+{
+    return metric_is_from_probe(name) &&
+           (strstr(name, "_calls_total{") || strstr(name, "_max_") || strstr(name, "_commands_") ||
+            summary_spread(view->record, view->cell, name).most == 0);
 }
 
 /* One row for each metric from those sources, which are given as a set of bits. */
@@ -76,8 +85,13 @@ static void write_plain_metrics(const struct view *view, unsigned sources)
 {
     struct table table = {.alignment = "lrrr", .indent = 2};
     size_t rows = 0;
+    size_t details = 0;
     VECTOR_EACH (metric, &view->record->metrics) {
-        if (!(sources >> metric->source & 1) || !is_in_cell(view, metric) || ++rows > MOST_ROWS)
+        if (!(sources >> metric->source & 1) || !is_in_cell(view, metric))
+            continue;
+        bool is_detail = is_probe_detail(view, metric->name);
+        details += is_detail;
+        if (is_detail || ++rows > MOST_ROWS)
             continue;
         if (rows == 1 && view->runs > 1)
             table_add_all(&table, "", "median", "least", "most");
@@ -86,7 +100,7 @@ static void write_plain_metrics(const struct view *view, unsigned sources)
     if (rows)
         buffer_append_char(view->out, '\n');
     table_finish(&table, view->out);
-    note_more_rows(view, rows);
+    note_more_rows(view, rows, details);
 }
 
 static void write_distributions(const struct view *view, enum metric_source source)
@@ -114,7 +128,7 @@ static void write_distributions(const struct view *view, enum metric_source sour
     if (rows)
         buffer_append_char(view->out, '\n');
     table_finish(&table, view->out);
-    note_more_rows(view, rows);
+    note_more_rows(view, rows, 0);
 }
 
 static bool is_unmeasured(const struct metric *metric)

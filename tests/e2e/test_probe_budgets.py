@@ -63,6 +63,21 @@ class Budgets(ProbeTest):
         self.assertNotIn(DEVICE_TIME, record["trials"][0]["outcome"]["values"])
         self.assertIn("were not timed (unavailable)", json.dumps(record))
 
+    def test_a_wildcard_says_which_device_time_it_could_not_judge(self):
+        budget = "tare_checkpoint_device_seconds_total*=5%"
+        gap = [f"receipt 0 1 1 {UNSUPPORTED}"]
+        self.assertIn("were not timed", json.dumps(self.compare(gap, gap, budget, code=1)))
+        partly = [*gap, *transfer(1, 1), f"receipt 1 1 1 {MEASURED} 5"]
+        self.assertIn(DEVICE_TIME + " is left out",
+                      " ".join(self.compare(partly, partly, budget, code=0)["warnings"]))
+
+    def test_a_summary_shows_what_happened_and_not_every_series(self):
+        shown = self.tare("run", command(*transfer(1, 2), "churn 1:scan")).stdout
+        rows = [line.split()[0] for line in shown.splitlines() if line.startswith("  tare_")]
+        self.assertLessEqual({WAITING, DEVICE_TIME}, set(rows))
+        self.assertLess(len(rows), 10)
+        self.assertRegex(shown, r"and \d+ more; --json")
+
     def test_timing_only_a_sample_leaves_no_gap(self):
         sampled = [*transfer(1, 10), "receipt 0 0 1 0"]
         self.compare(sampled, sampled, DEVICE_TIME + "=5%", code=0)
