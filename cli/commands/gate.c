@@ -6,7 +6,7 @@
 #include "formats/input.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
-#include "report/verdict_text.h"
+#include "report/markdown.h"
 #include "support/file.h"
 #include "support/utf8.h"
 
@@ -100,13 +100,6 @@ static bool save_result(const char *directory, const char *name, struct buffer *
     return ok;
 }
 
-static void write_report(const struct verdict *verdict, struct buffer *out)
-{
-    buffer_append_text(out, "````\n");
-    verdict_write_text(verdict, false, out);
-    buffer_append_text(out, "````\n");
-}
-
 static enum exit_code conclude(const struct gate_options *options, const struct run_plan *plan,
                                const struct record *record, struct error *error)
 {
@@ -121,7 +114,7 @@ static enum exit_code conclude(const struct gate_options *options, const struct 
         ok = save_result(options->out, "verdict.json", &text, error);
     }
     if (ok) {
-        write_report(&verdict, &text);
+        verdict_write_markdown(&verdict, &text);
         ok = save_result(options->out, "report.md", &text, error);
     }
     enum exit_code code =

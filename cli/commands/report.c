@@ -62,6 +62,15 @@ static void report_verdict(const struct verdict *verdict, enum report_format for
     }
 }
 
+/* Under a contract with two sides, a side that is absent is a failure to report. */
+static bool is_one_sided(const struct saved_results *results)
+{
+    const struct record *record = &results->record;
+    return results->contract.rule == RULE_NONE ||
+           (!results->contract.bytes.data && record->design != DESIGN_BLOCKS &&
+            record->trials.count && !record_has_side(record, SIDE_REFERENCE));
+}
+
 static enum exit_code run(const void *parsed, const struct arguments *arguments,
                           struct error *error)
 {
@@ -76,7 +85,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     struct verdict verdict = {0};
     struct buffer out = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
-    if (ok && results.contract.rule == RULE_NONE && !options->verdict.budgets.count) {
+    if (ok && is_one_sided(&results) && !options->verdict.budgets.count) {
         report_one_side(&results.record, format, options->verdict.all_metrics, &out);
     } else if (ok && format == AS_TEXT && results.contract.rule == RULE_UNPAIRED &&
                !contract_has_budgets(&results.contract)) {

@@ -136,7 +136,7 @@ static bool refuse_selection(struct database *database, const struct selection *
 }
 
 bool past_read_trends(struct database *database, const struct selection *selection,
-                        struct past *past, struct error *error)
+                      struct past *past, struct error *error)
 {
     if (database->is_empty)
         return true;
@@ -165,9 +165,8 @@ bool past_read_trends(struct database *database, const struct selection *selecti
 }
 
 /* A whole name or revision comes before one that only starts so. */
-static const struct past_run *find_run(const struct past *past,
-                                       const struct selection *selection, const char *key,
-                                       struct error *error)
+static const struct past_run *find_run(const struct past *past, const struct selection *selection,
+                                       const char *key, struct error *error)
 {
     bool (*const tests[])(const char *, const char *) = {text_equals, text_starts_with};
     const struct past_run *found = NULL;
@@ -190,8 +189,8 @@ static const struct past_run *find_run(const struct past *past,
 }
 
 bool past_read_record(struct database *database, const struct past *past,
-                        const struct selection *selection, const char *key, struct buffer *out,
-                        struct error *error)
+                      const struct selection *selection, const char *key, struct buffer *out,
+                      struct error *error)
 {
     const struct past_run *run = find_run(past, selection, key, error);
     if (!run)

@@ -26,7 +26,7 @@ static double trimmed_variance(double share)
     return 1 - low * sqrt(2 / M_PI) * exp(-low * low / 2) / share;
 }
 
-/* From the steps between neighbours, which a shift hardly touches, less the largest. Their
+/* From the steps between neighbours, which a shift hardly touches, less the largest fifth. Their
    median would be 0 for a count that takes few values, and every step would look real. */
 static double noise_of(const double *values, size_t count)
 {
@@ -35,7 +35,7 @@ static double noise_of(const double *values, size_t count)
     for (size_t i = 0; i < steps; i++)
         sizes[i] = fabs(values[i + 1] - values[i]);
     sort_doubles(sizes, steps);
-    size_t kept = steps - (steps / 7 > 3 ? steps / 7 : 3);
+    size_t kept = steps - (steps / 5 > 3 ? steps / 5 : 3);
     double squares = 0;
     for (size_t i = 0; i < kept; i++)
         squares += sizes[i] * sizes[i];

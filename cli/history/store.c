@@ -24,20 +24,32 @@ static const char *baseline_of(const struct record *record)
     return NULL;
 }
 
-/* NULL for a record that doesn't hold a contract to judge it by. */
-static const char *verdict_of(const struct record *record)
+/* What the record's own contract adds to it. */
+struct judgement {
+    const char *outcome;    /* NULL if it holds no contract to judge it by */
+    enum direction *better; /* for each metric; a budget may know what the metric does not */
+};
+
+static struct judgement judge_by_own_contract(const struct record *record)
 {
+    struct judgement judgement = {.better =
+                                      allocate(record->metrics.count, sizeof(enum direction))};
+    for (size_t i = 0; i < record->metrics.count; i++)
+        judgement.better[i] = record->metrics.items[i].better;
     const struct buffer *bytes = &record->contract.bytes;
     struct contract contract = {0};
     struct verdict verdict = {0};
     struct error unused;
-    bool judged = bytes->data &&
-                  input_parse_contract(bytes->data, bytes->length, "", &contract, &unused) &&
-                  judge(record, &contract, &verdict, &unused);
-    const char *outcome = judged ? outcome_names[verdict.outcome] : NULL;
+    if (bytes->data && input_parse_contract(bytes->data, bytes->length, "", &contract, &unused) &&
+        judge(record, &contract, &verdict, &unused))
+        judgement.outcome = outcome_names[verdict.outcome];
+    VECTOR_EACH (cell, &verdict.cells)
+        VECTOR_EACH (result, &cell->results)
+            if (result->budget)
+                judgement.better[result->metric - record->metrics.items] = result->better;
     verdict_free(&verdict);
     contract_free(&contract);
-    return outcome;
+    return judgement;
 }
 
 /* Of the record as tare writes it, so that its layout in a file makes no difference. */
@@ -59,45 +71,59 @@ static struct digest identify(const struct buffer *canonical, const struct label
     return digest;
 }
 
-static bool store_point(struct database *database, const struct record *record, const char *branch,
-                        int64_t run, const struct new_point *point, struct error *error)
+struct new_run {
+    const struct record *record;
+    struct labels labels;
+    struct judgement judgement;
+    int64_t id; /* stays 0 if the history has the run */
+};
+
+static bool store_point(struct database *database, const struct new_run *run,
+                        const struct new_point *point, struct error *error)
 {
-    static const char find[] = "SELECT id FROM series WHERE machine = ? AND branch = ? AND "
-                               "cell = ? AND metric = ? AND unit = ?";
-    static const char add[] = "INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id";
-    const struct metric *metric = &record->metrics.items[point->metric];
-    const char *cell = record->cells.items[point->cell].name;
+    static const char add[] =
+        "INSERT INTO series VALUES (NULL, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (machine, branch, cell, metric, unit) DO UPDATE "
+        "SET better = iif(excluded.better = 'unknown', better, excluded.better) RETURNING id";
+    const struct metric *metric = &run->record->metrics.items[point->metric];
     int64_t series = 0;
-    sqlite3_stmt *statement = database_query(database, error, find, "ttttt", point->machine, branch,
-                                             cell, metric->name, metric->unit);
+    sqlite3_stmt *statement = database_query(
+        database, error, add, "tttttt", point->machine,
+        run->labels.branch ? run->labels.branch : "", run->record->cells.items[point->cell].name,
+        metric->name, metric->unit, direction_names[run->judgement.better[point->metric]]);
     if (!database_run(database, statement, &series, error))
         return false;
-    if (!series) {
-        statement = database_query(database, error, add, "tttttt", point->machine, branch, cell,
-                                   metric->name, metric->unit, direction_names[metric->better]);
-        if (!database_run(database, statement, &series, error))
-            return false;
-    }
     statement =
         database_query(database, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?)", "iiddd",
-                       series, run, point->value, point->ratio, point->ratio_error);
+                       series, run->id, point->value, point->ratio, point->ratio_error);
     return database_run(database, statement, NULL, error);
 }
 
-/* Leaves `*run` at 0 if the history has the digest. */
-static bool store_run(struct database *database, const struct record *record, const char *digest,
-                      const struct labels *labels, int64_t *run, struct error *error)
+static bool store_run(struct database *database, struct new_run *run, const char *text,
+                      struct error *error)
 {
     static const char add[] = "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                               "ON CONFLICT (digest) DO NOTHING RETURNING id";
+    const struct record *record = run->record;
+    const struct labels *labels = &run->labels;
     time_t when = time(NULL);
     if (labels->time && !timestamp_parse(labels->time, &when, error))
         return false;
+    struct buffer canonical = {0};
+    record_to_json(record, &canonical);
+    struct digest digest = identify(&canonical, labels);
     sqlite3_stmt *statement =
-        database_query(database, error, add, "titttttti", digest, (int64_t)when, labels->revision,
-                       labels->branch, labels->machine, baseline_of(record), record_title(record),
-                       verdict_of(record), (int64_t)record->trials.count);
-    return database_run(database, statement, run, error);
+        database_query(database, error, add, "titttttti", digest.hex, (int64_t)when,
+                       labels->revision, labels->branch, labels->machine, baseline_of(record),
+                       record_title(record), run->judgement.outcome, (int64_t)record->trials.count);
+    bool ok = database_run(database, statement, &run->id, error);
+    if (ok && run->id) {
+        statement = database_query(database, error, "INSERT INTO records VALUES (?, ?)", "it",
+                                   run->id, text ? text : canonical.data);
+        ok = database_run(database, statement, NULL, error);
+    }
+    buffer_free(&canonical);
+    return ok;
 }
 
 static char *join_machines(const struct name_table *machines)
@@ -114,26 +140,20 @@ bool history_store(struct database *database, const struct record *record, const
     const struct subject *subject = &record->provenance.subjects[SIDE_CANDIDATE];
     struct new_points points = points_of(record, labels->machine);
     char *machines = join_machines(&points.machines);
-    struct labels own = {labels->revision ? labels->revision : subject->revision,
-                         labels->branch ? labels->branch : subject->branch, machines,
-                         labels->time ? labels->time : record->provenance.started_at};
-    struct buffer canonical = {0};
-    record_to_json(record, &canonical);
-    int64_t run = 0;
-    bool ok = store_run(database, record, identify(&canonical, &own).hex, &own, &run, error);
-    if (ok && run) {
-        sqlite3_stmt *statement =
-            database_query(database, error, "INSERT INTO records VALUES (?, ?)", "it", run,
-                           text ? text : canonical.data);
-        ok = database_run(database, statement, NULL, error);
-        VECTOR_EACH (point, &points.all)
-            ok = ok &&
-                 store_point(database, record, own.branch ? own.branch : "", run, point, error);
-        tally->without_revision += !own.revision;
-    }
-    tally->added += run != 0;
-    tally->known += run == 0;
-    buffer_free(&canonical);
+    struct new_run run = {
+        .record = record,
+        .labels = {labels->revision ? labels->revision : subject->revision,
+                   labels->branch ? labels->branch : subject->branch, machines,
+                   labels->time ? labels->time : record->provenance.started_at},
+        .judgement = judge_by_own_contract(record),
+    };
+    bool ok = store_run(database, &run, text, error);
+    VECTOR_EACH (point, &points.all)
+        ok = ok && (!run.id || store_point(database, &run, point, error));
+    tally->added += run.id != 0;
+    tally->known += run.id == 0;
+    tally->without_revision += run.id && !run.labels.revision;
+    free(run.judgement.better);
     free(machines);
     new_points_free(&points);
     return ok;

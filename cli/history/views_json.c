@@ -51,8 +51,7 @@ static void write_drift(struct json_writer *json, const struct analysis *analysi
     json_write_string(json, "direction", direction_of_change(analysis->trend, drift->change));
 }
 
-void runs_write_json(const struct past *past, const struct selection *selection,
-                     struct buffer *out)
+void runs_write_json(const struct past *past, const struct selection *selection, struct buffer *out)
 {
     struct json_writer json = begin_document("tare-history-runs", "runs", out);
     VECTOR_EACH (run, &past->runs) {

@@ -10,8 +10,7 @@
 
 enum { SPARKLINE_WIDTH = 32, MOST_POINTS_LISTED = 20 };
 
-void runs_write_text(const struct past *past, const struct selection *selection,
-                     struct buffer *out)
+void runs_write_text(const struct past *past, const struct selection *selection, struct buffer *out)
 {
     struct sheet sheet = {.alignment = "lllllrll"};
     sheet_add_all(&sheet, "run", "time", "revision", "branch", "contract", "trials", "verdict",

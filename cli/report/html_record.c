@@ -41,7 +41,6 @@ void html_end_banner(const struct record *record, const struct verdict *verdict,
         write_fact(out, side_names[side], describe_subject(&provenance->subjects[side]));
     write_fact(out, "rule", verdict ? copy_text(rule_names[verdict->contract->rule]) : NULL);
     write_fact(out, "started", copy_text(provenance->started_at));
-    write_fact(out, "stamp", copy_text(provenance->stamp));
     buffer_printf(out,
                   "</dl>\n</header>\n<nav><a href=\"#figures\">%s</a>%s<a href=\"#provenance\">"
                   "Provenance</a><a href=\"#trials\">Raw trials</a></nav>\n",
