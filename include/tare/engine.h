@@ -81,7 +81,7 @@ TARE_API void tare_engine_record_promotion(tare_engine *engine, uint64_t bytes);
 
 /* ---- The plan ---- */
 
-typedef struct tare_plan_node {
+typedef struct tare_plan_node { /* NOLINT(*.Padding): in the order that a plan is read */
     uint32_t depth; /* 0 for a root; at most 4,095 */
     const char *name;
     tare_backend backend;

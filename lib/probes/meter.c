@@ -43,7 +43,7 @@ __attribute__((constructor(102))) static void hold_meters_across_fork(void)
 static struct meter *find_or_make(struct meter_kind *kind, struct buffer *name)
 {
     for (struct meter *meter = newest; meter; meter = meter->older)
-        if (meter->kind == kind && strcmp(meter->name, name->data) == 0)
+        if (meter->kind == kind && strcmp(meter->name, buffer_text(name)) == 0)
             return meter;
     struct meter *meter = calloc(1, sizeof *meter + 2 * kind->size);
     if (!meter || !(meter->key = probe_record_new(&kind->record_type, name->data))) {

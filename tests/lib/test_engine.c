@@ -4,6 +4,9 @@
 #include "lib/library_test.h"
 #include "probes/engine_layout.h"
 
+/* Sanitizers hold freed memory back, and an emulator's own mappings grow. */
+enum { KEEPS_FREED_MEMORY = SANITIZED + EMULATED };
+
 static tare_operator *on_cpu(tare_engine *engine, const char *name)
 {
     return tare_operator_register(engine, name, TARE_BACKEND_CPU);
@@ -96,8 +99,7 @@ TEST(a_million_registrations_keep_memory_flat)
     uint64_t mapped_before = mapped_bytes();
     churn(engine, REPEATS(1000000));
     assert_int_equal(segment_bytes(), segment_before);
-    if (!SANITIZED && !EMULATED) /* those keep freed memory for a while */
-        assert_int_equal(mapped_bytes(), mapped_before);
+    assert_true(KEEPS_FREED_MEMORY || mapped_bytes() == mapped_before);
     assert_int_equal(exported("batches_total", "churns", "odd"), (10000 + REPEATS(1000000)) / 2);
     tare_engine_clear_operators(engine);
 }
