@@ -6,6 +6,7 @@
 #include "formats/krabka.h"
 #include "formats/log_text.h"
 #include "formats/text_parts.h"
+#include "record/record_json.h"
 #include "support/file.h"
 
 /* Leaves `*format` NULL where the content is to decide. */
@@ -125,6 +126,9 @@ static bool read_input(struct input *input, const struct format *format, struct 
 {
     if (format && !format->is_json)
         return read_as(format, input, record, error);
+    if ((!format || text_equals(format->name, "tare")) &&
+        record_parse_by_trial(input->text, input->length, record))
+        return true;
     struct error as_json;
     bool is_json = log_text_starts_as_json(input->text);
     if (is_json)

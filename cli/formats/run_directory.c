@@ -42,22 +42,10 @@ static bool read_contract(const char *path, struct contract *contract, struct er
     return ok;
 }
 
-static bool read_record(const char *folder, const char *file, struct record *record,
-                        struct error *error)
-{
-    struct buffer text = {0};
-    char *name = format_text("%s/%s", folder, file);
-    bool ok = file_read_text_in(folder, file, &text, error) &&
-              record_parse(buffer_text(&text), text.length, name, record, error);
-    free(name);
-    buffer_free(&text);
-    return ok;
-}
-
 static bool read_committed(const struct walk *walk, const char *folder, struct error *error)
 {
     struct record part = {0};
-    bool ok = read_record(folder, "trial.json", &part, error) &&
+    bool ok = record_load(folder, "trial.json", &part, error) &&
               record_copy_metrics(walk->record, &part, error);
     VECTOR_EACH (warning, &part.warnings)
         record_warn(walk->record, "%s", *warning);
@@ -130,8 +118,8 @@ static bool read_heading(const char *path, struct record *record, struct error *
 {
     struct record final = {.incomplete = true};
     bool ok =
-        read_record(path, "start.json", record, error) &&
-        (!file_exists_in(path, "record.json") || read_record(path, "record.json", &final, error));
+        record_load(path, "start.json", record, error) &&
+        (!file_exists_in(path, "record.json") || record_load(path, "record.json", &final, error));
     record->incomplete = final.incomplete;
     VECTOR_EACH (warning, &final.warnings)
         record_warn(record, "%s", *warning);

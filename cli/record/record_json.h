@@ -16,6 +16,12 @@ bool record_from_json(struct json_object *document, struct record *record, struc
 bool record_parse(const char *text, size_t length, const char *name, struct record *record,
                   struct error *error);
 
+/* The same from a file in a folder. */
+bool record_load(const char *folder, const char *name, struct record *record, struct error *error);
+/* The fast way, which holds one trial's JSON at a time. It leaves the record empty if the text is
+   anything but a sound record with trials; parsing it whole then says what is wrong, and where. */
+bool record_parse_by_trial(const char *text, size_t length, struct record *record);
+
 void record_to_json(const struct record *record, struct buffer *out);
 
 /* A record of `count` trials from `first` on, with the meaning of their metrics and

@@ -4,6 +4,7 @@
 #include "record/record_json.h"
 #include "support/bounds.h"
 #include "support/digest.h"
+#include "support/file.h"
 #include "support/json_reader.h"
 
 bool value_from_json(struct json_object *number, struct value *value)
@@ -244,12 +245,48 @@ bool record_from_json(struct json_object *document, struct record *record, struc
     return true;
 }
 
+bool record_parse_by_trial(const char *text, size_t length, struct record *record)
+{
+    struct buffer heading = {0};
+    struct json_spans trials = {0};
+    struct error ignored;
+    struct json_object *document =
+        json_split_array(text, length, "trials", &heading, &trials)
+            ? json_parse(buffer_text(&heading), heading.length, "", &ignored)
+            : NULL;
+    bool ok = document && record_from_json(document, record, &ignored);
+    json_object_put(document);
+    for (size_t i = 0; ok && i < trials.count; i++) {
+        document = json_parse(trials.items[i].text, trials.items[i].length, "", &ignored);
+        ok = document && read_trial(document, record, &ignored);
+        json_object_put(document);
+    }
+    if (!ok)
+        record_free(record);
+    buffer_free(&heading);
+    vector_free(&trials);
+    return ok;
+}
+
 bool record_parse(const char *text, size_t length, const char *name, struct record *record,
                   struct error *error)
 {
+    if (record_parse_by_trial(text, length, record))
+        return true;
     struct json_object *document = json_parse(text, length, name, error);
     bool ok =
         document && (record_from_json(document, record, error) || fail_within(error, "%s", name));
     json_object_put(document);
+    return ok;
+}
+
+bool record_load(const char *folder, const char *name, struct record *record, struct error *error)
+{
+    struct buffer text = {0};
+    char *path = format_text("%s/%s", folder, name);
+    bool ok = file_read_text_in(folder, name, &text, error) &&
+              record_parse(buffer_text(&text), text.length, path, record, error);
+    free(path);
+    buffer_free(&text);
     return ok;
 }

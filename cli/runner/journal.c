@@ -35,16 +35,6 @@ void journal_remove(const struct journal *journal, const char *name)
     (void)unlinkat(journal->lock, name, 0);
 }
 
-/* Frees the contents. */
-static bool save(const char *folder, const char *name, struct buffer *contents, struct error *error)
-{
-    char *path = format_text("%s/%s", folder, name);
-    bool ok = file_write(path, contents, error);
-    free(path);
-    buffer_free(contents);
-    return ok;
-}
-
 static const char *contract_file(const struct contract *contract)
 {
     const char *text = buffer_text(&contract->bytes);
@@ -155,10 +145,10 @@ static bool copy_contract(const struct journal *journal, struct error *error)
     const struct contract *contract = journal->plan->contract;
     struct buffer text = {0};
     buffer_append(&text, contract->bytes.data, contract->bytes.length);
-    if (!save(directory(journal), contract_file(contract), &text, error))
+    if (!file_save_in(directory(journal), contract_file(contract), &text, error))
         return false;
     buffer_printf(&text, "%s  %s\n", contract->digest.hex, contract_file(contract));
-    return save(directory(journal), "contract.sha256", &text, error);
+    return file_save_in(directory(journal), "contract.sha256", &text, error);
 }
 
 bool journal_open(struct journal *journal, const struct run_plan *plan, struct error *error)
@@ -198,7 +188,7 @@ static bool save_provenance(const char *folder, const struct record *record, str
     }
     add_line(&text, "", "started_at", record->provenance.started_at);
     buffer_printf(&text, "seed=%ju\n", (uintmax_t)record->seed);
-    return save(folder, "provenance.env", &text, error);
+    return file_save_in(folder, "provenance.env", &text, error);
 }
 
 static bool save_host(const char *folder, const struct host *host, struct error *error)
@@ -211,7 +201,7 @@ static bool save_host(const char *folder, const struct host *host, struct error 
                   "clock_ticks_per_second=%ju\n",
                   (uintmax_t)host->logical_cpus, (uintmax_t)host->memory_bytes,
                   (uintmax_t)host->disk_available_bytes, (uintmax_t)host->clock_ticks_per_second);
-    return save(folder, "host.env", &text, error);
+    return file_save_in(folder, "host.env", &text, error);
 }
 
 /* All of the record but its trials. */
@@ -222,7 +212,7 @@ static bool save_start(struct journal *journal, const struct record *record, str
     struct buffer text = {0};
     record_to_json(&start, &text);
     journal->saved_warnings = record->warnings.count;
-    return save(directory(journal), JOURNAL_START, &text, error);
+    return file_save_in(directory(journal), JOURNAL_START, &text, error);
 }
 
 bool journal_start(struct journal *journal, const struct record *record, struct error *error)
@@ -303,7 +293,7 @@ bool journal_commit(struct journal *journal, const char *folder, const struct re
         return false;
     struct buffer text = {0};
     record_trials_to_json(record, first, record->trials.count - first, &text);
-    return save(folder, JOURNAL_TRIAL, &text, error);
+    return file_save_in(folder, JOURNAL_TRIAL, &text, error);
 }
 
 void journal_close(struct journal *journal, bool discard)

@@ -8,18 +8,6 @@
 #include "runner/sides.h"
 #include "support/file.h"
 
-static bool read_record(const char *folder, const char *name, struct record *record,
-                        struct error *error)
-{
-    char *path = format_text("%s/%s", folder, name);
-    struct buffer text = {0};
-    bool ok = file_read(path, MOST_FILE_BYTES, &text, error) &&
-              record_parse(buffer_text(&text), text.length, path, record, error);
-    buffer_free(&text);
-    free(path);
-    return ok;
-}
-
 /* Takes `differences` over. */
 static bool check_unchanged(const char *what, char *differences, struct error *error)
 {
@@ -92,7 +80,7 @@ static bool take_trials(const char *folder, struct record *record, struct schedu
                         struct cell_progress *cell, struct error *error)
 {
     struct record saved = {0};
-    bool ok = read_record(folder, JOURNAL_TRIAL, &saved, error);
+    bool ok = record_load(folder, JOURNAL_TRIAL, &saved, error);
     for (size_t i = 0; ok && i < saved.trials.count; i++) {
         const struct trial *trial = &saved.trials.items[i];
         ok = record_copy_trial(record, saved.cells.items[trial->cell].name, &saved, trial, error);
@@ -141,7 +129,7 @@ bool journal_resume(struct journal *journal, struct record *record, struct sched
 {
     const char *directory = journal->plan->run_directory;
     struct record earlier = {0};
-    if (!read_record(directory, JOURNAL_START, &earlier, error) ||
+    if (!record_load(directory, JOURNAL_START, &earlier, error) ||
         !check_same_run(journal->plan, &earlier, record, error)) {
         record_free(&earlier);
         return fail_within(error, "can't resume %s", directory);

@@ -241,3 +241,13 @@ void directory_remove(const char *path)
 {
     (void)nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
+
+bool file_save_in(const char *folder, const char *name, struct buffer *contents,
+                  struct error *error)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool ok = file_write(path, contents, error);
+    free(path);
+    buffer_free(contents);
+    return ok;
+}

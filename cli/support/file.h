@@ -28,6 +28,10 @@ const char *file_display_name(const char *path);
    full disk leaves the old one. A device or pipe is written in place. */
 bool file_write(const char *path, const struct buffer *contents, struct error *error);
 
+/* The same for a file in a folder; it frees the contents. */
+bool file_save_in(const char *folder, const char *name, struct buffer *contents,
+                  struct error *error);
+
 /* Whether `file_write` can be expected to work; changes nothing. */
 bool file_check_writable(const char *path, struct error *error);
 

@@ -161,3 +161,54 @@ struct json_object *json_parse(const char *text, size_t length, const char *name
     (void)fail_at(&source, end, error);
     return NULL;
 }
+
+/* Moves `*at` to the first comma or closing bracket outside the value that starts there. */
+static bool skip_value(const struct source *source, size_t *at)
+{
+    struct error ignored;
+    for (size_t depth = 0; *at < source->length; ++*at) {
+        char byte = source->text[*at];
+        bool closes = byte == '}' || byte == ']';
+        if (!depth && (closes || byte == ','))
+            return true;
+        if ((byte == '"' || byte == '\'') && !skip_string(source, at, &ignored))
+            return false;
+        depth = depth + (byte == '{' || byte == '[') - closes;
+    }
+    return false;
+}
+
+/* Moves `*at` past white space, and then past `word` if that comes next. */
+static bool take_word(const struct source *source, size_t *at, const char *word)
+{
+    while (*at < source->length && memchr(" \t\r\n", source->text[*at], 4))
+        ++*at;
+    size_t length = strlen(word);
+    bool found = source->length - *at >= length && memcmp(source->text + *at, word, length) == 0;
+    *at += found ? length : 0;
+    return found;
+}
+
+bool json_split_array(const char *text, size_t length, const char *key, struct buffer *others,
+                      struct json_spans *items)
+{
+    struct source source = {text, length, ""};
+    char *quoted = format_text("\"%s\"", key);
+    size_t at = 0;
+    bool ok = take_word(&source, &at, "{");
+    while (ok && !take_word(&source, &at, quoted))
+        ok = skip_value(&source, &at) && take_word(&source, &at, ",");
+    free(quoted);
+    if (!ok || !take_word(&source, &at, ":") || !take_word(&source, &at, "["))
+        return false;
+    size_t first = at;
+    do {
+        size_t start = at;
+        if (!skip_value(&source, &at))
+            return false;
+        *vector_push(items) = (struct json_span){text + start, at - start};
+    } while (take_word(&source, &at, ","));
+    buffer_append(others, text, first);
+    buffer_append(others, text + at, length - at);
+    return true;
+}

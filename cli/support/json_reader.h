@@ -14,6 +14,18 @@
 struct json_object *json_parse(const char *text, size_t length, const char *name,
                                struct error *error);
 
+struct json_span {
+    const char *text;
+    size_t length;
+};
+struct json_spans VECTOR_OF(struct json_span);
+
+/* For a document too large to hold as a tree: finds the items of the array that is its member
+   `key`, and gives the rest in `others`. It checks nothing, so each part still needs json_parse.
+   False if there is no such array. */
+bool json_split_array(const char *text, size_t length, const char *key, struct buffer *others,
+                      struct json_spans *items);
+
 /* NULL if `object` is no object, or the member is missing or null. */
 struct json_object *json_member(struct json_object *object, const char *key);
 

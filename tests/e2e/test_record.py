@@ -1,4 +1,5 @@
 """Records keep what they are given, alone and merged."""
+import json
 import unittest
 
 from harness import TareTest
@@ -15,6 +16,27 @@ class Records(TareTest):
         kept = self.tare_json("convert", "-", input=text)
         self.assertEqual({key: kept[key] for key in given}, given)
         self.assertEqual(self.tare("convert", "-", input=text).stdout, text)
+
+    def test_layout_and_brackets_in_strings_do_not_change_a_record(self):
+        awkward = {"trials": ['],"trials":[{', "it's \\", {"}": ","}]}
+        given = record(steady(1, 2, 2, cell='a"]},{'), extra=awkward, hosts=[{}, {"box": "b"}])
+        for trial in given["trials"]:
+            trial.update(extra=awkward, host=1)
+        trials_first = {"trials": given["trials"], **given}
+        for text in (json.dumps(given, indent="\t", sort_keys=True),
+                     json.dumps(trials_first, separators=(",", ":"))):
+            kept = self.tare_json("convert", "-", input=text)
+            self.assertEqual({key: kept[key] for key in given}, given)
+
+    def test_a_fault_among_the_trials_is_refused_with_its_place(self):
+        text = json.dumps(record(steady(1, 2, 2))).replace('{"cell"', '\n{"cell"')
+        for old, new, place in (("}}}]}", "}}},]}", "input:5:"), ("}}}]}", "}}}}}", "input:5:"),
+                                ('}}}, \n', '}}} \n', "input:3:"),
+                                ('"order": 4', '"order": 4, "order": 5', "input:4:"),
+                                ('"order": 4', '"ordre": 4', "trials[2]"),
+                                ("}}}]}", '}}}], "trials": []}', '"trials" is repeated')):
+            with self.subTest(new):
+                self.assert_refused(["judge", "-"], place, input=text.replace(old, new))
 
     def shard(self, cell, cpus, digest="1", revision="abc"):
         return self.write(f"{cell}-{cpus}.json", record(
