@@ -59,11 +59,21 @@ static enum step run_trial(void *context, const struct slot *slot, struct error 
     return step;
 }
 
+/* Judging takes time in proportion to the rounds so far, so a long run is judged only each time
+   that it has grown by a hundredth. A test's first crossing is final, so no verdict changes. */
+static bool is_due_for_judging(const struct contract *contract, uint32_t rounds)
+{
+    enum { ALWAYS_UP_TO = 400 };
+    return rounds <= ALWAYS_UP_TO || rounds == contract->rounds.least ||
+           rounds % (rounds / 100) == 0;
+}
+
 static bool end_round(void *context, size_t cell, bool *decided, struct error *error)
 {
     struct session *session = context;
     struct standing standing = {0};
-    bool judged = session->contract->rule != RULE_NONE && !session->schedule.cells[cell].failed;
+    bool judged = session->contract->rule != RULE_NONE && !session->schedule.cells[cell].failed &&
+                  is_due_for_judging(session->contract, session->schedule.cells[cell].rounds);
     if (judged && session->plan->check_metric_names && session->schedule.cells[cell].rounds == 1 &&
         !judge_check_metric_names(session->record, session->contract, error))
         return false;

@@ -118,6 +118,15 @@ class Compare(RunningTest):
                                          r"budget 5%\r\x1b\[K")
         self.assertEqual(shown.count(b"\n"), 1)
 
+    def test_a_long_run_stops_soon_after_its_crossing_which_is_the_verdict(self):
+        """After 440 pairs that are half worse, every pair is."""
+        verdict = self.tare_json(
+            "compare", *COST, "--max-rounds", 5000, "--json", "--output", "record.json",
+            report(cost=100), report(cost="TARE_ROUND % 2 || TARE_ROUND > 440 ? 200 : 100"), code=1)
+        pairs = verdict["cells"]["default"]["cost"]["pairs"]
+        self.assertGreater(pairs, 440)
+        self.assertIn(len(self.load("record.json")["trials"]) // 2 - pairs, range(6))
+
     def test_bad_usage_gets_one_message(self):
         for arguments, phrase in (
                 (["true"], "two commands"), (["true", "no-such-tool"], "no such program"),
