@@ -4,7 +4,7 @@ import shutil
 import signal
 import unittest
 
-from harness import BUILD, TARE, wait_until
+from harness import SANITIZER, BUILD, TARE, wait_until
 from running import FIGURES, MIB, STEPS, RunningTest, reasons, report, values
 
 COUNT_RUNS = "echo >> runs; n=$(wc -l < runs); "
@@ -41,11 +41,16 @@ class Measuring(RunningTest):
         self.assertAlmostEqual(values(record, 1)["peak_rss_bytes"], 6 * MIB, delta=2 * MIB)
 
     def test_a_command_does_not_inherit_the_peak_of_tare(self):
-        """tare starts with the peak of its parent, and that is made 600 MB here."""
-        held = b"x" * (600 * MIB)
-        record = self.measure(f"{STEPS} touch 5")
-        del held
-        self.assertAlmostEqual(values(record)["peak_rss_bytes"], 6 * MIB, delta=2 * MIB)
+        """tare holds all that a cell with `parse` prints, and the next cell reads tare's peak."""
+        held = (50 if SANITIZER else 600) * MIB
+        of_tare = "/proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/status"
+        _, record = self.gate({"max_time": "1ns", "gate_performance": False, "cells": [
+            {"id": "large", "parse": True,
+             "run": f"[ $TARE_SIDE = reference ] || head -c {held} /dev/zero; exit 1"},
+            {"id": "small", "prepare": f"grep VmHWM {of_tare} > peak",
+             "run": f"exec {STEPS} touch 5"}]}, code=1)
+        self.assertGreater(int(self.lines("peak")[0].split()[1]) * 1024, held)
+        self.assertAlmostEqual(values(record, -1)["peak_rss_bytes"], 6 * MIB, delta=2 * MIB)
 
     def test_a_process_that_outlives_the_run_is_counted_stopped_and_warned_of(self):
         done = self.tare("run", "--runs", 2, "--output", "record.json",
