@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/file.h"
 #include "support/number.h"
 
 static uint64_t tick_ns(void)
@@ -32,6 +33,26 @@ static void add_reaped(struct service_usage *usage, const struct tree_process *p
     usage->major_faults += process->reaped_major_faults;
 }
 
+static uint64_t switches_of_threads(pid_t pid)
+{
+    char *folder = format_text("/proc/%ld/task", (long)pid);
+    struct text_list threads = {0};
+    struct error gone;
+    uint64_t switches = 0;
+    (void)directory_list(folder, &threads, &gone);
+    VECTOR_EACH (thread, &threads) {
+        char text[8192];
+        char *name = format_text("task/%s/status", *thread);
+        (void)proc_read(pid, name, text, sizeof text);
+        switches += proc_field(text, "voluntary_ctxt_switches:") +
+                    proc_field(text, "nonvoluntary_ctxt_switches:");
+        free(name);
+    }
+    text_list_free(&threads);
+    free(folder);
+    return switches;
+}
+
 static void add_process(struct service_usage *usage, const struct tree_process *process)
 {
     add_reaped(usage, process);
@@ -40,6 +61,7 @@ static void add_process(struct service_usage *usage, const struct tree_process *
     usage->sys_ticks += process->sys_ticks;
     usage->minor_faults += process->minor_faults;
     usage->major_faults += process->major_faults;
+    usage->context_switches += switches_of_threads(process->pid);
     char text[4096];
     (void)proc_read(process->pid, "status", text, sizeof text);
     uint64_t peak_rss_bytes = proc_field(text, "VmHWM:") * 1024;
@@ -119,6 +141,7 @@ void service_usage_add(const struct value_sink *sink, const struct service_usage
     sink_add_count(sink, "peak_rss_bytes", after->peak_rss_bytes);
     sink_add_count(sink, "minor_faults", USED(minor_faults));
     sink_add_count(sink, "major_faults", USED(major_faults));
+    sink_add_count(sink, "context_switches", USED(context_switches));
     const char *absent = before->lacks_io || after->lacks_io ? IO_UNREADABLE : NULL;
     sink_add_count_unless(sink, "read_bytes", USED(read_bytes), absent);
     sink_add_count_unless(sink, "written_bytes", USED(written_bytes), absent);

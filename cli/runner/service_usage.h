@@ -2,8 +2,8 @@
 #ifndef TARE_RUNNER_SERVICE_USAGE_H
 #define TARE_RUNNER_SERVICE_USAGE_H
 
-#include "runner/process_tree.h"
 #include "runner/value_sink.h"
+#include "support/process_tree.h"
 
 struct service_usage {
     struct process_tree processes;
@@ -11,6 +11,9 @@ struct service_usage {
     uint64_t user_ticks, sys_ticks;
     uint64_t peak_rss_bytes; /* of the largest process */
     uint64_t minor_faults, major_faults;
+    /* /proc forgets those of a thread that has ended, so the later reading takes the launcher's
+       total once the service has stopped. The difference may count too many, but never too few. */
+    uint64_t context_switches;
     bool lacks_io;
     uint64_t read_bytes, written_bytes, block_in, block_out;
 };

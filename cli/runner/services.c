@@ -289,6 +289,7 @@ enum step services_stop(struct services *services, enum step so_far, struct erro
         /* Only the launcher has seen the peaks of workers that came and went. */
         uint64_t *peak = &service->readings[AFTER_WORKLOAD].usage.peak_rss_bytes;
         *peak = reply.usage.peak_rss_bytes > *peak ? reply.usage.peak_rss_bytes : *peak;
+        service->readings[AFTER_WORKLOAD].usage.context_switches = reply.usage.context_switches;
     }
     return step;
 }

@@ -13,8 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* The fields of /proc/PID/stat, as proc(5) numbers them. */
-enum { FIELD_STATE = 3, FIELD_USER = 14, FIELD_SYSTEM = 15, FIELD_STARTED = 22, FIELD_RSS = 24 };
+#include "support/process_tree.h"
 
 /* /proc may be that of an outer namespace, where this process has another number. */
 static bool proc_shows_namespace(uint64_t pid_namespace)
@@ -23,25 +22,6 @@ static bool proc_shows_namespace(uint64_t pid_namespace)
     struct stat status;
     return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == pid_namespace &&
            readlink("/proc/self", self, sizeof self - 1) > 0 && strtol(self, NULL, 10) == getpid();
-}
-
-static bool read_fields(int folder, uint64_t fields[FIELD_RSS + 1])
-{
-    char text[1024];
-    int file = openat(folder, "stat", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t length = read(file, text, sizeof text - 1);
-    close(file);
-    if (length <= 0)
-        return false;
-    text[length] = '\0';
-    /* The name, in brackets, may itself hold brackets and spaces. */
-    const char *at = strrchr(text, ')');
-    for (int field = FIELD_STATE; at && field <= FIELD_RSS; field++)
-        if ((at = strchr(at + 1, ' ')))
-            fields[field] = strtoull(at + 1, NULL, 10);
-    return at != NULL;
 }
 
 static double count_descriptors(int folder)
@@ -67,19 +47,19 @@ static struct process_usage absent(const char *why)
 
 static struct process_usage read_folder(int folder)
 {
-    uint64_t fields[FIELD_RSS + 1] = {0};
+    struct tree_process process;
     struct timespec now;
-    if (!read_fields(folder, fields) || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
+    if (!tree_process_read_at(folder, &process) || clock_gettime(CLOCK_BOOTTIME, &now) != 0)
         return absent("not visible in /proc");
     double ticks = (double)sysconf(_SC_CLK_TCK);
     double booted = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
     return (struct process_usage){
-        .cpu_seconds = (double)(fields[FIELD_USER] + fields[FIELD_SYSTEM]) / ticks,
+        .cpu_seconds = (double)(process.user_ticks + process.sys_ticks) / ticks,
         /* It reads 0 once the first thread has ended, even if others run on. */
         .rss_bytes =
-            fields[FIELD_RSS] ? (double)fields[FIELD_RSS] * (double)sysconf(_SC_PAGESIZE) : NAN,
-        .uptime_seconds = booted - (double)fields[FIELD_STARTED] / ticks,
-        .open_descriptors = fields[FIELD_RSS] ? count_descriptors(folder) : NAN,
+            process.rss_pages ? (double)process.rss_pages * (double)sysconf(_SC_PAGESIZE) : NAN,
+        .uptime_seconds = booted - (double)process.start_ticks / ticks,
+        .open_descriptors = process.rss_pages ? count_descriptors(folder) : NAN,
     };
 }
 

@@ -60,6 +60,13 @@ class Services(RunningTest):
                                    measured[f"service.s0.{name}"] + measured[f"service.s1.{name}"])
         self.assertLess(measured["peak_rss_bytes"], 10 * MIB)
 
+    def test_context_switches_count_in_workers_that_have_ended(self):
+        naps = "for i in $(seq 50); do sleep 0.001; done"
+        measured = values(self.pair(
+            [{"start": f'cd "$TARE_TMP"; mkfifo p; cat p; ({naps}); : > p; exec sleep 600',
+              "ready": '[ -p "$TARE_TMP/p" ]'}], 'cd "$TARE_TMP"; : > p; cat p'))
+        self.assertGreater(measured["service.s0.context_switches"], 50)
+
     def test_a_services_instruments_cover_the_workload_alone(self):
         measured = values(self.pair(
             [{"start": f'exec {FIGURES} serve "$TARE_TMP"', "ready": '[ -p "$TARE_TMP/ask" ]'}],

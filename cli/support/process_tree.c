@@ -1,6 +1,6 @@
 /* A process's descendants. All of /proc is scanned, since many kernels lack the
    `children` file. */
-#include "runner/process_tree.h"
+#include "support/process_tree.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,20 +18,26 @@ enum {
     STAT_SYS = 15,
     STAT_THREADS = 20,
     STAT_START = 22,
+    STAT_RSS = 24,
     TASK_EXITING = 0x4,
     TASK_FORKED_NO_EXEC = 0x40,
 };
 
-bool proc_read(pid_t pid, const char *name, char *text, size_t size)
+static bool read_start(int folder, const char *path, char *text, size_t size)
 {
-    char path[64];
-    (void)snprintf(path, sizeof path, "/proc/%ld/%s", (long)pid, name);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC);
     ssize_t length = descriptor < 0 ? -1 : read(descriptor, text, size - 1);
     if (descriptor >= 0)
         close(descriptor);
     text[length > 0 ? length : 0] = '\0';
     return length > 0;
+}
+
+bool proc_read(pid_t pid, const char *name, char *text, size_t size)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%ld/%s", (long)pid, name);
+    return read_start(AT_FDCWD, path, text, size);
 }
 
 uint64_t proc_field(const char *text, const char *label)
@@ -42,10 +48,8 @@ uint64_t proc_field(const char *text, const char *label)
     return 0;
 }
 
-bool tree_process_read(pid_t pid, struct tree_process *process)
+static bool parse_stat(char *text, struct tree_process *process)
 {
-    char text[1024];
-    (void)proc_read(pid, "stat", text, sizeof text);
     /* The name may itself hold spaces and parentheses. */
     char *name = strchr(text, '(');
     char *next = strrchr(text, ')');
@@ -53,15 +57,16 @@ bool tree_process_read(pid_t pid, struct tree_process *process)
         return false;
     *next = '\0';
     next += strlen(") S");
-    uint64_t fields[STAT_START + 1] = {0};
-    for (int i = STAT_PARENT; i <= STAT_START; i++)
+    uint64_t fields[STAT_RSS + 1] = {0};
+    for (int i = STAT_PARENT; i <= STAT_RSS; i++)
         fields[i] = strtoull(next, &next, 10);
     *process = (struct tree_process){
-        .pid = pid,
+        .pid = (pid_t)strtol(text, NULL, 10),
         .parent = (pid_t)fields[STAT_PARENT],
         .ended = (fields[STAT_FLAGS] & TASK_EXITING) && fields[STAT_THREADS] <= 1,
         .only_forked = fields[STAT_FLAGS] & TASK_FORKED_NO_EXEC,
         .start_ticks = fields[STAT_START],
+        .rss_pages = fields[STAT_RSS],
         .user_ticks = fields[STAT_USER],
         .sys_ticks = fields[STAT_SYS],
         .reaped_user_ticks = fields[STAT_USER + 2],
@@ -73,6 +78,18 @@ bool tree_process_read(pid_t pid, struct tree_process *process)
     };
     memcpy(process->name, name + 1, strnlen(name + 1, sizeof process->name - 1));
     return true;
+}
+
+bool tree_process_read(pid_t pid, struct tree_process *process)
+{
+    char text[1024];
+    return proc_read(pid, "stat", text, sizeof text) && parse_stat(text, process);
+}
+
+bool tree_process_read_at(int folder, struct tree_process *process)
+{
+    char text[1024];
+    return read_start(folder, "stat", text, sizeof text) && parse_stat(text, process);
 }
 
 static bool list_all(struct process_tree *all)

@@ -1,6 +1,6 @@
 /* A process's descendants, from /proc. The launcher links this too, so it needs libc alone. */
-#ifndef TARE_RUNNER_PROCESS_TREE_H
-#define TARE_RUNNER_PROCESS_TREE_H
+#ifndef TARE_SUPPORT_PROCESS_TREE_H
+#define TARE_SUPPORT_PROCESS_TREE_H
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -14,6 +14,7 @@ struct tree_process {
     bool ended;       /* a zombie, or on the way there */
     bool only_forked; /* it runs its parent's program */
     uint64_t start_ticks;
+    uint64_t rss_pages;
     uint64_t user_ticks, sys_ticks, reaped_user_ticks, reaped_sys_ticks;
     uint64_t minor_faults, major_faults, reaped_minor_faults, reaped_major_faults;
 };
@@ -21,6 +22,8 @@ struct process_tree VECTOR_OF(struct tree_process);
 
 /* False if the process is gone. */
 bool tree_process_read(pid_t pid, struct tree_process *process);
+/* The same through an open /proc/PID, which no later process of that PID can answer. */
+bool tree_process_read_at(int folder, struct tree_process *process);
 
 /* Fills an empty list with all below `root`, parents before their children. */
 bool process_tree_list(pid_t root, struct process_tree *tree);
