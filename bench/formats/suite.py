@@ -54,5 +54,5 @@ def run(bench: Bench) -> None:
 
     samples = write_results(path, 100 * MEGABYTE, log_lines=1000)
     _, peak = measure(bench, "report", path)
-    bench.figure("memory for 100 MB that are nearly all log lines", peak / MEGABYTE, "MB", at_most=20,
-                 detail=f"{samples:,} samples")
+    bench.figure("memory for 100 MB that are nearly all log lines", peak / MEGABYTE, "MB",
+                 at_most=20, detail=f"{samples:,} samples")

@@ -3,18 +3,13 @@
 #include <math.h>
 
 #include "formats/criterion_folder.h"
-#include "formats/import.h"
-#include "formats/lines.h"
+#include "formats/suite_log.h"
 
 struct reader {
-    struct import import;
-    struct lines lines;
-    struct buffer target;  /* the bench program in hand, as a qualifier */
-    struct span running;   /* a benchmark that was named, and has no result yet */
+    struct suite_log log;
     struct span previous;  /* the last line that was not empty */
     uint64_t sample_count; /* that criterion announced */
     struct trial *latest;  /* the result on the line before */
-    bool failed;
 };
 
 /* "test NAME ... REST" */
@@ -59,25 +54,6 @@ static bool detect_libtest(const struct input *input)
     return strstr(input->text, "\nbench: ") && strstr(input->text, "/iter (+/- ");
 }
 
-static struct trial *add_trial(struct reader *reader, struct span name, struct error *error)
-{
-    uint32_t cell;
-    reader->running.length = 0;
-    if (!import_cell(&reader->import, name.start, name.length, reader->target.data, &cell, error))
-        return NULL;
-    return import_trial(&reader->import, cell, SIDE_CANDIDATE, error);
-}
-
-static bool add_failure(struct reader *reader, struct span name, struct span reason,
-                        struct error *error)
-{
-    struct trial *trial = add_trial(reader, name, error);
-    if (trial)
-        trial->failure = format_text("%.*s", SPAN_SHOWN(reason));
-    reader->failed = true;
-    return trial != NULL;
-}
-
 /* A number with libtest's commas between thousands, in the base unit. */
 static bool parse_grouped(struct span word, struct scale scale, struct value *value,
                           struct error *error)
@@ -111,7 +87,7 @@ static bool take_value(struct reader *reader, struct span *rest, const char *per
     const char *prefix = strchr("KMG", *unit.start);
     bool counts_items = text_equals(buffer_text(&label) + (prefix != NULL), "elem/s");
     const char *text = counts_items ? "items/s" : buffer_text(&label);
-    struct measure measure = import_measure(&reader->import, text, strlen(text));
+    struct measure measure = import_measure(&reader->log.import, text, strlen(text));
     buffer_free(&label);
     if (counts_items && prefix)
         measure.scale.exponent = 3 * (4 - (int)strlen(prefix));
@@ -133,7 +109,7 @@ static bool read_libtest(struct reader *reader, struct span name, struct span re
     if (!span_split(rest, "(+/-", &time, &rest) || !span_split(rest, ")", &deviation, &rest))
         return fail(error, "expected \"(+/- N)\" after the result; is the line cut short?");
     time = span_between(time.start + strlen("bench:"), span_end(time));
-    struct trial *trial = add_trial(reader, name, error);
+    struct trial *trial = suite_log_trial(&reader->log, name, error);
     if (!trial || !take_value(reader, &time, "", &center, &scale, error) ||
         !parse_grouped(deviation, scale, &spread, error))
         return false;
@@ -168,7 +144,7 @@ static bool read_criterion(struct reader *reader, struct span name, struct span 
 {
     /* A long name has a line of its own. */
     if (!name.length)
-        name = reader->running.length ? reader->running : reader->previous;
+        name = reader->log.running.length ? reader->log.running : reader->previous;
     if (!name.length)
         return fail(error, "the estimate has no benchmark's name before it");
     if (memmem(rest.start, rest.length, " \xb5s", strlen(" \xb5s")) ||
@@ -178,7 +154,7 @@ static bool read_criterion(struct reader *reader, struct span name, struct span 
         return fail(error, "the \u00b5 of a unit is garbled; save the output as UTF-8");
     struct value values[3];
     if (!take_estimate(reader, rest, "/iter", values, error) ||
-        !(reader->latest = add_trial(reader, name, error)))
+        !(reader->latest = suite_log_trial(&reader->log, name, error)))
         return false;
     trial_set(reader->latest, values[1]);
     import_summary(reader->latest, reader->sample_count, value_as_double(&values[0]),
@@ -192,11 +168,11 @@ static void read_progress(struct reader *reader, struct span line)
 {
     struct span rest;
     line = span_between(line.start + strlen("Benchmarking "), span_end(line));
-    if (span_split(line, ": Collecting ", &reader->running, &rest))
+    if (span_split(line, ": Collecting ", &reader->log.running, &rest))
         reader->sample_count = strtoull(rest.start, NULL, 10);
-    else if (!span_split(line, ": Warming up ", &reader->running, &rest) &&
-             !span_split(line, ": Analyzing", &reader->running, &rest))
-        reader->running = line;
+    else if (!span_split(line, ": Warming up ", &reader->log.running, &rest) &&
+             !span_split(line, ": Analyzing", &reader->log.running, &rest))
+        reader->log.running = line;
 }
 
 /* "Running benches/a.rs (target/release/deps/a-HASH)"; the hash changes between builds. */
@@ -208,20 +184,10 @@ static void read_target(struct reader *reader, struct span line)
         return;
     const char *hash = memrchr(program.start + 1, '-', program.length - 1);
     program = span_between(program.start + 1, hash ? hash : span_end(program));
-    buffer_truncate(&reader->target, 0);
-    buffer_printf(&reader->target, "%.*s" QUALIFIER_END, SPAN_SHOWN(program));
-    reader->running.length = 0;
-    reader->failed = false;
-}
-
-/* The benchmarks after a crash never ran, which must not read as a pass. */
-static bool read_crash(struct reader *reader, struct span line, struct error *error)
-{
-    struct span whole = {"cargo bench", strlen("cargo bench")};
-    if (reader->failed)
-        return true;
-    reader->import.record->incomplete = true;
-    return add_failure(reader, reader->running.length ? reader->running : whole, line, error);
+    buffer_truncate(&reader->log.qualifiers, 0);
+    buffer_printf(&reader->log.qualifiers, "%.*s" QUALIFIER_END, SPAN_SHOWN(program));
+    reader->log.running.length = 0;
+    reader->log.failed = false;
 }
 
 static bool read_line(struct reader *reader, struct span line, struct error *error)
@@ -234,11 +200,11 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
         if (span_starts_with(rest, "bench:"))
             return read_libtest(reader, name, rest, error);
         if (span_equals(rest, "FAILED"))
-            return add_failure(reader, name, line, error);
+            return suite_log_failure(&reader->log, name, line, error);
         if (!span_starts_with(rest, "ignored") && !span_equals(rest, "ok"))
-            reader->running = name;
-    } else if (span_starts_with(line, "bench:") && reader->running.length) {
-        return read_libtest(reader, reader->running, line, error);
+            reader->log.running = name;
+    } else if (span_starts_with(line, "bench:") && reader->log.running.length) {
+        return read_libtest(reader, reader->log.running, line, error);
     } else if (split_estimate(line, "time:", &name, &rest)) {
         return read_criterion(reader, name, rest, error);
     } else if (latest && split_estimate(line, "thrpt:", &name, &rest)) {
@@ -253,29 +219,24 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     } else if (span_starts_with(line, "error: bench failed") ||
                (span_starts_with(line, "thread 'main' ") &&
                 span_split(line, " panicked at ", &name, &rest))) {
-        return read_crash(reader, line, error);
+        return suite_log_crash(&reader->log, line, error);
     }
     return true;
 }
 
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
-    struct reader reader = {
-        .import = import_begin(record, detect_criterion(input) ? "criterion" : "cargo bench"),
-        .lines = {input->text, 0}};
+    const char *tool = detect_criterion(input) ? "criterion" : "cargo bench";
+    struct reader reader = {.log = suite_log_begin(input, record, tool)};
     bool ok = true;
-    for (struct span line; ok && lines_next(&reader.lines, &line);) {
+    for (struct span line; ok && lines_next(&reader.log.lines, &line);) {
         if (!line.length)
             continue;
         ok = read_line(&reader, line, error) ||
-             fail_within(error, "%s:%zu", input->name, reader.lines.number);
+             fail_within(error, "%s:%zu", input->name, reader.log.lines.number);
         reader.previous = line;
     }
-    if (reader.running.length)
-        import_warn(&reader.import, "%s: %.*s has no result", input->name,
-                    SPAN_SHOWN(reader.running));
-    buffer_free(&reader.target);
-    return import_end(&reader.import, ok, input->name, error);
+    return suite_log_end(&reader.log, ok, input, error);
 }
 
 const struct format criterion_format = {

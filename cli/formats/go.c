@@ -2,24 +2,18 @@
    results after them, and "Unit" lines, among any others. */
 #include <ctype.h>
 
-#include "formats/import.h"
-#include "formats/lines.h"
+#include "formats/suite_log.h"
 #include "formats/text_parts.h"
 #include "formats/writers.h"
 
 enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
 
 struct reader {
-    struct import import;
+    struct suite_log log;
     const struct input *input;
-    struct lines lines;
     struct text_pairs configuration;
-    struct buffer qualifiers;
-    enum side side;
     bool has_sides;
-    struct span running; /* a benchmark that was named, and has no result yet */
-    char *running_copy;  /* keeps that name past the end of a part */
-    bool failed;         /* a failure in this package is in the record already */
+    char *running_copy; /* keeps the running benchmark's name past the end of a part */
 };
 
 static bool is_name(struct span word)
@@ -92,20 +86,10 @@ static bool is_cut_short(struct span unit)
     return false;
 }
 
-static struct trial *add_trial(struct reader *reader, struct span name, struct error *error)
-{
-    uint32_t cell;
-    reader->running.length = 0;
-    if (!import_cell(&reader->import, name.start, name.length, reader->qualifiers.data, &cell,
-                     error))
-        return NULL;
-    return import_trial(&reader->import, cell, reader->side, error);
-}
-
 static bool read_result(struct reader *reader, struct span name, struct span rest,
                         struct error *error)
 {
-    struct trial *trial = add_trial(reader, name, error);
+    struct trial *trial = suite_log_trial(&reader->log, name, error);
     while (trial && rest.length) {
         struct span number = span_take_word(&rest);
         struct span unit = span_take_word(&rest);
@@ -115,43 +99,17 @@ static bool read_result(struct reader *reader, struct span name, struct span res
         if (!unit.length || is_number(unit) || is_cut_short(unit))
             return fail(error, "%.*s has no whole unit after it; is the line cut short?",
                         SPAN_SHOWN(number));
-        struct measure measure = import_measure(&reader->import, unit.start, unit.length);
+        struct measure measure = import_measure(&reader->log.import, unit.start, unit.length);
         if (trial_find(trial, measure.metric))
             return fail(error, "the line gives %s twice",
-                        reader->import.record->metrics.items[measure.metric].name);
-        import_set(&reader->import, trial, measure, number.start, number.length);
+                        reader->log.import.record->metrics.items[measure.metric].name);
+        import_set(&reader->log.import, trial, measure, number.start, number.length);
         if (trial->values.count > MOST_VALUES)
             return fail(error, "more than the limit of %d values in a line", MOST_VALUES);
-        if (!record_check_limits(reader->import.record, error))
+        if (!record_check_limits(reader->log.import.record, error))
             return false;
     }
     return trial != NULL;
-}
-
-static bool add_failure(struct reader *reader, struct span name, struct span reason,
-                        struct error *error)
-{
-    struct trial *trial = add_trial(reader, name, error);
-    if (trial)
-        trial->failure = format_text("%.*s", SPAN_SHOWN(reason));
-    reader->failed = true;
-    return trial != NULL;
-}
-
-/* The benchmarks after a crash or a failed build never ran, which must not read as a pass. */
-static bool read_crash(struct reader *reader, struct span line, struct error *error)
-{
-    struct span whole = {"go test", strlen("go test")};
-    if (reader->failed)
-        return true;
-    reader->import.record->incomplete = true;
-    return add_failure(reader, reader->running.length ? reader->running : whole, line, error);
-}
-
-static void warn_unfinished(struct reader *reader, struct span name)
-{
-    import_warn(&reader->import, "%s:%zu: %.*s has no result", reader->input->name,
-                reader->lines.number, SPAN_SHOWN(name));
 }
 
 static bool read_status(struct reader *reader, struct span line, struct error *error)
@@ -161,19 +119,19 @@ static bool read_status(struct reader *reader, struct span line, struct error *e
     struct span status = span_take_word(&rest);
     struct span name = span_take_word(&rest);
     if (span_equals(status, "SKIP:") && is_name(name)) {
-        import_warn(&reader->import, "%s:%zu: %.*s was skipped", reader->input->name,
-                    reader->lines.number, SPAN_SHOWN(name));
-        reader->running.length = 0;
+        import_warn(&reader->log.import, "%s:%zu: %.*s was skipped", reader->input->name,
+                    reader->log.lines.number, SPAN_SHOWN(name));
+        reader->log.running.length = 0;
     }
     if (!span_equals(status, "FAIL:") || !is_name(name))
         return true;
     /* What the benchmark logged follows, indented. */
-    struct lines ahead = reader->lines;
+    struct lines ahead = reader->log.lines;
     struct span reason;
     if (!is_blank(*ahead.next) || !lines_next(&ahead, &reason) || !reason.length ||
         span_starts_with(reason, "--- "))
         reason = line;
-    return add_failure(reader, name, reason, error);
+    return suite_log_failure(&reader->log, name, reason, error);
 }
 
 static void read_unit(struct reader *reader, struct span rest)
@@ -185,8 +143,8 @@ static void read_unit(struct reader *reader, struct span rest)
                                                                      : BETTER_UNKNOWN;
         if (!better && !span_equals(word, "assume=exact"))
             continue;
-        uint32_t index = import_measure(&reader->import, unit.start, unit.length).metric;
-        struct metric *metric = &reader->import.record->metrics.items[index];
+        uint32_t index = import_measure(&reader->log.import, unit.start, unit.length).metric;
+        struct metric *metric = &reader->log.import.record->metrics.items[index];
         metric->exact |= !better;
         metric->better = better ? better : metric->better;
     }
@@ -201,13 +159,13 @@ static void keep_first(char **field, const char *value)
 /* False for a key that the provenance has no place for. */
 static bool keep_in_provenance(struct reader *reader, const char *key, const char *value)
 {
-    struct subject *subject = &reader->import.record->provenance.subjects[reader->side];
+    struct subject *subject = &reader->log.import.record->provenance.subjects[reader->log.side];
     if (text_equals(key, "goos"))
-        keep_first(&import_host(&reader->import)->os, value);
+        keep_first(&import_host(&reader->log.import)->os, value);
     else if (text_equals(key, "goarch"))
-        keep_first(&import_host(&reader->import)->architecture, value);
+        keep_first(&import_host(&reader->log.import)->architecture, value);
     else if (text_equals(key, "cpu"))
-        keep_first(&import_host(&reader->import)->cpu_model, value);
+        keep_first(&import_host(&reader->log.import)->cpu_model, value);
     else if (text_equals(key, "commit"))
         keep_first(&subject->revision, value);
     else if (text_equals(key, "branch"))
@@ -221,21 +179,21 @@ static bool keep_in_provenance(struct reader *reader, const char *key, const cha
    and those that the file opened with tell samples apart. */
 static void configure(struct reader *reader, const char *key, const char *value)
 {
-    struct record *record = reader->import.record;
+    struct record *record = reader->log.import.record;
     if (text_equals(key, "side") && text_find(side_names, value) != NAME_NOT_FOUND) {
-        reader->side = (enum side)text_find(side_names, value);
+        reader->log.side = (enum side)text_find(side_names, value);
         reader->has_sides = true;
         return;
     }
     if (text_equals(key, "date")) {
         if (!record->provenance.started_at)
-            import_start_time(&reader->import, value);
+            import_start_time(&reader->log.import, value);
         return;
     }
     bool is_own = keep_in_provenance(reader, key, value);
     bool may_add = !record->trials.count && reader->configuration.count < MOST_KEYS;
     if (!is_own && !text_equals(key, "pkg") &&
-        (reader->running.length || !(may_add || text_pairs_get(&reader->configuration, key))))
+        (reader->log.running.length || !(may_add || text_pairs_get(&reader->configuration, key))))
         return;
     if (!is_own && !record->trials.count)
         text_pairs_set(&record->settings, key, value);
@@ -243,9 +201,9 @@ static void configure(struct reader *reader, const char *key, const char *value)
     if (reader->has_sides && (text_equals(key, "commit") || text_equals(key, "branch")))
         return;
     text_pairs_set(&reader->configuration, key, value);
-    buffer_truncate(&reader->qualifiers, 0);
+    buffer_truncate(&reader->log.qualifiers, 0);
     VECTOR_EACH (pair, &reader->configuration)
-        buffer_printf(&reader->qualifiers, "%s=%s" QUALIFIER_END, pair->key, pair->value);
+        buffer_printf(&reader->log.qualifiers, "%s=%s" QUALIFIER_END, pair->key, pair->value);
 }
 
 static void read_configuration(struct reader *reader, struct span key, struct span value)
@@ -265,6 +223,9 @@ static bool read_named(struct reader *reader, struct span name, struct span rest
 {
     if (take_count(&rest))
         return read_result(reader, name, rest, error);
+    /* The bare word is sooner the start of a sentence. */
+    if (span_equals(name, "Benchmark"))
+        return true;
     if (span_starts_with(rest, "--- "))
         return read_status(reader, rest, error);
     struct span before;
@@ -272,8 +233,8 @@ static bool read_named(struct reader *reader, struct span name, struct span rest
     if (span_split(rest, " ns/op", &before, &after) || is_count(rest))
         return fail(error, "the result of %.*s is cut short, or mixed with other output",
                     SPAN_SHOWN(name));
-    reader->running = name;
-    return !span_starts_with(rest, "panic: ") || read_crash(reader, rest, error);
+    reader->log.running = name;
+    return !span_starts_with(rest, "panic: ") || suite_log_crash(&reader->log, rest, error);
 }
 
 static bool read_line(struct reader *reader, struct span line, struct error *error)
@@ -284,66 +245,61 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     struct span after;
     if (is_name(first))
         return read_named(reader, first, rest, error);
-    if (reader->running.length && is_parted_result(line) && take_count(&line))
-        return read_result(reader, reader->running, line, error);
+    if (reader->log.running.length && is_parted_result(line) && take_count(&line))
+        return read_result(reader, reader->log.running, line, error);
     if (span_equals(first, "---"))
         return read_status(reader, line, error);
     if (span_equals(first, "panic:") || span_starts_with(line, "fatal error: "))
-        return read_crash(reader, line, error);
+        return suite_log_crash(&reader->log, line, error);
     if (span_equals(first, "FAIL") && rest.length) {
-        bool ok = read_crash(reader, line, error);
-        reader->failed = false;
+        bool ok = suite_log_crash(&reader->log, line, error);
+        reader->log.failed = false;
         return ok;
     }
     if (span_equals(first, "PASS"))
-        reader->running.length = 0;
+        reader->log.running.length = 0;
     else if (span_equals(first, "Unit"))
         read_unit(reader, rest);
     else if (first.length > 1 && islower((unsigned char)*first.start) && span_end(first)[-1] == ':')
         read_configuration(reader, first, rest);
     else if (span_split(line, " ns/op", &before, &after))
-        import_warn(&reader->import,
+        import_warn(&reader->log.import,
                     "%s:%zu looks like a result, but starts with no "
                     "benchmark's name; it is left out",
-                    reader->input->name, reader->lines.number);
+                    reader->input->name, reader->log.lines.number);
     return true;
 }
 
 static bool read_lines(struct reader *reader, struct error *error)
 {
-    for (struct span line; lines_next(&reader->lines, &line);)
+    for (struct span line; lines_next(&reader->log.lines, &line);)
         if (!read_line(reader, line, error))
-            return fail_within(error, "%s:%zu", reader->input->name, reader->lines.number);
+            return fail_within(error, "%s:%zu", reader->input->name, reader->log.lines.number);
     return true;
 }
 
 static bool take_next_part(struct reader *reader, struct error *error)
 {
-    char *copy =
-        copy_bytes(reader->running.length ? reader->running.start : "", reader->running.length);
+    char *copy = copy_bytes(reader->log.running.length ? reader->log.running.start : "",
+                            reader->log.running.length);
     free(reader->running_copy);
-    reader->running.start = reader->running_copy = copy;
+    reader->log.running.start = reader->running_copy = copy;
     if (!text_parts_next(reader->input->parts, error))
         return fail_within(error, "%s", reader->input->name);
-    reader->lines.next = buffer_text(&reader->input->parts->text);
+    reader->log.lines.next = buffer_text(&reader->input->parts->text);
     return true;
 }
 
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
-    struct reader reader = {.import = import_begin(record, "go test"),
-                            .input = input,
-                            .lines = {input->text, 0},
-                            .side = SIDE_CANDIDATE};
+    struct reader reader = {suite_log_begin(input, record, "go test"), .input = input};
     bool ok = read_lines(&reader, error);
     while (ok && input->parts && input->parts->bytes_left)
         ok = take_next_part(&reader, error) && read_lines(&reader, error);
-    if (reader.running.length)
-        warn_unfinished(&reader, reader.running);
+    ok = suite_log_end(&reader.log, ok, input, error);
     free(reader.running_copy);
     text_pairs_free(&reader.configuration);
-    buffer_free(&reader.qualifiers);
-    return import_end(&reader.import, ok, input->name, error);
+    return ok;
 }
 
 const struct format go_format = {

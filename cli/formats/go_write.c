@@ -138,10 +138,12 @@ static void write_trial(const struct writer *writer, const struct trial *trial, 
 
 bool go_write(const struct record *record, struct buffer *out, struct error *error)
 {
-    (void)error;
+
+    if (!record->cells.count)
+        return fail(error, "the record has no trials to write");
     struct writer writer = {record, .exponents = allocate(record->metrics.count, sizeof(int))};
-    VECTOR_EACH (cell, &record->cells)
-        add_name(&writer.names, cell->name);
+    for (size_t i = 0; i < record->cells.count; i++)
+        add_name(&writer.names, record->cells.items[i].name);
     for (size_t i = 0; i < record->metrics.count; i++)
         writer.exponents[i] = add_unit(&writer.units, &record->metrics.items[i]);
     write_heading(&writer, out);

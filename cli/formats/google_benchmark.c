@@ -152,7 +152,7 @@ static bool read_row(struct import *import, struct json_object *object, struct b
         return true;
     if (!import_cell(import, row.name, row.name_length, NULL, &cell, error))
         return false;
-    struct row *held = cell == best->count ? vector_push(best) : &best->items[cell];
+    struct row *held = cell >= best->count ? vector_push(best) : &best->items[cell];
     if (row.rank == held->rank && row.rank != RANK_SAMPLE)
         import_warn(import, "%.200s has several aggregates of one kind; only the first counts",
                     row.name);

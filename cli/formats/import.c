@@ -148,14 +148,6 @@ struct trial *import_trial(struct import *import, uint32_t cell, enum side side,
     return record_check_limits(record, error) ? trial : NULL;
 }
 
-bool import_failure(struct import *import, uint32_t cell, const char *reason, struct error *error)
-{
-    struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
-    if (trial)
-        trial->failure = copy_text(reason);
-    return trial != NULL;
-}
-
 void import_summary(struct trial *trial, uint64_t count, double lower_bound, double upper_bound)
 {
     trial->summary = allocate(1, sizeof *trial->summary);

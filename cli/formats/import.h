@@ -49,7 +49,6 @@ void import_qualify(struct buffer *qualifiers, struct json_object *object);
 /* The cell's next trial, or NULL past the limits. */
 struct trial *import_trial(struct import *import, uint32_t cell, enum side side,
                            struct error *error);
-bool import_failure(struct import *import, uint32_t cell, const char *reason, struct error *error);
 void import_summary(struct trial *trial, uint64_t count, double lower_bound, double upper_bound);
 
 /* The metric of that name. `unit` is a base unit's name, a foreign one, or NULL to follow

@@ -14,9 +14,11 @@ class Csv(ImportTest):
     def test_columns_become_cells_notes_and_metrics_in_base_units(self):
         found = self.sample("samples.csv")
         self.assertEqual(by_cell(found), {
-            "put, sync": [{"wall_seconds": 0.25, "rows_per_second": 12500, "latency_seconds": 0.0015},
+            "put, sync": [{"wall_seconds": 0.25, "rows_per_second": 12500,
+                           "latency_seconds": 0.0015},
                           {"wall_seconds": 1.125, "rows_per_second": 1234567.5}],
-            "scan größe": [{"wall_seconds": 2, "rows_per_second": 980, "latency_seconds": 0.02025}]})
+            "scan größe": [{"wall_seconds": 2, "rows_per_second": 980,
+                            "latency_seconds": 0.02025}]})
         self.assertEqual(found["trials"][2]["outcome"]["notes"],
                          {"time": "2026-04-02T00:00:00Z", "revision": "1234567", "host": "bench-2"})
         self.assertEqual(found["metrics"]["rows_per_second"]["better"], "higher")
@@ -28,9 +30,11 @@ class Csv(ImportTest):
                      'cell\twall_seconds\trows\na\t1\u202f234,5\t7\nb c\t2,5E-01\t12 000\n',
                      'cell,wall_seconds,rows\na,"1,234.5",7\nb c,.25,"12,000"\n',
                      'CELL, Wall Seconds, ROWS\n a , 1234.5, 7\n"b c", 0.25, 12000\n',
-                     'Nightly run,,\nRuns,2,\n,,\ncell,wall,rows\n\na,1234.5,7\n,,\nb c,0.25,12000\n',
+                     'Nightly run,,\nRuns,2,\n,,\n'
+                     'cell,wall,rows\n\na,1234.5,7\n,,\nb c,0.25,12000\n',
                      '# nightly\n,name,wall,rows,\n0,a,1234.5,7,\n1,b c,0.25,12000,\n',
-                     'cell,wall,rows\na,1234.5,7\ncell,wall,rows\nb c,0.25,12000\nTotal,1235,12007\n',
+                     'cell,wall,rows\na,1234.5,7\ncell,wall,rows\nb c,0.25,12000\n'
+                     'Total,1235,12007\n',
                      'Benchmark,Time (ms),Rows\na,1234500,7\nb c,250,12000\n',
                      'cell,time,rows\na,1234.5 s,7\nb c,250ms,12000\n',
                      'cell,wall_ns,rows\na,1234500000000,7\nb c,250000000,12000\n'):

@@ -36,8 +36,9 @@ class Readers(ImportTest):
 
     def test_go_events_give_what_their_text_gives(self):
         text = (SAMPLES / "go.txt").read_text()
-        events = "".join(json.dumps({"Action": "output", "Package": "p", "Output": text[at:at + 40]},
-                                    separators=(",", ":")) + "\n" for at in range(0, len(text), 40))
+        events = "\n".join(json.dumps({"Action": "output", "Package": "p",
+                                       "Output": text[at:at + 40]}, separators=(",", ":"))
+                           for at in range(0, len(text), 40))
         self.assertEqual(self.read(events), self.sample("go.txt"))
 
     def test_go_unit_lines_and_configuration(self):
@@ -51,7 +52,8 @@ class Readers(ImportTest):
     def test_a_damaged_line_is_refused_by_its_number(self):
         good = "BenchmarkA 1 5 ns/op\n"
         for line in ("BenchmarkA 1 5", "BenchmarkA 1 5 ns/o", "BenchmarkA 1 5,5 ns/op\n",
-                     "BenchmarkA 1 5 ns/op 6 ns/op\n", "BenchmarkA log 1 5 ns/op\n", "BenchmarkA 10"):
+                     "BenchmarkA 1 5 ns/op 6 ns/op\n", "BenchmarkA log 1 5 ns/op\n",
+                     "BenchmarkA 10"):
             self.refuses(good + line, "input:2: ")
         self.refuses("a time: [1 ns 2 ns 3 ns]\nb time: [1 ns 2", "input:2: ", "cut short")
         self.refuses("a time: [1 µs 2 µs 3 µs]".encode("latin-1"), "input:1: ", "UTF-8")
@@ -90,7 +92,7 @@ class Readers(ImportTest):
         for run, times in (("new", [2000.0, 6000.0]), ("base", [9.0, 9.0])):
             self.write(f"criterion/put/a_b/{run}/benchmark.json",
                        {"full_id": "put/a:b", "throughput": {"Elements": 3}})
-            self.write(f"criterion/put/a_b/{run}/sample.json", {"iters": [1.0, 2.0], "times": times})
+            self.write(f"criterion/put/a_b/{run}/sample.json", {"iters": [1, 2], "times": times})
         self.assertEqual(by_cell(self.tare_json("convert", "criterion")), {"put/a:b": [
             {"wall_seconds": 2e-6, "items_per_second": 1.5e6},
             {"wall_seconds": 3e-6, "items_per_second": 1e6}]})
@@ -113,7 +115,8 @@ class Readers(ImportTest):
             "pack data (level=1)": [{"wall_seconds": 0.2, "peak_rss_bytes": 2**20},
                                     {"wall_seconds": 0.3, "peak_rss_bytes": 2**21}],
             "pack data (level=9)": [{"wall_seconds": 0.9}, "exit status 3", "ended by a signal"]})
-        twice = self.read({"results": [{"command": "a", "times": [1]}, {"command": "a", "mean": 2}]})
+        twice = self.read({"results": [{"command": "a", "times": [1]},
+                                       {"command": "a", "mean": 2}]})
         self.assertEqual(by_cell(twice), {"a": walls(1), "a (#2)": walls(2)})
         self.assertEqual(list(summaries(twice)), ["a (#2)"])
         self.refuses({"results": [{"command": "a", "times": [1, "slow"]}]}, "results[0]: times[1]")
@@ -150,7 +153,8 @@ class Readers(ImportTest):
                                           "test_index.py::test_put": walls(0.5)})
         self.assertEqual(summaries(found),
                          {"test_index.py::test_put": {"count": 900, "bounds": [0.4, 0.7]}})
-        self.assertEqual(found["candidate"], {"revision": "4f2a9c1", "branch": "main", "dirty": True})
+        self.assertEqual(found["candidate"],
+                         {"revision": "4f2a9c1", "branch": "main", "dirty": True})
 
     def test_meguri_zeros_are_absent_and_come_back(self):
         found = self.sample("meguri.json")

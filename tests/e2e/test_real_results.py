@@ -14,7 +14,8 @@ SECONDS = {"ps": 1e-12, "ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1}
 @needs_data
 class RealResults(ImportTest):
     def files(self, folder, count):
-        paths = [path for path in sorted((RESULTS / folder).rglob("*.*")) if path.suffix != ".stdout"]
+        paths = [path for path in sorted((RESULTS / folder).rglob("*.*"))
+                 if path.suffix != ".stdout"]
         self.assertEqual(len(paths), count)
         for path in paths:
             yield path.read_text(), self.tare_json("convert", path)
