@@ -14,11 +14,14 @@ else()
 endif()
 
 add_library(tare_heap SHARED ${sources})
-target_link_libraries(tare_heap PRIVATE tare_unsanitized ${CMAKE_DL_LIBS})
+# By its file, which leaves out libm: no code that stays needs it, and every host would load it.
+target_link_libraries(tare_heap PRIVATE $<TARGET_FILE:tare_unsanitized> Threads::Threads
+                      ${CMAKE_DL_LIBS})
+target_include_directories(tare_heap PRIVATE ../lib ../include)
 # The compiler must not take this malloc for the one that it knows.
-target_compile_options(tare_heap PRIVATE -fno-builtin)
+target_compile_options(tare_heap PRIVATE -fno-builtin -falign-functions=64)
 target_link_options(tare_heap PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections
-                    LINKER:--as-needed
+                    LINKER:--no-undefined
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(tare_heap PROPERTIES OUTPUT_NAME tare-heap TARE_UNSANITIZED ON
                       VERSION ${TARE_ABI_VERSION}.0.0 SOVERSION ${TARE_ABI_VERSION}

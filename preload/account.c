@@ -7,8 +7,6 @@
 #include "instruments/probe_record.h"
 
 enum {
-    /* The most that a thread's balance can differ from what it has settled. */
-    BAND_BYTES = 64 << 10,
     /* Above the peak so far, a thread settles each time the heap grows by 1/1024. */
     GROWTH_SHIFT = 10,
     /* A thread that only frees gets words after this many. libc frees a few blocks after a
@@ -25,8 +23,7 @@ static struct {
     uint64_t *shared; /* the process's words in the segment; NULL before there is one */
     /* Counts that wait for a segment: from before the constructor, or from within fork. */
     uint64_t waiting[HEAP_PROCESS_WORDS];
-    int64_t loose_balance; /* of the blocks that are in no thread's words */
-    int64_t balance_at_fork;
+    int64_t unsettled_at_fork;
 } account;
 
 static _Alignas(64) struct {
@@ -60,33 +57,33 @@ static void note_in_use(int64_t bytes)
         (void)raise_to((int64_t *)&process_words()[HEAP_PEAK], bytes);
 }
 
-static int64_t balance_of(const uint64_t *words)
+/* Of one thread's words, or of their sums. */
+static int64_t unsettled(const uint64_t *words)
 {
-    return (int64_t)(words[HEAP_USABLE_TAKEN] - words[HEAP_USABLE_FREED]);
+    return (int64_t)(words[HEAP_ROOM_GIVEN] - words[HEAP_ROOM]);
 }
 
-void account_settle(void)
+/* Adds `change` to the heap in use. The new room ends where the peak would rise, and is at most
+   half the limit, so that frees have room too. */
+static void settle(int64_t change)
 {
-    int64_t balance = balance_of(thread.own_words);
-    int64_t in_use = ADD(&heap.in_use, balance - thread.settled);
+    uint64_t *words = thread.own_words;
+    int64_t in_use = ADD(&heap.in_use, change + (words ? unsettled(words) : 0));
     note_in_use(in_use);
+    if (!words)
+        return;
     int64_t room = LOAD_RELAXED(&heap.recent_peak) - in_use;
     if (room < in_use >> GROWTH_SHIFT)
         room = in_use >> GROWTH_SHIFT;
-    thread.settled = balance;
-    thread.ceiling = balance + (room < BAND_BYTES ? room : BAND_BYTES);
-    thread.floor = balance - BAND_BYTES;
-}
-
-static void choose_path(void)
-{
-    thread.words = thread.excluded > 0 || thread.forking ? NULL : thread.own_words;
+    room = room < 0 ? 0 : room < ROOM_LIMIT / 2 ? room : ROOM_LIMIT / 2;
+    word_set(&words[HEAP_ROOM], (uint64_t)room);
+    word_set(&words[HEAP_ROOM_GIVEN], (uint64_t)room);
 }
 
 void tare_heap_exclude_(int step)
 {
     thread.excluded += step;
-    choose_path();
+    thread.words = thread.excluded > 0 ? NULL : thread.own_words;
 }
 
 static void move_waiting_counts(void)
@@ -99,62 +96,56 @@ static void move_waiting_counts(void)
     (void)raise_to((int64_t *)&shared[HEAP_PEAK], LOAD_RELAXED(&heap.peak));
 }
 
-/* The words may come from a thread that has exited, and that settled its balance. */
-static bool attach_thread(void)
+/* The words may come from a thread that has exited, and that settled first. */
+static void attach_thread(void)
 {
     if (thread.exiting || process_words() == account.waiting)
-        return false;
+        return;
     int saved_errno = errno;
     tare_heap_exclude_(1);
     thread.own_words = probe_record_own_words(account.threads_key);
-    if (thread.own_words) {
-        thread.settled = balance_of(thread.own_words);
-        pthread_setspecific(account.exit_key, &thread);
-        account_settle();
-        move_waiting_counts();
-    }
+    pthread_setspecific(account.exit_key, &thread);
+    move_waiting_counts();
     tare_heap_exclude_(-1);
     errno = saved_errno;
-    return thread.own_words != NULL;
+}
+
+static void give_up_words(void)
+{
+    settle(0);
+    thread.words = thread.own_words = NULL;
 }
 
 static void detach_thread(void *unused)
 {
     (void)unused;
-    if (thread.own_words)
-        account_settle();
+    give_up_words();
     thread.exiting = true;
-    thread.words = thread.own_words = NULL;
 }
 
-static void add_loose(int64_t bytes)
+void *account_take(void *block, size_t requested)
 {
-    ADD(&account.loose_balance, bytes);
-    note_in_use(ADD(&heap.in_use, bytes));
-}
-
-void account_take_slowly(void *block, size_t requested)
-{
-    if (thread.excluded > 0 || !real.allocator_is_libc)
-        return;
-    if (attach_thread()) {
-        account_take_in(thread.own_words, block, requested);
-        return;
+    if (!block || thread.excluded > 0 || !real.allocator_is_libc)
+        return block;
+    if (!thread.own_words)
+        attach_thread();
+    if (thread.own_words) {
+        count_allocation(thread.own_words, requested);
+    } else {
+        ADD(&process_words()[HEAP_ALLOCS], 1);
+        ADD(&process_words()[HEAP_BYTES], requested);
     }
-    uint64_t *words = process_words();
-    ADD(&words[HEAP_ALLOCS], 1);
-    ADD(&words[HEAP_BYTES], requested);
-    add_loose((int64_t)usable_size(block));
+    settle((int64_t)real.malloc_usable_size(block));
+    return block;
 }
 
-void account_free_slowly(size_t usable)
+void account_free(size_t usable)
 {
     if (thread.excluded > 0)
         return;
-    if (++thread.loose_frees > LOOSE_FREE_LIMIT && attach_thread())
-        account_free_in(thread.own_words, usable);
-    else
-        add_loose(-(int64_t)usable);
+    if (!thread.own_words && ++thread.loose_frees > LOOSE_FREE_LIMIT)
+        attach_thread();
+    settle(-(int64_t)usable);
 }
 
 void account_add_started(int programs)
@@ -168,12 +159,11 @@ bool account_read(struct heap_totals *totals, bool restart_peak)
     const uint64_t *words = process_words();
     if (account.coverage != HEAP_COUNTED || !probe_record_read(account.threads_key, sums))
         return false;
-    int64_t held = balance_of(sums) + LOAD_RELAXED(&account.loose_balance);
+    int64_t held = LOAD_RELAXED(&heap.in_use) + unsettled(sums);
     note_in_use(held);
     int64_t peak = restart_peak ? __atomic_exchange_n(&heap.recent_peak, held, __ATOMIC_RELAXED)
                                 : LOAD_RELAXED(&heap.recent_peak);
-    if (thread.own_words)
-        account_settle();
+    settle(0);
     *totals = (struct heap_totals){
         .allocs = sums[HEAP_ALLOCS] + LOAD_RELAXED(&words[HEAP_ALLOCS]),
         .alloc_bytes = sums[HEAP_BYTES] + LOAD_RELAXED(&words[HEAP_BYTES]),
@@ -197,17 +187,16 @@ static void join_segment(void)
 
 static void prepare_to_fork(void)
 {
+    give_up_words();
+    thread.forking = true;
     uint64_t sums[HEAP_THREAD_WORDS];
     if (probe_record_read(account.threads_key, sums))
-        __atomic_store_n(&account.balance_at_fork, balance_of(sums), __ATOMIC_RELAXED);
-    thread.forking = true;
-    choose_path();
+        __atomic_store_n(&account.unsettled_at_fork, unsettled(sums), __ATOMIC_RELAXED);
 }
 
 static void resume_in_parent(void)
 {
     thread.forking = false;
-    choose_path();
     move_waiting_counts();
 }
 
@@ -217,9 +206,8 @@ static void resume_in_child(void)
 {
     account.shared = NULL;
     memset(account.waiting, 0, sizeof account.waiting);
-    account.loose_balance += account.balance_at_fork;
-    heap.in_use = heap.recent_peak = heap.peak = account.loose_balance;
-    thread.own_words = NULL;
+    heap.in_use += account.unsettled_at_fork;
+    heap.recent_peak = heap.peak = heap.in_use;
     thread.forking = false;
     join_segment();
 }

@@ -5,31 +5,18 @@
 
 static inline void *taken(void *block, size_t requested)
 {
-    uint64_t *words = thread.words;
-    if (__builtin_expect(block && words, 1))
-        account_take_in(words, block, requested);
-    else if (block)
-        account_take_slowly(block, requested);
-    return block;
+    return account_take_quickly(block, requested) ? block : account_take(block, requested);
 }
 
-/* 0 for a block that is not glibc's, whose header means nothing to us. */
-static inline size_t size_to_free(void *block)
+/* 0 for a block that is not glibc's. */
+static size_t size_to_free(void *block)
 {
-    return block && real.allocator_is_libc ? usable_size(block) : 0;
-}
-
-static inline void freed(size_t usable)
-{
-    if (thread.words)
-        account_free_in(thread.words, usable);
-    else
-        account_free_slowly(usable);
+    return real.allocator_is_libc ? real.malloc_usable_size(block) : 0;
 }
 
 INTERPOSED void *malloc(size_t size)
 {
-    return next_ready() ? taken(real.malloc(size), size) : NULL;
+    return taken(real.malloc(size), size);
 }
 
 INTERPOSED void *calloc(size_t count, size_t size)
@@ -43,20 +30,16 @@ __attribute__((noinline)) static void free_slowly(void *block)
         return;
     size_t usable = size_to_free(block);
     if (usable)
-        freed(usable);
+        account_free(usable);
     real.free(block);
 }
 
-/* A thread has words only if the allocator is glibc's. */
 INTERPOSED void free(void *block)
 {
-    uint64_t *words = thread.words;
-    if (__builtin_expect(!block || !words, 0)) {
+    if (account_free_quickly(block))
+        real.free(block);
+    else
         free_slowly(block);
-        return;
-    }
-    account_free_in(words, usable_size(block));
-    real.free(block);
 }
 
 /* One allocation of the whole new size, as valgrind counts it. A size of 0 only frees. */
@@ -66,8 +49,8 @@ INTERPOSED void *realloc(void *block, size_t size)
         return NULL;
     size_t usable = size_to_free(block);
     void *moved = real.realloc(block, size);
-    if (usable && (moved || size == 0))
-        freed(usable);
+    if (usable && (moved || size == 0) && !account_return_room(usable))
+        account_free(usable);
     return taken(moved, size);
 }
 

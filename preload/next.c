@@ -6,7 +6,13 @@
 
 #include "instruments/library.h"
 
-struct next_functions real;
+/* malloc is called too often to ask each time whether the search has been made. */
+static void *first_malloc(size_t size)
+{
+    return next_find() ? real.malloc(size) : NULL;
+}
+
+struct next_functions real = {.malloc = first_malloc};
 
 static bool is_in_libc(void *function)
 {

@@ -16,9 +16,10 @@
 #define EACH_NEXT(X)                                                                               \
     X(malloc)                                                                                      \
     X(calloc)                                                                                      \
-    X(realloc) X(free) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(pvalloc)         \
-        X(fsync) X(fdatasync) X(msync) X(sync_file_range) X(execve) X(execvpe) X(fexecve)          \
-            X(posix_spawn) X(posix_spawnp) X(popen) X(system)
+    X(realloc)                                                                                     \
+    X(free) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(malloc_usable_size)         \
+        X(pvalloc) X(fsync) X(fdatasync) X(msync) X(sync_file_range) X(execve) X(execvpe)          \
+            X(fexecve) X(posix_spawn) X(posix_spawnp) X(popen) X(system)
 
 struct next_functions {
 #define DECLARE_NEXT(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

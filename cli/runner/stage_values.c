@@ -92,8 +92,8 @@ void stage_values_restore(const struct value_sink *sink, const struct snapshot *
         uint64_t count;
         if (!own)
             continue;
-        if (find_count(sink, "peak_rss_bytes", &count) && own->saved_peak_rss_bytes > count)
-            sink_add_count(sink, "peak_rss_bytes", own->saved_peak_rss_bytes);
+        if (find_count(sink, "peak_rss_bytes", &count) && stage_section_peak_rss(own) > count)
+            sink_add_count(sink, "peak_rss_bytes", stage_section_peak_rss(own));
         if (find_count(sink, "read_bytes", &count))
             sink_add_count(sink, "read_bytes", saturating_subtract(count, own->own_read_bytes));
         if (find_count(sink, "written_bytes", &count))

@@ -1,5 +1,5 @@
 /* A small search engine, instrumented with libtare: it reads this machine's C headers,
-   builds a SQLite full-text index of them, and queries it.
+   builds a SQLite full-text index of them, and queries it. Each of the three is a stage.
 
    --batch sets how many documents go into a transaction. Lowering it to 1 is the kind of
    change that looks harmless in review: each commit then writes an index segment of its
@@ -69,6 +69,8 @@ static struct corpus read_headers(char *folder, size_t most)
 {
     tare_timer reading = tare_timer_new("read_seconds", "Time to read one header");
     tare_histogram sizes = tare_histogram_new("document_bytes", "Size of each header");
+    tare_stage stage = tare_stage_begin("read");
+    tare_stage_watch(stage, reading);
     struct corpus corpus = {checked(calloc(most, sizeof(struct document))), 0};
     FTS *walk = checked(fts_open((char *[]){folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, by_name));
     for (FTSENT *entry; corpus.count < most && (entry = fts_read(walk));) {
@@ -87,6 +89,7 @@ static struct corpus read_headers(char *folder, size_t most)
     fts_close(walk);
     if (!corpus.count)
         die(folder, "no C headers there");
+    tare_stage_end(stage, corpus.count);
     return corpus;
 }
 
@@ -97,6 +100,8 @@ static void build_index(sqlite3 *database, const struct corpus *corpus, size_t b
     tare_counter indexed = tare_counter_new("documents_total", "Documents indexed");
     tare_gauge pending = tare_gauge_new("pending_documents", "Documents awaiting a commit");
 
+    tare_stage stage = tare_stage_begin("index");
+    tare_stage_watch(stage, committing);
     execute(database, "CREATE VIRTUAL TABLE headers USING fts5(path UNINDEXED, body)");
     sqlite3_stmt *insert;
     check(database,
@@ -117,6 +122,7 @@ static void build_index(sqlite3 *database, const struct corpus *corpus, size_t b
         tare_gauge_set(pending, 0);
     }
     sqlite3_finalize(insert);
+    tare_stage_end(stage, corpus->count);
 }
 
 static const char *const queries[] = {
@@ -131,6 +137,8 @@ static size_t run_queries(sqlite3 *database)
 {
     tare_timer querying = tare_timer_new("query_seconds", "Time to answer one query");
     tare_counter found = tare_counter_new("hits_total", "Documents returned by queries");
+    tare_stage stage = tare_stage_begin("query");
+    tare_stage_watch(stage, querying);
     sqlite3_stmt *search;
     check(database,
           sqlite3_prepare_v2(database, "SELECT path FROM headers(?) ORDER BY rank LIMIT 10", -1,
@@ -144,6 +152,7 @@ static size_t run_queries(sqlite3 *database)
         check(database, sqlite3_reset(search));
     }
     sqlite3_finalize(search);
+    tare_stage_end(stage, QUERY_COUNT);
     return hits;
 }
 

@@ -4,8 +4,10 @@ A handle is a struct of one 64-bit word, which x86-64 and arm64 pass as that wor
 """
 import contextlib
 import ctypes
+import gc
+import time
 from collections.abc import Iterator
-from ctypes import POINTER, c_char_p, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any
 
 KIND_COUNTER = 1
@@ -40,6 +42,9 @@ histogram_record = declare("histogram_record", None, c_uint64, c_uint64)
 timer_new = declare("timer_new", c_uint64, c_char_p, c_char_p)
 timer_begin = declare("timer_begin", Timing, c_uint64)
 timer_end = declare("timer_end", c_uint64, POINTER(Timing))
+stage_begin = declare("stage_begin", c_uint64, c_char_p)
+stage_end = declare("stage_end", c_bool, c_uint64, c_uint64)
+stage_add_collector = declare("stage_add_collector", c_bool, c_uint64, c_uint64, c_uint64, c_uint64)
 snapshot_take = declare("snapshot_take", c_void_p)
 snapshot_text = declare("snapshot_text", c_char_p, c_void_p, c_int, POINTER(c_size_t))
 snapshot_free = declare("snapshot_free", None, c_void_p)
@@ -83,6 +88,32 @@ class Timer:
             yield
         finally:
             timer_end(timing)
+
+
+class Stage:
+    """A stage for a `with` block, which also reports what Python's cycle collector did in it."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.items = 0
+        self.handle = 0
+        self.collections = self.pause_ns = self.cpu_ns = 0
+
+    def time_collection(self, phase: str, _details: dict[str, int]) -> None:
+        sign = -1 if phase == "start" else 1
+        self.pause_ns += sign * time.monotonic_ns()
+        self.cpu_ns += sign * time.thread_time_ns()
+        self.collections += phase == "stop"
+
+    def __enter__(self) -> "Stage":
+        self.handle = checked(stage_begin(self.name.encode()))
+        gc.callbacks.append(self.time_collection)
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        gc.callbacks.remove(self.time_collection)
+        stage_add_collector(self.handle, self.collections, self.pause_ns, self.cpu_ns)
+        stage_end(self.handle, self.items)
 
 
 def prometheus_text() -> str:

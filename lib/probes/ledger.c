@@ -153,7 +153,7 @@ static void write_totals(struct json_writer *json, const tare_ledger *ledger,
         if (amounts_have(&now, figure))
             amounts_set(&whole.amounts, figure, now.values[figure] - ledger->start.values[figure]);
     tare_rss rss;
-    uint64_t saved = section->saved_peak_rss_bytes;
+    uint64_t saved = stage_section_peak_rss(section);
     if (tare_rss_read(&rss))
         amounts_set(&whole.amounts, STAGE_PEAK_RSS,
                     rss.peak_bytes > saved ? rss.peak_bytes : saved);

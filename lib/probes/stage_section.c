@@ -54,6 +54,15 @@ struct stage_section *stage_section_new(struct snapshot_process *process, size_t
     return section && section->stages ? section : NULL;
 }
 
+uint64_t stage_section_peak_rss(const struct stage_section *section)
+{
+    uint64_t peak = section->saved_peak_rss_bytes;
+    for (size_t i = 0; i < section->count; i++)
+        if (section->stages[i].amounts.values[STAGE_PEAK_RSS] > peak)
+            peak = section->stages[i].amounts.values[STAGE_PEAK_RSS];
+    return peak;
+}
+
 /* The texts, or NULL if the sizes in the value don't fit it. */
 static const char *wire_texts(const struct probe_reading *reading)
 {

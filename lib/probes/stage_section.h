@@ -95,6 +95,10 @@ struct stage_section {
 
 extern const struct probe_type stage_probe;
 
+/* The least that the process's peak RSS was, going by its stages and the marks that they reset.
+   The kernel's counts are approximate, so a stage's peak may lie above any later mark. */
+uint64_t stage_section_peak_rss(const struct stage_section *section);
+
 /* In bytes: of one name, and of a nested stage's with those around it. */
 enum { STAGE_NAME_LIMIT = 255, STAGE_FULL_NAME_LIMIT = 2048 };
 

@@ -1,0 +1,45 @@
+/* Sorting perf's samples into stages. */
+#include "runner/folded.h"
+#include "support/unit.h"
+
+static void assert_stacks(const struct folded_profile *profile, const char *stage,
+                          const char *expected)
+{
+    size_t index = name_table_find(&profile->stages, stage, strlen(stage));
+    assert_true(index < profile->stacks.count);
+    struct buffer text = {0};
+    folded_write(&profile->stacks.items[index], &text);
+    assert_string_equal(buffer_text(&text), expected);
+    buffer_free(&text);
+}
+
+TEST(samples_go_to_the_stages_that_were_open_in_their_process)
+{
+    char samples[] = "a warning\n"
+                     "my program  7  1.000000010: \n\t  1f f(int; long)\n\t  2f main\n\n"
+                     "other 8 1.000000011: \n\tff g\n\n"
+                     "child 9 1.000000012: \n\tff [unknown]\n\n"
+                     "my program  7  1.000000030: \n\t  1f f(int; long)\n\t  2f main\n";
+    char log[] = "7 1000000009 1000000015 load\n7 1000000005 1000000020 load\n"
+                 "8 1000000040 1000000050 idle\nnonsense\n";
+    FILE *sample_stream = fmemopen(samples, strlen(samples), "r");
+    FILE *log_stream = fmemopen(log, strlen(log), "r");
+    struct folded_profile profile = {0};
+    folded_add(&profile, sample_stream, log_stream, "step");
+    assert_stacks(&profile, "step/load", "my program;main;f(int: long) 1\nchild;[unknown] 1\n");
+    assert_stacks(&profile, "step/idle", "");
+    assert_stacks(&profile, "step",
+                  "my program;main;f(int: long) 2\nother;g 1\nchild;[unknown] 1\n");
+    assert_int_equal(profile.stacks.count, 4);
+    folded_free(&profile);
+    fclose(sample_stream);
+    fclose(log_stream);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(samples_go_to_the_stages_that_were_open_in_their_process),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
