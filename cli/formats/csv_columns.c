@@ -160,6 +160,8 @@ static void name_metric(struct csv_column *column, const struct survey *survey)
     } else if (metric_meaning_of(expanded).better && !strchr(joined, '{')) {
         replace_text(&column->name, strchr(column->name, '.') ? column->name : expanded);
     }
+    for (char *at = column->name; !strchr(column->name, '{') && (at = strchr(at, ' '));)
+        *at = '_';
     free(expanded);
     free(stem);
     free(joined);

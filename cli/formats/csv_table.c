@@ -26,7 +26,9 @@ static void on_field(void *bytes, size_t length, void *context)
     buffer_append_char(&table->text, '\0');
     if (table->text.failed)
         out_of_memory();
-    splitter->row.filled += length > 0;
+    /* A row of dashes, as under a header, is as good as empty. */
+    splitter->row.filled +=
+        strspn(table->text.data + table->text.length - 1 - length, "-") < length;
 }
 
 static void on_row(int ending, void *context)

@@ -8,7 +8,7 @@ struct csv_row {
     size_t line; /* where it starts */
     size_t first_field;
     size_t count;
-    size_t filled; /* fields that are not empty */
+    size_t filled; /* fields that hold more than dashes */
 };
 
 /* Zero-initialise to use. Empty rows and comments are left out. */

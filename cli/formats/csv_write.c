@@ -7,6 +7,7 @@
 /* Columns that are written only where some trial needs them. */
 struct extras {
     bool design, time, revision, failure, summary;
+    bool own_times; /* then the record's start is not the time of a trial that has none */
 };
 
 static void write_text(struct buffer *out, const char *text)
@@ -32,10 +33,11 @@ static void write_extra(struct buffer *out, bool wanted, const char *text)
     write_text(out, text ? text : "");
 }
 
-static const char *time_of(const struct record *record, const struct trial *trial)
+static const char *time_of(const struct record *record, const struct trial *trial,
+                           const struct extras *extras)
 {
     const char *own = text_pairs_get(&trial->notes, "time");
-    return own ? own : record->provenance.started_at;
+    return extras->own_times ? own : record->provenance.started_at;
 }
 
 static const char *revision_of(const struct record *record, const struct trial *trial)
@@ -72,7 +74,7 @@ static void write_row(struct buffer *out, const struct record *record, const str
     buffer_printf(out, ",%s,%u,", side_names[trial->side], trial->round);
     buffer_append_u64(out, trial->order);
     write_extra(out, extras->design, design_names[record->design]);
-    write_extra(out, extras->time, time_of(record, trial));
+    write_extra(out, extras->time, time_of(record, trial, extras));
     write_extra(out, extras->revision, revision_of(record, trial));
     write_extra(out, extras->failure,
                 trial->failure && !*trial->failure ? "no reason given" : trial->failure);
@@ -98,7 +100,8 @@ bool csv_write_record(const struct record *record, struct buffer *out, struct er
     struct extras extras = {.design = record->design != DESIGN_BLOCKS};
     bool *used = allocate(record->metrics.count, sizeof *used);
     VECTOR_EACH (trial, &record->trials) {
-        extras.time |= time_of(record, trial) != NULL;
+        extras.own_times |= text_pairs_get(&trial->notes, "time") != NULL;
+        extras.time |= time_of(record, trial, &extras) != NULL;
         extras.revision |= revision_of(record, trial) != NULL;
         extras.failure |= trial->failure != NULL;
         extras.summary |= trial->summary != NULL;

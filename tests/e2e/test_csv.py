@@ -37,9 +37,14 @@ class Csv(ImportTest):
                      'Total,1235,12007\n',
                      'Benchmark,Time (ms),Rows\na,1234500,7\nb c,250,12000\n',
                      'cell,time,rows\na,1234.5 s,7\nb c,250ms,12000\n',
+                     'cell|wall|rows\n---|---|---\na|1234.5|7\nb c|0.25|12000\n',
                      'cell,wall_ns,rows\na,1234500000000,7\nb c,250000000,12000\n'):
             with self.subTest(text=text):
                 self.assertEqual(self.cells(text), CLEAN)
+
+    def test_a_heading_in_words_is_the_same_metric(self):
+        self.assertEqual(self.cells("Load Accepted,cacheHits\n1,2\n"),
+                         {"default": [{"load_accepted": 1, "cacheHits": 2}]})
 
     def test_one_column_is_a_table(self):
         self.assertEqual(self.cells("My runs\nwall\n1.5\n2\n"), {"default": walls(1.5, 2)})
