@@ -45,8 +45,8 @@ static const struct look {
 };
 
 /* What stands for each of the dashboard's own characters outside a UTF-8 locale. */
-static const wchar_t fancy[] = L"µ…─│├└┬┴·▌●○↑↓←→━▁▂▃▄▅▆▇█░▒▓▲▼";
-static const char plain[] = "u~-||`++.>*o^v<>=_.,:=+*#.:*^v";
+static const wchar_t fancy[] = L"µ…─│├└·▌●○↑↓←→━▁▂▃▄▅▆▇█░▒▓";
+static const char plain[] = "u~-||`.>*o^v<>=_.,:=+*#:+*";
 
 struct glyphs {
     wchar_t items[MOST_GLYPHS];
@@ -125,8 +125,9 @@ static void use_style(struct canvas canvas, enum style style)
 {
     attr_t attributes = looks[style].attributes;
     short pair = 0;
-    /* A chart in reverse video would read upside down. */
-    if (canvas.selected && canvas.palette != PALETTE_RICH && style < STYLE_BLUE)
+    if (canvas.selected && style == STYLE_TRACK)
+        style = STYLE_QUIET;
+    if (canvas.selected && canvas.palette != PALETTE_RICH)
         attributes |= A_REVERSE;
     else if (canvas.palette != PALETTE_NONE)
         pair = pair_of(style, canvas.selected && canvas.palette == PALETTE_RICH);

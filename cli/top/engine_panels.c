@@ -8,7 +8,7 @@
 #include "top/series_chart.h"
 
 enum { OPERATOR_HEIGHT = 5, TIERS_HEIGHT = 4, SPILL_HEIGHT = 4, LEAST_CHART = 5, TWO_CHARTS = 16 };
-enum { WIDEST_ENTRIES = 88, WIDE = 130 };
+enum { WIDEST_ENTRIES = 88 };
 
 static const tare_engine_snapshot *earlier_engine(const struct watch *watch, const char *name)
 {
@@ -146,7 +146,7 @@ static void draw_charts(const struct watch *watch, struct canvas canvas, struct 
          STYLE_GREEN},
     };
     bool stacked = canvas.height >= TWO_CHARTS;
-    int count = stacked || canvas.width >= WIDE ? 3 : 2;
+    int count = stacked || canvas.width >= WIDE_WIDTH ? 3 : 2;
     int half = canvas.height / 2;
     for (int i = 0; i < count; i++) {
         struct canvas part = !stacked ? canvas_part(canvas, i, count)
@@ -160,13 +160,13 @@ static void draw_charts(const struct watch *watch, struct canvas canvas, struct 
 
 int engine_panels_height(struct canvas canvas)
 {
-    return OPERATOR_HEIGHT + TIERS_HEIGHT + (canvas.width >= WIDE ? 0 : SPILL_HEIGHT - 1);
+    return OPERATOR_HEIGHT + TIERS_HEIGHT + (canvas.width >= WIDE_WIDTH ? 0 : SPILL_HEIGHT - 1);
 }
 
 void draw_engine_panels(const struct watch *watch, struct canvas canvas, struct engine_item item)
 {
     int gap = canvas.height >= engine_panels_height(canvas) + 2;
-    bool wide = canvas.width >= WIDE;
+    bool wide = canvas.width >= WIDE_WIDTH;
     draw_operator(watch, canvas_rows(canvas, 0, OPERATOR_HEIGHT), item);
     canvas = canvas_rows(canvas, OPERATOR_HEIGHT + gap, canvas.height);
     draw_tiers(wide ? canvas_part(canvas, 0, 2) : canvas, item.engine);

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-#include "support/utf8.h"
-
 enum { TALLER_THAN_ANY_SCREEN = 1000 };
 
 void list_begin(struct list *list)
@@ -62,7 +60,8 @@ void list_end(struct list *list)
     qsort_r(list->rows.items, list->rows.count, sizeof *list->rows.items, compare_rows,
             &list->reversed);
     /* Of two rows with one key, the selection stays on the one that it was on. */
-    if (list->has_key && list_selected(list) && list_selected(list)->key == list->selected_key)
+    if (list->has_key && list->selected < list->rows.count &&
+        list->rows.items[list->selected].key == list->selected_key)
         return;
     for (size_t i = 0; list->has_key && i < list->rows.count; i++) {
         if (list->rows.items[i].key == list->selected_key) {
@@ -145,9 +144,7 @@ static void draw_row(const struct list *list, struct canvas line, size_t at,
 {
     if (at == list->selected) {
         line.selected = true;
-        /* Reverse video would fill the gaps of a chart too, so there only the text has it. */
-        if (line.palette == PALETTE_RICH)
-            draw_repeated(line, 0, 0, line.width, STYLE_PLAIN, " ");
+        draw_repeated(line, 0, 0, line.width, STYLE_PLAIN, " ");
         draw_text(line, 0, 0, STYLE_HEADING, "▌");
     }
     painter.row(canvas_inset(line), &list->rows.items[at], painter.context);
@@ -176,12 +173,20 @@ void list_draw(struct list *list, struct canvas canvas, struct list_painter pain
         draw_text(canvas, canvas.width - 1, canvas.height - 1, STYLE_QUIET, "↓");
 }
 
-int list_name_width(const struct list *list, int most)
+static bool is_plain(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
+int list_name_width(const struct list *list, struct canvas canvas, int most)
 {
     int width = 0;
-    for (size_t i = 0; i < list->rows.count && width < most; i++)
-        if (strlen(list->rows.items[i].name) > (size_t)width)
-            width = larger(width, (int)utf8_width(list->rows.items[i].name));
+    for (size_t i = 0; i < list->rows.count && width < most; i++) {
+        const char *name = list->rows.items[i].name;
+        width = larger(width, is_plain(name) ? (int)strlen(name) : text_columns(canvas, name));
+    }
     return smaller(width, most);
 }
 

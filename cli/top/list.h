@@ -64,7 +64,7 @@ struct list_painter {
 void list_draw(struct list *list, struct canvas canvas, struct list_painter painter);
 
 /* The columns of the widest name, counted no further than `most`. */
-int list_name_width(const struct list *list, int most);
+int list_name_width(const struct list *list, struct canvas canvas, int most);
 
 void list_free(struct list *list);
 

@@ -97,7 +97,9 @@ static struct canvas draw_scale(struct canvas canvas, struct extent extent, enum
 void draw_timeline(struct canvas canvas, const struct watch *watch, const double *values, int count,
                    enum unit unit, enum style style)
 {
-    if (watch->reading == 0 || canvas.height < 2)
+    while (count > 0 && isnan(values[count - 1]))
+        count--;
+    if (watch->reading == 0 || count == 0 || canvas.height < 2)
         return;
     int step = canvas.width - AXIS_WIDTH > HISTORY_LENGTH ? 2 : 1;
     count = smaller(count, (canvas.width - AXIS_WIDTH) / step);

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <poll.h>
 #include <signal.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -77,6 +78,21 @@ static void add_to_farewell(const char *capability)
     buffer_append(&terminal.farewell, bytes, padding ? (size_t)(padding - bytes) : strlen(bytes));
 }
 
+static bool check_type(struct error *error)
+{
+    int status;
+    bool usable = false;
+    if (setupterm(NULL, STDOUT_FILENO, &status) == OK) {
+        usable = tigetstr("cup") != NULL;
+        del_curterm(cur_term);
+    }
+    const char *name = getenv("TERM");
+    return usable || fail(error,
+                          "the terminal type \"%s\" is unknown or can't place its cursor; "
+                          "set TERM, or use tare dump",
+                          name ? name : "");
+}
+
 bool terminal_open(struct error *error)
 {
     static const char *const restoring[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
@@ -84,17 +100,13 @@ bool terminal_open(struct error *error)
     if (tcgetattr(STDOUT_FILENO, &terminal.modes) != 0)
         return fail_errno(error, "can't read the terminal's modes");
     /* An exported LINES or COLUMNS would otherwise pin the size. */
-    use_env(FALSE);
-    use_tioctl(TRUE);
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
+    if (!check_type(error))
+        return false;
     terminal.screen = newterm(NULL, stdout, terminal.input);
-    if (!terminal.screen || !tigetstr("cup")) {
-        terminal_close();
-        const char *name = getenv("TERM");
-        return fail(error,
-                    "the terminal type \"%s\" is unknown or can't place its cursor; "
-                    "set TERM, or use tare dump",
-                    name ? name : "");
-    }
+    if (!terminal.screen)
+        return fail(error, "can't set up the terminal; use tare dump");
     for (size_t i = 0; i < COUNT_OF(restoring); i++)
         add_to_farewell(restoring[i]);
     terminal.taken = true;

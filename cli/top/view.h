@@ -8,8 +8,8 @@
 #include "top/list.h"
 #include "top/watch.h"
 
-/* From this height on, a view can afford blank lines. */
-enum { ROOMY_HEIGHT = 30 };
+/* From this height a view can afford blank lines, and from this width things side by side. */
+enum { ROOMY_HEIGHT = 30, WIDE_WIDTH = 130 };
 
 struct scene {
     const struct catalog *catalog;

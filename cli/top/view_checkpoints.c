@@ -7,7 +7,7 @@
 #include "top/series_chart.h"
 
 enum sort { BY_PHASE, BY_TOTAL, BY_MAX };
-enum { LABEL_WIDTH = 20, WIDE_LABEL_WIDTH = 26, COUNT_WIDTH = 8, LEAST_DETAIL = 3, WIDE = 130 };
+enum { LABEL_WIDTH = 20, WIDE_LABEL_WIDTH = 26, COUNT_WIDTH = 8, LEAST_DETAIL = 3 };
 
 static const char *const titles[LINE_KINDS] = {"Host phases", "Copies", "Device time", "Cache"};
 static const char *const side_names[] = {"capture", "restore"};
@@ -66,13 +66,13 @@ static struct checkpoint_line line_of(const struct sheet *sheet, const struct ro
 
 static int label_width(struct canvas row)
 {
-    return row.width >= WIDE ? WIDE_LABEL_WIDTH : LABEL_WIDTH;
+    return row.width >= WIDE_WIDTH ? WIDE_LABEL_WIDTH : LABEL_WIDTH;
 }
 
 /* The room for one side's figures, with the line that parts it from the other. */
 static struct canvas side_of(struct canvas row, int side)
 {
-    int gap = row.width >= WIDE ? 4 : 2;
+    int gap = row.width >= WIDE_WIDTH ? 4 : 2;
     int width = (row.width - label_width(row) - gap) / 2;
     if (side)
         draw_text(row, label_width(row) + width + gap / 2, 0, STYLE_RULE, "│");

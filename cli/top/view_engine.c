@@ -5,7 +5,7 @@
 #include "top/engine_panels.h"
 
 enum sort { BY_PLAN, BY_TIME, BY_ROWS, BY_MEMORY };
-enum { INDENT = 3, DEEPEST_DRAWN = 32, TAG_WIDTH = 9, BAR_WIDTH = 22, WIDE = 130 };
+enum { INDENT = 3, DEEPEST_DRAWN = 32, TAG_WIDTH = 9, BAR_WIDTH = 22 };
 
 static const struct column columns[] = {{"rows in", 10, 0},
                                         {"rows out", 10, 70},
@@ -83,7 +83,7 @@ static void offer_engines(const struct scene *scene)
 
 static int figures_start(struct canvas line)
 {
-    return line.width - columns_width(line, columns) - (line.width >= WIDE ? BAR_WIDTH : 0);
+    return line.width - columns_width(line, columns) - (line.width >= WIDE_WIDTH ? BAR_WIDTH : 0);
 }
 
 static void draw_heading(struct canvas line, const struct row *first, const void *context)

@@ -60,7 +60,10 @@ static void draw_choice(struct canvas line, const struct row *row, const void *c
     const struct watch *watch = context;
     const struct snapshot_series *series = &watch->now.series[row->item];
     int x = line.width - columns_width(line, columns);
-    draw_name(line, 0, 0, x, STYLE_PLAIN, row->name);
+    int end = draw_name(line, 0, 0, x, STYLE_PLAIN, row->name);
+    if (line.width >= WIDE_WIDTH)
+        draw_text(canvas_columns(line, 0, x), larger(end + 2, x / 3), 0, STYLE_QUIET,
+                  series->metric->help);
     draw_figures(line, x, 0, columns,
                  (struct figure[]){
                      text_figure(metric_kind(series->metric)),

@@ -16,7 +16,7 @@ static const struct {
     [GAUGES] = {"Gauges", {{"value", 10, 0}, {"", 12, 0}}},
     [DISTRIBUTIONS] =
         {"Timers and histograms",
-         {{"count", 10, 100}, {"rate", 12, 0}, {"p50", 10, 0}, {"p99", 10, 0}, {"max", 10, 56}}},
+         {{"count", 10, 100}, {"rate", 12, 0}, {"p50", 10, 62}, {"p99", 10, 0}, {"max", 10, 72}}},
 };
 
 struct table_layout {
@@ -117,17 +117,24 @@ static void draw_series(struct canvas line, const struct row *row, const void *c
                metric_style(watch->now.series[row->item].metric));
 }
 
+/* Long names take the room of the timers' sparklines on a narrow screen, but not the counters'. */
+static int choose_name_width(const struct list *list, struct canvas line)
+{
+    unsigned widest = list->rows.items[list->rows.count - 1].group;
+    int room = line.width - columns_width(line, groups[widest].columns);
+    int for_trend = line.width >= 120 || widest != DISTRIBUTIONS ? line.width / 6 : 0;
+    int wanted = list_name_width(list, line, room - for_trend - 1) + 1;
+    return smaller(larger(wanted, NARROWEST_NAMES), room);
+}
+
 static void draw_metrics(const struct scene *scene, struct canvas canvas)
 {
     int least_detail = canvas.height < 14 ? 0 : larger(canvas.height / 3, 7);
     bool roomy = canvas.height >= ROOMY_HEIGHT ||
                  list_height(scene->list, true) + 1 + least_detail <= canvas.height;
     int spare = canvas.height - list_height(scene->list, roomy) - 1;
-    int detail = larger(least_detail, spare >= 3 ? smaller(spare, canvas.height * 3 / 5) : 0);
-    struct canvas inner = canvas_inset(canvas);
-    int room = inner.width - columns_width(inner, groups[DISTRIBUTIONS].columns);
-    int wanted = list_name_width(scene->list, inner.width >= 120 ? room - 20 : room) + 1;
-    struct table_layout layout = {scene, smaller(larger(wanted, NARROWEST_NAMES), room)};
+    int detail = larger(least_detail, spare >= 3 ? smaller(spare, canvas.height * 3 / 4) : 0);
+    struct table_layout layout = {scene, choose_name_width(scene->list, canvas_inset(canvas))};
     list_draw(scene->list, canvas_rows(canvas, 0, canvas.height - detail),
               (struct list_painter){draw_heading, draw_series, &layout, roomy});
     draw_series_detail(scene, canvas_rows(canvas, canvas.height - detail, detail),

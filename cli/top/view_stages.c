@@ -129,7 +129,8 @@ static void draw_stages(const struct scene *scene, struct canvas canvas)
     struct ledger ledger = {scene->watch, process_section(&scene->watch->now, &stage_probe), 0, 0};
     struct canvas inner = canvas_inset(canvas);
     int room = inner.width - STATE_WIDTH - columns_width(inner, columns);
-    ledger.name_width = smaller(larger(list_name_width(scene->list, WIDEST_NAME) + 1, 10), room);
+    ledger.name_width =
+        smaller(larger(list_name_width(scene->list, canvas, WIDEST_NAME) + 1, 10), room);
     for (size_t i = 0; i < ledger.section->count; i++)
         ledger.longest = fmax(ledger.longest, stage_figure(&ledger.section->stages[i], STAGE_WALL));
     int listed = smaller(list_height(scene->list, false) + 1,

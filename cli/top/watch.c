@@ -54,7 +54,7 @@ static const struct snapshot_series *find_earlier(struct snapshot_process *earli
 {
     const struct snapshot_series *found =
         position < earlier->series_count ? &earlier->series[position] : NULL;
-    if (!found || !series->serial || found->serial != series->serial)
+    if (!found || series->metric->derived || !series->serial || found->serial != series->serial)
         found = process_find(earlier, series);
     return found && found->metric->type == series->metric->type ? found : NULL;
 }
