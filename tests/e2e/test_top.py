@@ -213,6 +213,16 @@ class Terminal(DashboardTest):
         screen.press("fg", "Enter").expect("Counters")
         screen.press("j").expect("2/3")
 
+    def test_ctrl_l_redraws_over_another_programs_output(self):
+        self.subject(*JOBS)
+        screen = self.top()
+        screen.expect("Counters")
+        screen.press("p").expect("paused")
+        with open(screen.show("#{pane_tty}"), "w") as terminal:
+            terminal.write("\x1b[1;1Hstray output")
+        screen.expect("stray output")
+        screen.press("C-l").expect("^ tare  subject", without=["stray"])
+
     def test_it_ends_when_its_terminal_goes_even_with_hangups_ignored(self):
         self.subject(*JOBS)
         screen = self.terminal("sh", "-c", f"trap '' HUP; TERM=screen {TARE} top; echo $? > code")
