@@ -81,7 +81,8 @@ TARE_API void tare_engine_record_promotion(tare_engine *engine, uint64_t bytes);
 
 /* ---- The plan ---- */
 
-typedef struct tare_plan_node { /* NOLINT(*.Padding): in the order that a plan is read */
+/* NOLINTNEXTLINE(*.Padding): the members are in the order that a plan is read. */
+typedef struct tare_plan_node {
     uint32_t depth; /* 0 for a root; at most 4,095 */
     const char *name;
     tare_backend backend;

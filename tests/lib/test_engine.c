@@ -215,6 +215,32 @@ TEST(a_failed_creation_says_why_and_is_harmless)
     assert_int_equal(tare_operator_read(NULL).batches, 0);
 }
 
+enum { BATCHES = REPEATS(5000000) };
+
+static void *record_batches(void *op)
+{
+    for (int i = 0; i < BATCHES; i++)
+        tare_operator_record_batch(op, 7, 5, 3);
+    return NULL;
+}
+
+TEST(a_batchs_four_numbers_change_together)
+{
+    tare_operator *op = on_cpu(tare_engine_new("together"), "shared");
+    pthread_t threads[2];
+    for (size_t i = 0; i < 2; i++)
+        require(pthread_create(&threads[i], NULL, record_batches, op) == 0);
+    for (tare_operator_snapshot read = {0}; read.batches < 2 * BATCHES;) {
+        read = tare_operator_read(op);
+        require(read.rows_in == 7 * read.batches && read.rows_out == 5 * read.batches &&
+                read.elapsed_ns == 3 * read.batches);
+    }
+    for (size_t i = 0; i < 2; i++)
+        pthread_join(threads[i], NULL);
+    assert_int_equal(exported("rows_in_total", "together", "shared"), 7ULL * 2 * BATCHES);
+    tare_operator_release(op);
+}
+
 static struct {
     tare_engine *engine;
     tare_operator *op;
@@ -243,9 +269,6 @@ static void check_whole(const tare_engine_snapshot *engine)
 {
     for (size_t i = 0; i < engine->plan_node_count; i++)
         require(engine->plan[i].depth == engine->plan_node_count);
-    tare_operator_snapshot op = tare_operator_read(busy.op);
-    require(op.rows_in == 7 * op.batches && op.rows_out == 5 * op.batches &&
-            op.elapsed_ns == 3 * op.batches);
 }
 
 static void use_the_hub(void)
@@ -254,7 +277,7 @@ static void use_the_hub(void)
     require(tare_operator_read(busy.op).batches == 0);
 }
 
-TEST(readers_and_forks_see_whole_batches_and_plans_and_totals_that_never_fall)
+TEST(readers_and_forks_see_whole_plans_and_totals_that_never_fall)
 {
     busy.engine = tare_engine_new("busy");
     busy.op = on_cpu(busy.engine, "shared");
@@ -264,13 +287,13 @@ TEST(readers_and_forks_see_whole_batches_and_plans_and_totals_that_never_fall)
     for (size_t i = 0; i < 2; i++)
         require(pthread_create(&threads[i], NULL, write_until_stopped, &batches[i]) == 0);
     uint64_t total = 0;
-    for (int i = 0; i < 100 || total < 1000; i++) {
+    for (int i = 0; i < 40 || total < 1000; i++) {
         check_whole(snapshot_of(busy.engine));
         const struct snapshot_series *series = maybe_own(
             "tare_operator_batches_total{backend=\"cpu\",engine=\"busy\",operator=\"even\"}");
         require(!series || series->value.as_unsigned >= total);
         total = series ? series->value.as_unsigned : total;
-        if (i % 25 == 0 && !SANITIZED) /* their allocators may be locked in a child */
+        if (i % 10 == 0 && !SANITIZED) /* their allocators may be locked in a child */
             require(wait_for(start_child(use_the_hub)) == 0);
     }
     STORE_RELEASE(&busy.stop, true);
@@ -323,7 +346,8 @@ int main(void)
         cmocka_unit_test(tiers_stop_at_both_ends_and_spills_leave_them_alone),
         cmocka_unit_test(a_plan_is_copied_and_a_bad_one_changes_nothing),
         cmocka_unit_test(a_failed_creation_says_why_and_is_harmless),
-        cmocka_unit_test(readers_and_forks_see_whole_batches_and_plans_and_totals_that_never_fall),
+        cmocka_unit_test(a_batchs_four_numbers_change_together),
+        cmocka_unit_test(readers_and_forks_see_whole_plans_and_totals_that_never_fall),
         cmocka_unit_test(malformed_records_are_left_out_and_reported),
     };
     return cmocka_run_group_tests(tests, make_scratch, remove_scratch);

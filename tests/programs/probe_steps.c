@@ -47,7 +47,7 @@ static void write_for_ever(void)
         for (size_t i = 0; i < count; i++)
             nodes[i] = (tare_plan_node){(uint32_t)i, name, TARE_BACKEND_CPU, name, op};
         tare_engine_set_plan(engine, nodes, count);
-        for (int i = 0; i < 50; i++)
+        for (int i = 0; i < 1000; i++)
             tare_operator_record_batch(op, 7, 5, 3);
         for (int phase = TARE_PREPARE_CLAIM; phase <= TARE_PUBLICATION; phase++)
             tare_checkpoint_record_phase(recorder, TARE_CAPTURE, phase, 11);
