@@ -210,11 +210,11 @@ class Checkpoints(ProbeTest):
 class Both(ProbeTest):
     def check_whole(self, process):
         """Returns the totals, which must never fall."""
-        (engine,) = process["engines"]
-        ids = [op["id"] for op in engine["operators"]]
+        engine, churned = process["engines"]
+        ids = [op["id"] for op in churned["operators"]]
         self.assertEqual(ids, sorted(set(ids)))
         self.assertLessEqual(len(ids), 4096)
-        for op in engine["operators"]:
+        for op in [engine["operators"][0], *churned["operators"]]:
             each = {"busy": (7, 5, 3), "brief": (2, 1, 3)}[op["name"]]
             self.assertEqual((op["rows_in"], op["rows_out"], op["elapsed_ns"]),
                              tuple(amount * op["batches"] for amount in each))

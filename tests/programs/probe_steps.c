@@ -28,10 +28,10 @@ static bool is(const struct step *step, const char *word)
     return strcmp(step->word, word) == 0;
 }
 
-static void churn(uint64_t count, const char *name)
+static void churn(tare_engine *hub, uint64_t count, const char *name)
 {
     for (uint64_t i = 0; i < count; i++) {
-        tare_operator *op = tare_operator_register(engine, name, TARE_BACKEND_CPU);
+        tare_operator *op = tare_operator_register(hub, name, TARE_BACKEND_CPU);
         tare_operator_record_batch(op, 2, 1, 3);
         tare_operator_release(op);
     }
@@ -41,17 +41,18 @@ static void churn(uint64_t count, const char *name)
 static void write_for_ever(void)
 {
     tare_operator *op = tare_operator_register(engine, "busy", TARE_BACKEND_CPU);
+    tare_engine *churned = tare_engine_new("churned"); /* or its operators would evict that one */
     for (uint32_t round = 0;; round++) {
         size_t count = 1 + round % 9;
         char name[] = {(char)('0' + count), '\0'};
         for (size_t i = 0; i < count; i++)
             nodes[i] = (tare_plan_node){(uint32_t)i, name, TARE_BACKEND_CPU, name, op};
         tare_engine_set_plan(engine, nodes, count);
-        for (int i = 0; i < 1000; i++)
+        for (int i = 0; i < 400; i++)
             tare_operator_record_batch(op, 7, 5, 3);
         for (int phase = TARE_PREPARE_CLAIM; phase <= TARE_PUBLICATION; phase++)
             tare_checkpoint_record_phase(recorder, TARE_CAPTURE, phase, 11);
-        churn(1, "brief");
+        churn(churned, 1, "brief");
         if (round == 0 && (puts("ready") == EOF || fflush(stdout)))
             exit(1);
     }
@@ -90,7 +91,7 @@ static bool take_engine_step(const struct step *step)
     else if (is(step, "memory"))
         tare_operator_set_memory(*op, n[1]);
     else if (is(step, "churn"))
-        churn(n[0], step->name);
+        churn(engine, n[0], step->name);
     else if (is(step, "clear"))
         tare_engine_clear_operators(engine);
     else if (is(step, "set"))
