@@ -6,6 +6,7 @@ if(TARE_SANITIZE)
   file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS ../lib/*.c)
   add_library(tare_unsanitized STATIC EXCLUDE_FROM_ALL ${library_sources})
   target_include_directories(tare_unsanitized PUBLIC ../lib ../include)
+  target_compile_options(tare_unsanitized PRIVATE -ffunction-sections -fdata-sections)
   target_link_libraries(tare_unsanitized PUBLIC Threads::Threads m)
   set_target_properties(tare_unsanitized PROPERTIES POSITION_INDEPENDENT_CODE ON
                         C_VISIBILITY_PRESET hidden TARE_UNSANITIZED ON)
