@@ -111,7 +111,7 @@ static bool read_operators(struct snapshot_process *process, struct json_input *
         ops[i].backend = read_backend(input, object);
         figures_read(input, object, operator_keys, &ops[i]);
         ops[i].mean_batch_ms = mean_batch_ms(&ops[i]);
-        if (!(ops[i].name = saved_text_copy(process, input, object, "name")))
+        if (!(ops[i].name = saved_name_copy(process, input, object)))
             return false;
     }
     engine->operators = ops;
@@ -131,8 +131,9 @@ static bool read_node(struct snapshot_process *process, struct json_input *input
     void *id = input->member(input, object, "operator_id");
     node->has_operator = id != NULL;
     node->operator_id = input->u64(input, id);
-    return (node->name = saved_text_copy(process, input, object, "name")) &&
-           (node->detail = saved_text_copy(process, input, object, "detail"));
+    const char *detail = input->text(input, input->member(input, object, "detail"));
+    return (node->name = saved_name_copy(process, input, object)) &&
+           (node->detail = process_copy_text(process, detail));
 }
 
 static bool read_plan(struct snapshot_process *process, struct json_input *input, void *array,
@@ -165,7 +166,7 @@ static bool read_engine(struct snapshot_process *process, struct json_input *inp
         if (tier->peak_bytes < tier->bytes)
             tier->peak_bytes = tier->bytes;
     figures_read(input, input->member(input, object, "spill"), spill_keys, &engine->spill);
-    return (engine->name = saved_text_copy(process, input, object, "name")) &&
+    return (engine->name = saved_name_copy(process, input, object)) &&
            read_operators(process, input, input->member(input, object, "operators"), engine) &&
            read_plan(process, input, input->member(input, object, "plan"), engine);
 }

@@ -23,8 +23,11 @@ void figures_read(struct json_input *input, void *object, const struct figure_ke
             input->u64(input, input->member(input, object, keys->key));
 }
 
-const char *saved_text_copy(struct snapshot_process *process, struct json_input *input,
-                            void *object, const char *key)
+const char *saved_name_copy(struct snapshot_process *process, struct json_input *input,
+                            void *object)
 {
-    return process_copy_text(process, input->text(input, input->member(input, object, key)));
+    const char *name = input->text(input, input->member(input, object, "name"));
+    if (!*name)
+        input->refuse(input, "an item with a \"name\"");
+    return process_copy_text(process, name);
 }

@@ -20,8 +20,8 @@ void figures_write_object(struct json_writer *json, const char *key, const struc
 void figures_read(struct json_input *input, void *object, const struct figure_key *keys,
                   void *figures);
 
-/* A copy of the object's text under `key`; NULL without memory. */
-const char *saved_text_copy(struct snapshot_process *process, struct json_input *input,
-                            void *object, const char *key);
+/* A copy of the object's "name", which it must have; NULL without memory. */
+const char *saved_name_copy(struct snapshot_process *process, struct json_input *input,
+                            void *object);
 
 #endif

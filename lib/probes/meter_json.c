@@ -157,7 +157,7 @@ static bool read_meters(struct snapshot_process *process, struct json_input *inp
     for (; section && section->count < count; section->count++) {
         struct meter_reading *meter = &section->meters[section->count];
         void *object = input->item(input, array, section->count);
-        if (!(meter->name = saved_text_copy(process, input, object, "name")))
+        if (!(meter->name = saved_name_copy(process, input, object)))
             return false;
         read(input, object, &meter->figures);
     }

@@ -260,6 +260,7 @@ class Both(ProbeTest):
         self.leave(STEPS, *EVERYTHING)
         saved = json.dumps(self.tare_json("dump", "--format", "json"))
         for old, new, phrase in [('"backend": "cuda", "rows', '"backend": "tpu", "rows', "backend"),
+                                 ('"name": "kv"', '"name": null', '"name"'),
                                  ('"depth": 1', '"depth": 99999999999', "depth"),
                                  ('"duration_overflow"', '"tired"', "last_unavailable_reason"),
                                  ('"total_ns": 3000', '"total_ns": -1', "total_ns")]:
