@@ -71,19 +71,17 @@ static bool copy_group(const struct record *record, const struct trial_group *gr
                      note_or_empty(first, "revision"));
     if (*note_or_empty(first, "time"))
         replace_text(&part->provenance.started_at, note_or_empty(first, "time"));
-    VECTOR(struct { uint32_t of[SIDE_COUNT]; }) rounds = {0};
+    uint32_t *rounds = allocate(group->count * SIDE_COUNT, sizeof *rounds);
     struct trial *copy = NULL;
     VECTOR_EACH (trial, group) {
         copy = record_copy_trial(part, record->cells.items[(*trial)->cell].name, record, *trial,
                                  error);
         if (!copy)
             break;
-        __auto_type counts =
-            copy->cell == rounds.count ? vector_push(&rounds) : &rounds.items[copy->cell];
-        copy->round = ++counts->of[copy->side];
+        copy->round = ++rounds[copy->cell * SIDE_COUNT + copy->side];
         copy->order = part->trials.count;
     }
-    vector_free(&rounds);
+    free(rounds);
     return copy != NULL;
 }
 
@@ -146,6 +144,8 @@ static bool read_record(const char *path, const char *format, struct record *rec
     record_free(record);
     bool ok = input_parse_record(buffer_text(text), text->length, name, format, record, error);
     buffer_free(text);
+    for (size_t i = 0; ok && i < record->warnings.count; i++)
+        print_warning("%s: %s", name, record->warnings.items[i]);
     return ok;
 }
 

@@ -55,12 +55,12 @@ bool past_read_runs(struct database *database, struct past *past, struct error *
 
 /* Goes after the runs. A selection that fits no series is an error, with the nearest name. */
 bool past_read_trends(struct database *database, const struct selection *selection,
-                        struct past *past, struct error *error);
+                      struct past *past, struct error *error);
 
 /* Appends the record of the one run whose name or revision starts with `key`. */
 bool past_read_record(struct database *database, const struct past *past,
-                        const struct selection *selection, const char *key, struct buffer *out,
-                        struct error *error);
+                      const struct selection *selection, const char *key, struct buffer *out,
+                      struct error *error);
 
 bool run_is_selected(const struct past_run *run, const struct selection *selection);
 

@@ -66,15 +66,20 @@ static void write_banner(const struct view *view)
     html_end_banner(verdict->record, verdict, "Changes", view->out);
 }
 
-static void write_figures(const struct view *view, const struct result *result)
+static void write_medians(const struct result *result, const char *tag, struct buffer *out)
 {
-    size_t pairs = result->samples[SIDE_REFERENCE];
     char *medians =
         format_text("%s → %s", phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
                     phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
-    buffer_append_text(view->out, "<p>");
-    page_element(view->out, "b", medians);
+    page_element(out, tag, medians);
     free(medians);
+}
+
+static void write_figures(const struct view *view, const struct result *result)
+{
+    size_t pairs = result->samples[SIDE_REFERENCE];
+    buffer_append_text(view->out, "<p>");
+    write_medians(result, "b", view->out);
     if (view->verdict->contract->rule == RULE_PAIRED)
         buffer_printf(view->out, ", the medians of the %zu pair%s that it was judged on", pairs,
                       plural(pairs));
@@ -106,8 +111,7 @@ static void write_row(const struct view *view, const struct change_scale *scale,
         buffer_append_xml(out, phrase_budget(result).text);
         buffer_append_text(out, "</small>");
     } else {
-        page_element(out, "small",
-                     phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
+        write_medians(result, "small", out);
     }
     buffer_append_text(out, "</span></summary>\n<div class=\"samples\">");
     write_figures(view, result);
@@ -125,12 +129,10 @@ static void write_rows(const struct view *view, size_t first, size_t end, size_t
     size_t unfolded = first ? count : broken > MOST_UNFOLDED_ROWS ? broken : MOST_UNFOLDED_ROWS;
     struct change_scale scale = change_scale_for(findings, count, view->verdict->contract->rule);
     if (!first && count > MOST_UNFOLDED_ROWS && count == plotted) {
-        buffer_printf(
-            view->out,
-            "<figure class=\"overview\"><figcaption>All %zu at a glance; a faint stroke is an "
-            "interval left open</figcaption>"
-            "<div class=\"axes\">",
-            count);
+        buffer_printf(view->out,
+                      "<figure class=\"overview\"><figcaption>All %zu at a glance%s</figcaption>"
+                      "<div class=\"axes\">",
+                      count, scale.rule == RULE_PAIRED ? "; open intervals are faint" : "");
         draw_change_overview(&scale, findings, count, view->out);
         buffer_append_text(view->out, "</div></figure>\n");
     }

@@ -180,6 +180,11 @@ static void draw_stroke(const struct change_scale *scale, const struct finding *
     plot_box(out, isnan(low) ? "stroke unbounded" : "stroke", x + width * 0.15, y, x + width * 0.85,
              isnan(low) ? OVERVIEW_HEIGHT : fmax(y, height_of(scale, low)));
     plot_line(out, "span", x, y, x + width, y);
+    if (finding->concern == CONCERN_BROKEN) {
+        buffer_printf(out, "<svg y=\"%.0f\">", y);
+        draw_point(out, finding->concern, x + width / 2);
+        plot_end(out);
+    }
     buffer_append_text(out, "</g>");
 }
 

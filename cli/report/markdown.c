@@ -46,7 +46,8 @@ static void write_clipped(struct buffer *page, const char *text)
 static void write_sentence(struct buffer *page, const char *sentence)
 {
     sentence += strspn(sentence, " \n");
-    if (*sentence && strchr("+-=/0123456789", *sentence))
+    const char *marker = sentence + strspn(sentence, "0123456789");
+    if (*marker && strchr(marker == sentence ? "+-" : ".)", *marker))
         buffer_printf(page, "&#%d;", *sentence++);
     write_clipped(page, sentence);
     buffer_append_text(page, text_ends_with(sentence, ".") ? "\n" : ".\n");

@@ -54,7 +54,7 @@ static const char prose[] =
 
 /* A row: its name, a plot, and its figures. It opens to show the samples. */
 static const char rows[] =
-    ".line{display:grid;grid-template-columns:minmax(0,5fr) minmax(0,7fr) 9.5em 11.5em;\n"
+    ".line{display:grid;grid-template-columns:minmax(0,8fr) minmax(0,9fr) 9.5em 11.5em;\n"
     "gap:0 18px;\n"
     "align-items:center;padding:0 0 0 20px;position:relative;line-height:1.25}\n"
     ".row{border-bottom:1px solid var(--rule)}\n"
@@ -63,7 +63,7 @@ static const char rows[] =
     "border:5px solid transparent;border-left:6px solid var(--faint)}\n"
     "[open]>summary.line::before{transform:translate(-3px,3px) rotate(90deg)}\n"
     "summary.line:hover{background:var(--panel)}\n"
-    ".line small{display:block}.name{padding:6px 0}.name b{font-weight:550}\n"
+    ".line small{display:block}.name{padding:6px 0}.name b{font-size:14px;font-weight:550}\n"
     ".amount{text-align:right;padding:5px 0}\n"
     ".status b{color:var(--tone);font-weight:600}\n"
     ".ruler{position:sticky;top:0;z-index:1;background:var(--page);\n"

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "report/phrases.h"
+
 int revision_width(const char *revision)
 {
     size_t length = strlen(revision);
@@ -91,7 +93,9 @@ struct sheet circumstances_sheet(const struct record *record)
     add_fact(&sheet, "contract SHA-256", record->contract.sha256);
     VECTOR_EACH (host, &provenance->hosts) {
         char *text = describe_host(host);
-        add_fact(&sheet, "host", text);
+        size_t number = (size_t)(host - provenance->hosts.items) + 1;
+        add_fact(&sheet, provenance->hosts.count > 1 ? phrase("host %zu", number).text : "host",
+                 text);
         free(text);
     }
     add_fact(&sheet, "stamp", provenance->stamp);

@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import resource
 import sqlite3
 import unittest
 from contextlib import closing
@@ -105,6 +106,15 @@ class Storing(HistoryTest):
         self.assert_refused(["history", "add", "good.json", "bad.json"], "bad.json:1",
                             "nothing was added")
         self.assertEqual(len(self.ask("list")["runs"]), 1)
+
+    def test_a_full_disk_is_an_error_that_leaves_the_history_whole(self):
+        self.add(measured(0, 1))
+        self.write("large.json", measured(1, 1, extra={"padding": "x" * 500000}))
+        self.assert_refused(
+            ["history", "add", "large.json"], "history.db",
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000)))
+        self.assertEqual(len(self.ask("list")["runs"]), 1)
+        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
 
     def test_a_failed_trial_is_no_point(self):
         self.add(measured(0, 1), measured(1, "exit status 1"))
@@ -220,7 +230,8 @@ class Shifts(HistoryTest):
     def test_at_most_ten_of_200_flat_noisy_series_change(self):
         generator = random.Random(9)
         self.write("flat.csv", "revision,cell,wall_seconds\n" + "".join(
-            f"r{i},c{cell},{generator.gauss(1, 0.05)}\n" for i in range(100) for cell in range(200)))
+            f"r{i},c{cell},{generator.gauss(1, 0.05)}\n"
+            for i in range(100) for cell in range(200)))
         self.assertEqual(self.ask("add", "flat.csv")["added"], 100)
         self.assertIn("in 200 series", self.tare("history", "changes").stdout)
         self.assertLessEqual(len({change["cell"] for change in self.ask("changes")["changes"]}), 10)
@@ -228,7 +239,8 @@ class Shifts(HistoryTest):
     @needs_data
     def test_tigerbeetle_has_its_two_known_shifts_and_not_its_outlier(self):
         self.assertEqual(self.ask("add", DATA / "history/tigerbeetle.csv")["added"], 365)
-        found = [change["revision"][:8] for change in self.ask("changes", "load_accepted")["changes"]]
+        changes = self.ask("changes", "load_accepted")["changes"]
+        found = [change["revision"][:8] for change in changes]
         self.assertLessEqual({"e88458cb", "7a724369"}, set(found))
         self.assertNotIn("d451a3f1", found)
         large = self.ask("changes", "load_accepted", "--min-change", "10%")["changes"]

@@ -50,11 +50,13 @@ class Text(ReportTest):
     def test_a_ranking_has_its_ratios_in_markdown_and_html(self):
         content = one_side({"slow": [3] * 30, "fast": [1] * 30}) | {"design": "randomized"}
         for format_ in FORMATS[:3]:
-            self.assertRegex(self.report(content, format_), r"(?s)fast.*fastest.*slow.*3\.0× slower")
+            self.assertRegex(self.report(content, format_),
+                             r"(?s)fast.*fastest.*slow.*3\.0× slower")
 
     def test_a_failed_trial_of_one_side_shows_in_every_format(self):
+        content = one_side({"a": [1, "exit status 3"]})
         for format_ in FORMATS:
-            self.assertIn("exit status 3", self.report(one_side({"a": [1, "exit status 3"]}), format_))
+            self.assertIn("exit status 3", self.report(content, format_))
 
     def test_two_files_have_a_verdict_only_with_a_budget(self):
         for name, seconds in (("old", 1), ("new", 1.5)):
