@@ -3,9 +3,9 @@
 #include "commands/parameters.h"
 #include "record/record_json.h"
 #include "report/ranking_text.h"
+#include "report/summary.h"
 #include "runner/command_line.h"
 #include "runner/pipeline.h"
-#include "runner/summary.h"
 #include "support/file.h"
 
 /* The defaults for ranking several commands. */

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "runner/summary.h"
+#include "report/summary.h"
 
 struct phrase phrase_rank(const struct ranking *ranking, const struct rank *rank)
 {

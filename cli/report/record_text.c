@@ -3,7 +3,7 @@
 
 #include "report/measurements.h"
 #include "report/ranking_text.h"
-#include "runner/summary.h"
+#include "report/summary.h"
 #include "support/utf8.h"
 
 enum { MOST_FAILURES = 20, MOST_CELLS_IN_FULL = 3 };

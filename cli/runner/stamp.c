@@ -3,7 +3,7 @@
 
 #include <errno.h>
 
-#include "probes/ledger_facts.h"
+#include "record/facts.h"
 
 bool stamp_check(const struct run_labels *labels, struct error *error)
 {
@@ -18,24 +18,6 @@ bool stamp_check(const struct run_labels *labels, struct error *error)
     if (!corpus_measure(labels->corpus, &size_bytes, NULL))
         return fail_errno(error, "--require-measured: can't read the corpus %s", labels->corpus);
     return size_bytes || fail(error, "--require-measured: the corpus %s is empty", labels->corpus);
-}
-
-static struct ledger_facts facts_of(const struct provenance *provenance)
-{
-    const struct host *host = provenance->hosts.count ? provenance->hosts.items : &(struct host){0};
-    return (struct ledger_facts){
-        .profile = provenance->profile,
-        .box = host->box,
-        .commit = provenance->subjects[SIDE_CANDIDATE].revision,
-        .dirty = provenance->subjects[SIDE_CANDIDATE].dirty,
-        .corpus = provenance->corpus.name,
-        .corpus_sha256 = provenance->corpus.sha256,
-        .corpus_bytes = provenance->corpus.size_bytes,
-        .os = host->os,
-        .architecture = host->architecture,
-        .cpus = host->logical_cpus,
-        .started_at = provenance->started_at,
-    };
 }
 
 static void describe_corpus(const char *path, struct record *record)
@@ -62,15 +44,6 @@ void stamp_record(const struct run_labels *labels, struct record *record)
         replace_text(&provenance->profile, labels->profile);
     if (labels->corpus)
         describe_corpus(labels->corpus, record);
-    struct ledger_facts facts = facts_of(provenance);
+    struct ledger_facts facts = provenance_facts(provenance);
     replace_text(&provenance->stamp, ledger_stamp(&facts));
-}
-
-/* Another tool's stamp need not follow from the facts that its file has. */
-void stamp_write(const struct record *record, struct buffer *out)
-{
-    struct ledger_facts facts = facts_of(&record->provenance);
-    facts.stamp = record->provenance.stamp;
-    if (facts.stamp)
-        ledger_facts_write(&facts, out);
 }

@@ -15,7 +15,4 @@ bool stamp_check(const struct run_labels *labels, struct error *error);
 /* For a record that has its host. This reads the whole corpus. */
 void stamp_record(const struct run_labels *labels, struct record *record);
 
-/* The lines under a summary's title; nothing for a record with no stamp. */
-void stamp_write(const struct record *record, struct buffer *out);
-
 #endif

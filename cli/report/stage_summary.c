@@ -1,8 +1,8 @@
 /* The stages of one cell of a record, as `tare run` prints them. */
-#include "runner/stage_summary.h"
+#include "report/stage_summary.h"
 
 #include "probes/stage_text.h"
-#include "runner/summary.h"
+#include "report/summary.h"
 
 enum { MOST_STAGES_SHOWN = 40 };
 

@@ -1,11 +1,11 @@
 /* What `tare run` prints. */
-#include "runner/summary.h"
+#include "report/summary.h"
 
 #include <math.h>
 
 #include "judge/statistics.h"
-#include "runner/stage_summary.h"
-#include "runner/stamp.h"
+#include "record/facts.h"
+#include "report/stage_summary.h"
 #include "support/table.h"
 #include "support/units.h"
 #include "support/utf8.h"
@@ -161,6 +161,15 @@ static const char *cell_title(const struct record *record, const struct cell *ce
     return subject->label ? subject->label : subject->command;
 }
 
+/* Another tool's stamp need not follow from the facts that its file has. */
+static void write_stamp(const struct record *record, struct buffer *out)
+{
+    struct ledger_facts facts = provenance_facts(&record->provenance);
+    facts.stamp = record->provenance.stamp;
+    if (facts.stamp)
+        ledger_facts_write(&facts, out);
+}
+
 static void write_cell(const struct record *record, const struct cell *cell, struct buffer *out)
 {
     struct view view = {record, cell, 0, out};
@@ -175,7 +184,7 @@ static void write_cell(const struct record *record, const struct cell *cell, str
     buffer_append_printable(out, cell_title(record, cell));
     buffer_printf(out, "  (%zu run%s)\n", view.runs, plural(view.runs));
     if (cell == record->cells.items)
-        stamp_write(record, out);
+        write_stamp(record, out);
     write_plain_metrics(&view, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
     stage_summary_write(record, cell, out);
     write_distributions(&view, SOURCE_TIMER);

@@ -1,6 +1,6 @@
 /* What `tare run` prints: a one-sided record, for a person to read. */
-#ifndef TARE_RUNNER_SUMMARY_H
-#define TARE_RUNNER_SUMMARY_H
+#ifndef TARE_REPORT_SUMMARY_H
+#define TARE_REPORT_SUMMARY_H
 
 #include "record/record.h"
 

@@ -1,6 +1,6 @@
 /* The stages of one cell of a record, as `tare run` prints them. */
-#ifndef TARE_RUNNER_STAGE_SUMMARY_H
-#define TARE_RUNNER_STAGE_SUMMARY_H
+#ifndef TARE_REPORT_STAGE_SUMMARY_H
+#define TARE_REPORT_STAGE_SUMMARY_H
 
 #include "record/record.h"
 
