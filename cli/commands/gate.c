@@ -89,33 +89,22 @@ static enum exit_code print_checked(const char *path, const struct contract *con
     return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 
-/* Frees the contents. */
-static bool save_result(const char *directory, const char *name, struct buffer *contents,
-                        struct error *error)
-{
-    char *path = format_text("%s/%s", directory, name);
-    bool ok = file_write(path, contents, error);
-    free(path);
-    buffer_free(contents);
-    return ok;
-}
-
 static enum exit_code conclude(const struct gate_options *options, const struct run_plan *plan,
                                const struct record *record, struct error *error)
 {
     struct buffer text = {0};
     struct verdict verdict = {0};
     record_to_json(record, &text);
-    bool ok = save_result(options->out, "record.json", &text, error) &&
+    bool ok = file_save_in(options->out, "record.json", &text, error) &&
               judge(record, plan->contract, &verdict, error);
     if (ok) {
         shard_narrow_verdict(plan->shard, &verdict);
         verdict_to_json(&verdict, &text);
-        ok = save_result(options->out, "verdict.json", &text, error);
+        ok = file_save_in(options->out, "verdict.json", &text, error);
     }
     if (ok) {
         verdict_write_markdown(&verdict, &text);
-        ok = save_result(options->out, "report.md", &text, error);
+        ok = file_save_in(options->out, "report.md", &text, error);
     }
     enum exit_code code =
         ok ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;

@@ -39,6 +39,7 @@ static bool same_budgets(const struct budgets *given, const struct budgets *own)
         const struct budget *b = &own->items[i];
         same = text_equals(a->metric, b->metric) && a->max_worse == b->max_worse &&
                a->better == b->better && a->exact == b->exact &&
+               a->spread_multiplier == b->spread_multiplier && a->max_spread == b->max_spread &&
                same_amount(&a->slack, &b->slack) && same_amount(&a->limit, &b->limit);
     }
     return same;

@@ -171,6 +171,8 @@ static bool judge_family(struct judging *judging, struct family *family, double 
     struct test test = {
         .alpha = contract->alpha, .tests = *tests, .least_pairs = contract->rounds.least};
     const struct member *head = family->members.items;
+    verdict->cut_short |= verdict->record->incomplete && contract->rule == RULE_PAIRED &&
+                          head->sound && family->pairs < contract->rounds.least;
     for (size_t side = 0; side < SIDE_COUNT; side++)
         test.values[side] = allocate(head->counts[side] + 1, sizeof(double));
     VECTOR_EACH (planned, &plan)
@@ -237,11 +239,11 @@ static void begin(struct verdict *verdict, const struct record *record,
 void verdict_decide(struct verdict *verdict)
 {
     bool empty = verdict->gate_performance ? !verdict->tested : !verdict->record->trials.count;
-    if (empty)
+    if (empty || verdict->cut_short)
         verdict->could_fail = false;
     if (verdict->rejections.count)
         verdict->outcome = OUTCOME_FAIL;
-    else if (empty || (verdict->undecided && verdict->gate_performance))
+    else if (empty || verdict->cut_short || (verdict->undecided && verdict->gate_performance))
         verdict->outcome = OUTCOME_INCONCLUSIVE;
     else
         verdict->outcome = OUTCOME_PASS;

@@ -45,6 +45,21 @@ static void add_one_sided(struct verdict *verdict, const char *name, uint32_t me
     vector_free(&samples[SIDE_CANDIDATE]);
 }
 
+/* `last_seen_in` is by metric, so that a cell's metrics are each looked at once. */
+static void add_all_one_sided(struct verdict *verdict, const struct verdict_cell *cell,
+                              const struct verdict_cell **last_seen_in)
+{
+    const struct record *record = verdict->record;
+    VECTOR_EACH (index, &record_find_cell(record, cell->name)->trials) {
+        VECTOR_EACH (value, &record->trials.items[*index].values) {
+            if (last_seen_in[value->metric] != cell &&
+                total_time_name(&record->metrics.items[value->metric]))
+                add_one_sided(verdict, cell->name, value->metric);
+            last_seen_in[value->metric] = cell;
+        }
+    }
+}
+
 static int by_size(const void *left, const void *right)
 {
     const struct lead *a = left;
@@ -68,9 +83,9 @@ void leads_find(struct verdict *verdict)
             lead->change_seconds = result->difference;
         }
     }
-    for (uint32_t metric = 0; metric < record->metrics.count; metric++)
-        if (total_time_name(&record->metrics.items[metric]))
-            VECTOR_EACH (cell, &verdict->cells)
-                add_one_sided(verdict, cell->name, metric);
+    const struct verdict_cell **last_seen_in = allocate(record->metrics.count, sizeof(void *));
+    VECTOR_EACH (cell, &verdict->cells)
+        add_all_one_sided(verdict, cell, last_seen_in);
+    free((void *)last_seen_in);
     vector_sort(&verdict->leads, by_size);
 }

@@ -114,6 +114,10 @@ static bool attach_budget(const struct planning *planning, const struct budget *
                                         budget->metric, metric->name));
         return true;
     }
+    if (better == BETTER_HIGHER && budget->max_worse >= 1 && !budget->limit.given)
+        warn_once(planning, format_text("the budget on %s can't fail: it lets it fall to 0; half "
+                                        "as much is 50%% worse",
+                                        metric->name));
     result->budget = budget;
     result->better = better;
     result->exact = budget->exact || metric->exact;
@@ -144,6 +148,19 @@ static void handle_one_sided(const struct planning *planning, const struct membe
                                format_text("the %s lacks it%s%s", side_names[!side],
                                            metric->absent ? ": " : "",
                                            metric->absent ? metric->absent : ""));
+}
+
+/* The tests were fixed at the first pair, and this metric came later. Outside a suite, a budget
+   that names it is rejected as unmeasured anyway. */
+static void handle_late(const struct planning *planning, const struct member *member,
+                        const struct metric *metric, const struct budget *budget)
+{
+    if (budget_is_wildcard(budget) || planning->verdict->contract->allow_missing)
+        warn_once(planning, format_text("%s is not gated in %s, whose first pair lacks it",
+                                        metric->name, member->name));
+    else if (is_suite(planning))
+        verdict_reject_missing(planning->verdict, member->name, metric->name,
+                               copy_text("round 1 lacks it"));
 }
 
 static bool plan_member(struct planning *planning, const struct member *member, struct error *error)
@@ -185,6 +202,8 @@ static bool plan_member(struct planning *planning, const struct member *member, 
         else if (budget && where)
             handle_one_sided(planning, member, metric, budget,
                              where == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE, whole_cell);
+        else if (budget)
+            handle_late(planning, member, metric, budget);
         if (where)
             *vector_push(&planning->in_family) = *index;
     }
@@ -211,12 +230,26 @@ static const char *reason_for_absence(const struct record *record, const char *p
     return NULL;
 }
 
+static const char *why_unmeasured(const struct verdict *verdict, const char *name)
+{
+    const char *reason = reason_for_absence(verdict->record, name);
+    if (reason)
+        return reason;
+    if (strchr(name, '*'))
+        return verdict->contract->rule == RULE_UNPAIRED
+                   ? "the budget matches no metric"
+                   : "the budget matches no metric of the first pair";
+    if (record_find_metric(verdict->record, name))
+        return "neither side reported it in the first pair";
+    return metric_meaning_of(name).source == SOURCE_HEAP && !verdict->contract->heap
+               ? "neither side reported it; tare counts it with --heap"
+               : "neither side reported it";
+}
+
 static void reject_unmeasured(const struct planning *planning, const char *name)
 {
-    const char *reason = reason_for_absence(planning->verdict->record, name);
-    if (!reason)
-        reason = strchr(name, '*') ? "the budget matches no metric" : "neither side reported it";
-    verdict_reject_missing(planning->verdict, planning->family->cell->id, name, copy_text(reason));
+    verdict_reject_missing(planning->verdict, planning->family->cell->id, name,
+                           copy_text(why_unmeasured(planning->verdict, name)));
 }
 
 static void require_in_family(const struct planning *planning, const char *pattern)
@@ -232,13 +265,14 @@ static bool require_in_record(const struct planning *planning, const struct budg
                               struct error *error)
 {
     const struct record *record = planning->verdict->record;
+    bool by_round = planning->verdict->contract->rule != RULE_UNPAIRED;
     const char *undirected = NULL;
     for (uint32_t index = 0; index < record->metrics.count; index++) {
         const struct metric *metric = &record->metrics.items[index];
         if (!wildcard_matches(budget->metric, metric->name))
             continue;
         VECTOR_EACH (trial, &record->trials) {
-            if (!trial_find(trial, index))
+            if (!trial_find(trial, index) || (by_round && trial->round > 1))
                 continue;
             if (budget->better || metric->better)
                 return true;
@@ -249,15 +283,37 @@ static bool require_in_record(const struct planning *planning, const struct budg
     if (undirected)
         return fail_direction(undirected, error);
     reject_unmeasured(planning, budget->metric);
+    planning->verdict->rejections.items[planning->verdict->rejections.count - 1].of_whole_run =
+        true;
     return true;
+}
+
+/* A cell's own wildcard that matches only metrics of no known direction would gate nothing. */
+static bool check_directed(const struct planning *planning, const struct budget *budget,
+                           struct error *error)
+{
+    if (budget->better || !budget_is_wildcard(budget))
+        return true;
+    const char *undirected = NULL;
+    VECTOR_EACH (planned, planning->plan) {
+        if (!wildcard_matches(budget->metric, planned->result.metric->name))
+            continue;
+        if (planned->result.better)
+            return true;
+        undirected = planned->result.metric->name;
+    }
+    return !undirected || fail_direction(undirected, error);
 }
 
 static bool check_budgets_match(const struct planning *planning, struct error *error)
 {
     const struct contract *contract = planning->verdict->contract;
     const struct contract_cell *cell = planning->family->cell;
-    VECTOR_EACH (budget, &cell->budgets)
+    VECTOR_EACH (budget, &cell->budgets) {
         require_in_family(planning, budget->metric);
+        if (!check_directed(planning, budget, error))
+            return false;
+    }
     VECTOR_EACH (name, &cell->budgeted)
         require_in_family(planning, *name);
     VECTOR_EACH (budget, &contract->budgets) {

@@ -65,6 +65,7 @@ struct rejection {
     uint32_t round;
     enum side side;
     char *reason;
+    bool of_whole_run;    /* a budget that any cell could have matched, and none did */
     struct result result; /* for the kinds that come from figures */
 };
 
@@ -92,6 +93,7 @@ struct verdict {
     bool gate_performance;
     bool in_progress; /* of a run that goes on: only its budgets are judged */
     bool could_fail;  /* false if some test ended too early to reject anything */
+    bool cut_short;   /* the run was stopped before some cell had its least rounds */
     size_t undecided; /* budgets that are inconclusive */
     size_t tested;    /* budgets that were judged, those included */
     VECTOR(struct verdict_cell) cells;

@@ -94,6 +94,10 @@ static void describe_pass(const struct verdict *verdict, const struct doubt *dou
 static void describe_doubt(const struct verdict *verdict, const struct doubt *doubt,
                            struct buffer *text)
 {
+    if (verdict->cut_short && (!doubt->worst || !verdict->gate_performance)) {
+        buffer_append_text(text, "the run was stopped before its least rounds");
+        return;
+    }
     if (!doubt->worst) {
         buffer_append_text(text, "nothing was compared: no budgeted metric is on both sides");
         return;
@@ -158,6 +162,11 @@ void list_advice(const struct verdict *verdict, struct text_list *advice)
 {
     const struct contract *contract = verdict->contract;
     struct doubt doubt = find_doubt(verdict);
+    if (verdict->outcome == OUTCOME_INCONCLUSIVE && verdict->record->incomplete &&
+        contract->rule == RULE_PAIRED) {
+        text_list_add(advice, "Let the run finish; a gate continues with --resume");
+        return;
+    }
     if (verdict->outcome != OUTCOME_INCONCLUSIVE || !doubt.worst)
         return;
     if (contract->rule == RULE_UNPAIRED) {

@@ -22,7 +22,12 @@ static void drop_others_rejections(const struct name_table *others, struct verdi
 {
     size_t kept = 0;
     VECTOR_EACH (rejection, &verdict->rejections) {
-        if (name_table_find(others, rejection->cell, strlen(rejection->cell)) == NAME_NOT_FOUND)
+        if (rejection->of_whole_run)
+            *vector_push(&verdict->warnings) =
+                format_text("the budget %s matches nothing in this shard; it must in another",
+                            rejection->metric);
+        if (!rejection->of_whole_run &&
+            name_table_find(others, rejection->cell, strlen(rejection->cell)) == NAME_NOT_FOUND)
             verdict->rejections.items[kept++] = *rejection;
         else
             free(rejection->reason);

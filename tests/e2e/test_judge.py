@@ -23,6 +23,66 @@ class JudgeTest(TareTest):
         return [rejection["kind"] for rejection in verdict["rejections"]]
 
 
+class Loopholes(JudgeTest):
+    """Ways in which a budget could seem to hold without having been put to the test."""
+
+    def late(self, **steady_values):
+        sides = [[steady_values] + [{**steady_values, "late_ms": late}] * 11 for late in (1, 9)]
+        return pairs(*sides)
+
+    def test_a_wildcard_that_matches_only_after_the_first_pair_does_not_pass(self):
+        verdict = self.judge(self.late(x_ms=1), "--budget", "x_ms=5%", "--budget", "late*=5%",
+                             code=1)
+        self.assertEqual(self.kinds(verdict), ["missing_metric"])
+
+    def test_a_late_metric_that_a_wildcard_leaves_out_is_named(self):
+        verdict = self.judge(self.late(x_ms=1), "--budget", "*_ms=5%", code=0)
+        self.assertEqual(verdict["warnings"],
+                         ["late_ms is not gated in default, whose first pair lacks it"])
+
+    def test_a_benchmark_that_misses_the_first_pair_is_rejected(self):
+        trials = (steady(1, 1) + steady(1, 1, cell="default/a") +
+                  pairs([None] + [1] * 11, [None] + [9] * 11, "default/b"))
+        verdict = self.judge(trials, code=1, contract={
+            "cells": [{"id": "default", "parse": True}], "budgets": {"wall": "5%"}})
+        self.assertEqual([(each["kind"], each["cell"]) for each in verdict["rejections"]],
+                         [("missing_metric", "default/b")])
+
+    def test_a_cells_wildcard_needs_one_metric_of_known_direction(self):
+        self.write("r.json", record(steady({"hits": 1, "x_ms": 1}, {"hits": 9, "x_ms": 1})))
+        self.write("c.json", {"name": "c", "cells": [
+            {"id": "default", "budgets": {"hi*": "5%", "x_ms": "5%"}}]})
+        self.assert_refused(["judge", "r.json", "--contract", "c.json"], "which way", "hits")
+
+    def test_a_budget_that_lets_a_rate_fall_to_nothing_is_warned_of(self):
+        verdict = self.judge(steady({"n_per_second": 9}, {"n_per_second": 1}), "--budget",
+                             "n_per_second=100%", code=0)
+        self.assertIn("can't fail", verdict["warnings"][0])
+
+    def test_a_run_stopped_before_its_least_rounds_never_passes(self):
+        for contract in ({"gate_performance": False}, {"budgets": {"wall": {"limit": "2s"}}},
+                         {"budgets": {"wall": {"exact": True}}}):
+            with self.subTest(contract):
+                self.judge(steady(1, 1, 9), "--inconclusive", "pass", code=3, contract=contract,
+                           complete=False)
+                self.assertIn("stopped before its least rounds", self.text)
+                self.assertIn("--resume", self.text)
+                self.judge(steady(1, 1, 10), code=0, contract=contract, complete=False)
+
+    def test_a_flag_that_loosens_the_spread_was_not_fixed_in_advance(self):
+        text = json.dumps({"name": "c", "rule": "spread", "rounds": 3, "cells": [{"id": "default"}],
+                           "budgets": {"wall": {"max_worse": "5%", "max_spread": "1%"}}})
+        self.write("r.json", record(pairs([1, 1.05, 0.95], [1, 1, 1]), "alternating", contract={
+            "text": text, "sha256": hashlib.sha256(text.encode()).hexdigest()}))
+        self.tare("judge", "r.json", code=1)
+        self.assertFalse(
+            self.tare_json("judge", "r.json", "--json", "--budget", "wall=5%")["fixed_in_advance"])
+
+    def test_a_heap_budget_without_heap_names_the_flag(self):
+        self.judge(steady(1, 1), "--budget", "allocs=1%", code=1)
+        self.assertIn("--heap", self.text)
+
+
 class Paired(JudgeTest):
     def test_a_regression_fails_with_its_figures(self):
         verdict = self.judge(steady(1.0, 1.25), code=1)
