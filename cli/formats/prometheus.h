@@ -38,7 +38,7 @@ typedef void scraped_value_fn(void *context, const char *name, enum metric_sourc
                               struct value value);
 
 /* Gives the differences of counters and histograms, and the last values of gauges. Quantiles
-   are interpolated within their bucket, and left out when that is the unbounded one. It fails,
+   are interpolated within their bucket, and infinite when that is the unbounded one. It fails,
    with the reason that the trial failed, if a count fell. */
 bool prometheus_difference(const struct scrape *before, const struct scrape *after,
                            scraped_value_fn *take, void *context, struct error *error);

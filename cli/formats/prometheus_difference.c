@@ -11,7 +11,8 @@ struct taker {
 static void give(const struct taker *taker, const struct scraped_series *series,
                  const char *statistic, struct value value)
 {
-    if (!isfinite(value_as_double(&value)))
+    bool past_buckets = text_starts_with(statistic, ".p") && isinf(value.real);
+    if (!past_buckets && !isfinite(value_as_double(&value)))
         return;
     enum metric_source source = series->kind == SCRAPED_GAUGE ? SOURCE_GAUGE : SOURCE_COUNTER;
     if (series->kind == SCRAPED_DISTRIBUTION)

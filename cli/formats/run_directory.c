@@ -127,6 +127,36 @@ static bool read_heading(const char *path, struct record *record, struct error *
     return ok;
 }
 
+/* Whether the same side went first in every pair, or the sides took turns, for longer than a coin
+   would: it does either in 12 pairs once in 1,000 runs. The trials are sorted by order. */
+static bool follows_a_pattern(const struct record *record, const struct cell *cell)
+{
+    enum { TELLING_PAIRS = 12 };
+    const struct trial *previous = NULL;
+    size_t followers = 0;
+    size_t turns = 0;
+    VECTOR_EACH (index, &cell->trials) {
+        const struct trial *trial = &record->trials.items[*index];
+        if (previous && trial->round <= previous->round)
+            continue;
+        followers += previous != NULL;
+        turns += previous && trial->side != previous->side;
+        previous = trial;
+    }
+    return followers + 1 >= TELLING_PAIRS && (turns == 0 || turns == followers);
+}
+
+/* Nothing in a script's directory states its design, which is only taken from the contract. */
+static void warn_if_not_random(struct record *record)
+{
+    bool patterned = record->design == DESIGN_RANDOMIZED && record->cells.count;
+    VECTOR_EACH (cell, &record->cells)
+        patterned &= follows_a_pattern(record, cell);
+    if (patterned)
+        record_warn(record, "the sides ran in a fixed order, so drift can pass for a change; the "
+                            "paired rule needs a coin to choose which goes first in each round");
+}
+
 bool run_directory_read(const char *path, struct record *record, struct error *error)
 {
     struct contract contract = {0};
@@ -142,6 +172,8 @@ bool run_directory_read(const char *path, struct record *record, struct error *e
                                                           : DESIGN_RANDOMIZED;
         record_bind_contract(record, &contract);
         record_sort_trials(record);
+        if (!walk.by_tare)
+            warn_if_not_random(record);
     }
     free(trials);
     contract_free(&contract);

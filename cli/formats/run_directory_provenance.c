@@ -71,6 +71,11 @@ static bool read_provenance(const struct text_pairs *pairs, const struct contrac
     if (!digest || !require(pairs, "reference_label", error) ||
         !require(pairs, "candidate_label", error) || !require(pairs, "started_at", error))
         return false;
+    if (digest[strspn(digest, "0123456789abcdef")])
+        return fail(error,
+                    "contract_sha256 must be the digest alone, as sha256sum prints it, with "
+                    "no quotes or comment, not %.100s",
+                    digest);
     if (!text_equals(digest, contract->digest.hex) ||
         (record->contract.sha256 && !text_equals(digest, record->contract.sha256)))
         return fail(error,

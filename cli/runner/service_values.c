@@ -35,6 +35,9 @@ static void add_scraped(void *context, const char *name, enum metric_source sour
 {
     const struct value_sink *sink = context;
     value.metric = sink_program_metric(sink, name, source);
+    if (isinf(value_as_double(&value)))
+        record_mark_absent(sink->record, sink->record->metrics.items[value.metric].name,
+                           "it lies above the histogram's highest bucket");
     trial_set(sink->trial, value);
 }
 

@@ -89,7 +89,14 @@ bool json_copy_text(struct json_object *object, const char *key, enum presence p
 bool json_get_u64(struct json_object *object, const char *key, enum presence presence,
                   uint64_t *out, struct error *error)
 {
-    struct json_object *member = NULL;
+    struct json_object *member = json_member(object, key);
+    /* Some programs write every number with a point. */
+    double real =
+        json_object_is_type(member, json_type_double) ? json_object_get_double(member) : NAN;
+    if (real >= 0 && real < 0x1p53 && real == floor(real)) {
+        *out = (uint64_t)real;
+        return true;
+    }
     if (!json_get(object, key, json_type_int, presence, &member, error))
         return false;
     if (member && json_object_get_int64(member) < 0)

@@ -23,6 +23,8 @@ bool timestamp_parse(const char *text, time_t *when, struct error *error)
 {
     struct tm parts = {0};
     const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+    if (!rest) /* as `date --rfc-3339=seconds` prints it */
+        rest = strptime(text, "%Y-%m-%d %H:%M:%S", &parts);
     if (rest && *rest == '.')
         rest += 1 + strspn(rest + 1, "0123456789");
     rest = rest ? strptime(rest, "%z", &parts) : NULL;

@@ -1,4 +1,6 @@
 /* Prometheus text, and the difference of two scrapes. */
+#include <math.h>
+
 #include "formats/prometheus.h"
 #include "support/unit.h"
 
@@ -7,7 +9,10 @@ static struct error error;
 static void take(void *context, const char *name, enum metric_source source, struct value value)
 {
     buffer_printf(context, "%s %s ", metric_source_names[source], name);
-    buffer_append_value(context, &value);
+    if (isinf(value_as_double(&value)))
+        buffer_append_text(context, "infinite");
+    else
+        buffer_append_value(context, &value);
     buffer_append_char(context, '\n');
 }
 
@@ -37,13 +42,14 @@ TEST(counters_give_differences_and_gauges_their_last_value)
 
 TEST(a_histogram_gives_the_quantiles_of_the_interval_alone)
 {
-    check_difference("# TYPE t_seconds histogram\nt_seconds_bucket{le=\"1\"} 50\n"
-                     "t_seconds_bucket{le=\"+Inf\"} 50\nt_seconds_sum 5\nt_seconds_count 50\n",
-                     "# TYPE t_seconds histogram\nt_seconds_bucket{le=\"1\"} 50\n"
-                     "t_seconds_bucket{le=\"+Inf\"} 60\nt_seconds_bucket{le=\"10\"} 59\n"
-                     "t_seconds_sum 65\nt_seconds_count 60\n",
-                     "timer t_seconds.count 10\ntimer t_seconds.sum 60\ntimer t_seconds.mean 6\n"
-                     "timer t_seconds.p50 6\ntimer t_seconds.p90 10\n");
+    check_difference(
+        "# TYPE t_seconds histogram\nt_seconds_bucket{le=\"1\"} 50\n"
+        "t_seconds_bucket{le=\"+Inf\"} 50\nt_seconds_sum 5\nt_seconds_count 50\n",
+        "# TYPE t_seconds histogram\nt_seconds_bucket{le=\"1\"} 50\n"
+        "t_seconds_bucket{le=\"+Inf\"} 60\nt_seconds_bucket{le=\"10\"} 59\n"
+        "t_seconds_sum 65\nt_seconds_count 60\n",
+        "timer t_seconds.count 10\ntimer t_seconds.sum 60\ntimer t_seconds.mean 6\n"
+        "timer t_seconds.p50 6\ntimer t_seconds.p90 10\ntimer t_seconds.p99 infinite\n");
 }
 
 TEST(an_idle_summary_has_no_mean)

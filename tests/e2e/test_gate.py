@@ -1,6 +1,8 @@
 """tare gate: the run directory, resuming it, and shards."""
 import hashlib
+import json
 import random
+import shutil
 import signal
 import time
 import unittest
@@ -28,6 +30,43 @@ def kinds(verdict):
 
 
 class Gate(RunningTest):
+    def test_a_shard_does_not_fail_for_a_wildcard_that_matches_in_another(self):
+        cells = contract({}, {"run": report(cost="COST", load_ms=1)},
+                         budgets={**BUDGETS, "*_ms": "5%"})
+        verdict, _ = self.gate(cells, "--shard", "1/2", out="one")
+        self.assertIn("*_ms matches nothing in this shard", verdict["warnings"][0])
+        self.gate(cells, "--shard", "2/2", out="two")
+        self.tare("judge", "-", input=self.tare("convert", "one", "two").stdout)
+
+    def scripted(self, rounds, first_side):
+        """A directory as a script would write it, from the opening files of a real run."""
+        self.gate(contract(), "--max-time", "1ns", out="real", code=3)
+        text = json.dumps({"name": "test", **contract()})
+        self.write("out/contract.json", text)
+        self.write("out/host.env", (self.dir / "real/host.env").read_text())
+        self.write("out/provenance.env",
+                   f"contract_sha256={hashlib.sha256(text.encode()).hexdigest()}\n"
+                   "reference_label=a\ncandidate_label=b\nstarted_at=2024-05-06 07:08:09+00:00\n")
+        for number in range(1, rounds + 1):
+            for side in ("reference", "candidate"):
+                folder = f"out/trials/round-{number}/{side}/c0"
+                self.write(f"{folder}/order", str(2 * number + (side != first_side(number))))
+                self.write(f"{folder}/workload.json", {"cost": 100})
+        shutil.rmtree(self.dir / "real")
+        return self.tare_json("judge", "out", "--json")["warnings"]
+
+    def test_a_script_that_tossed_no_coin_is_warned_of(self):
+        sides = ("reference", "candidate")
+        self.assertIn("fixed order", self.scripted(12, lambda number: "reference")[0])
+        self.assertIn("fixed order", self.scripted(12, lambda number: sides[number % 2])[0])
+        self.assertEqual(self.scripted(12, lambda number: sides[number % 3 == 0]), [])
+
+    def test_a_quoted_digest_is_not_taken_for_a_changed_contract(self):
+        self.gate(contract(), "--max-time", "1ns", code=3)
+        first, *others = self.lines("out/provenance.env")
+        self.write("out/provenance.env", "\n".join([first.replace("=", '="') + '"', *others]))
+        self.assert_refused(["judge", "out"], "provenance.env", "no quotes")
+
     def test_the_example_is_valid_and_runs(self):
         self.write("gate.yaml", self.tare("gate", "--example").stdout)
         self.assertIn("is valid: 1 cell", self.tare("gate", "gate.yaml", "--check").stdout)

@@ -38,6 +38,14 @@ class Records(TareTest):
             with self.subTest(new):
                 self.assert_refused(["judge", "-"], place, input=text.replace(old, new))
 
+    def test_a_whole_number_may_have_a_point(self):
+        given = record(steady(1, 2, 1), format_version=1.0)
+        given["trials"][0]["round"] = 1.0
+        self.assertEqual(self.tare_json("convert", self.write("r.json", given))["trials"],
+                         given["trials"])
+        given["trials"][0]["round"] = 1.5
+        self.assert_refused(["convert", self.write("r.json", given)], "whole number")
+
     def shard(self, cell, cpus, digest="1", revision="abc"):
         return self.write(f"{cell}-{cpus}.json", record(
             steady(1, 2, cell=cell), host={"logical_cpus": cpus}, contract={"sha256": digest},

@@ -67,6 +67,15 @@ class Services(RunningTest):
               "ready": '[ -p "$TARE_TMP/p" ]'}], 'cd "$TARE_TMP"; : > p; cat p'))
         self.assertGreater(measured["service.s0.context_switches"], 50)
 
+    def test_a_quantile_above_the_highest_bucket_is_absent_with_that_reason(self):
+        self.write("scrape", '# TYPE s histogram\ns_bucket{le="1"} 6\ns_bucket{le="+Inf"} 10\n'
+                             "s_sum 40\ns_count 10\n")
+        record = self.pair([{"metrics": 'touch "$TARE_TMP/m"; cat "$TARE_TMP/m"'}],
+                           'cp scrape "$TARE_TMP/m"')
+        self.assertIn("service.s0.s.p50", values(record))
+        self.assertNotIn("service.s0.s.p99", values(record))
+        self.assertIn("highest bucket", record["metrics"]["service.s0.s.p99"]["absent"])
+
     def test_a_services_instruments_cover_the_workload_alone(self):
         measured = values(self.pair(
             [{"start": f'exec {FIGURES} serve "$TARE_TMP"', "ready": '[ -p "$TARE_TMP/ask" ]'}],
