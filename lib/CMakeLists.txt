@@ -12,9 +12,11 @@ tare_strict(tare_objects)
 
 add_library(tare_shared SHARED $<TARGET_OBJECTS:tare_objects>)
 # Threads keep pointers into the library, so dlclose must not unmap it.
-target_link_options(tare_shared PRIVATE LINKER:-z,nodelete LINKER:--gc-sections)
+target_link_options(tare_shared PRIVATE LINKER:-z,nodelete LINKER:--gc-sections
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libtare.map)
 set_target_properties(tare_shared PROPERTIES VERSION ${TARE_ABI_VERSION}.0.0
-                      SOVERSION ${TARE_ABI_VERSION})
+                      SOVERSION ${TARE_ABI_VERSION}
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libtare.map)
 
 # One object with its hidden symbols made local, so that no internal name can
 # collide with one of the host's. CMake pairs clang with lld, whose older releases

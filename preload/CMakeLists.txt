@@ -22,7 +22,7 @@ target_include_directories(tare_heap PRIVATE ../lib ../include)
 # The compiler must not take this malloc for the one that it knows.
 target_compile_options(tare_heap PRIVATE -fno-builtin -falign-functions=64)
 target_link_options(tare_heap PRIVATE LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections
-                    LINKER:--no-undefined
+                    LINKER:--no-undefined LINKER:--exclude-libs,ALL
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(tare_heap PROPERTIES OUTPUT_NAME tare-heap TARE_UNSANITIZED ON
                       VERSION ${TARE_ABI_VERSION}.0.0 SOVERSION ${TARE_ABI_VERSION}

@@ -1,0 +1,118 @@
+/* Completions for bash, zsh and fish. Where nothing better is known, they offer files. */
+#include "manual/manual.h"
+
+/* Appends `text` inside single quotes, with a backslash before each character of `special`. */
+static void append_quoted(struct buffer *out, const char *text, const char *special)
+{
+    for (; *text; text++) {
+        if (*text == '\'')
+            buffer_append_text(out, "'\\''");
+        else
+            buffer_printf(out, "%s%c", strchr(special, *text) ? "\\" : "", *text);
+    }
+}
+
+void completion_write_bash(struct buffer *out)
+{
+    buffer_append_text(out,
+                       "_tare() {\n"
+                       "    local word=${COMP_WORDS[COMP_CWORD]} flags='' words=''\n"
+                       "    case $COMP_CWORD:${COMP_WORDS[1]}:${COMP_WORDS[COMP_CWORD - 1]} in\n"
+                       "    1:*) words='");
+    EACH_COMMAND(command)
+    buffer_printf(out, "%s ", (*command)->name);
+    buffer_append_text(out, "' flags='--version' ;;\n");
+    EACH_COMMAND(command)
+    {
+        struct buffer flags = {0};
+        EACH_FLAG (group, flag, *command) {
+            buffer_printf(&flags, "--%s ", flag->name);
+            char *choices = flag_choices(flag);
+            if (*choices)
+                buffer_printf(out, "    *:%s:--%s) words='%s' ;;\n", (*command)->name, flag->name,
+                              choices);
+            free(choices);
+        }
+        char *actions = command_actions(*command);
+        if (*actions)
+            buffer_printf(out, "    2:%s:*) words='%s' ;;\n", (*command)->name, actions);
+        buffer_printf(out, "    *:%s:*) flags='%s' ;;\n", (*command)->name, buffer_text(&flags));
+        free(actions);
+        buffer_free(&flags);
+    }
+    buffer_append_text(out, "    esac\n"
+                            "    [[ $word != -* ]] || words=\"$flags --help\"\n"
+                            "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\")\n"
+                            "}\ncomplete -o default -F _tare tare\n");
+}
+
+static void write_zsh_command(struct buffer *out, const struct command *command)
+{
+    buffer_printf(out, "%s) _arguments -S '--help[show the flags and an example]'", command->name);
+    EACH_FLAG (group, flag, command) {
+        char *choices = flag_choices(flag);
+        buffer_printf(out, " \\\n    '%s--%s%s[", flag->type == FLAG_LIST ? "*" : "", flag->name,
+                      flag->value ? "=" : "");
+        append_quoted(out, flag->help, "[]\\:$");
+        buffer_append_char(out, ']');
+        if (flag->value)
+            buffer_printf(out, *choices ? ":value:(%s)" : ":value:_files%s", choices);
+        buffer_append_char(out, '\'');
+        free(choices);
+    }
+    char *actions = command_actions(command);
+    if (*actions)
+        buffer_printf(out, " '1:action:(%s)'", actions);
+    buffer_append_text(out, " '*:file:_files' ;;\n");
+    free(actions);
+}
+
+void completion_write_zsh(struct buffer *out)
+{
+    buffer_append_text(out,
+                       "#compdef tare\n\nif ((CURRENT == 2)); then\n    local -a subcommands=(\n");
+    EACH_COMMAND(command)
+    {
+        buffer_printf(out, "        '%s:", (*command)->name);
+        append_quoted(out, (*command)->summary, "");
+        buffer_append_text(out, "'\n");
+    }
+    buffer_append_text(out, "    )\n    _describe command subcommands\n    return\nfi\n"
+                            "shift words\n((CURRENT--))\ncase $words[1] in\n");
+    EACH_COMMAND(command)
+    write_zsh_command(out, *command);
+    buffer_append_text(out, "esac\n");
+}
+
+static void end_fish_line(struct buffer *out, const char *description)
+{
+    buffer_append_text(out, " -d '");
+    append_quoted(out, description, "\\");
+    buffer_append_text(out, "'\n");
+}
+
+void completion_write_fish(struct buffer *out)
+{
+    EACH_COMMAND(command)
+    {
+        const char *name = (*command)->name;
+        buffer_printf(out, "complete -c tare -n __fish_use_subcommand -f -a %s", name);
+        end_fish_line(out, (*command)->summary);
+        char *actions = command_actions(*command);
+        if (*actions)
+            buffer_printf(out,
+                          "complete -c tare -n '__fish_seen_subcommand_from %s; and not "
+                          "__fish_seen_subcommand_from %s' -f -a '%s'\n",
+                          name, actions, actions);
+        free(actions);
+        EACH_FLAG (group, flag, *command) {
+            char *choices = flag_choices(flag);
+            buffer_printf(out, "complete -c tare -n '__fish_seen_subcommand_from %s' -l %s%s", name,
+                          flag->name, flag->value ? " -r" : "");
+            if (*choices)
+                buffer_printf(out, " -f -a '%s'", choices);
+            end_fish_line(out, flag->help);
+            free(choices);
+        }
+    }
+}

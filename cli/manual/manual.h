@@ -1,0 +1,24 @@
+/* What is written from the command tables when tare is built. */
+#ifndef TARE_MANUAL_MANUAL_H
+#define TARE_MANUAL_MANUAL_H
+
+#include "commands/command.h"
+
+#define EACH_COMMAND(command)                                                                      \
+    for (const struct command *const *command = commands; *(command); (command)++)
+
+void man_write_overview(struct buffer *out);
+void man_write_command(struct buffer *out, const struct command *command);
+
+void completion_write_bash(struct buffer *out);
+void completion_write_zsh(struct buffer *out);
+void completion_write_fish(struct buffer *out);
+
+/* The words that a command's usage lines begin with, such as history's "add", between spaces.
+   The caller frees the text. */
+char *command_actions(const struct command *command);
+
+/* The values that a flag takes, between spaces; "" if they are free. The caller frees it. */
+char *flag_choices(const struct flag *flag);
+
+#endif
