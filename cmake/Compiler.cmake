@@ -6,6 +6,9 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
 # A target that can't run under a sanitizer (an allocator, a program whose memory is
 # measured) sets the property TARE_UNSANITIZED.
+if(TARE_BUILD_FUZZERS)
+  set(TARE_SANITIZE address,undefined,fuzzer-no-link)
+endif()
 if(TARE_SANITIZE)
   set(sanitizers ${TARE_SANITIZE})
   if(TARE_SANITIZE STREQUAL "address")

@@ -1,0 +1,18 @@
+# Each targets/NAME.c is a program, build/fuzz/NAME. With TARE_BUILD_FUZZERS libFuzzer drives it
+# (see scripts/fuzz). Otherwise replay.c does, over corpus/NAME, as the test fuzz.NAME.
+file(GLOB sources CONFIGURE_DEPENDS targets/*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  set(target fuzz.${name})
+  add_executable(${target} ${source})
+  target_include_directories(${target} PRIVATE .)
+  target_link_libraries(${target} PRIVATE tare_tool)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  tare_strict(${target})
+  if(TARE_BUILD_FUZZERS)
+    target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${target} PRIVATE replay.c)
+    tare_add_test(${target} ${target} ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+  endif()
+endforeach()
