@@ -21,7 +21,7 @@ static int draw_usage(const struct watch *watch, struct canvas line)
     const char *const labels[] = {"up ", "RSS ", "CPU "};
     const struct short_text values[] = {format_age(watch->usage.uptime_seconds),
                                         format_quantity(watch->usage.rss_bytes, UNIT_BYTES),
-                                        format_share(watch->cpu_share)};
+                                        format_share(watch->cpu_shares[0])};
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         x = draw_right(line, x - (i ? 2 : 0), 0, STYLE_STRONG, values[i].text);
         x = draw_right(line, x, 0, STYLE_QUIET, labels[i]);

@@ -146,8 +146,8 @@ static void draw_buckets(struct canvas canvas, const struct snapshot_series *ser
 }
 
 /* The scale is logarithmic, with 1 added so that it can hold 0. */
-static void draw_distribution(struct canvas canvas, const struct snapshot_metric *metric,
-                              const struct distribution *distribution)
+void draw_distribution(struct canvas canvas, const struct snapshot_metric *metric,
+                       const struct distribution *distribution)
 {
     double low = log1p(bucket_value(distribution->buckets));
     double span = log1p(bucket_value(&distribution->buckets[distribution->bucket_count - 1])) - low;

@@ -30,6 +30,10 @@ void draw_timeline(struct canvas canvas, const struct watch *watch, const double
 void draw_history(struct canvas canvas, const struct watch *watch, size_t position,
                   enum style style);
 
+/* A chart with both axes, of a distribution that has at least one bucket. */
+void draw_distribution(struct canvas canvas, const struct snapshot_metric *metric,
+                       const struct distribution *distribution);
+
 /* Its name, help text, figures, and the chart that suits its type. */
 void draw_series_detail(const struct scene *scene, struct canvas canvas, size_t position);
 

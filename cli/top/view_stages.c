@@ -4,8 +4,9 @@
 
 #include "probes/stage_section.h"
 #include "top/chart.h"
-#include "top/view.h"
+#include "top/series_chart.h"
 
+enum { LEAST_CHART = 6 };
 enum sort { BY_START, BY_WALL, BY_CPU, BY_RSS };
 enum { STATE_WIDTH = 19, ENTRY_WIDTH = 34, NARROWEST_BAR = 8, WIDEST_NAME = 40, LEAST_DETAIL = 9 };
 
@@ -88,8 +89,9 @@ static void draw_stage(struct canvas line, const struct row *row, const void *co
                  stage_figure(stage, STAGE_WALL) / ledger->longest);
 }
 
-/* The figures that a stage has, by their names in a record, column by column. */
-static void draw_all_figures(struct canvas canvas, const struct stage *stage)
+/* The figures that a stage has, by their names in a record, column by column. Gives the
+ rows used. */
+static int draw_all_figures(struct canvas canvas, const struct stage *stage)
 {
     enum stage_figure known[STAGE_FIGURE_COUNT];
     int count = 0;
@@ -111,9 +113,46 @@ static void draw_all_figures(struct canvas canvas, const struct stage *stage)
                    figure_of_stage(stage, known[i]));
         free(label);
     }
+    return rows;
 }
 
-static void draw_detail(struct canvas canvas, const struct stage *stage)
+/* Gives the rows used. */
+static int draw_latencies(struct canvas canvas, const struct stage *stage)
+{
+    static const struct snapshot_metric timer = {.name = "", .type = SERIES_TIMER};
+    const struct distribution *distributions[] = {&stage->hot, &stage->syncs};
+    const char *const titles[] = {stage->hot_operation ? stage->hot_operation : "hot operation",
+                                  "fsync"};
+    int count = (stage->hot.bucket_count > 0) + (stage->syncs.bucket_count > 0);
+    if (count == 0 || canvas.height < LEAST_CHART)
+        return 0;
+    for (int i = 0, drawn = 0; i < (int)COUNT_OF(distributions); i++) {
+        if (distributions[i]->bucket_count == 0)
+            continue;
+        struct canvas part = canvas_part(canvas, drawn++, count);
+        draw_rule(part, 0, titles[i], "within the stage");
+        draw_distribution(canvas_inset(canvas_rows(part, 1, part.height)), &timer,
+                          distributions[i]);
+    }
+    return canvas.height + 1;
+}
+
+static void draw_usage(const struct watch *watch, struct canvas canvas)
+{
+    int count = watch->reading < HISTORY_LENGTH ? (int)watch->reading + 1 : HISTORY_LENGTH;
+    if (canvas.height < LEAST_CHART || count < 2 || extent_of(watch->rss_bytes, count).high == 0)
+        return;
+    for (int i = 0; i < 2; i++) {
+        struct canvas part = canvas_part(canvas, i, 2);
+        draw_rule(part, 0, i ? "RSS" : "CPU", i ? "of the process" : "of the process, in cores");
+        draw_timeline(canvas_inset(canvas_rows(part, 1, part.height)), watch,
+                      i ? watch->rss_bytes : watch->cpu_shares, count, i ? UNIT_BYTES : UNIT_COUNT,
+                      i ? STYLE_GREEN : STYLE_BLUE);
+    }
+}
+
+/* Gives the rows used. */
+static int draw_detail(struct canvas canvas, const struct stage *stage)
 {
     bool has_ended = stage_figure(stage, STAGE_RUNS) > 0;
     draw_rule(canvas, 0, stage->name, has_ended ? "over its finished runs" : "no run has finished");
@@ -121,7 +160,7 @@ static void draw_detail(struct canvas canvas, const struct stage *stage)
     int y = stage->notes ? draw_paragraph(canvas_rows(canvas, 0, 2), STYLE_PLAIN, stage->notes) : 0;
     if (stage->hot_operation)
         draw_labelled(canvas, 0, y++, "hot operation", text_figure(stage->hot_operation));
-    draw_all_figures(canvas_rows(canvas, y, canvas.height), stage);
+    return 1 + y + draw_all_figures(canvas_rows(canvas, y, canvas.height), stage);
 }
 
 static void draw_stages(const struct scene *scene, struct canvas canvas)
@@ -137,8 +176,11 @@ static void draw_stages(const struct scene *scene, struct canvas canvas)
                          larger(canvas.height - LEAST_DETAIL, canvas.height / 2));
     list_draw(scene->list, canvas_rows(canvas, 0, listed),
               (struct list_painter){draw_heading, draw_stage, &ledger, false});
-    draw_detail(canvas_rows(canvas, listed, canvas.height),
-                &ledger.section->stages[list_selected(scene->list)->item]);
+    const struct stage *selected = &ledger.section->stages[list_selected(scene->list)->item];
+    canvas = canvas_rows(canvas, listed, canvas.height);
+    canvas = canvas_rows(canvas, draw_detail(canvas, selected) + 1, canvas.height);
+    int used = draw_latencies(canvas_rows(canvas, 0, canvas.height / 2), selected);
+    draw_usage(scene->watch, canvas_rows(canvas, used, canvas.height));
 }
 
 const struct view stages_view = {

@@ -156,6 +156,12 @@ static void follow_series(struct watch *watch)
         free_tracks(watch, old, watch->earlier.series_count);
 }
 
+static void put_first(double history[HISTORY_LENGTH], double value)
+{
+    memmove(history + 1, history, (HISTORY_LENGTH - 1) * sizeof *history);
+    history[0] = value;
+}
+
 static void take_reading(struct watch *watch, struct snapshot_process *process)
 {
     process_free(&watch->earlier);
@@ -170,7 +176,8 @@ static void take_reading(struct watch *watch, struct snapshot_process *process)
     watch->interval = watch->state == WATCH_RUNNING ? watch_age(watch, 1) : NAN;
     double cpu_seconds = watch->usage.cpu_seconds;
     watch->usage = process_usage_read(&watch->now);
-    watch->cpu_share = (watch->usage.cpu_seconds - cpu_seconds) / watch->interval;
+    put_first(watch->cpu_shares, (watch->usage.cpu_seconds - cpu_seconds) / watch->interval);
+    put_first(watch->rss_bytes, watch->usage.rss_bytes);
     follow_series(watch);
 }
 

@@ -35,7 +35,8 @@ struct watch {
     double times[HISTORY_LENGTH];
     size_t heat_histories;
     struct process_usage usage;
-    double cpu_share;     /* of one core, over the interval */
+    double cpu_shares[HISTORY_LENGTH]; /* of one core; this and the RSS have the newest first */
+    double rss_bytes[HISTORY_LENGTH];
     int segment;          /* held open, so that the final values can be read once it is removed */
     struct error problem; /* why the latest reading failed, or "" */
 };

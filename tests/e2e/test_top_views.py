@@ -87,6 +87,8 @@ class Examples(DashboardTest):
             screen.press("Tab", "/", "insert", "Enter").expect("samples by value", "s │.*██")
             screen.press("Tab").expect("read +[●·]", "index +[●·]", "query +[●·]", "● running",
                                        "wall_seconds")
+            if size == SIZES[1]:
+                screen.press("j").expect("commit_seconds  within the stage", "RSS  of the process")
             screen.quit()
 
     def test_the_pipeline_has_a_live_engine_and_checkpoints(self):
