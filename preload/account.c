@@ -225,6 +225,7 @@ void account_open(void)
     if (pthread_key_create(&account.exit_key, detach_thread) != 0)
         return;
     tare_heap_exclude_(1);
+    segment_file_keep_no_descriptor();
     account.threads_key = probe_record_new(&threads, "threads");
     account.process_key = probe_record_new(&process, "process");
     library_on_fork(prepare_to_fork, resume_in_parent, resume_in_child);

@@ -33,6 +33,12 @@ TARE_BEGIN_DECLARATIONS_
    another of its calls fails. */
 TARE_API const char *tare_last_error(void);
 
+/* Whether other processes can read all that this one records. False, with the reason in
+   tare_last_error, if it has no segment, if that could not grow or has been removed, or if
+   observations were dropped. Recording goes on regardless, so this is for a warning in the
+   log or a health check. It makes the segment if there is none yet, and takes a lock. */
+TARE_API bool tare_segment_check(void);
+
 TARE_END_DECLARATIONS_
 
 #endif

@@ -51,8 +51,12 @@ tare_counter_add(tare_counter counter, uint64_t amount)
 {
     const uintptr_t *table = tare_thread_table_;
     uint64_t slot = counter.id & 0xffffffffU;
-    if (__builtin_expect(slot < table[0] && table[1 + slot] != 0, 1)) {
-        uint64_t *cell = TARE_CELL_AT_(table[1 + slot]); /* NOLINT(performance-no-int-to-ptr) */
+    /* Loaded once, since a signal handler that outgrows the table empties it. */
+    uintptr_t address = __builtin_expect(slot < table[0], 1)
+                            ? __atomic_load_n(&table[1 + slot], __ATOMIC_RELAXED)
+                            : 0;
+    if (__builtin_expect(address != 0, 1)) {
+        uint64_t *cell = TARE_CELL_AT_(address); /* NOLINT(performance-no-int-to-ptr) */
         if (__builtin_expect(cell[TARE_CELL_ID_] == counter.id, 1)) {
             uint64_t total = cell[TARE_CELL_TOTAL_] + amount;
             if (__builtin_expect(total >= amount, 1)) {

@@ -1,4 +1,5 @@
-/* Gauges: one value that goes up and down, shared by all threads. Every call is atomic. */
+/* Gauges: one value that goes up and down, shared by all threads. Every call is atomic.
+   Getting the value of a failed or removed gauge gives 0. */
 #ifndef TARE_GAUGE_H
 #define TARE_GAUGE_H
 

@@ -3,10 +3,10 @@
 #include "instruments/clock.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "instruments/library.h"
+#include "segment/settings.h"
 
 enum {
     CALIBRATION_NS = 20000000,
@@ -34,7 +34,7 @@ static bool kernel_trusts_cycles(void)
 #else
     const char *wanted = "no clock source";
 #endif
-    const char *chosen = secure_getenv("TARE_CLOCK");
+    const char *chosen = setting_text("TARE_CLOCK");
     if (chosen && strcmp(chosen, "monotonic") == 0)
         return false;
     char source[32] = "";

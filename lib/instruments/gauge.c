@@ -19,7 +19,8 @@ static inline void set_word(uint64_t key, enum series_kind kind, uint64_t value)
 
 static inline uint64_t get_word(uint64_t key, enum series_kind kind)
 {
-    const uint64_t *word = gauge_word(key, kind);
+    /* The thread's table may still lead to the cell of a series that has been removed. */
+    const uint64_t *word = entry_of(key) ? gauge_word(key, kind) : NULL;
     return word ? LOAD_ACQUIRE(word) : 0;
 }
 

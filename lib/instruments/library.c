@@ -134,6 +134,6 @@ __attribute__((destructor(101))) static void on_unload(void)
     int saved_errno = errno;
     if (__atomic_exchange_n(&has_thread_exit_key, false, __ATOMIC_ACQ_REL))
         pthread_key_delete(thread_exit_key);
-    segment_finish();
+    segment_file_finish();
     errno = saved_errno;
 }

@@ -25,24 +25,17 @@ enum {
     UNFINISHED_GRACE_SECONDS = 60,
 };
 
-bool setting_is_on(const char *name)
-{
-    const char *value = secure_getenv(name);
-    return value && strcmp(value, "1") == 0;
-}
-
 bool folder_path(char *path, size_t size)
 {
-    const char *chosen = secure_getenv("TARE_DIR");
+    const char *chosen = setting_text("TARE_DIR");
     size_t used = 0;
     int length;
-    if (!chosen || !*chosen) {
+    if (!chosen) {
         length = snprintf(path, size, DEFAULT_FOLDER_PREFIX "%u", (unsigned)geteuid());
     } else if (chosen[0] == '/') {
         length = snprintf(path, size, "%s", chosen);
     } else {
-        /* A daemon changes its directory after it has started. */
-        if (!getcwd(path, size))
+        if (!setting_base_directory(path, size))
             return false;
         used = strlen(path);
         length = snprintf(path + used, size - used, "/%s", chosen);
@@ -52,8 +45,8 @@ bool folder_path(char *path, size_t size)
 
 gid_t folder_group(void)
 {
-    const char *name = secure_getenv("TARE_GROUP");
-    if (!name || !*name)
+    const char *name = setting_text("TARE_GROUP");
+    if (!name)
         return NO_GROUP;
     char *end;
     unsigned long number = strtoul(name, &end, 10);
@@ -93,9 +86,12 @@ int folder_open(const char *path, gid_t group, bool create)
 {
     bool is_default = is_default_path(path);
     bool made = create && mkdir(path, 0700) == 0;
+    int why_not_made = create && !made && errno != EEXIST ? errno : ENOENT;
     int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_default ? O_NOFOLLOW : 0));
-    if (folder < 0)
+    if (folder < 0) {
+        errno = errno == ENOENT ? why_not_made : errno;
         return -1;
+    }
     struct stat status;
     /* Root may read any folder that it names, but writes only where others would. */
     bool root_reads = !create && !is_default && geteuid() == 0;

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "segment/settings.h"
+
 /* A collector (`tare serve`) holds an OFD write lock on this file in the folder, keeps
    it readable by all, and touches it at least once a minute and when it stops. While it
    is locked, and for COLLECTOR_GRACE_SECONDS after its last touch so that a restart loses
@@ -47,8 +49,5 @@ bool folder_has_collector(int folder);
 
 /* Bounds the number of segments left by crashes. */
 void folder_prune(int folder);
-
-/* Whether the environment variable is "1". Ignored in a set-user-ID program. */
-bool setting_is_on(const char *name);
 
 #endif

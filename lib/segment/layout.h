@@ -1,5 +1,5 @@
 /* The layout of a segment file, which writer and reader share. docs/segment.md
-   gives the protocols. Any change here needs a new SEGMENT_VERSION.
+   gives the protocols, and says which changes need a new SEGMENT_VERSION.
 
    Every field is a 64-bit word in the machine's byte order. An offset counts bytes
    from the start of the file, is a multiple of 8, and is 0 for "none". */
@@ -40,6 +40,8 @@ enum segment_flag {
     SEGMENT_LOST_DATA = 4, /* an observation could not be recorded */
 };
 
+#define LOST_DATA_TEXT "some observations were dropped, for want of memory or in a signal handler"
+
 struct segment_header {
     uint64_t magic; /* stored last: 0 in a segment that is still being made */
     uint64_t version;
@@ -54,6 +56,7 @@ struct segment_header {
        high half of its series' key beside the offset of its series_record over 8. */
     uint64_t directory[DIRECTORY_PAGES];
     uint64_t program[PROGRAM_SIZE / 8];
+    uint64_t spare[4]; /* writers leave these 0 and readers ignore them, until they get a use */
 };
 
 /* The first nine are the values of the public tare_kind. */
@@ -70,6 +73,12 @@ enum series_kind {
     KIND_PROBE_SHARDED = 14,
     KIND_PROBE_SHARED = 15,
 };
+
+/* The numbers between the two sorts are left for later versions. */
+static inline bool kind_is_future(enum series_kind kind)
+{
+    return kind > KIND_IN_FLIGHT && kind < KIND_PROBE_SHARDED;
+}
 
 static inline bool kind_is_gauge(enum series_kind kind)
 {
@@ -237,7 +246,7 @@ struct published_block {
 };
 
 static_assert(offsetof(struct segment_header, version) == 8, "any version must be found here");
-static_assert(sizeof(struct segment_header) == 480, "the layout is a file format");
+static_assert(sizeof(struct segment_header) == 512, "the layout is a file format");
 static_assert(sizeof(struct family_record) == 64, "the layout is a file format");
 static_assert(sizeof(struct series_record) == 24, "the layout is a file format");
 static_assert(sizeof(struct cell) == 16, "the layout is a file format");

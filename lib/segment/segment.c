@@ -1,4 +1,4 @@
-/* Makes and grows the segment file without keeping a descriptor.
+/* Maps the segment, grows it, and hands out its space.
 
    The file is mapped in extents that never move. An extent is mapped whole, past the
    end of the file, and its space is reserved in steps before it is handed out: a store
@@ -6,19 +6,14 @@
 #include "segment/segment.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
-#include <sys/resource.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "segment/arena.h"
-#include "segment/folder.h"
+#include "segment/settings.h"
 
 enum {
     EXTENT_STEP = 1 << 20,
@@ -37,13 +32,9 @@ static struct {
     struct extent extents[EXTENT_LIMIT];
     size_t extent_count;
     uint64_t used;
-    bool in_file; /* whether new space comes from the file */
-    pid_t owner;  /* who made the file; 0 if there is none */
-    bool exiting;
-    dev_t device;
-    ino_t inode;
-    char folder[PATH_MAX];
-    char name[64];
+    uint64_t file_end;           /* the file may reach this far, even where reserving failed */
+    uint64_t early_flags;        /* those set before there was a header */
+    struct file_problem problem; /* while there is none, new space comes from the file */
 } segment;
 
 static uint64_t clock_ns(clockid_t clock)
@@ -73,21 +64,16 @@ static struct segment_header *header(void)
 
 void segment_flag(enum segment_flag flag)
 {
-    if (LOAD_ACQUIRE(&segment.extent_count) > 0)
-        __atomic_fetch_or(&header()->flags, flag, __ATOMIC_RELEASE);
+    uint64_t *flags = LOAD_ACQUIRE(&segment.extent_count) ? &header()->flags : &segment.early_flags;
+    __atomic_fetch_or(flags, flag, __ATOMIC_RELEASE);
 }
 
+/* This and the two below set errno if they fail. */
 static bool reserve(int file, uint64_t begin, uint64_t end)
 {
-    /* Past this limit the kernel would end the host with SIGXFSZ. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
-        return false;
-    int result;
-    do
-        result = posix_fallocate(file, (off_t)begin, (off_t)(end - begin));
-    while (result == EINTR);
-    return result == 0;
+    segment.file_end = end;
+    errno = segment_file_reserve(file, begin, end);
+    return errno == 0;
 }
 
 /* Appends an extent of the file, or of private memory if `file` is -1, with
@@ -96,9 +82,14 @@ static bool add_extent(int file, size_t needed)
 {
     size_t count = segment.extent_count;
     uint64_t begin = count ? segment.extents[count - 1].end : 0;
+    /* A reader must find a private offset outside the file, not among zeroes within it. */
+    if (count && begin < segment.file_end)
+        begin = round_up(segment.file_end, EXTENT_STEP);
     size_t size = round_up(needed > begin ? needed : begin, EXTENT_STEP);
-    if (count == EXTENT_LIMIT || begin + size > SEGMENT_SIZE_LIMIT)
+    if (count == EXTENT_LIMIT || begin + size > SEGMENT_SIZE_LIMIT) {
+        errno = EFBIG;
         return false;
+    }
     uint64_t reserved_end = begin + (file < 0 ? size : round_up(needed, RESERVE_STEP));
     void *bytes;
     if (file < 0)
@@ -115,53 +106,38 @@ static bool add_extent(int file, size_t needed)
     return true;
 }
 
-/* -1 unless the path still leads to the file that we made. */
-static int reopen(void)
+static bool grow_file(int file, size_t needed)
 {
-    int folder = open(segment.folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return -1;
-    int file =
-        openat(folder, segment.name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
-    close(folder);
-    struct stat status;
-    if (file >= 0 && (fstat(file, &status) != 0 || status.st_dev != segment.device ||
-                      status.st_ino != segment.inode)) {
-        close(file);
-        return -1;
-    }
-    return file;
+    struct extent *last = &segment.extents[segment.extent_count - 1];
+    if (segment.used + needed > last->end)
+        return add_extent(file, needed);
+    uint64_t end = round_up(segment.used + needed + segment.used / 32, RESERVE_STEP);
+    end = end < last->end ? end : last->end;
+    if (!reserve(file, last->reserved_end, end))
+        return false;
+    STORE_RELEASE(&last->reserved_end, end);
+    return true;
 }
 
-static bool grow_file(size_t needed)
+static void note_problem(const char *what)
 {
-    int file = reopen();
-    if (file < 0)
-        return false;
-    struct extent *last = &segment.extents[segment.extent_count - 1];
-    bool grown;
-    if (segment.used + needed <= last->end) {
-        uint64_t end = round_up(segment.used + needed + segment.used / 32, RESERVE_STEP);
-        end = end < last->end ? end : last->end;
-        grown = reserve(file, last->reserved_end, end);
-        if (grown)
-            STORE_RELEASE(&last->reserved_end, end);
-    } else {
-        grown = add_extent(file, needed);
-    }
-    close(file);
-    return grown;
+    segment.problem.what = what;
+    segment.problem.error = errno;
 }
 
 static bool grow(size_t needed)
 {
-    if (segment.in_file) {
-        if (grow_file(needed))
-            return true;
-        segment.in_file = false;
+    if (segment.problem.what)
+        return add_extent(-1, needed);
+    int file = segment_file_borrow();
+    bool grown = file >= 0 && grow_file(file, needed);
+    if (!grown) {
+        note_problem("the segment could not grow");
         segment_flag(SEGMENT_OUTGROWN);
     }
-    return add_extent(-1, needed);
+    if (file >= 0)
+        segment_file_give_back(file);
+    return grown || add_extent(-1, needed);
 }
 
 void *segment_take(size_t size)
@@ -216,56 +192,18 @@ struct segment_view segment_own_view(void)
     return view;
 }
 
-/* The lock belongs to the open file description, which the mapping keeps alive. So it
-   lasts until this process exits or execs, whatever the host does with descriptors. */
-static bool lock_and_map(int file, gid_t group)
+static bool map_new_file(uint64_t id, bool kept)
 {
-    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-    struct stat status;
-    bool shared = group != NO_GROUP && fchown(file, (uid_t)-1, group) == 0;
-    if (fcntl(file, F_OFD_SETLK, &lock) != 0 || fchmod(file, shared ? 0640 : 0600) != 0 ||
-        fstat(file, &status) != 0)
+    int file = segment_file_create(id, kept, &segment.problem);
+    if (file < 0)
         return false;
-    segment.device = status.st_dev;
-    segment.inode = status.st_ino;
-    return add_extent(file, sizeof(struct segment_header));
-}
-
-static bool create_file(uint64_t id, bool kept)
-{
-    if (setting_is_on("TARE_OFF") || !folder_path(segment.folder, sizeof segment.folder))
-        return false;
-    gid_t group = folder_group();
-    int folder = folder_open(segment.folder, group, true);
-    if (folder < 0)
-        return false;
-    int file = -1;
-    /* After the exit handler has run, nothing would remove a new file. */
-    if (kept || !LOAD_ACQUIRE(&segment.exiting) || folder_has_collector(folder)) {
-        if (!kept)
-            folder_prune(folder);
-        snprintf(segment.name, sizeof segment.name, "%d-%016" PRIx64 SEGMENT_SUFFIX, (int)getpid(),
-                 id);
-        file = openat(folder, segment.name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (add_extent(file, sizeof(struct segment_header))) {
+        segment_file_give_back(file);
+        return true;
     }
-    bool made = file >= 0 && lock_and_map(file, group);
-    if (file >= 0) {
-        if (!made)
-            unlinkat(folder, segment.name, 0);
-        close(file);
-    }
-    close(folder);
-    return made;
-}
-
-static void name_program(uint64_t *place)
-{
-    const char *name = secure_getenv("TARE_PROGRAM");
-    if (!name || !*name)
-        name = program_invocation_short_name;
-    if (!name || !*name)
-        name = "unknown";
-    words_store(place, name, strnlen(name, PROGRAM_SIZE - 1));
+    note_problem("can't make room for a segment");
+    segment_file_discard(file);
+    return false;
 }
 
 struct segment_header *segment_create(void)
@@ -273,8 +211,8 @@ struct segment_header *segment_create(void)
     uint64_t id[2];
     random_words(id);
     bool kept = setting_is_on("TARE_KEEP");
-    segment.in_file = create_file(id[0], kept);
-    if (!segment.in_file && !add_extent(-1, sizeof(struct segment_header)))
+    segment.file_end = 0;
+    if (!map_new_file(id[0], kept) && !add_extent(-1, sizeof(struct segment_header)))
         return NULL;
 
     struct segment_header *made = segment_take(round_up(sizeof *made, CHUNK_ALIGNMENT));
@@ -285,33 +223,39 @@ struct segment_header *segment_create(void)
     made->pid = (uint64_t)getpid();
     made->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
     made->started_unix_ns = clock_ns(CLOCK_REALTIME);
-    name_program(made->program);
-    if (kept)
-        segment_flag(SEGMENT_KEPT);
+    const char *program = setting_program();
+    words_store(made->program, program, strnlen(program, PROGRAM_SIZE - 1));
+    __atomic_fetch_or(&made->flags, LOAD_ACQUIRE(&segment.early_flags) | (kept ? SEGMENT_KEPT : 0),
+                      __ATOMIC_RELEASE);
     STORE_RELEASE(&made->magic, SEGMENT_MAGIC);
-    STORE_RELEASE(&segment.owner, segment.in_file ? getpid() : 0);
     return made;
+}
+
+struct file_problem segment_problem(void)
+{
+    struct file_problem problem = segment.problem;
+    if (problem.what)
+        return problem;
+    int file = segment_file_borrow();
+    if (file < 0)
+        return (struct file_problem){"can't reach the segment to grow it", errno, problem.folder};
+    struct stat status;
+    if (fstat(file, &status) == 0 && status.st_nlink == 0)
+        problem.what = "the segment has been removed";
+    else if (segment_file_lacks_group())
+        problem.what = "the segment is private, since TARE_GROUP is not a group of this user's";
+    else if (LOAD_ACQUIRE(&header()->flags) & SEGMENT_LOST_DATA)
+        problem = (struct file_problem){.what = LOST_DATA_TEXT, .folder = ""};
+    segment_file_give_back(file);
+    return problem;
 }
 
 void segment_abandon(void)
 {
     size_t count = segment.extent_count;
     STORE_RELEASE(&segment.extent_count, 0);
+    STORE_RELEASE(&segment.early_flags, 0);
     for (size_t i = 0; i < count; i++)
         munmap(segment.extents[i].bytes, segment.extents[i].end - segment.extents[i].begin);
-    segment.owner = 0;
-}
-
-void segment_finish(void)
-{
-    STORE_RELEASE(&segment.exiting, true);
-    /* A child made without fork's handlers must not remove its parent's file. */
-    if (LOAD_ACQUIRE(&segment.owner) != getpid() || LOAD_ACQUIRE(&header()->flags) & SEGMENT_KEPT)
-        return;
-    int folder = open(segment.folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return;
-    if (!folder_has_collector(folder))
-        unlinkat(folder, segment.name, 0);
-    close(folder);
+    segment_file_abandon();
 }

@@ -1,10 +1,12 @@
-/* This process's own segment: the file, its growth, and its end.
+/* This process's own segment: its mapping and its growth.
 
    Where no file can be made or grown, the same layout goes on in private memory, so
-   callers see no difference. The caller holds the registry's lock, except as noted. */
+   callers see no difference. The mapping outlasts exit, since other threads and later exit
+   handlers may still record. The caller holds the library's lock, except as noted. */
 #ifndef TARE_SEGMENT_SEGMENT_H
 #define TARE_SEGMENT_SEGMENT_H
 
+#include "segment/file.h"
 #include "segment/layout.h"
 #include "segment/view.h"
 
@@ -26,9 +28,8 @@ struct segment_view segment_own_view(void);
 /* In a forked child: lets go of the parent's segment. */
 void segment_abandon(void);
 
-/* At exit: removes the file unless it is to be kept. Needs no lock. The mapping
-   stays, since other threads and later exit handlers may still record. */
-void segment_finish(void);
+/* Why readers of the folder can't see all that is recorded, if they can't. */
+struct file_problem segment_problem(void);
 
 /* Bits that differ between processes, even between those with one PID. */
 void random_words(uint64_t words[2]);

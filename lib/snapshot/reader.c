@@ -195,6 +195,11 @@ static enum read_result add_series(struct segment_reader *reader, struct cell_wa
 static enum read_result read_record(struct segment_reader *reader, const uint64_t *place,
                                     uint64_t content, uint64_t key)
 {
+    if (kind_is_future(key_kind(key))) {
+        reader->process->incomplete = "it has a kind of series that this version of tare does "
+                                      "not know";
+        return READ_DONE;
+    }
     uint64_t offset = pair_offset(content);
     const struct series_record *record = view_at(reader->view, offset, sizeof *record);
     if (!record)
@@ -359,8 +364,7 @@ static enum read_result read_segment(struct segment_reader *reader, uint64_t fir
         reader->process->incomplete = "its segment could not grow, so some series are absent; "
                                       "is the folder's file system full?";
     else if (LOAD_ACQUIRE(&reader->header->flags) & SEGMENT_LOST_DATA)
-        reader->process->incomplete = "some observations were dropped, for want of memory "
-                                      "or in a signal handler";
+        reader->process->incomplete = LOST_DATA_TEXT;
     return decode_probes(reader);
 }
 

@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 from harness import BUILD, PROGRAMS, SANITIZER, SOURCE, TARE, strict_json, wait_until
 from instrumented import KEEP, PROGRAM, InstrumentedTest, by_name
@@ -85,10 +86,22 @@ class Hosts(InstrumentedTest):
         parent.stdin.close()
         wait_until(lambda: not self.files(), "the daemon to remove its segment")
 
+    def test_a_daemon_keeps_the_folder_that_a_relative_name_meant_at_its_start(self):
+        relative = {"TARE_DIR": f"../{self.dir.name}/{self.segments.name}"}
+        _, pid = self.start_waiting(PROGRAM, "daemonise", "count", "wait", env=relative)
+        self.assertEqual(self.rows(pid), [(3, True)])
+
+    def test_a_worker_with_a_new_title_and_no_environment_keeps_its_name_and_settings(self):
+        (process,) = self.processes(self.leave("worker", "count"))
+        self.assertEqual(process["program"], "instrumented")
+
     def test_exec_ends_one_segment_and_passes_on_no_descriptor(self):
         _, pid = self.start_waiting(PROGRAM, "count", "exec", PROGRAM, "count", "count", "wait")
         self.assertEqual(self.rows(pid), [(3, False), (6, True)])
-        self.assertEqual(sorted(os.listdir(f"/proc/{pid}/fd")), ["0", "1", "2"])
+        held = [os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()
+                if int(link.name) > 2]
+        (alive,) = [process["id"][:16] for process in self.processes(pid) if process["alive"]]
+        self.assertEqual([Path(path).name for path in held], [f"{pid}-{alive}.tare"])
         self.assertIn(f'pid="{pid}"}} 9\n', self.tare("dump", "--format", "prometheus").stdout)
 
     def plugin_calls(self, linkage, *arguments):

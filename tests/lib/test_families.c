@@ -113,6 +113,16 @@ TEST(a_removed_series_leaves_the_output_and_comes_back_from_zero)
     assert_int_equal(own("visits{v=\"a\"}")->distribution.max, 5);
 }
 
+TEST(a_removed_gauge_reads_as_zero_on_the_thread_that_set_it_too)
+{
+    tare_family *family = labelled(TARE_GAUGE, "depth", "v");
+    tare_gauge stale = tare_gauge_with(family, TARE_LABELS("a"));
+    tare_gauge_set(stale, 7);
+    assert_true(tare_family_remove(family, TARE_LABELS("a")));
+    tare_gauge_add(stale, 1);
+    assert_int_equal(tare_gauge_get(stale), 0);
+}
+
 struct holder {
     uint64_t key;
     pthread_barrier_t step;
@@ -312,6 +322,7 @@ int main(void)
         cmocka_unit_test(bad_labels_and_options_fail_at_creation),
         cmocka_unit_test(a_lookup_of_the_wrong_kind_or_length_fails),
         cmocka_unit_test(a_removed_series_leaves_the_output_and_comes_back_from_zero),
+        cmocka_unit_test(a_removed_gauge_reads_as_zero_on_the_thread_that_set_it_too),
         cmocka_unit_test(a_thread_that_is_caught_in_mid_record_touches_no_other_series),
         cmocka_unit_test(a_million_creations_and_removals_keep_memory_flat),
         cmocka_unit_test(retain_keeps_only_the_given_series_and_each_lists_them),

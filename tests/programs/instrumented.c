@@ -1,4 +1,5 @@
 /* Uses libtare as its arguments say, one step after another, for the whole-program tests. */
+#include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <signal.h>
@@ -120,6 +121,14 @@ static void daemonise(void)
         exit(1);
 }
 
+/* As nginx does to its workers. */
+static void become_worker(void)
+{
+    char *title = program_invocation_name;
+    memset(title, 'w', strlen(title));
+    clearenv();
+}
+
 static void crash_many_children(void)
 {
     for (int i = 0; i < 200; i++) {
@@ -152,13 +161,21 @@ static const struct step {
     const char *name;
     void (*run)(void);
 } steps[] = {
-    {"count", count},           {"everything", use_every_instrument},
-    {"many", make_many_series}, {"other-type", use_another_type},
-    {"json", print_json},       {"prometheus", print_prometheus},
-    {"locale", set_locale},     {"decimal", print_decimal},
-    {"wait", wait_for_input},   {"crash", crash},
-    {"daemonise", daemonise},   {"crash-children", crash_many_children},
-    {"at-exit", count_at_exit}, {NULL, NULL},
+    {"count", count},
+    {"everything", use_every_instrument},
+    {"many", make_many_series},
+    {"other-type", use_another_type},
+    {"json", print_json},
+    {"prometheus", print_prometheus},
+    {"locale", set_locale},
+    {"decimal", print_decimal},
+    {"wait", wait_for_input},
+    {"crash", crash},
+    {"daemonise", daemonise},
+    {"crash-children", crash_many_children},
+    {"at-exit", count_at_exit},
+    {"worker", become_worker},
+    {NULL, NULL},
 };
 
 int main(int count, char **words)
