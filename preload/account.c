@@ -182,11 +182,13 @@ static void join_segment(void)
         return;
     STORE_RELEASE(&account.shared, shared);
     move_waiting_counts();
+    STORE_RELEASE(&shared[HEAP_LOADED], 1);
     STORE_RELEASE(&shared[HEAP_COVERAGE], account.coverage);
 }
 
 static void prepare_to_fork(void)
 {
+    account_add_started(1);
     give_up_words();
     thread.forking = true;
     uint64_t sums[HEAP_THREAD_WORDS];
@@ -231,7 +233,6 @@ void account_open(void)
     library_on_fork(prepare_to_fork, resume_in_parent, resume_in_child);
     tare_heap_exclude_(-1);
     join_segment();
-    STORE_RELEASE(&process_words()[HEAP_LOADED], 1);
 }
 
 void account_set_coverage(enum heap_coverage coverage)

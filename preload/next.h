@@ -13,16 +13,16 @@
 
 #define INTERPOSED __attribute__((visibility("default")))
 
+/* clang-format off */
 #define EACH_NEXT(X)                                                                               \
-    X(malloc)                                                                                      \
-    X(calloc)                                                                                      \
-    X(realloc)                                                                                     \
-    X(free) X(aligned_alloc) X(memalign) X(posix_memalign) X(valloc) X(malloc_usable_size)         \
-        X(pvalloc) X(fsync) X(fdatasync) X(msync) X(sync_file_range) X(execve) X(execvpe)          \
-            X(fexecve) X(posix_spawn) X(posix_spawnp) X(popen) X(system)
+    X(malloc) X(calloc) X(realloc) X(free) X(aligned_alloc) X(memalign) X(posix_memalign)          \
+    X(valloc) X(pvalloc) X(malloc_usable_size)                                                     \
+    X(fsync) X(fdatasync) X(msync) X(sync_file_range)                                              \
+    X(fork) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(popen) X(system)
+/* clang-format on */
 
 struct next_functions {
-#define DECLARE_NEXT(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+#define DECLARE_NEXT(name) __typeof__(name) *name;
     EACH_NEXT(DECLARE_NEXT)
 #undef DECLARE_NEXT
     /* glibc has it from 2.34. */

@@ -1,6 +1,6 @@
-/* Counts the programs that this process starts. One that is static, or whose environment was
-   cleared, never loads this library; the shortfall is how the tool knows that a total would
-   mislead. libc's own calls don't come by here, so each way in needs its own wrapper. */
+/* Counts the processes and programs that this one starts. One that is static, has lost its
+   environment or can't make a segment never reports, and the shortfall tells the tool that a total
+   would mislead. libc's own calls don't come by here, so each way in needs its own wrapper. */
 #include <stdarg.h>
 
 #include "account.h"
@@ -15,6 +15,14 @@ static int not_started(int result)
 {
     account_add_started(-1);
     return result;
+}
+
+/* The fork handlers count the child, since daemon and forkpty run those too. */
+INTERPOSED pid_t fork(void)
+{
+    (void)next_ready();
+    pid_t child = real.fork();
+    return child < 0 ? not_started(child) : child;
 }
 
 static int exec_path(const char *path, char *const arguments[], char *const environment[])

@@ -23,10 +23,11 @@ static int look_for_go(struct dl_phdr_info *program, size_t size, void *found)
 {
     (void)size;
     for (const ElfW(Phdr) *part = program->dlpi_phdr;
-         part < program->dlpi_phdr + program->dlpi_phnum; part++)
-        if (part->p_type == PT_NOTE) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            *(bool *)found |=
-                has_go_note((char *)(program->dlpi_addr + part->p_vaddr), part->p_memsz);
+         part < program->dlpi_phdr + program->dlpi_phnum; part++) {
+        const char *start = (char *)(program->dlpi_addr + part->p_vaddr); // NOLINT(*-int-to-ptr)
+        if (part->p_type == PT_NOTE && has_go_note(start, part->p_memsz))
+            *(bool *)found = true;
+    }
     return 1;
 }
 

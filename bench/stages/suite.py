@@ -6,7 +6,7 @@ from statistics import median
 
 from harness import Bench
 
-ROUNDS = 9
+ROUNDS = 21
 PAIRS = 5_000_000
 
 
@@ -50,6 +50,7 @@ def run(bench: Bench) -> None:
     loop = bench.build / "bench/stages/stage_loop"
     bench.figure("a stage's begin and end", median(printed(bench, loop) for _ in range(5)), "us",
                  at_most=200)
-    for name, words in (("the same under tare run --heap", []), ("and watching a timer", ["hot"])):
+    cases = {"the same under tare run --heap": [], "and watching a timer": ["hot"]}
+    for name, words in cases.items():
         bench.figure(name, median(under_tare(bench, loop, *words)["stage_us"] for _ in range(5)),
                      "us", at_most=200)

@@ -82,8 +82,8 @@ static char *why_unseen(const struct heap_sum *sum)
                            sum->own_runtime);
     if (sum->total.loaded >= sum->total.started)
         return NULL;
-    return format_text("%s did not load libtare-heap: it is statically linked or set-user-ID, or "
-                       "its environment was cleared",
+    return format_text("%s was out of libtare-heap's reach: it is statically linked, has another "
+                       "user ID, or lost its environment",
                        sum->total.loaded ? "a program that the command started" : "the program");
 }
 

@@ -31,7 +31,7 @@ enum step pipeline_run(struct session *session, struct job job, struct job_run *
 void pipeline_nest_stages(const struct pipeline *pipeline, struct snapshot *snapshot);
 
 /* Adds each step as a stage. */
-void pipeline_add_values(const struct value_sink *sink, const struct pipeline *pipeline,
+void pipeline_add_values(const struct value_sink *whole, const struct pipeline *pipeline,
                          const struct snapshot *snapshot, bool heap);
 
 /* Notes the step that failed, if one did. */

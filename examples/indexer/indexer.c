@@ -201,7 +201,7 @@ int main(int argc, char **argv)
         else
             die("usage", "indexer [--batch N] [--files N] [--loop] [FOLDER]");
     }
-    do
+    do // NOLINT(bugprone-infinite-loop): --loop runs until it is stopped
         index_and_query(optind < argc ? argv[optind] : (char[]){"/usr/include"}, files, batch);
     while (loop);
     return 0;

@@ -21,8 +21,8 @@ enum heap_coverage {
 struct heap_section {
     uint64_t allocs, alloc_bytes, peak_bytes;
     enum heap_coverage coverage;
-    /* Over a process tree, a program that was started and never loaded the library is one
-       that nothing counted. `loaded` is 0 after a fork, and 1 after an exec. */
+    /* Each fork and exec is one `started`, and should lead to a section whose `loaded` is 1. A
+       shortfall over a process tree is a program that nothing counted. */
     uint64_t loaded, started;
 };
 

@@ -27,7 +27,6 @@ struct tare_ledger {
 /* With every tag excluded, git describes a commit by its hash. */
 static void ask_git(tare_ledger *ledger)
 {
-    // NOLINTNEXTLINE(cert-env33-c): the command is a constant
     FILE *git = popen("git describe --always --no-abbrev --exclude='*' --dirty 2>/dev/null", "re");
     if (!git)
         return;

@@ -3,7 +3,7 @@ import re
 import sys
 import unittest
 
-from harness import BUILD, EXAMPLES, SANITIZER, needs_program
+from harness import BUILD, EXAMPLES, SANITIZER, find_program, needs_program
 from stage_runs import KNOWN, MB, MeasuredTest
 
 ALLOCATING = KNOWN / "allocating"
@@ -92,6 +92,15 @@ class NotMeasured(HeapTest):
         for command in (f"{KNOWN}/allocating_static; true", f"env -i {ALLOCATING}; true"):
             self.measure("--heap", command)
             self.assert_absent("allocs", "a program that the command started")
+
+    def test_a_forked_child_that_cannot_report_is_missed(self):
+        self.heap(ALLOCATING, "starved")
+        self.assert_absent("allocs", "a program that the command started")
+
+    @needs_program("promtool")
+    def test_a_go_program_is_not_counted(self):
+        self.heap(find_program("promtool"), "--version")
+        self.assertRegex(self.record["metrics"]["fsyncs"]["absent"], "Go program|statically")
 
     def test_a_program_with_its_own_allocator_still_has_its_fsyncs(self):
         self.assertEqual(self.heap(KNOWN / "allocating_own", "thousand")["fsyncs"], 7)

@@ -107,6 +107,12 @@ class Counts(StageTest):
         values = self.measure("--heap", f"{STAGED} thousand; {STAGED} thousand")
         self.assertEqual((values["stage.thousand.runs"], values["stage.thousand.fsyncs"]), (2, 14))
 
+    def test_forks_among_threads_in_stages_neither_hang_nor_lose_counts(self):
+        values = self.measure("--heap", "--timeout", "120s", "--", STAGED, "crowd")
+        self.assertEqual(values["stage.child.allocs"], 40)
+        # libc allocates once for each thread.
+        self.assertEqual(values["allocs"], 40 + 3 + 100 * values["stage.worker.runs"])
+
     def test_a_saved_snapshot_reads_back_the_same(self):
         self.dump(KNOWN / "staged_linked", "thousand", "pieces")
         saved = self.tare("dump", "--format", "json").stdout
@@ -130,7 +136,7 @@ class Counts(StageTest):
             "cells": [{"id": "only", "run": "echo > requests; cat replies"}],
             "budgets": {"service.server.allocs": {"max_worse": 0, "exact": True}}})
         self.tare("gate", "gate.yaml", "--out", "out", "--output", "record.json")
-        values = strict_json((self.dir / "record.json").read_text())["trials"][0]["outcome"]["values"]
+        values = self.tare_json("convert", "record.json")["trials"][0]["outcome"]["values"]
         self.assert_about(values["service.server.peak_rss_bytes"], 80)
         self.assert_about(values["services.peak_rss_bytes"], 80)
         self.assertEqual(values["service.server.alloc_bytes"], MB)
@@ -150,6 +156,12 @@ class Unfinished(StageTest):
         self.assertEqual(self.outcome["notes"], {"stage.doomed.unfinished": "true"})
         self.assert_absent("stage.doomed.wall_seconds", "unfinished")
 
+    def test_a_budget_on_it_does_not_pass(self):
+        done = self.tare("compare", "--heap", "--budget", "stage.doomed.allocs=0,exact",
+                         f"{STAGED} crash; true", f"{STAGED} crash; true", code=None)
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn("the stage was left unfinished", done.stdout + done.stderr)
+
     def test_the_segment_that_is_left_shows_it(self):
         self.assertEqual(self.dump(STAGED, "crash", code=-9)["doomed"]["unfinished"], 1)
         self.assertIn("unfinished", self.tare("dump").stdout)
@@ -162,8 +174,8 @@ class Pipeline(StageTest):
                               "--stage", """three=echo '{"items": 4}'""")
         self.assertEqual((values["stage.one.allocs"], values["stage.one.fsyncs"]), (1000, 7))
         self.assertLess(values["stage.one.peak_rss_bytes"], 10 * MB)
-        for name in ("peak_rss_bytes", "stage.two.peak_rss_bytes", "stage.two/outer.peak_rss_bytes"):
-            self.assert_about(values[name], 60)
+        for scope in ("", "stage.two.", "stage.two/outer."):
+            self.assert_about(values[f"{scope}peak_rss_bytes"], 60)
         for name in ("allocs", "wall_seconds", "cpu_seconds"):
             self.assertAlmostEqual(values[name], sum(values[f"stage.{stage}.{name}"]
                                                      for stage in ("one", "two", "three")))
@@ -253,8 +265,8 @@ class Provenance(StageTest):
 
     @needs_program("git")
     def test_a_programs_own_ledger_is_a_record(self):
-        self.run_program("sh", "-ec", "git init -q; git add .; git -c user.name=a -c user.email=a@b "
-                         "commit -qm a; echo more > empty.txt")
+        self.run_program("sh", "-ec", "git init -q; git add .; git -c user.name=a "
+                         "-c user.email=a@b commit -qm a; echo more > empty.txt")
         shown = self.run_program(KNOWN / "staged_linked", "ledger",
                                  env={"BOX": "b", "CORPUS": "corpus.txt", "REQUIRE": "1"}).stdout
         self.assertRegex(shown, r"measured; box b; profile 1k; commit \w{12} \(dirty\)")
@@ -267,7 +279,8 @@ class Provenance(StageTest):
         self.assertEqual(record["trials"][0]["outcome"]["values"]["stage.thousand.fsyncs"], 7)
 
     def test_a_programs_own_ledger_is_smoke_or_refused(self):
-        self.assertIn("smoke: no corpus", self.run_program(STAGED, "ledger", env={"BOX": "b"}).stdout)
+        done = self.run_program(STAGED, "ledger", env={"BOX": "b"})
+        self.assertIn("smoke: no corpus", done.stdout)
         done = self.run_program(STAGED, "ledger", code=9,
                                 env={"BOX": "b", "CORPUS": "empty.txt", "REQUIRE": "1"})
         self.assertIn("the corpus is empty", done.stderr)

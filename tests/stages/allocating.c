@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -109,6 +110,18 @@ static void spawn(void)
     _exit(9);
 }
 
+/* With no descriptor to spare, the child can't make its segment. */
+static void starved(void)
+{
+    require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3}) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        thirty();
+        _exit(0);
+    }
+    wait_for(child);
+}
+
 static void *hand_over(void *slot)
 {
     for (size_t i = 0; i < 100; i++)
@@ -149,9 +162,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"thousand", thousand}, {"killed", killed},       {"family", family},
-                 {"thirty", thirty},     {"tree", tree},           {"spawn", spawn},
-                 {"threads", threads},   {"sigwait", await_signal}};
+    } modes[] = {{"thousand", thousand}, {"killed", killed},   {"starved", starved},
+                 {"family", family},     {"thirty", thirty},   {"tree", tree},
+                 {"spawn", spawn},       {"threads", threads}, {"sigwait", await_signal}};
     self = argv[0];
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof modes[0]; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

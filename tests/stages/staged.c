@@ -1,9 +1,11 @@
 /* Stages of known cost. Each argument names a piece of work to do. */
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <tare/tare.h>
 #include <time.h>
 #include <unistd.h>
@@ -120,6 +122,36 @@ static void sampled(void)
     require(sigwait(&wanted, &got) == 0 && tare_heap_sampler_stop(sampler) >= 55 * MB);
 }
 
+static void *churn(void *stop)
+{
+    do {
+        tare_stage stage = tare_stage_begin("worker");
+        for (size_t i = 0; i < 100; i++)
+            free(malloc(i * 1000));
+        tare_stage_end(stage, 0);
+    } while (!__atomic_load_n((bool *)stop, __ATOMIC_RELAXED));
+    return NULL;
+}
+
+static void crowd(void)
+{
+    pthread_t threads[3];
+    bool stop = false;
+    for (size_t i = 0; i < 3; i++)
+        require(pthread_create(&threads[i], NULL, churn, &stop) == 0);
+    for (size_t i = 0; i < 40; i++) {
+        int status;
+        if (fork() == 0) {
+            touch("child", 100);
+            _exit(0);
+        }
+        require(wait(&status) > 0 && status == 0);
+    }
+    __atomic_store_n(&stop, true, __ATOMIC_RELAXED);
+    for (size_t i = 0; i < 3; i++)
+        pthread_join(threads[i], NULL);
+}
+
 static void crash(void)
 {
     tare_stage_end(tare_stage_begin("done"), 1);
@@ -181,10 +213,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"peaks", peaks},       {"nested", nested}, {"mapped", mapped},
-                 {"thousand", thousand}, {"pieces", pieces}, {"sampled", sampled},
-                 {"crash", crash},       {"burn", burn},     {"serve", serve},
-                 {"ledger", ledger}};
+    } modes[] = {{"peaks", peaks},     {"crowd", crowd},       {"nested", nested},
+                 {"mapped", mapped},   {"thousand", thousand}, {"pieces", pieces},
+                 {"sampled", sampled}, {"crash", crash},       {"burn", burn},
+                 {"serve", serve},     {"ledger", ledger}};
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof modes / sizeof modes[0]; i++)
             if (strcmp(argv[word], modes[i].name) == 0)
