@@ -3,6 +3,7 @@
 #ifndef TARE_TARE_HPP
 #define TARE_TARE_HPP
 
+#include <exception>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -155,6 +156,54 @@ public:
 
 private:
     std::unique_ptr<tare_snapshot, void (*)(tare_snapshot *)> snapshot_;
+};
+
+// A stage that ends with its scope. One that an exception leaves says so in its notes.
+class stage_scope
+{
+public:
+    explicit stage_scope(const char *name) noexcept : stage_(tare_stage_begin(name))
+    {
+    }
+    stage_scope(const stage_scope &) = delete;
+    stage_scope &operator=(const stage_scope &) = delete;
+    ~stage_scope()
+    {
+        if (open_ && exceptions() > exceptions_)
+            tare_stage_set_notes(stage_, "left by an exception");
+        end();
+    }
+
+    void add_items(uint64_t items) noexcept
+    {
+        items_ += items;
+    }
+    void end() noexcept
+    {
+        if (open_)
+            tare_stage_end(stage_, items_);
+        open_ = false;
+    }
+    // For the C calls.
+    operator tare_stage() const noexcept
+    {
+        return stage_;
+    }
+
+private:
+    static int exceptions() noexcept
+    {
+#if __cplusplus >= 201703L
+        return std::uncaught_exceptions();
+#else
+        return std::uncaught_exception();
+#endif
+    }
+
+    tare_stage stage_;
+    uint64_t items_ = 0;
+    int exceptions_ = exceptions();
+    bool open_ = true;
 };
 
 } // namespace tare

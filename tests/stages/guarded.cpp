@@ -1,7 +1,7 @@
 // Stages through the C++ guard, with allocations through `new`.
 #include <memory>
 #include <stdexcept>
-#include <tare/tare.h>
+#include <tare/tare.hpp>
 
 struct alignas(64) line {
     char bytes[64];
@@ -12,7 +12,7 @@ void *volatile sink;
 int main()
 {
     {
-        tare::stage_guard stage("new");
+        tare::stage_scope stage("new");
         auto plain = std::make_unique<char[]>(1000);
         auto aligned = std::make_unique<line>();
         sink = plain.get();
@@ -21,10 +21,10 @@ int main()
         stage.add_items(3);
     }
     try {
-        tare::stage_guard stage("thrown");
+        tare::stage_scope stage("thrown");
         throw std::runtime_error("on purpose");
     } catch (const std::runtime_error &) {
-        tare::stage_guard stage("after");
+        tare::stage_scope stage("after");
         tare_stage_set_output(stage, 9);
         stage.end();
     }
