@@ -120,6 +120,9 @@ static bool read_heading(const char *path, struct record *record, struct error *
     bool ok =
         record_load(path, "start.json", record, error) &&
         (!file_exists_in(path, "record.json") || record_load(path, "record.json", &final, error));
+    /* The run's order of metrics decides which is a benchmark's main one, and the folders lose it.
+     */
+    ok = ok && record_copy_metrics(record, &final, error);
     record->incomplete = final.incomplete;
     VECTOR_EACH (warning, &final.warnings)
         record_warn(record, "%s", *warning);

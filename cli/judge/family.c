@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "judge/judge.h"
+#include "support/bounds.h"
 #include "support/number.h"
 
 /* The family of the cell that `name` was parsed from: the longest that fits CELL/NAME. */
@@ -86,7 +87,7 @@ bool check_orders_unique_in_run(const struct record *record, struct error *error
     return check_orders(record, NULL, record->trials.count, error);
 }
 
-static bool place_trials(struct member *member, const struct verdict *verdict, struct error *error)
+static bool place_trials(struct member *member, struct verdict *verdict, struct error *error)
 {
     if (!member->cell)
         return true;
@@ -101,6 +102,8 @@ static bool place_trials(struct member *member, const struct verdict *verdict, s
         if (by_round && round > room)
             room = round;
     }
+    if ((verdict->rounds_spanned += room) > MOST_TRIALS)
+        return fail(error, "the cells' rounds add up to more than the limit of %d", MOST_TRIALS);
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         member->trials[side] = allocate(room, sizeof(const struct trial *));
         member->counts[side] = by_round ? room : 0;

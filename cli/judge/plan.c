@@ -32,6 +32,7 @@ void planner_free(struct planner *planner)
 {
     free(planner->seen);
     free(planner->settled);
+    free(planner->measured_first);
     name_table_free(&planner->warned);
 }
 
@@ -260,31 +261,37 @@ static void require_in_family(const struct planning *planning, const char *patte
     reject_unmeasured(planning, pattern);
 }
 
+static bool *find_measured_first(const struct verdict *verdict)
+{
+    bool *measured = allocate(verdict->record->metrics.count, sizeof *measured);
+    VECTOR_EACH (trial, &verdict->record->trials)
+        if (trial->round == 1 || verdict->contract->rule == RULE_UNPAIRED)
+            VECTOR_EACH (value, &trial->values)
+                measured[value->metric] = true;
+    return measured;
+}
+
 /* A budget that need not match in every cell must still match in one. */
 static bool require_in_record(const struct planning *planning, const struct budget *budget,
                               struct error *error)
 {
-    const struct record *record = planning->verdict->record;
-    bool by_round = planning->verdict->contract->rule != RULE_UNPAIRED;
+    struct verdict *verdict = planning->verdict;
+    if (!planning->planner->measured_first)
+        planning->planner->measured_first = find_measured_first(verdict);
     const char *undirected = NULL;
-    for (uint32_t index = 0; index < record->metrics.count; index++) {
-        const struct metric *metric = &record->metrics.items[index];
-        if (!wildcard_matches(budget->metric, metric->name))
+    for (size_t index = 0; index < verdict->record->metrics.count; index++) {
+        const struct metric *metric = &verdict->record->metrics.items[index];
+        if (!planning->planner->measured_first[index] ||
+            !wildcard_matches(budget->metric, metric->name))
             continue;
-        VECTOR_EACH (trial, &record->trials) {
-            if (!trial_find(trial, index) || (by_round && trial->round > 1))
-                continue;
-            if (budget->better || metric->better)
-                return true;
-            undirected = metric->name;
-            break;
-        }
+        if (budget->better || metric->better)
+            return true;
+        undirected = metric->name;
     }
     if (undirected)
         return fail_direction(undirected, error);
     reject_unmeasured(planning, budget->metric);
-    planning->verdict->rejections.items[planning->verdict->rejections.count - 1].of_whole_run =
-        true;
+    verdict->rejections.items[verdict->rejections.count - 1].of_whole_run = true;
     return true;
 }
 

@@ -14,8 +14,9 @@ struct plan VECTOR_OF(struct planned);
 
 /* What planning remembers from one family to the next. Zero-initialise to use. */
 struct planner {
-    uint8_t *seen; /* by metric; all zero between calls */
-    bool *settled; /* by budget of the contract: its reach over the record was checked */
+    uint8_t *seen;        /* by metric; all zero between calls */
+    bool *settled;        /* by budget of the contract: its reach over the record was checked */
+    bool *measured_first; /* by metric: some cell's first pair has it */
     struct name_table warned;
 };
 void planner_free(struct planner *planner);

@@ -91,11 +91,12 @@ struct verdict {
     struct contract *listed; /* the above, where the verdict had to expand and so owns it */
     enum outcome outcome;
     bool gate_performance;
-    bool in_progress; /* of a run that goes on: only its budgets are judged */
-    bool could_fail;  /* false if some test ended too early to reject anything */
-    bool cut_short;   /* the run was stopped before some cell had its least rounds */
-    size_t undecided; /* budgets that are inconclusive */
-    size_t tested;    /* budgets that were judged, those included */
+    bool in_progress;      /* of a run that goes on: only its budgets are judged */
+    bool could_fail;       /* false if some test ended too early to reject anything */
+    bool cut_short;        /* the run was stopped before some cell had its least rounds */
+    size_t rounds_spanned; /* by all cells, gaps included: what judging costs */
+    size_t undecided;      /* budgets that are inconclusive */
+    size_t tested;         /* budgets that were judged, those included */
     VECTOR(struct verdict_cell) cells;
     VECTOR(struct rejection) rejections;
     VECTOR(struct one_sided) one_sided;

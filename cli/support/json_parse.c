@@ -181,7 +181,7 @@ static bool skip_value(const struct source *source, size_t *at)
 /* Moves `*at` past white space, and then past `word` if that comes next. */
 static bool take_word(const struct source *source, size_t *at, const char *word)
 {
-    while (*at < source->length && memchr(" \t\r\n", source->text[*at], 4))
+    while (*at < source->length && source->text[*at] && strchr(" \t\r\n", source->text[*at]))
         ++*at;
     size_t length = strlen(word);
     bool found = source->length - *at >= length && memcmp(source->text + *at, word, length) == 0;

@@ -38,6 +38,12 @@ class Gate(RunningTest):
         self.gate(cells, "--shard", "2/2", out="two")
         self.tare("judge", "-", input=self.tare("convert", "one", "two").stdout)
 
+    def test_the_directory_gives_the_runs_verdict_byte_for_byte(self):
+        self.gate(contract({"id": "z", "run": report(cost="COST", a=1, b=2)},
+                           {"id": "a", "run": report(b=2, cost="COST")}))
+        self.assertEqual(self.tare("judge", "out", "--json").stdout,
+                         (self.dir / "out/verdict.json").read_text())
+
     def scripted(self, rounds, first_side):
         """A directory as a script would write it, from the opening files of a real run."""
         self.gate(contract(), "--max-time", "1ns", out="real", code=3)

@@ -78,6 +78,10 @@ class Loopholes(JudgeTest):
         self.assertFalse(
             self.tare_json("judge", "r.json", "--json", "--budget", "wall=5%")["fixed_in_advance"])
 
+    def test_rounds_far_beyond_the_trials_are_refused(self):
+        trials = [{**each, "round": 9_000_000} for cell in "ab" for each in steady(1, 1, 1, cell)]
+        self.assert_refused(["judge", self.write("r.json", record(trials))], "limit")
+
     def test_a_heap_budget_without_heap_names_the_flag(self):
         self.judge(steady(1, 1), "--budget", "allocs=1%", code=1)
         self.assertIn("--heap", self.text)
