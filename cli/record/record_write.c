@@ -22,7 +22,8 @@ static void write_contract(struct json_writer *json, const struct record_contrac
     json_write_optional_string(json, "name", contract->name);
     json_write_optional_string(json, "sha256", contract->sha256);
     const struct buffer *bytes = &contract->bytes;
-    if (strlen(buffer_text(bytes)) == bytes->length && utf8_is_valid(bytes->data, bytes->length)) {
+    if (strlen(buffer_text(bytes)) == bytes->length &&
+        utf8_is_valid(buffer_text(bytes), bytes->length)) {
         json_write_optional_string(json, "text", bytes->data);
     } else {
         /* A contract saved as UTF-16 must come back byte for byte, to give its digest. */

@@ -229,7 +229,8 @@ class Paired(JudgeTest):
         own = {"name": "c", "sha256": hashlib.sha256(text.encode()).hexdigest(), "text": text}
         path = self.write("own.json", record(steady(1, 1.1), contract=own))
         self.assertTrue(self.tare_json("judge", path, "--json", code=1)["fixed_in_advance"])
-        self.assertIn("not fixed in advance", self.tare("judge", path, "--budget", "wall=20%").stdout)
+        self.assertIn("not fixed in advance",
+                      self.tare("judge", path, "--budget", "wall=20%").stdout)
         self.write("other.json", text + " ")
         self.assert_refused(["judge", path, "--contract", "other.json"], "SHA-256")
         self.write("other.json", text.replace('"c"', '"d"'))
