@@ -150,7 +150,8 @@ void account_free(size_t usable)
 
 void account_add_started(int programs)
 {
-    ADD(&process_words()[HEAP_STARTED], (uint64_t)(int64_t)programs);
+    if (thread.excluded <= 0)
+        ADD(&process_words()[HEAP_STARTED], (uint64_t)(int64_t)programs);
 }
 
 bool account_read(struct heap_totals *totals, bool restart_peak)

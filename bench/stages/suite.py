@@ -50,7 +50,8 @@ def run(bench: Bench) -> None:
     loop = bench.build / "bench/stages/stage_loop"
     bench.figure("a stage's begin and end", median(printed(bench, loop) for _ in range(5)), "us",
                  at_most=200)
-    cases = {"the same under tare run --heap": [], "and watching a timer": ["hot"]}
+    cases: dict[str, list[str]] = {"the same under tare run --heap": [],
+                                   "and watching a timer": ["hot"]}
     for name, words in cases.items():
         bench.figure(name, median(under_tare(bench, loop, *words)["stage_us"] for _ in range(5)),
                      "us", at_most=200)

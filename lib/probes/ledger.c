@@ -18,27 +18,11 @@ struct tare_ledger {
     struct ledger_facts facts; /* its texts lie in the members below */
     struct snapshot_process texts;
     struct utsname system;
-    char git_answer[128];
+    char git_answer[GIT_ANSWER_SIZE];
     char corpus_sha256[SHA256_HEX_SIZE];
     char started_at[32];
     struct stage_amounts start;
 };
-
-/* With every tag excluded, git describes a commit by its hash. */
-static void ask_git(tare_ledger *ledger)
-{
-    FILE *git = popen("git describe --always --no-abbrev --exclude='*' --dirty 2>/dev/null", "re");
-    if (!git)
-        return;
-    char *answer = fgets(ledger->git_answer, sizeof ledger->git_answer, git);
-    pclose(git);
-    size_t length = answer ? strspn(answer, "0123456789abcdef") : 0;
-    if (length < 40)
-        return;
-    ledger->facts.dirty = answer[length] == '-';
-    answer[length] = '\0';
-    ledger->facts.commit = answer;
-}
 
 static bool keep_text(tare_ledger *ledger, const char **field, const char *text)
 {
@@ -79,8 +63,8 @@ static bool describe(tare_ledger *ledger, const tare_provenance *given)
         facts->corpus_bytes = 0;
     if (given->require_measured && ledger_why_smoke(facts))
         return library_fail("a measured ledger is required, but %s", ledger_why_smoke(facts));
-    if (!facts->commit)
-        ask_git(ledger);
+    if (!facts->commit && ledger_ask_git(ledger->git_answer, &facts->dirty))
+        facts->commit = ledger->git_answer;
     describe_start(ledger);
     return true;
 }

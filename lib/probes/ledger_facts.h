@@ -10,6 +10,11 @@
    folder's names in byte order. Links to folders are not followed. Sets errno on failure. */
 bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_HEX_SIZE]);
 
+/* The commit of the working directory; false where git is missing or knows none. Between
+   own_allocations_begin and _end. */
+enum { GIT_ANSWER_SIZE = 128 };
+bool ledger_ask_git(char commit[GIT_ANSWER_SIZE], bool *dirty);
+
 /* Texts are NULL and numbers 0 where they are unknown. */
 struct ledger_facts {
     const char *stamp; /* NULL for the one that the rest gives */

@@ -278,6 +278,10 @@ class Provenance(StageTest):
         self.assertEqual(record["host"]["logical_cpus"], os.cpu_count())
         self.assertEqual(record["trials"][0]["outcome"]["values"]["stage.thousand.fsyncs"], 7)
 
+    def test_writing_a_ledger_adds_only_the_streams_own_allocations(self):
+        # One FILE, and a buffer each for it and for standard output.
+        self.assertEqual(self.measure("--heap", "--", STAGED, "ledger")["allocs"], 1000 + 3)
+
     def test_a_programs_own_ledger_is_smoke_or_refused(self):
         done = self.run_program(STAGED, "ledger", env={"BOX": "b"})
         self.assertIn("smoke: no corpus", done.stdout)

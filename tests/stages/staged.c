@@ -127,7 +127,7 @@ static void *churn(void *stop)
     do {
         tare_stage stage = tare_stage_begin("worker");
         for (size_t i = 0; i < 100; i++)
-            free(malloc(i * 1000));
+            free(malloc(1 + i * 1000));
         tare_stage_end(stage, 0);
     } while (!__atomic_load_n((bool *)stop, __ATOMIC_RELAXED));
     return NULL;
