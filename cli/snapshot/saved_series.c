@@ -214,9 +214,15 @@ static bool read_distribution(struct json_object *object, struct snapshot_proces
         return true;
     uint64_t *stated = must_have(process_allocate(process, USUAL_QUANTILES * sizeof *stated));
     distribution->stated_quantiles = stated;
-    for (size_t i = 0; i < USUAL_QUANTILES; i++)
+    for (size_t i = 0; i < USUAL_QUANTILES; i++) {
         if (!json_get_u64(object, keys->quantiles[i], REQUIRED, &stated[i], error))
             return false;
+        if (i > 0 && stated[i] < stated[i - 1])
+            return fail(error, "\"%s\" is below \"%s\"", keys->quantiles[i],
+                        keys->quantiles[i - 1]);
+        if (stated[i] > distribution->max)
+            return fail(error, "\"%s\" is above \"%s\"", keys->quantiles[i], keys->max);
+    }
     return true;
 }
 

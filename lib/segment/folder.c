@@ -40,7 +40,12 @@ bool folder_path(char *path, size_t size)
         used = strlen(path);
         length = snprintf(path + used, size - used, "/%s", chosen);
     }
-    return length > 0 && (size_t)length < size - used;
+    if (length <= 0 || (size_t)length >= size - used)
+        return false;
+    /* A slash at the end would have a link followed unchecked. */
+    for (size_t end = used + (size_t)length; end > 1 && path[end - 1] == '/'; end--)
+        path[end - 1] = '\0';
+    return true;
 }
 
 gid_t folder_group(void)
@@ -82,19 +87,34 @@ static bool is_default_path(const char *path)
     return strcmp(path, usual) == 0;
 }
 
+/* Whoever owns a link chooses where it leads, so only ours and root's are followed, and
+   none in place of the default folder. */
+static int open_unless_redirected(const char *path, bool is_default, bool follows_any)
+{
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    struct stat link;
+    if (folder >= 0 || (errno != ENOTDIR && errno != ELOOP) || lstat(path, &link) != 0 ||
+        !S_ISLNK(link.st_mode))
+        return folder;
+    if (follows_any || (!is_default && (link.st_uid == geteuid() || link.st_uid == 0)))
+        return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    errno = EPERM;
+    return -1;
+}
+
 int folder_open(const char *path, gid_t group, bool create)
 {
     bool is_default = is_default_path(path);
     bool made = create && mkdir(path, 0700) == 0;
     int why_not_made = create && !made && errno != EEXIST ? errno : ENOENT;
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (is_default ? O_NOFOLLOW : 0));
+    /* Root may read any folder that it names, but writes only where others would. */
+    bool root_reads = !create && !is_default && geteuid() == 0;
+    int folder = open_unless_redirected(path, is_default, root_reads);
     if (folder < 0) {
         errno = errno == ENOENT ? why_not_made : errno;
         return -1;
     }
     struct stat status;
-    /* Root may read any folder that it names, but writes only where others would. */
-    bool root_reads = !create && !is_default && geteuid() == 0;
     if (fstat(folder, &status) != 0 ||
         !(root_reads || folder_is_trusted(&status, group, is_default))) {
         close(folder);

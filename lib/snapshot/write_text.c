@@ -58,8 +58,8 @@ static void add_gauge_histogram(struct table *table, const struct snapshot_serie
         if (series->counts[i] == 0)
             continue;
         bool is_last = i == metric->bound_count;
-        buffer_printf(text, "%s%" PRIu64 " in (%" PRIu64 ", ", total ? ", " : "", series->counts[i],
-                      i ? metric->bounds[i - 1] : 0);
+        buffer_printf(text, "%s%" PRIu64 " in %c%" PRIu64 ", ", total ? ", " : "",
+                      series->counts[i], i ? '(' : '[', i ? metric->bounds[i - 1] : 0);
         if (is_last)
             buffer_append_text(text, "+Inf)");
         else

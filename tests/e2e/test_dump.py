@@ -57,7 +57,7 @@ class Processes(InstrumentedTest):
         self.assertRegex(text, r"rows_total +counter +3\n")
         self.assertRegex(text, r"commit_seconds +timer +2 +10.0 ns +3.00 ns +7.00 ns")
         self.assertRegex(text, r'flush\{disk="idle"\} +timer +0 +0 s +- +- +- +-\n')
-        self.assertRegex(text, r"queue_age +gauge histogram +5 +2 in \(0, 10\], 1 in")
+        self.assertRegex(text, r"queue_age +gauge histogram +5 +2 in \[0, 10\], 1 in")
         self.assertNotIn("\x1b", text)
 
     def test_an_empty_folder_is_an_empty_snapshot(self):
@@ -150,6 +150,7 @@ class Saved(InstrumentedTest):
                 (3, {"valeu": 1}, "valeu"), (3, {"name": "queue_age"}, "twice"),
                 (2, {"counts": [1]}, "counts"), (2, {"bounds": [3, 2, 1]}, "above"),
                 (0, {"buckets": [[3, 1, 3]]}, "add up"), (0, {"max": None}, "max"),
+                (0, {"p99": 8}, '"p99" is above "max"'), (0, {"p90": 2}, '"p90" is below "p50"'),
                 (0, {"buckets": [[7, 1, 7], [3, 1, 3]]}, "buckets[1]")]:
             with self.subTest(change):
                 broken = copy.deepcopy(MINIMAL)

@@ -212,6 +212,20 @@ class Privacy(InstrumentedTest):
         self.assertIn("not yours alone", self.as_user(ALICE, self.tool, "dump", code=2).stderr)
 
     @needs_root
+    def test_a_named_folder_may_be_a_link_unless_another_user_made_that(self):
+        self.segments.mkdir()
+        (self.dir / "links").mkdir()
+        link = self.dir / "links" / "segments"
+        link.symlink_to(self.segments)
+        os.lchown(link, BOB, BOB)
+        for name in (str(link), f"{link}/"):
+            self.run_program(PROGRAM, "count", env={**KEEP, "TARE_DIR": name})
+        self.assertEqual(self.files(), [])
+        os.lchown(link, 0, 0)
+        self.run_program(PROGRAM, "count", env={**KEEP, "TARE_DIR": f"{link}/"})
+        self.assertEqual(self.rows(), [(3, False)])
+
+    @needs_root
     def test_a_segment_that_another_user_put_in_an_open_folder_is_skipped(self):
         self.segments.mkdir()
         self.segments.chmod(0o1777)
