@@ -3,15 +3,18 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "instruments/fork.h"
 #include "instruments/shard.h"
+#include "support/vector.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holder_errno;
 static int holder_cancel_state;
+static sigset_t mask_before_fork;
 
 static pthread_once_t hooks_once = PTHREAD_ONCE_INIT;
 static pthread_key_t thread_exit_key;
@@ -37,11 +40,36 @@ bool library_fail(const char *format, ...)
     return false;
 }
 
+/* Until the child has left its parent's segment, a handler there would count for the parent.
+   Faults stay open, since blocking one ends the process. */
+static void hold_back_signals(sigset_t *before)
+{
+    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    sigset_t held;
+    sigfillset(&held);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&held, faults[i]);
+    pthread_sigmask(SIG_BLOCK, &held, before);
+}
+
 static void prepare_to_fork(void)
 {
+    sigset_t before;
+    hold_back_signals(&before);
     locked_for_fork = library_lock();
-    if (locked_for_fork)
-        fork_save();
+    if (!locked_for_fork) {
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        return;
+    }
+    mask_before_fork = before;
+    fork_save();
+}
+
+static void finish_fork(void)
+{
+    sigset_t before = mask_before_fork;
+    library_unlock();
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void resume_in_parent(void)
@@ -49,7 +77,7 @@ static void resume_in_parent(void)
     if (!locked_for_fork)
         return;
     fork_resume_parent();
-    library_unlock();
+    finish_fork();
 }
 
 static void resume_in_child(void)
@@ -59,7 +87,7 @@ static void resume_in_child(void)
     if (LOAD_RELAXED(&has_thread_exit_key))
         pthread_setspecific(thread_exit_key, NULL);
     fork_resume_child();
-    library_unlock();
+    finish_fork();
 }
 
 static void install_hooks(void)

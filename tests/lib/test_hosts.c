@@ -187,6 +187,43 @@ TEST(a_signal_handler_may_count_while_its_thread_is_in_the_library)
     assert_int_equal(wait_for(start_child(record_under_signals)), 0);
 }
 
+static bool signals_forks;
+
+static void signal_if_asked(void)
+{
+    if (signals_forks)
+        raise(SIGUSR1);
+}
+
+/* Registered before the library's, so these run while it is in the middle of a fork. */
+static void register_first(void)
+{
+    pthread_atfork(NULL, signal_if_asked, signal_if_asked);
+}
+__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = register_first;
+
+static void find_one_signal(void)
+{
+    require(own("forks_signalled_total")->value.as_unsigned == 1);
+    require(tare_gauge_get(gauge) == 1 && tare_segment_check());
+}
+
+static void fork_under_signals(void)
+{
+    counter = tare_counter_new("forks_signalled_total", NULL);
+    gauge = tare_gauge_new("forks_signalled", NULL);
+    tare_counter_add(counter, 0);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = count_signal}, NULL);
+    signals_forks = true;
+    require(wait_for(start_child(find_one_signal)) == 0);
+    find_one_signal();
+}
+
+TEST(a_signal_in_the_middle_of_a_fork_counts_for_the_process_that_took_it)
+{
+    assert_int_equal(wait_for(start_child(fork_under_signals)), 0);
+}
+
 static void make_many_series(void)
 {
     tare_family *family = labelled(TARE_COUNTER, "many", "v");
@@ -313,6 +350,7 @@ int main(void)
         cmocka_unit_test(a_fork_while_other_threads_are_in_the_library_leaves_the_child_sound),
         cmocka_unit_test(ten_thousand_short_threads_lose_nothing_and_take_the_room_of_a_few),
         cmocka_unit_test(a_signal_handler_may_count_while_its_thread_is_in_the_library),
+        cmocka_unit_test(a_signal_in_the_middle_of_a_fork_counts_for_the_process_that_took_it),
         cmocka_unit_test(a_segment_that_can_not_grow_goes_on_in_private_and_says_so),
         cmocka_unit_test(a_daemon_that_closes_every_descriptor_stays_alive_and_its_segment_grows),
         cmocka_unit_test(growth_never_writes_to_another_file_at_the_segments_path),
