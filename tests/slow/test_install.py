@@ -1,0 +1,173 @@
+"""tare as a stranger gets it: a prefix, a .deb, and FetchContent, with the build tree gone."""
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import SOURCE, TareTest, find_program, needs_program
+
+PROGRAM = """
+#include <stdlib.h>
+#include <tare/tare.h>
+/* An internal name of libtare's, which a static link must not trip over. */
+int buffer_free;
+int main(int argc, char **argv)
+{
+    tare_timer_record(tare_timer_new("step_seconds", "One step"), 1000 * atoi(argv[1]));
+    return 0;
+}
+"""
+PROJECT = """
+cmake_minimum_required(VERSION 3.21)
+project(app C)
+%s
+add_executable(app app.c)
+target_link_libraries(app PRIVATE tare::tare)
+add_executable(app_static app.c)
+target_link_libraries(app_static PRIVATE tare::static)
+"""
+
+
+def run(*argv):
+    done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise AssertionError(f"{argv}\n{done.stdout}\n{done.stderr}")
+
+
+class Installed(TareTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.root = Path(tempfile.mkdtemp(prefix="tare-install-"))
+        cls.addClassCleanup(shutil.rmtree, cls.root)
+        source, build = cls.root / "source", cls.root / "build"
+        shutil.copytree(SOURCE, source, ignore=lambda folder, names: [
+            name for name in names
+            if Path(folder) == SOURCE and name.startswith(("build", ".git"))])
+        run("git", "-C", source, "init", "-q", "-b", "main")
+        run("git", "-C", source, "add", ".")
+        run("git", "-C", source, "-c", "user.name=tare", "-c", "user.email=tare@example.test",
+            "commit", "-qm", "All")
+        run("git", "clone", "-q", "--bare", source, cls.root / "tare.git")
+        run("cmake", "-S", source, "-B", build, "-G", "Ninja", "-DTARE_BUILD_EXAMPLES=OFF")
+        run("cmake", "--build", build)
+        run("cmake", "--install", build, "--prefix", cls.root / "first place")
+        if find_program("dpkg-shlibdeps"):
+            run("cpack", "--config", build / "CPackConfig.cmake", "-B", cls.root / "packages")
+        shutil.rmtree(build)
+        shutil.rmtree(source)
+        cls.prefix = (cls.root / "first place").rename(cls.root / "moved")
+
+    def compare(self, prefix, program):
+        verdict = self.run_program(
+            prefix / "bin" / "tare", "compare", "--heap", "--budget", "step_seconds.sum=5%",
+            "--all-metrics", f"{program} 100", f"{program} 200", code=1).stdout
+        self.assertIn("step_seconds.sum rose by 100%", verdict)
+        self.assertRegex(verdict, r"\nallocs +\d")
+
+    def build_with_pkg_config(self, prefix):
+        [folder] = prefix.glob("lib*/**/pkgconfig")
+        flags = self.run_program("pkg-config", "--cflags", "--libs", "tare",
+                                 env={"PKG_CONFIG_LIBDIR": str(folder)}).stdout.split()
+        self.run_program("cc", self.write("app.c", PROGRAM), *flags, "-o", "app")
+        self.compare(prefix, "./app")
+
+    def build_with_cmake(self, lines, *options):
+        self.write("app.c", PROGRAM)
+        self.write("CMakeLists.txt", PROJECT % lines)
+        self.run_program("cmake", "-B", "out", "-G", "Ninja", *options)
+        self.run_program("cmake", "--build", "out")
+        self.compare(self.prefix, "out/app")
+        self.compare(self.prefix, "out/app_static")
+
+    def test_a_moved_prefix_serves_pkg_config(self):
+        self.build_with_pkg_config(self.prefix)
+
+    def test_a_moved_prefix_serves_find_package(self):
+        self.build_with_cmake("find_package(tare 1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+
+    def test_fetch_content_needs_none_of_the_tools_dependencies(self):
+        self.build_with_cmake(
+            f"include(FetchContent)\nFetchContent_Declare(tare GIT_REPOSITORY "
+            f"file://{self.root}/tare.git GIT_TAG main)\nFetchContent_MakeAvailable(tare)",
+            "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_CXX_COMPILER=absent")
+
+    @needs_program("dpkg-shlibdeps")
+    def test_the_deb_works_and_names_its_dependencies(self):
+        [package] = self.root.glob("packages/tare_*.deb")
+        depends = self.run_program("dpkg-deb", "--field", package, "Depends").stdout
+        for library in ("libc6", "libjson-c", "libyaml", "libmd", "libncursesw", "libmicrohttpd",
+                        "zlib1g", "libsqlite3"):
+            self.assertIn(library, depends)
+        self.assertNotIn("-dev", depends)
+        self.run_program("dpkg-deb", "--extract", package, "root")
+        self.build_with_pkg_config(self.dir / "root" / "usr")
+
+    def test_the_libraries_have_sonames_and_export_versioned_api_alone(self):
+        for name in ("libtare", "libtare-heap"):
+            [library] = self.prefix.glob(f"lib*/**/{name}.so")
+            self.assertIn(f"[{name}.so.1]", self.run_program("readelf", "-d", library).stdout)
+            symbols = self.run_program("nm", "-D", "--defined-only", "-j", library).stdout.split()
+            own = [symbol for symbol in symbols if symbol.startswith("tare_")]
+            self.assertTrue(own and all("@@TARE_1" in symbol for symbol in own), own)
+            if name == "libtare":
+                self.assertEqual([each for each in symbols if not each.lower().startswith("tare_")], [])
+        [archive] = self.prefix.glob("lib*/**/libtare.a")
+        symbols = self.run_program("nm", "-g", "--defined-only", "-j", archive).stdout.split()
+        self.assertEqual([each for each in symbols if not each.startswith("tare")], [])
+
+    def test_each_header_compiles_alone_as_strict_c_and_cpp(self):
+        for header in sorted(self.prefix.glob("include/tare/*")):
+            if header.stem in ("cuda", "opencl"):
+                continue
+            for language, standard in (("c", "c11"), ("c++", "c++11"))[header.suffix == ".hpp":]:
+                self.run_program("cc", "-x", language, f"-std={standard}", "-Wall", "-Wextra",
+                                 "-Wconversion", "-Wpedantic", "-Werror", "-fsyntax-only",
+                                 "-I", self.prefix / "include", "-",
+                                 input=f"#include <tare/{header.name}>\n")
+
+    @needs_program("man")
+    def test_the_man_pages_format_without_warnings(self):
+        pages = sorted(self.prefix.glob("share/man/man*/*"))
+        self.assertGreaterEqual(len(pages), 12)
+        texts = {}
+        for page in pages:
+            done = self.run_program("man", "--warnings", "-l", page,
+                                    env={"LC_ALL": "C.UTF-8", "MANWIDTH": "100"})
+            self.assertEqual(done.stderr, "", page)
+            texts[page.name] = done.stdout
+        self.assertIn("--max-rounds N", texts["tare-compare.1"])
+
+    def test_bash_completes(self):
+        script = (f"source {self.prefix}/share/bash-completion/completions/tare; "
+                  'COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tare; echo "${COMPREPLY[@]}"')
+        for line, expected in (("com", "compare"), ("compare --bud", "--budget"),
+                               ("history ch", "changes"), ("dump --format o", "openmetrics")):
+            offered = self.run_program("bash", "-c", script, "-", "tare", *line.split()).stdout
+            self.assertIn(expected, offered.split())
+
+    @needs_program("fish")
+    def test_fish_completes(self):
+        for line, expected in (("com", "compare"), ("compare --bud", "--budget"),
+                               ("history ch", "changes"), ("dump --format o", "openmetrics")):
+            offered = self.run_program(
+                "fish", "--no-config", "-c",
+                f"source {self.prefix}/share/fish/vendor_completions.d/tare.fish; "
+                f"complete -C 'tare {line}'", env={"HOME": str(self.dir)}).stdout
+            self.assertIn(expected, offered.split())
+
+    @needs_program("zsh")
+    def test_zsh_completes(self):
+        self.write(".zshrc", f"fpath+={self.prefix}/share/zsh/site-functions\n"
+                             "autoload compinit; compinit -u\ntare() { print GOT:$* }\n")
+        typing = ("zmodload zsh/zpty; zpty shell zsh -i; zpty -w shell $'tare comp\\t--inconc\\tp\\t'; "
+                  "zpty -r shell line '*GOT:compare*\n'; print -r -- $line")
+        done = self.run_program("zsh", "-fc", typing, timeout=60,
+                                env={"ZDOTDIR": str(self.dir), "HOME": str(self.dir), "TERM": "vt100",
+                                     "PATH": os.environ["PATH"]})
+        self.assertIn("GOT:compare --inconclusive=pass", done.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
