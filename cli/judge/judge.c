@@ -249,6 +249,20 @@ void verdict_decide(struct verdict *verdict)
         verdict->outcome = OUTCOME_PASS;
 }
 
+static void warn_of_idle_budgets(struct verdict *verdict)
+{
+    const struct contract *contract = verdict->contract;
+    VECTOR_EACH (budget, &contract->budgets) {
+        bool used = contract->from_krabka || !contract->cells.count;
+        for (size_t i = 0; !used && i < contract->cells.count; i++)
+            used = contract_cell_uses(&contract->cells.items[i], budget);
+        if (!used)
+            *vector_push(&verdict->warnings) =
+                format_text("the budget for %s gates nothing: no cell has it in its `budgeted`",
+                            budget->metric);
+    }
+}
+
 static void conclude(const struct judging *judging)
 {
     struct verdict *verdict = judging->verdict;
@@ -259,6 +273,7 @@ static void conclude(const struct judging *judging)
             judging->too_few, judging->unpaired_tests, plural(judging->unpaired_tests));
     if (verdict->record->incomplete)
         text_list_add(&verdict->warnings, "the run was cut short, and its record is incomplete");
+    warn_of_idle_budgets(verdict);
     leads_find(verdict);
 }
 

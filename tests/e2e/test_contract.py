@@ -39,6 +39,10 @@ class Contracts(TareTest):
                         CONTRACT.encode("utf-16")):
             self.assertEqual(self.judge(content)["cells"], clean)
 
+    def test_a_budget_that_no_cell_lists_gets_a_warning(self):
+        [warning] = [each for each in self.judge(CONTRACT)["warnings"] if "gates nothing" in each]
+        self.assertIn("cpu_seconds", warning)
+
     def test_a_cells_own_budget_comes_first_and_keys_can_be_merged(self):
         self.write("r.json", record(steady(self.values, self.values) + steady(
             self.values, {**self.values, "wall_seconds": 1.2}, cell="second")))
