@@ -122,6 +122,7 @@ const struct command compare_command = {
         "It stops after 5 minutes or 10 rounds, whichever is later, unless told.",
     .example = "tare compare --budget 'commit_seconds.p99=10%' ./old ./new",
     .groups = (const struct flag_group[]){{verdict_flags, FIELD(verdict)},
+                                          {conclusion_flags, FIELD(verdict)},
                                           {compare_flags, 0},
                                           {measure_flags, FIELD(measure)},
                                           {hook_flags, FIELD(hooks)},

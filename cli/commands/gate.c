@@ -171,9 +171,11 @@ const struct command gate_command = {
     .usage = "CONTRACT --out DIR [FLAGS]\nCONTRACT --check | --example",
     .description = "Runs a contract, and keeps each trial, the verdict and a report in DIR.",
     .example = "tare gate gate.yaml --out results --reference-git v1.4",
-    .groups =
-        (const struct flag_group[]){
-            {gate_flags, 0}, {verdict_flags, FIELD(verdict)}, {measure_flags, FIELD(measure)}, {0}},
+    .groups = (const struct flag_group[]){{gate_flags, 0},
+                                          {verdict_flags, FIELD(verdict)},
+                                          {conclusion_flags, FIELD(verdict)},
+                                          {measure_flags, FIELD(measure)},
+                                          {0}},
     .options_size = sizeof(struct gate_options),
     .run = gate,
 };

@@ -37,6 +37,7 @@ const struct command judge_command = {
                    "measured apart, from tare or another tool. \"-\" is standard input.",
     .example = "tare judge record.json\ntare judge old.txt new.txt --budget wall=10%",
     .groups = (const struct flag_group[]){{verdict_flags, offsetof(struct options, verdict)},
+                                          {conclusion_flags, offsetof(struct options, verdict)},
                                           {saved_flags, offsetof(struct options, saved)},
                                           {0}},
     .options_size = sizeof(struct options),

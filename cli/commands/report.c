@@ -1,7 +1,6 @@
 /* tare report: saved results, for a person or a CI system to read. */
 #include "commands/saved_results.h"
 #include "judge/judge.h"
-#include "record/record_json.h"
 #include "report/difference_table.h"
 #include "report/html.h"
 #include "report/junit.h"
@@ -10,7 +9,7 @@
 #include "report/verdict_text.h"
 #include "support/file.h"
 
-enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT, AS_JSON };
+enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT };
 
 struct options {
     struct flag_count format;
@@ -32,7 +31,6 @@ static void report_one_side(const struct record *record, enum report_format form
         [AS_MARKDOWN] = record_write_markdown,
         [AS_HTML] = record_write_html,
         [AS_JUNIT] = record_write_junit,
-        [AS_JSON] = record_to_json,
     };
     if (format == AS_TEXT)
         record_write_text(record, all_metrics, out);
@@ -41,11 +39,11 @@ static void report_one_side(const struct record *record, enum report_format form
 }
 
 static void report_verdict(const struct verdict *verdict, enum report_format format,
-                           const struct verdict_options *options, struct buffer *out)
+                           bool all_metrics, struct buffer *out)
 {
     switch (format) {
     case AS_TEXT:
-        verdict_write_text(verdict, options->all_metrics, out);
+        verdict_write_text(verdict, all_metrics, out);
         break;
     case AS_MARKDOWN:
         verdict_write_markdown(verdict, out);
@@ -54,10 +52,7 @@ static void report_verdict(const struct verdict *verdict, enum report_format for
         verdict_write_html(verdict, out);
         break;
     case AS_JUNIT:
-        verdict_write_junit(verdict, verdict_options_mapping(options) == INCONCLUSIVE_AS_FAIL, out);
-        break;
-    case AS_JSON:
-        verdict_to_json(verdict, out);
+        verdict_write_junit(verdict, out);
         break;
     }
 }
@@ -75,12 +70,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
                           struct error *error)
 {
     const struct options *options = parsed;
-    if (options->verdict.json && options->format.given) {
-        error_set(error, "--json and --format each choose the output; give one");
-        return EXIT_ERROR;
-    }
-    enum report_format format =
-        options->verdict.json ? AS_JSON : (enum report_format)options->format.value;
+    enum report_format format = (enum report_format)options->format.value;
     struct saved_results results;
     struct verdict verdict = {0};
     struct buffer out = {0};
@@ -95,7 +85,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
              (arguments->count == 1 &&
               fail_within(error, "%s", file_display_name(arguments->words[0])));
         if (ok)
-            report_verdict(&verdict, format, &options->verdict, &out);
+            report_verdict(&verdict, format, options->verdict.all_metrics, &out);
     }
     ok = ok && print_output(&out, error);
     buffer_free(&out);

@@ -13,16 +13,20 @@
 const struct flag verdict_flags[] = {
     {"budget", "METRIC=5%", FLAG_LIST, AT(budgets),
      .help = "how much worse a metric may get; repeatable"},
-    {"inconclusive", "pass|fail", FLAG_CHOICE, AT(inconclusive),
-     .help = "exit 0 or 1, not 3, when undecided",
-     .choices = (const char *const[]){"pass", "fail", NULL}},
-    {"json", NULL, FLAG_SWITCH, AT(json), .help = "print the verdict as JSON"},
     {"accept", "PATTERN", FLAG_LIST, AT(accept),
      .help = "let a regression in this metric or cell through", .rare = true},
     {"allow-missing", NULL, FLAG_SWITCH, AT(allow_missing),
      .help = "don't reject names that the candidate lost", .rare = true},
     {"all-metrics", NULL, FLAG_SWITCH, AT(all_metrics),
      .help = "show the metrics that have no budget too", .rare = true},
+    {0},
+};
+
+const struct flag conclusion_flags[] = {
+    {"inconclusive", "pass|fail", FLAG_CHOICE, AT(inconclusive),
+     .help = "exit 0 or 1, not 3, when undecided",
+     .choices = (const char *const[]){"pass", "fail", NULL}},
+    {"json", NULL, FLAG_SWITCH, AT(json), .help = "print the verdict as JSON"},
     {0},
 };
 

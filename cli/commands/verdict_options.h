@@ -15,6 +15,8 @@ struct verdict_options {
     bool all_metrics;
 };
 extern const struct flag verdict_flags[];
+/* --inconclusive and --json, for the commands that call verdict_conclude. */
+extern const struct flag conclusion_flags[];
 
 /* Puts --budget, --accept and --allow-missing into the contract. If that changes one
    that has its bytes already, it is marked as amended. */

@@ -122,7 +122,7 @@ static char *describe_figures(const struct result *result, enum rule rule)
 }
 
 static void add_finding(struct suite *suite, const struct verdict *verdict,
-                        const struct finding *finding, bool doubt_fails)
+                        const struct finding *finding)
 {
     struct test_case *test = case_for(suite, finding->cell, finding->result->metric->name);
     char *figures = describe_figures(finding->result, verdict->contract->rule);
@@ -130,13 +130,11 @@ static void add_finding(struct suite *suite, const struct verdict *verdict,
     if (test->ending == FAILED || finding->concern == CONCERN_HELD ||
         finding->concern == CONCERN_IMPROVED)
         free(figures);
-    else if (finding->concern == CONCERN_UNDECIDED && doubt_fails && verdict->gate_performance)
-        end_case(test, FAILED, "inconclusive", figures);
     else
         end_case(test, SKIPPED, NULL, figures);
 }
 
-void verdict_write_junit(const struct verdict *verdict, bool doubt_fails, struct buffer *out)
+void verdict_write_junit(const struct verdict *verdict, struct buffer *out)
 {
     struct suite suite = {0};
     VECTOR_EACH (rejection, &verdict->rejections)
@@ -145,14 +143,12 @@ void verdict_write_junit(const struct verdict *verdict, bool doubt_fails, struct
                  FAILED, rejection_names[rejection->kind], describe_rejection(verdict, rejection));
     struct findings findings = findings_of(verdict);
     for (size_t i = 0; i < findings.leading; i++)
-        add_finding(&suite, verdict, &findings.all.items[i], doubt_fails);
+        add_finding(&suite, verdict, &findings.all.items[i]);
     findings_free(&findings);
-    if (!suite.cases.count) {
-        enum ending doubt = doubt_fails ? FAILED : SKIPPED;
+    if (!suite.cases.count)
         end_case(case_for(&suite, "tare", "verdict"),
-                 verdict->outcome == OUTCOME_PASS ? PASSED : doubt, "inconclusive",
+                 verdict->outcome == OUTCOME_PASS ? PASSED : SKIPPED, NULL,
                  describe_outcome(verdict));
-    }
     finish_suite(&suite, verdict->record, &verdict->warnings, out);
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "report/phrases.h"
+#include "report/verdict_sheets.h"
 #include "support/table.h"
 #include "support/utf8.h"
 
@@ -73,19 +74,8 @@ static void write_leads(const struct verdict *verdict, struct buffer *out)
     if (!verdict->leads.count)
         return;
     buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
-    struct table table = {.alignment = "llrrr", .indent = 2};
-    size_t shown[2] = {0};
-    VECTOR_EACH (lead, &verdict->leads) {
-        if (shown[lead->is_stage]++ >= MOST_LEADS)
-            continue;
-        table_add_all(&table, verdict->cells.count > 1 ? lead->cell : "", lead->name);
-        table_printf(&table, "%s%s", lead->change_seconds > 0 ? "+" : "",
-                     format_quantity(lead->change_seconds, UNIT_SECONDS).text);
-        for (size_t side = 0; side < SIDE_COUNT; side++)
-            table_printf(&table, "%s%s", format_quantity(lead->seconds[side], UNIT_SECONDS).text,
-                         side == SIDE_REFERENCE ? " to" : "");
-    }
-    table_finish(&table, out);
+    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
+    sheet_finish_text(&leads, 2, out);
 }
 
 static void write_list(struct buffer *out, const char *heading, const char *lead,

@@ -79,7 +79,7 @@ class Text(ReportTest):
         self.assert_refused(["report", "absent.json"], "absent.json")
         self.assert_refused(["report", "one.json", "--format", "pdf"], "markdown")
         self.assert_refused(["report", "one.json", "--budget", "wall=5%"], "one side")
-        self.assert_refused(["report", "one.json", "--json", "--format", "html"], "give one")
+        self.assert_refused(["report", "one.json", "--json"], "--json")
 
 
 @needs_program("cmark-gfm")
@@ -130,8 +130,6 @@ class JUnit(ReportTest):
             {cell: ending for (cell, _), ending in self.junit(record(MIXED)).items()},
             {"worst": "failure", "bad": "failure", "undecided": "skipped", "held": "passed",
              "improved": "passed"})
-        self.assertEqual(self.junit(record(UNDECIDED), "--inconclusive", "fail"),
-                         {("undecided", "wall_seconds"): "failure"})
 
     def test_an_accepted_regression_is_skipped(self):
         self.assertEqual(self.junit(record(steady(1, 2)), "--accept", "wall"),

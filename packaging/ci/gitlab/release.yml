@@ -14,7 +14,7 @@ performance-of-a-release:
     - previous=$(git describe --tags --abbrev=0 --match 'v*' HEAD^)
     - tare gate gate.yaml --out results --reference-git "$previous"
   after_script:
-    - tare report results --format junit --inconclusive fail > results/junit.xml
+    - tare report results --format junit > results/junit.xml
     - tare report results --format html > results/report.html
   artifacts:
     when: always
