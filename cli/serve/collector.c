@@ -88,7 +88,7 @@ static void keep_unread_members(struct ledger *ledger, struct members *earlier)
         if (!member->reading.program)
             continue;
         member->reading.alive = false;
-        (void)remove_metrics(&member->reading, metric_is_level);
+        (void)remove_metrics(&member->reading, metric_ends_with_process);
         *vector_push(&ledger->members) = *member;
         *member = (struct member){0};
     }

@@ -91,15 +91,17 @@ static bool has_company(const struct ledger *ledger, const struct member *member
 }
 
 /* Only what the segment may not be able to tell the next collector. */
-static void write_member(struct buffer *out, const struct ledger *ledger,
-                         const struct member *member)
+static void write_member(struct buffer *out, const struct ledger *ledger, struct member *member)
 {
-    const struct snapshot_process *reading = &member->reading;
+    struct snapshot_process *reading = &member->reading;
     bool all_totals = !reading->alive || has_company(ledger, member);
     VECTOR(struct snapshot_series) borrowed = {0};
     for (size_t i = 0; i < reading->series_count; i++) {
         const struct snapshot_series *series = &reading->series[i];
-        if (all_totals ? !metric_is_level(series->metric) : metric_is_cpu_time(series->metric))
+        bool wanted = all_totals ? !metric_ends_with_process(series->metric)
+                                 : metric_is_cpu_time(series->metric);
+        /* A damaged segment may have a series twice, and a file that did would be refused. */
+        if (wanted && process_find(reading, series) == series)
             *vector_push(&borrowed) = *series;
     }
     struct snapshot_process worth_saving = {.pid = reading->pid,
@@ -174,7 +176,7 @@ static bool add_process(struct reading_state *state, enum part part, const char 
                         struct snapshot_process *process, struct error *error)
 {
     struct ledger *ledger = state->ledger;
-    if (process->alive || remove_metrics(process, metric_is_level) > 0)
+    if (process->alive || remove_metrics(process, metric_ends_with_process) > 0)
         return fail(error, "the process is alive, or has a gauge");
     if (part == PART_RUNNING)
         return add_running(state, segment, process, error);

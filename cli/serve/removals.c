@@ -16,7 +16,8 @@ static bool is_same(const struct snapshot_series *a, const struct snapshot_serie
 static const struct snapshot_series *
 find_again(struct snapshot_process *later, const struct snapshot_series *series, size_t *expected)
 {
-    while (*expected < later->series_count && metric_is_level(later->series[*expected].metric))
+    while (*expected < later->series_count &&
+           metric_ends_with_process(later->series[*expected].metric))
         ++*expected;
     if (*expected < later->series_count && is_same(series, &later->series[*expected]))
         return &later->series[(*expected)++];
@@ -36,7 +37,7 @@ void removals_find(const struct snapshot_process *earlier, struct snapshot_proce
     size_t expected = 0;
     for (size_t i = 0; i < earlier->series_count; i++) {
         const struct snapshot_series *series = &earlier->series[i];
-        if (metric_is_level(series->metric))
+        if (metric_ends_with_process(series->metric))
             continue;
         const struct snapshot_series *found = find_again(later, series, &expected);
         if (found && found->serial == series->serial)

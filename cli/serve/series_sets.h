@@ -5,6 +5,13 @@
 
 #include "snapshot/snapshot.h"
 
+/* Whether its series go when their process does. A probe's maxima are gauges, but they are
+   kept as a timer's is. */
+static inline bool metric_ends_with_process(const struct snapshot_metric *metric)
+{
+    return metric_is_level(metric) && !(metric->derived && metric->merge == MERGE_MAX);
+}
+
 /* Appends an empty process. The pointer lasts until the next is appended. */
 struct snapshot_process *add_program(struct snapshot *snapshot, const char *program);
 

@@ -22,7 +22,7 @@ static bool add_to(struct totals *totals, struct snapshot_process *folded,
 static void add_from(struct totals *totals, size_t first, const char *program,
                      const struct snapshot_series *series)
 {
-    if (metric_is_level(series->metric))
+    if (metric_ends_with_process(series->metric))
         return;
     size_t meanings = 0;
     for (size_t i = first; i < totals->programs.process_count; i++) {

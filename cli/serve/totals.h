@@ -1,5 +1,5 @@
 /* Folded totals: what each program's processes counted before they ended or removed a
-   series. Gauges are never folded. */
+   series. Of gauges, only the probes' maxima are folded. */
 #ifndef TARE_SERVE_TOTALS_H
 #define TARE_SERVE_TOTALS_H
 

@@ -134,6 +134,25 @@ class Folding(ServeTest):
         self.assertEqual([name for name in found if name.startswith(("gone", "ages"))], [])
         self.assertEqual(len(self.segment_files()), 1)
 
+    def test_the_maxima_of_probes_outlast_their_processes(self):
+        exporter = self.serve()
+        self.run_worker("device gemm")
+        longest = 'tare_device_timer_max_seconds{program="app",timer="gemm"}'
+        self.assertEqual(exporter.scrape()[longest], 4e-6)
+        self.worker("device gemm")
+        exporter.stop()
+        self.assertEqual(self.serve().scrape()[longest], 4e-6)
+
+    def test_a_segment_that_repeats_a_series_cannot_spoil_the_file_of_totals(self):
+        self.worker("add rows_total first-key 1", "add rows_total other-key 2")
+        segment, = self.segment_files()
+        with segment.open("r+b") as file:
+            file.seek(segment.read_bytes().index(b"other-key"))
+            file.write(b"first-key")
+        self.run_worker("add rows_total a 3", "die")
+        self.serve().stop()
+        self.assertIn(f"{ROWS} 3\n", self.serve().text())
+
     def test_segments_are_removed_while_nobody_scrapes(self):
         exporter = self.serve()
         self.run_worker("add rows_total a 3")
