@@ -105,7 +105,7 @@ static bool read_operators(struct snapshot_process *process, struct json_input *
     tare_operator_snapshot *ops = process_allocate(process, count * sizeof *ops);
     for (size_t i = 0; ops && i < count; i++) {
         void *object = input->item(input, array, i);
-        ops[i].id = input->u64(input, input->member(input, object, "id"));
+        ops[i].id = input->u64(input, saved_member(input, object, "id"));
         if (i > 0 && ops[i].id <= ops[i - 1].id)
             input->refuse(input, "operators in rising order of id");
         ops[i].backend = read_backend(input, object);
@@ -122,7 +122,7 @@ static bool read_operators(struct snapshot_process *process, struct json_input *
 static bool read_node(struct snapshot_process *process, struct json_input *input, void *object,
                       tare_plan_node_snapshot *node)
 {
-    uint64_t depth = input->u64(input, input->member(input, object, "depth"));
+    uint64_t depth = input->u64(input, saved_member(input, object, "depth"));
     if (depth < PLAN_NODE_LIMIT)
         node->depth = (uint32_t)depth;
     else
@@ -153,19 +153,26 @@ static bool read_plan(struct snapshot_process *process, struct json_input *input
     return nodes != NULL;
 }
 
+/* Capacities and peaks are optional. A peak that is missing is the least that it can have been. */
+static void read_tiers(struct json_input *input, void *object, tare_engine_snapshot *engine)
+{
+    figures_read_object(input, object, "tiers", tier_keys, TIERS_MEMBER(engine, bytes));
+    void *peaks = input->member(input, object, "tier_peaks");
+    void *capacities = input->member(input, object, "tier_capacities");
+    for (size_t i = 0; i < TIER_COUNT; i++) {
+        tare_tier_snapshot *tier = &engine->tiers[i];
+        uint64_t peak = input->u64(input, input->member(input, peaks, tier_keys[i].key));
+        tier->peak_bytes = peak > tier->bytes ? peak : tier->bytes;
+        tier->capacity_bytes =
+            input->u64(input, input->member(input, capacities, tier_keys[i].key));
+    }
+}
+
 static bool read_engine(struct snapshot_process *process, struct json_input *input, void *object,
                         tare_engine_snapshot *engine)
 {
-    figures_read(input, input->member(input, object, "tiers"), tier_keys,
-                 TIERS_MEMBER(engine, bytes));
-    figures_read(input, input->member(input, object, "tier_peaks"), tier_keys,
-                 TIERS_MEMBER(engine, peak_bytes));
-    figures_read(input, input->member(input, object, "tier_capacities"), tier_keys,
-                 TIERS_MEMBER(engine, capacity_bytes));
-    for (tare_tier_snapshot *tier = engine->tiers; tier < engine->tiers + TIER_COUNT; tier++)
-        if (tier->peak_bytes < tier->bytes)
-            tier->peak_bytes = tier->bytes;
-    figures_read(input, input->member(input, object, "spill"), spill_keys, &engine->spill);
+    read_tiers(input, object, engine);
+    figures_read_object(input, object, "spill", spill_keys, &engine->spill);
     return (engine->name = saved_name_copy(process, input, object)) &&
            read_operators(process, input, input->member(input, object, "operators"), engine) &&
            read_plan(process, input, input->member(input, object, "plan"), engine);

@@ -17,8 +17,14 @@ void figures_write(struct json_writer *json, const struct figure_key *keys, cons
 /* Writes them as an object of their own. */
 void figures_write_object(struct json_writer *json, const char *key, const struct figure_key *keys,
                           const void *figures);
+
+/* A member that the object must have: a missing figure would read as a measured 0. */
+void *saved_member(struct json_input *input, void *object, const char *key);
+/* Each of the keys must be there. */
 void figures_read(struct json_input *input, void *object, const struct figure_key *keys,
                   void *figures);
+void figures_read_object(struct json_input *input, void *parent, const char *key,
+                         const struct figure_key *keys, void *figures);
 
 /* A copy of the object's "name", which it must have; NULL without memory. */
 const char *saved_name_copy(struct snapshot_process *process, struct json_input *input,

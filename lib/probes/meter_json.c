@@ -101,7 +101,7 @@ void copy_meters_write_json(const void *section, const char *key, struct json_wr
 
 static void read_device(struct json_input *input, void *object, tare_device_execution *device)
 {
-    figures_read(input, input->member(input, object, "measured"), duration_keys, &device->measured);
+    figures_read_object(input, object, "measured", duration_keys, &device->measured);
     figures_read(input, object, outcome_keys, device);
     void *given = input->member(input, object, "last_unavailable_reason");
     const char *name = input->text(input, given);
@@ -118,24 +118,23 @@ static void read_operation(struct json_input *input, void *object,
                            tare_operation_snapshot *operation)
 {
     for (size_t i = 0; i < HOST_PHASE_COUNT; i++)
-        figures_read(input, input->member(input, object, host_phase_names[i]), duration_keys,
-                     &operation->phases[i]);
-    figures_read(input, input->member(input, object, "submitted_copies"), copy_keys,
-                 &operation->submitted_copies);
-    figures_read(input, input->member(input, object, "indeterminate_copies"), copy_keys,
-                 &operation->indeterminate_copies);
-    read_device(input, input->member(input, object, "device_execution"),
+        figures_read_object(input, object, host_phase_names[i], duration_keys,
+                            &operation->phases[i]);
+    figures_read_object(input, object, "submitted_copies", copy_keys, &operation->submitted_copies);
+    figures_read_object(input, object, "indeterminate_copies", copy_keys,
+                        &operation->indeterminate_copies);
+    read_device(input, saved_member(input, object, "device_execution"),
                 &operation->device_execution);
 }
 
 static void read_checkpoint(struct json_input *input, void *object, union meter_figures *figures)
 {
-    read_operation(input, input->member(input, object, "capture"), &figures->checkpoint.capture);
-    read_operation(input, input->member(input, object, "restore"), &figures->checkpoint.restore);
-    void *cache = input->member(input, object, "cache");
+    read_operation(input, saved_member(input, object, "capture"), &figures->checkpoint.capture);
+    read_operation(input, saved_member(input, object, "restore"), &figures->checkpoint.restore);
+    void *cache = saved_member(input, object, "cache");
     for (size_t i = 0; i < CACHE_PHASE_COUNT; i++)
-        figures_read(input, input->member(input, cache, cache_phase_names[i]), duration_keys,
-                     &figures->checkpoint.cache[i]);
+        figures_read_object(input, cache, cache_phase_names[i], duration_keys,
+                            &figures->checkpoint.cache[i]);
 }
 
 static void read_device_timer(struct json_input *input, void *object, union meter_figures *figures)

@@ -42,6 +42,10 @@ static void add_copies(struct table *table, const char *name, const tare_copies 
     table_add(table, name);
     table_add_count(table, copies->samples);
     table_add_bytes(table, copies->total_bytes);
+    if (copies->samples == 0) {
+        table_add_all(table, "-", "0", "-");
+        return;
+    }
     table_add_bytes(table, copies->max_bytes);
     table_add_count(table, copies->total_commands);
     table_add_count(table, copies->max_commands);

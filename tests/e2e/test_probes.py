@@ -267,13 +267,32 @@ class Both(ProbeTest):
             self.write("bad.json", saved.replace(old, new))
             self.assert_refused(["dump", "bad.json"], "bad.json", phrase)
 
+    def test_a_saved_snapshot_that_lacks_a_figure_is_refused(self):
+        process = self.leave(STEPS, *EVERYTHING)
+        engine, recorder = process["engines"][0], process["checkpoints"][0]
+        for holder, key in [
+            (engine["operators"][0], "rows_out"), (engine["operators"][0], "id"), (engine, "spill"),
+            (engine["tiers"], "disk_bytes"), (engine["plan"][1], "depth"), (recorder, "restore"),
+            (recorder["cache"], "maintenance"), (recorder["capture"]["encode_submit"], "max_ns"),
+            (process["device_timers"][0], "measured"), (process["copy_meters"][0], "total_bytes"),
+        ]:
+            kept = holder.pop(key)
+            self.assert_refused(["dump", self.saved(process)], f'expected "{key}"')
+            holder[key] = kept
+        del engine["tier_peaks"], engine["tier_capacities"], engine["operators"][0]["mean_batch_ms"]
+        self.assertRegex(self.tare("dump", self.saved(process)).stdout, r"host +5 B +5 B +-")
+
+    def saved(self, process):
+        return self.write("saved.json", json.dumps(
+            {"format": "tare-snapshot", "format_version": 1, "processes": [process]}))
+
     def test_text_shows_every_part_and_no_control_character(self):
         self.leave(STEPS, *EVERYTHING)
         text = self.tare("dump").stdout
         for pattern in (r"scan +cuda +0 +100 +40 +1 +2\.00 ms +64 B +7 B +9 B", r"\\x1b\[31mline",
                         r"host +5 B +5 B +8 B", r"capture encode_submit +1 +3\.00 µs",
                         r"restore +0 +- +- +- +1 unavailable \(last: duration_overflow\)",
-                        r"gemm +1 +6", r"weights +1 +8 B"):
+                        r"restore submitted +0 +0 B +- +0 +-\n", r"gemm +1 +6", r"weights +1 +8 B"):
             self.assertRegex(text, pattern)
         self.assertNotIn("\x1b", text)
 
