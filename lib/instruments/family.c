@@ -221,10 +221,22 @@ static struct tare_family *find_or_make(enum series_kind kind, const char *name,
     return claimed ? family : NULL;
 }
 
+/* A reader derives these series from the probes' records, and a scrape would have them twice. */
+static const char *own_name_problem(const char *name)
+{
+    static const char *const prefixes[] = {
+        "tare_checkpoint_", "tare_copy_meter_", "tare_device_timer_", "tare_engine_",
+        "tare_heap_",       "tare_operator_",   "tare_stage_"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return "is reserved for a probe's series; start it with something other than tare_";
+    return metric_name_problem(name);
+}
+
 static bool check_request(tare_kind kind, const char *name, const char *help,
                           const tare_family_options *options)
 {
-    const char *problem = name ? metric_name_problem(name) : "is missing";
+    const char *problem = name ? own_name_problem(name) : "is missing";
     if (problem)
         return library_fail("the name \"%.80s\" %s", name ? name : "", problem);
     if (kind < TARE_COUNTER || kind > TARE_IN_FLIGHT)

@@ -66,6 +66,13 @@ static void assert_refused(tare_kind kind, tare_family_options options, const ch
     assert_contains(tare_last_error(), reason);
 }
 
+TEST(the_names_of_the_probes_series_are_refused)
+{
+    assert_null(tare_family_new(TARE_COUNTER, "tare_engine_demotions_total", NULL, NULL));
+    assert_contains(tare_last_error(), "reserved for a probe's series");
+    assert_non_null(tare_family_new(TARE_COUNTER, "tare_engines_total", NULL, NULL));
+}
+
 TEST(bad_labels_and_options_fail_at_creation)
 {
     const char *labels[] = {"program", "pid", "le", "gt", "__name__"};
@@ -319,6 +326,7 @@ int main(void)
         cmocka_unit_test(values_choose_the_series_and_labels_come_out_in_order_of_name),
         cmocka_unit_test(values_of_every_length_are_kept_whole_and_distinct),
         cmocka_unit_test(invalid_utf8_is_replaced_before_the_series_is_chosen),
+        cmocka_unit_test(the_names_of_the_probes_series_are_refused),
         cmocka_unit_test(bad_labels_and_options_fail_at_creation),
         cmocka_unit_test(a_lookup_of_the_wrong_kind_or_length_fails),
         cmocka_unit_test(a_removed_series_leaves_the_output_and_comes_back_from_zero),
