@@ -53,6 +53,9 @@ static void close_backend(struct backend *backend)
     free(backend);
 }
 
+static const struct backend_calls calls = {filter, clear_tallies, start_copy, finish_copy,
+                                           close_backend};
+
 struct backend *cpu_backend_open(bool timing)
 {
     struct cpu_backend *cpu = checked(calloc(1, sizeof *cpu));
@@ -61,11 +64,7 @@ struct backend *cpu_backend_open(bool timing)
         .device_name = "the CPU",
         .memory_bytes = TALLY_BYTES,
         .timing = timing,
-        .filter = filter,
-        .clear_tallies = clear_tallies,
-        .start_copy = start_copy,
-        .finish_copy = finish_copy,
-        .close = close_backend,
+        .calls = &calls,
     };
     return &cpu->backend;
 }

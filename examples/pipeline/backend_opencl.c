@@ -109,6 +109,9 @@ static void close_backend(struct backend *backend)
     free(cl);
 }
 
+static const struct backend_calls calls = {filter, clear_tallies, start_copy, finish_copy,
+                                           close_backend};
+
 static cl_device_id find_device(void)
 {
     enum { PLATFORM_LIMIT = 16 };
@@ -151,11 +154,7 @@ struct backend *opencl_backend_open(bool timing)
         .kind = TARE_BACKEND_OPENCL,
         .device_name = cl->device_name,
         .timing = timing,
-        .filter = filter,
-        .clear_tallies = clear_tallies,
-        .start_copy = start_copy,
-        .finish_copy = finish_copy,
-        .close = close_backend,
+        .calls = &calls,
     };
     check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof cl->device_name, cl->device_name, NULL),
           "naming the device");

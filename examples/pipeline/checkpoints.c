@@ -8,7 +8,7 @@ static void copy_tallies(tare_checkpoint *recorder, struct backend *backend,
 {
     tare_phase_timing submitting =
         tare_checkpoint_begin_phase(recorder, operation, TARE_ENCODE_SUBMIT);
-    bool submitted = backend->start_copy(backend, operation, host);
+    bool submitted = backend->calls->start_copy(backend, operation, host);
     tare_checkpoint_end(&submitting);
     if (submitted)
         tare_checkpoint_record_submitted(recorder, operation, TALLY_BYTES, 1);
@@ -18,7 +18,7 @@ static void copy_tallies(tare_checkpoint *recorder, struct backend *backend,
     tare_receipt receipt;
     tare_phase_timing waiting =
         tare_checkpoint_begin_phase(recorder, operation, TARE_FENCE_RECOVERY);
-    bool done = backend->finish_copy(backend, &receipt);
+    bool done = backend->calls->finish_copy(backend, &receipt);
     tare_checkpoint_end(&waiting);
     tare_checkpoint_record_receipt(recorder, operation, receipt);
     if (!done)

@@ -109,7 +109,7 @@ static void filter_batch(struct pipeline *pipeline)
 {
     uint64_t began_ns = now_ns();
     const struct batch *batch = &pipeline->batch;
-    pipeline->backend->filter(pipeline->backend, batch, pipeline->keep, pipeline->filter);
+    pipeline->backend->calls->filter(pipeline->backend, batch, pipeline->keep, pipeline->filter);
     size_t kept = 0;
     for (size_t row = 0; row < batch->rows; row++)
         if (pipeline->keep[row])
@@ -136,7 +136,7 @@ static bool aggregate_batch(struct pipeline *pipeline)
 static void discard_state(struct pipeline *pipeline)
 {
     pipeline->state = (struct query_state){0};
-    pipeline->backend->clear_tallies(pipeline->backend);
+    pipeline->backend->calls->clear_tallies(pipeline->backend);
 }
 
 static uint64_t rows_counted(const struct query_state *state)
@@ -321,7 +321,7 @@ static void pipeline_close(struct pipeline *pipeline)
     tare_operator_release(pipeline->scan);
     tare_operator_release(pipeline->filter);
     tare_operator_release(pipeline->aggregate);
-    pipeline->backend->close(pipeline->backend);
+    pipeline->backend->calls->close(pipeline->backend);
     tare_engine_tier_set(pipeline->engine, TARE_TIER_DEVICE, 0);
     cache_close(&pipeline->cache);
     spool_close(&pipeline->spool);

@@ -29,7 +29,10 @@ struct backend {
     const char *device_name;
     uint64_t memory_bytes;
     bool timing;
+    const struct backend_calls *calls;
+};
 
+struct backend_calls {
     /* Sets keep[i] to 1 where both of the row's bytes are letters, and else to 0. */
     void (*filter)(struct backend *backend, const struct batch *batch, uint8_t *keep,
                    tare_operator *op);
