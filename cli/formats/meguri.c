@@ -27,9 +27,9 @@ static const struct field fields[] = {
     {"mem", "held_heap_inuse_bytes", "held_heap_bytes", WHOLE, 0, "held_heap_inuse_bytes", true},
     {"mem", "total_alloc_bytes", "alloc_bytes", WHOLE, 0, "total_alloc_bytes", false},
     {"mem", "mallocs", "allocs", WHOLE, 0, "mallocs", false},
-    {"mem", "num_gc", "gc_collections", WHOLE, 0, NULL, false},
-    {"mem", "gc_pause_total_ns", "gc_pause_seconds", WHOLE, -9, NULL, false},
-    {"mem", "gc_cpu_fraction", "gc_cpu_fraction", REAL, 0, NULL, false},
+    {"mem", "num_gc", "gc_collections", WHOLE, 0, "mallocs", false},
+    {"mem", "gc_pause_total_ns", "gc_pause_seconds", WHOLE, -9, "mallocs", false},
+    {"mem", "gc_cpu_fraction", "gc_cpu_fraction", REAL, 0, "mallocs", false},
     {"disk", "bytes_written", "written_bytes", WHOLE, 0, NULL, false},
     {"disk", "bytes_read", "read_bytes", WHOLE, 0, NULL, false},
     {"disk", "output_bytes", "output_bytes", WHOLE, 0, NULL, false},
@@ -167,8 +167,7 @@ static void read_provenance(struct import *import, struct json_object *document)
     replace_text(&provenance->stamp, host->box && provenance->corpus.name ? "measured" : "smoke");
     import_start_time(import, import_text(document, "started_at"));
     if (import_text(document, "pprof_dir"))
-        text_pairs_set(&import->record->settings, "profile_dir",
-                       import_text(document, "pprof_dir"));
+        text_pairs_set(&import->record->settings, "pprof_dir", import_text(document, "pprof_dir"));
 }
 
 enum { MOST_STAGES = 4096 };
@@ -314,7 +313,7 @@ static void write_ledger(struct ledger *ledger, const struct name_table *stages)
     }
     json_end_array(json);
     json_write_optional_string(json, "pprof_dir",
-                               text_pairs_get(&ledger->record->settings, "profile_dir"));
+                               text_pairs_get(&ledger->record->settings, "pprof_dir"));
     json_end_object(json);
 }
 

@@ -112,11 +112,11 @@ const char *ledger_why_smoke(const struct ledger_facts *facts)
     bool has_box = facts->box && *facts->box;
     if (!facts->corpus)
         return has_box ? "no corpus is named" : "no box or corpus is named";
+    if (!has_box)
+        return "no box is named";
     if (!facts->corpus_sha256)
         return "the corpus can't be read";
-    if (!facts->corpus_bytes)
-        return "the corpus is empty";
-    return has_box ? NULL : "no box is named";
+    return facts->corpus_bytes ? NULL : "the corpus is empty";
 }
 
 static void append_fact(struct buffer *out, const char *lead, const char *text)

@@ -170,6 +170,15 @@ class Readers(ImportTest):
         self.assertEqual(self.read(found, "--to", "meguri"),
                          json.loads((SAMPLES / "meguri.json").read_text()))
 
+    def test_a_meguri_ledger_is_reported_with_only_what_it_says(self):
+        ledger = json.loads((SAMPLES / "meguri.json").read_text())
+        ledger["provenance"]["box"] = ""
+        ledger["stages"][1]["mem"]["mallocs"] = 0
+        self.assertNotIn("stage.idle.gc_collections", self.cells(ledger)["default"][0])
+        text = self.tare("report", "input").stdout
+        self.assertIn("smoke: no box is named", text)
+        self.assertNotIn("Folded stacks", text)
+
     def test_input_without_results_is_refused_with_the_cause(self):
         self.refuses("", "is empty")
         self.refuses("compiling\n[INFO] done\n", "found no results", "hyperfine")
