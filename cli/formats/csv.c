@@ -15,6 +15,8 @@ struct reader {
     struct csv_table table;
     struct csv_columns columns;
     const struct csv_row *row;
+    struct name_table groups;      /* of rows with one cell, side and revision */
+    VECTOR(size_t) first_of_group; /* an index into the trials */
 };
 
 /* "" where the file has no such column. */
@@ -119,6 +121,13 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
                        struct trial *trial, struct error *error)
 {
     unsigned design;
+    if (column->varies) {
+        struct csv_column own = csv_column_in_row(column, field_of(reader, ROLE_NAME),
+                                                  field_of(reader, ROLE_UNIT), &reader->import);
+        bool ok = read_value(reader, &own, field, trial, error);
+        free(own.name);
+        return ok && record_check_limits(reader->import.record, error);
+    }
     if (column->role == ROLE_METRIC)
         return read_value(reader, column, field, trial, error);
     if (!*field)
@@ -138,8 +147,9 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
     case ROLE_SUMMARY:
         return read_summary(field, trial, error);
     case ROLE_REVISION:
+    case ROLE_STATUS:
     case ROLE_NOTE:
-        text_pairs_set(&trial->notes, column->role == ROLE_NOTE ? column->name : "revision",
+        text_pairs_set(&trial->notes, column->role == ROLE_REVISION ? "revision" : column->name,
                        csv_unguarded(field));
         return true;
     default:
@@ -147,20 +157,47 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
     }
 }
 
-/* Text that varies within a cell may tell benchmarks apart, which would then be pooled. */
+/* Text that varies within a cell of one revision may tell benchmarks apart, which would then
+   be pooled. */
 static void warn_of_pooling(struct reader *reader, const struct trial *trial)
 {
     const struct record *record = reader->import.record;
-    const struct trial *first =
-        &record->trials.items[record->cells.items[trial->cell].trials.items[0]];
-    if (*field_of(reader, ROLE_TIME) || *field_of(reader, ROLE_REVISION))
+    const char *revision = field_of(reader, ROLE_REVISION);
+    if (!trial->notes.count || trial->failure)
         return;
-    VECTOR_EACH (note, &trial->notes)
-        if (!text_equals(note->value, text_pairs_get(&first->notes, note->key)))
+    char *key = format_text("%u %d %s", trial->cell, (int)trial->side,
+                            *revision ? revision : field_of(reader, ROLE_TIME));
+    size_t group = name_table_intern(&reader->groups, key);
+    free(key);
+    if (group == reader->first_of_group.count)
+        *vector_push(&reader->first_of_group) = record->trials.count - 1;
+    const struct trial *first = &record->trials.items[reader->first_of_group.items[group]];
+    VECTOR_EACH (note, &trial->notes) {
+        /* A history keeps machines and branches apart by itself. */
+        bool is_label =
+            text_find(JSON_KEYS("time", "machine", "host", "branch"), note->key) != NAME_NOT_FOUND;
+        if (!(is_label && (*revision || *field_of(reader, ROLE_TIME))) &&
+            !text_equals(note->value, text_pairs_get(&first->notes, note->key)))
             import_warn(&reader->import,
                         "rows that differ in \"%.60s\" are samples of one "
                         "benchmark; name that column \"cell\" if it tells benchmarks apart",
                         note->key);
+    }
+}
+
+/* NULL for a row that completed. */
+static const char *failure_of(const struct reader *reader)
+{
+    const char *failure = field_of(reader, ROLE_FAILURE);
+    const char *status = field_of(reader, ROLE_STATUS);
+    if (reader->columns.is_own)
+        return *failure ? failure : NULL;
+    if (!csv_is_absent(failure) && !IS_WORD(failure, "0", "false", "no"))
+        return failure;
+    return IS_WORD(status, "fail", "failed", "failure", "error", "crashed", "skip", "skipped",
+                   "timeout")
+               ? status
+               : NULL;
 }
 
 static bool read_row(struct reader *reader, struct error *error)
@@ -181,8 +218,7 @@ static bool read_row(struct reader *reader, struct error *error)
     struct trial *trial = import_trial(&reader->import, cell, side, error);
     if (!trial)
         return false;
-    if (!csv_is_absent(field_of(reader, ROLE_FAILURE)))
-        trial->failure = copy_text(field_of(reader, ROLE_FAILURE));
+    trial->failure = copy_text(failure_of(reader));
     for (size_t i = 0; i < reader->columns.list.count; i++) {
         const struct csv_column *column = &reader->columns.list.items[i];
         if (!read_field(reader, column, csv_field(&reader->table, reader->row, i), trial, error))
@@ -226,13 +262,10 @@ static void keep_provenance(struct record *record)
 /* A spreadsheet's last row may add up the others, and is no sample. */
 static void drop_total(const struct input *input, struct reader *reader)
 {
-    static const char *const words[] = {"total", "totals", "grand total", "average"};
     struct csv_table *table = &reader->table;
     const struct csv_row *last = &table->rows.items[table->rows.count - 1];
     const char *label = csv_field(table, last, 0);
-    bool is_total = false;
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        is_total |= strcasecmp(label, words[i]) == 0;
+    bool is_total = IS_WORD(label, "total", "totals", "grand total", "average");
     for (const struct csv_row *row = table->rows.items + table->header; row < last; row++)
         is_total &= !text_equals(label, csv_field(table, row, 0));
     if (!is_total || table->rows.count < table->header + 3)
@@ -247,6 +280,11 @@ static bool read_text(const struct input *input, struct record *record, struct e
 {
     struct reader reader = {.import = import_begin(record, "CSV")};
     bool ok = csv_table_read(input, &reader.table, error);
+    size_t doubtful = ok ? csv_table_doubtful_line(&reader.table) : 0;
+    if (doubtful)
+        import_warn(&reader.import,
+                    "%s:%zu: line %zu is taken as the header, and all above it is left out",
+                    input->name, doubtful, reader.table.rows.items[reader.table.header].line);
     if (ok && !text_starts_with(input->text, CSV_OWN_COLUMNS))
         drop_total(input, &reader);
     ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error);
@@ -257,6 +295,8 @@ static bool read_text(const struct input *input, struct record *record, struct e
     }
     count_rounds_from_one(record);
     keep_provenance(record);
+    name_table_free(&reader.groups);
+    vector_free(&reader.first_of_group);
     csv_columns_free(&reader.columns);
     csv_table_free(&reader.table);
     return import_end(&reader.import, ok, input->name, error);

@@ -20,6 +20,9 @@ static const char *const role_names[ROLE_METRIC][5] = {
     [ROLE_REVISION] = {"revision", "commit", "sha"},
     [ROLE_FAILURE] = {"failure"},
     [ROLE_SUMMARY] = {"summary"},
+    [ROLE_UNIT] = {"unit", "units", "time_unit"},
+    [ROLE_STATUS] = {"status"},
+    [ROLE_NAME] = {"metric"},
 };
 
 /* What a column's fields are. Lines are 0 where there is no such field. */
@@ -171,7 +174,7 @@ static void name_metric(struct csv_column *column, const struct survey *survey)
 static bool may_have_role(const struct finder *finder, size_t index, enum role role,
                           bool is_own_name)
 {
-    if (role != ROLE_TIME && is_own_name)
+    if (role < ROLE_UNIT && role != ROLE_TIME && is_own_name)
         return true;
     struct survey survey = survey_column(finder->table, index);
     if (role != ROLE_TIME)
@@ -244,16 +247,18 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
     if (!*column->name)
         return fail(error, "%s:%zu: column %zu has values but no name", finder->input->name,
                     header->line, index + 1);
-    if (survey.texts &&
-        text_find(JSON_KEYS("unit", "units", "time_unit"), column->name) != NAME_NOT_FOUND)
-        return fail(error,
-                    "%s:%zu: tare reads no column of units; give each metric a column, "
-                    "named as in \"latency (ms)\"",
-                    finder->input->name, header->line);
     /* Among hashes or versions, some may be all digits. */
     bool has_meaning = metric_meaning_of(column->name).better != BETTER_UNKNOWN;
     if (survey.texts > survey.numbers && !(has_meaning && survey.numbers)) {
         column->role = ROLE_NOTE;
+        time_t when;
+        if (survey.numbers ||
+            (isdigit((unsigned char)*survey.text) && !date_parse(survey.text, DAY_FIRST, &when) &&
+             !date_parse(survey.text, MONTH_FIRST, &when)))
+            import_warn(
+                finder->import,
+                "%s:%zu: \"%.60s\" is not a number, so \"%.60s\" is kept as text and is no metric",
+                finder->input->name, survey.text_line, survey.text, column->heading);
         return true;
     }
     if (survey.texts)
@@ -261,10 +266,97 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
                     finder->input->name, survey.text_line, survey.text, column->heading);
     if (!finder->columns->is_own)
         name_metric(column, &survey);
+    return true;
+}
+
+static void add_metric(struct csv_column *column, struct import *import)
+{
     column->measure.metric =
-        import_metric(finder->import, column->name, column->unit ? unit_name(column->unit) : NULL);
-    column->unit =
-        unit_from_name(finder->import->record->metrics.items[column->measure.metric].unit);
+        import_metric(import, column->name, column->unit ? unit_name(column->unit) : NULL);
+    column->unit = unit_from_name(import->record->metrics.items[column->measure.metric].unit);
+}
+
+static bool is_plain_value(const char *name)
+{
+    return text_find(JSON_KEYS("value", "score", "result"), name) != NAME_NOT_FOUND;
+}
+
+struct csv_column csv_column_in_row(const struct csv_column *column, const char *metric,
+                                    const char *unit, struct import *import)
+{
+    const char *stem = *metric ? metric : column->heading;
+    bool is_nameless = !*metric && is_plain_value(column->name);
+    struct foreign_unit parsed = foreign_unit_parse(unit);
+    struct csv_column own = {column->heading, ROLE_METRIC, fold_case(stem),
+                             .measure.scale = parsed.scale, .marks = column->marks};
+    if (is_nameless && *unit && (parsed.unit != UNIT_SECONDS || parsed.subject_length)) {
+        own.measure = import_measure(import, unit, strlen(unit));
+        replace_text(&own.name, import->record->metrics.items[own.measure.metric].name);
+    } else if (parsed.unit != UNIT_COUNT) {
+        stem = is_nameless ? "wall" : stem;
+        name_with_unit(&own, stem, strlen(stem), parsed.unit);
+    } else {
+        /* A unit that tare doesn't know stays in the name, so that two are never pooled. */
+        char *heading = *unit ? format_text("%s %s", stem, unit) : copy_text(stem);
+        own.heading = heading;
+        free(own.name);
+        own.name = fold_case(heading);
+        name_metric(&own, &(struct survey){0});
+        own.heading = column->heading;
+        free(heading);
+    }
+    add_metric(&own, import);
+    return own;
+}
+
+/* The columns of units and of metrics' names describe the one named "value", or else the one
+   whose heading gives no unit. */
+static bool find_varying(const struct finder *finder, struct error *error)
+{
+    struct csv_columns *columns = finder->columns;
+    size_t unit = columns->by_role[ROLE_UNIT];
+    size_t name = columns->by_role[ROLE_NAME];
+    if (unit == NAME_NOT_FOUND && name == NAME_NOT_FOUND)
+        return true;
+    for (int by_name = 1; by_name >= 0; by_name--) {
+        struct csv_column *found = NULL;
+        size_t count = 0;
+        VECTOR_EACH (column, &columns->list) {
+            bool has_unit = column->unit || text_ends_with(column->heading, "_seconds") ||
+                            text_ends_with(column->heading, "_bytes");
+            if (column->role == ROLE_METRIC && !has_unit &&
+                (!by_name || is_plain_value(column->name))) {
+                found = column;
+                count++;
+            }
+        }
+        if (count == 1) {
+            found->varies = true;
+            return true;
+        }
+    }
+    if (name != NAME_NOT_FOUND)
+        columns->list.items[name].role = ROLE_NOTE;
+    return unit == NAME_NOT_FOUND ||
+           fail(error,
+                "%s:%zu: it is unclear which column the units are for; name that one \"value\", or "
+                "put units in the headings, as in \"latency (ms)\"",
+                finder->input->name, finder->table->rows.items[finder->table->header].line);
+}
+
+/* These tables mix samples with aggregates, parameters or totals over many iterations. */
+static bool refuse_other_tools(const struct finder *finder, struct error *error)
+{
+    static const char *const signs[][2] = {
+        {"error_occurred", "run Google Benchmark with --benchmark_format=json"},
+        {"score error (99.9%)", "run JMH with -rf json"},
+        {"sample_measured_value", "give the folder target/criterion"},
+    };
+    VECTOR_EACH (column, &finder->columns->list)
+        for (size_t i = 0; i < COUNT_OF(signs); i++)
+            if (!finder->columns->is_own && text_equals(column->name, signs[i][0]))
+                return fail(error, "%s: this tool's CSV does not hold plain samples; %s",
+                            finder->input->name, signs[i][1]);
     return true;
 }
 
@@ -272,17 +364,18 @@ static bool check_names(const struct finder *finder, struct error *error)
 {
     struct name_table names = {0};
     size_t notes = 0;
+    size_t metrics = 0;
     bool ok = true;
     VECTOR_EACH (column, &finder->columns->list) {
         size_t known = names.entries.count;
+        metrics += column->role == ROLE_METRIC;
         if (ok && column->role != ROLE_NONE && name_table_intern(&names, column->name) < known)
             ok = fail(error, "two columns give \"%.200s\"; rename one", column->name);
         if (ok && column->role == ROLE_NOTE && ++notes > MOST_NOTES)
             ok = fail(error, "more than the limit of %d columns of text", MOST_NOTES);
     }
     name_table_free(&names);
-    if (ok && !finder->import->record->metrics.count &&
-        finder->columns->by_role[ROLE_FAILURE] == NAME_NOT_FOUND)
+    if (ok && !metrics && finder->columns->by_role[ROLE_FAILURE] == NAME_NOT_FOUND)
         ok = fail(error, "no column holds a metric; a duration under \"time\" needs its unit, as "
                          "in \"time (ms)\"");
     return ok || fail_within(error, "%s:%zu", finder->input->name,
@@ -304,6 +397,8 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
             .measure.scale = UNSCALED};
         free(trimmed);
     }
+    if (!refuse_other_tools(&finder, error))
+        return false;
     assign_roles(&finder);
     unsigned file_marks = 0;
     for (size_t i = 0; i < header->count; i++) {
@@ -313,8 +408,13 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
             return false;
         file_marks |= column->role == ROLE_METRIC ? column->marks : 0;
     }
-    VECTOR_EACH (column, &columns->list)
+    if (!find_varying(&finder, error))
+        return false;
+    VECTOR_EACH (column, &columns->list) {
         column->marks = column->marks ? column->marks : file_marks;
+        if (column->role == ROLE_METRIC && !column->varies)
+            add_metric(column, import);
+    }
     return check_names(&finder, error);
 }
 

@@ -16,6 +16,9 @@ enum role {
     ROLE_REVISION,
     ROLE_FAILURE,
     ROLE_SUMMARY,
+    ROLE_UNIT,
+    ROLE_STATUS,
+    ROLE_NAME,   /* of the row's metric */
     ROLE_METRIC, /* this and those after it may occur many times */
     ROLE_NOTE,
     ROLE_NONE, /* row numbers, or nothing at all */
@@ -28,6 +31,7 @@ struct csv_column {
     struct measure measure;
     enum unit unit; /* UNIT_COUNT where neither the heading nor a field gives one */
     bool unit_in_fields;
+    bool varies;    /* each row says what it measures, or in which unit */
     unsigned marks; /* the decimal marks that its numbers use, or else the file's */
     enum date_order date_order;
 };
@@ -42,6 +46,11 @@ struct csv_columns {
 bool csv_columns_find(const struct input *input, const struct csv_table *table,
                       struct import *import, struct csv_columns *columns, struct error *error);
 void csv_columns_free(struct csv_columns *columns);
+
+/* A column that varies, as it is in a row with that metric and unit, of which either may be "".
+   The caller frees its name. */
+struct csv_column csv_column_in_row(const struct csv_column *column, const char *metric,
+                                    const char *unit, struct import *import);
 
 /* The field without the apostrophe that keeps a spreadsheet from running it. */
 const char *csv_unguarded(const char *field);

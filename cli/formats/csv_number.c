@@ -2,20 +2,18 @@
 #include "formats/csv_number.h"
 
 #include <ctype.h>
-#include <strings.h>
+
+#include "formats/lines.h"
 
 #define DIGITS "0123456789"
 
 bool csv_is_absent(const char *field)
 {
-    static const char *const words[] = {"",     "-",    "--",  "na",     "n/a",    "#n/a",
-                                        "null", "none", "nil", "\u2013", "\u2014", "#div/0!"};
     if (isdigit((unsigned char)*field))
         return false;
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(field, words[i]) == 0)
-            return true;
-    return !strpbrk(field, DIGITS) && decimal_length(field) == strlen(field);
+    return IS_WORD(field, "", "-", "--", "na", "n/a", "#n/a", "null", "none", "nil", "\u2013",
+                   "\u2014", "#div/0!") ||
+           (!strpbrk(field, DIGITS) && decimal_length(field) == strlen(field));
 }
 
 /* The length of a space or an apostrophe, such as parts thousands. */

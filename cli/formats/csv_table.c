@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "formats/csv_number.h"
+#include "formats/lines.h"
 #include "support/bounds.h"
 
 enum { SAMPLE_ROWS = 50, MOST_COLUMNS = 100000 };
@@ -86,12 +87,42 @@ static bool split(const struct input *input, struct csv_table *table, size_t mos
     return ok || fail_within(error, "%s:%zu", input->name, splitter.row.line);
 }
 
-static bool has_number(const struct csv_table *table, const struct csv_row *row)
+static bool has_field(const struct csv_table *table, const struct csv_row *row,
+                      bool (*fits)(const char *field))
 {
     for (size_t i = 0; i < row->count && i < MOST_COLUMNS; i++)
-        if (csv_is_number(csv_field(table, row, i)))
+        if (fits(csv_field(table, row, i)))
             return true;
     return false;
+}
+
+static bool has_number(const struct csv_table *table, const struct csv_row *row)
+{
+    return has_field(table, row, csv_is_number);
+}
+
+static bool stands_for_number(const char *field)
+{
+    return *field && csv_is_absent(field);
+}
+
+static bool is_usual_heading(const char *field)
+{
+    return IS_WORD(field, "cell", "benchmark", "name", "side", "wall", "wall_seconds");
+}
+
+/* Whether a row with no number is a better header than the one so far. It may as well be a
+   sample that failed, as in "put,NaN". */
+static bool displaces_header(const struct csv_table *table, const struct csv_row *row,
+                             bool has_numbers)
+{
+    const struct csv_row *header = &table->rows.items[table->header];
+    if (row->count == header->count && has_field(table, row, stands_for_number))
+        return false;
+    if (row->filled != header->filled)
+        return row->filled > header->filled;
+    return !has_numbers &&
+           (has_field(table, row, is_usual_heading) || !has_field(table, header, is_usual_heading));
 }
 
 /* The header is the fullest row of names; among equals, the last before any numbers. Gives
@@ -105,10 +136,7 @@ static size_t find_header(struct csv_table *table)
     bool has_numbers = false;
     for (size_t i = 0; i < sampled; i++) {
         bool numbers = has_number(table, &rows[i]);
-        bool is_certain =
-            fullest && strcasecmp(csv_field(table, &rows[table->header], 0), "cell") == 0;
-        if (!numbers && (rows[i].filled > fullest ||
-                         (rows[i].filled == fullest && !has_numbers && !is_certain))) {
+        if (!numbers && (!fullest || displaces_header(table, &rows[i], has_numbers))) {
             table->header = i;
             fullest = rows[i].filled;
             fitting = 0;
@@ -214,6 +242,22 @@ bool csv_table_read(const struct input *input, struct csv_table *table, struct e
     if (!table->rows.count || has_number(table, &table->rows.items[table->header]))
         return fail(error, "%s: found no header; the first row must name the columns", input->name);
     return check_rows(input, table, error);
+}
+
+size_t csv_table_doubtful_line(const struct csv_table *table)
+{
+    const struct csv_row *header = &table->rows.items[table->header];
+    size_t with_numbers = 0;
+    for (const struct csv_row *row = table->rows.items; row < header; row++) {
+        bool is_comment = *csv_field(table, row, 0) == '#';
+        if (is_comment || row->filled < 2 ||
+            (row->count == header->count && same_names(table, row, header)))
+            continue;
+        with_numbers += has_number(table, row);
+        if (row->filled >= header->filled || with_numbers > 1)
+            return row->line;
+    }
+    return 0;
 }
 
 void csv_table_free(struct csv_table *table)

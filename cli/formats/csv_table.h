@@ -28,6 +28,9 @@ bool csv_table_detect(const struct input *input);
 bool csv_table_read(const struct input *input, struct csv_table *table, struct error *error);
 void csv_table_free(struct csv_table *table);
 
+/* A line above the header that could be part of a table and no title; else 0. */
+size_t csv_table_doubtful_line(const struct csv_table *table);
+
 static inline const char *csv_field(const struct csv_table *table, const struct csv_row *row,
                                     size_t column)
 {

@@ -2,18 +2,9 @@
 #include "formats/foreign_unit.h"
 
 #include <math.h>
-#include <strings.h>
 
+#include "formats/lines.h"
 #include "support/units.h"
-
-static bool is_word(const char *text, const char *const *words)
-{
-    for (; *words; words++)
-        if (strcasecmp(text, *words) == 0)
-            return true;
-    return false;
-}
-#define IS_WORD(text, ...) is_word(text, (const char *const[]){__VA_ARGS__, NULL})
 
 /* UNIT_COUNT unless the symbol is one of time or size. */
 static enum unit symbol_unit(const char *symbol, struct scale *scale)

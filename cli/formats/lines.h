@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 
 /* A part of a NUL-ended text. */
 struct span {
@@ -82,5 +83,15 @@ static inline bool span_split(struct span span, const char *mark, struct span *b
     *after = span_between(at + strlen(mark), span_end(span));
     return true;
 }
+
+static inline bool is_word(const char *text, const char *const *words)
+{
+    for (; *words; words++)
+        if (strcasecmp(text, *words) == 0)
+            return true;
+    return false;
+}
+/* Whether the text is one of the words, in any letter case. */
+#define IS_WORD(text, ...) is_word(text, (const char *const[]){__VA_ARGS__, NULL})
 
 #endif

@@ -88,7 +88,7 @@ class Csv(ImportTest):
                 ("side,rows\nleft,1\n", 2, "reference or candidate"),
                 ("cell,cost\na,1 ms\nb,2\n", 3, "has no unit"),
                 ("wall,Wall (ms)\n1,2\n", 1, "two columns"),
-                ("cell,value,unit\na,1,ms\n", 1, "column of units"),
+                ("cell,low,high,unit\na,1,2,ms\n", 1, "which column the units"),
                 ("cell,,rows\na,1,2\n", 1, "no name")):
             with self.subTest(text=text):
                 self.refuses(text, f"a.csv:{line}: ", cause, name="a.csv")
@@ -96,6 +96,55 @@ class Csv(ImportTest):
 
     def test_text_that_may_tell_benchmarks_apart_is_pointed_out(self):
         self.assertIn('"engine"', self.read("engine,wall\na,1\nb,2\n")["warnings"][0])
+        self.assertIn('"engine"', self.read("revision,engine,wall\nr,a,1\nr,b,2\n")["warnings"][0])
+        self.assertFalse(self.read("revision,author,wall\nr,a,1\ns,b,2\n").get("warnings"))
+
+    def test_a_first_row_with_no_number_is_no_header(self):
+        for header, word in (("name,rows", "NaN"), ("Command,rows", "n/a"), ("rows,Name", "")):
+            with self.subTest(header=header):
+                rows = [("a", word), ("b", "2")]
+                lines = [",".join(row if word else reversed(row)) for row in rows]
+                self.assertEqual(self.cells("\n".join([header, *lines])),
+                                 {"a": [{}], "b": [{"rows": 2}]})
+        self.assertEqual(self.cells("rows\nNaN\n2\n"), {"default": [{}, {"rows": 2}]})
+        self.refuses("name,wall\na,timeout\nb,2\n", "input:2", '"timeout" under "wall"')
+
+    def test_what_may_be_data_above_the_header_is_pointed_out(self):
+        for text in ("test,rows\na,timeout\nb,2\n", "x,y\n1,2\n3,4\nx,y,z\n5,6,7\n"):
+            self.assertIn("all above it is left out", self.read(text)["warnings"][0])
+        self.assertFalse(self.read("Nightly, 2026\ncell,wall,rows\na,1,2\n").get("warnings"))
+
+    def test_a_column_of_figures_that_is_kept_as_text_is_pointed_out(self):
+        for fields in (("0:01:23", "0:01:23", "0:01:23"), ("5", "hung", "hung")):
+            text = "cell,rows,cost\n" + "".join(f"a,1,{field}\n" for field in fields)
+            self.assertIn('"cost" is kept as text', self.read(text)["warnings"][0])
+
+    def test_a_column_of_units_converts_each_row(self):
+        self.assertEqual(
+            self.cells("name,value,unit,rows\na,990,µs,1\na,1.01,ms,1\nb,3,ops/ms,1\nb,4,hits,1\n"),
+            {"a": [{"wall_seconds": 0.00099, "rows": 1}, {"wall_seconds": 0.00101, "rows": 1}],
+             "b": [{"ops_per_second": 3000, "rows": 1}, {"hits": 4, "rows": 1}]})
+        self.assertEqual(self.cells("cell,Latency,Units\na,2,ms\na,3,ticks\n"),
+                         {"a": [{"latency_seconds": 0.002}, {"latency_ticks": 3}]})
+
+    def test_a_column_of_metrics_names_each_row(self):
+        self.assertEqual(
+            self.cells("cell,metric,value,unit\na,wall,2,ms\na,RSS,1,KiB\na,rows,7,\n"),
+            {"a": [{"wall_seconds": 0.002}, {"peak_rss_bytes": 1024}, {"rows": 7}]})
+        self.assertEqual(self.cells("metric,value\nwall_ms,2\nrows,7\n"),
+                         {"default": [{"wall_seconds": 0.002}, {"rows": 7}]})
+
+    def test_a_row_that_failed_is_no_sample(self):
+        self.assertEqual(self.cells("status,wall\nok,2\nFAILED,0\nskipped,0\n"),
+                         {"default": [*walls(2), "FAILED", "skipped"]})
+        self.assertEqual(self.cells("failure,wall\nFALSE,2\n0,3\nTRUE,0\n"),
+                         {"default": [*walls(2, 3), "TRUE"]})
+
+    def test_another_tools_table_of_aggregates_is_refused_with_the_way_out(self):
+        self.refuses("name,iterations,real_time,time_unit,error_occurred\nBM_a_cv,3,0.1,ns,\n",
+                     "--benchmark_format=json")
+        self.refuses('"Benchmark","Score","Score Error (99.9%)","Unit"\n"a",1,2,"ops/s"\n',
+                     "-rf json")
 
 
 if __name__ == "__main__":
