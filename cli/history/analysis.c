@@ -24,8 +24,12 @@ static void add_link(struct chain *chain, const struct past_point *point)
 static struct drift find_drift(const struct trend *trend, double least_change)
 {
     struct chain chain = {0};
+    /* One run cut short before its third pair would leave the whole product with no interval. */
+    bool has_errors = false;
     VECTOR_EACH (point, &trend->points)
-        if (point->ratio > 0)
+        has_errors |= point->ratio > 0 && isfinite(point->ratio_error);
+    VECTOR_EACH (point, &trend->points)
+        if (point->ratio > 0 && (!has_errors || isfinite(point->ratio_error)))
             add_link(&chain, point);
     double sum = 0;
     double variance = 0;

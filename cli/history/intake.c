@@ -32,24 +32,49 @@ static const char *note_or_empty(const struct trial *trial, const char *key)
     return note ? note : "";
 }
 
-static bool has_revision_notes(const struct record *record)
+static const char *prefer(const char *label, const char *note)
 {
-    VECTOR_EACH (trial, &record->trials)
-        if (*note_or_empty(trial, "revision") || *note_or_empty(trial, "time"))
+    return label || !*note ? label : note;
+}
+
+/* What the user's labels leave open, from the notes that a CSV's columns became. */
+static struct labels labels_of(const struct trial *trial, const struct labels *given)
+{
+    return (struct labels){
+        .revision = prefer(given->revision, note_or_empty(trial, "revision")),
+        .branch = prefer(given->branch, note_or_empty(trial, "branch")),
+        .machine = prefer(prefer(given->machine, note_or_empty(trial, "machine")),
+                          note_or_empty(trial, "host")),
+        .time = prefer(given->time, note_or_empty(trial, "time")),
+    };
+}
+
+/* The two sides of a comparison are one run, though their revisions differ. */
+static bool has_labels_in_notes(const struct record *record)
+{
+    if (record->design != DESIGN_BLOCKS && record->provenance.subjects[SIDE_CANDIDATE].revision)
+        return false;
+    VECTOR_EACH (trial, &record->trials) {
+        struct labels own = labels_of(trial, &(struct labels){0});
+        if (own.revision || own.branch || own.machine || own.time)
             return true;
+    }
     return false;
 }
 
-/* By revision; and by time only where there is none, since each sample of one revision may
-   have a time of its own. */
-static struct trial_groups group_by_revision(const struct record *record)
+/* By machine, branch and revision; and by time only where there is no revision, since each
+   sample of one may have a time of its own. */
+static struct trial_groups group_into_runs(const struct record *record)
 {
     struct trial_groups groups = {0};
     struct name_table keys = {0};
     VECTOR_EACH (trial, &record->trials) {
-        const char *revision = note_or_empty(trial, "revision");
-        size_t index =
-            name_table_intern(&keys, *revision ? revision : note_or_empty(trial, "time"));
+        struct labels own = labels_of(trial, &(struct labels){0});
+        char *key =
+            format_text("%s\n%s\n%s", own.machine ? own.machine : "", own.branch ? own.branch : "",
+                        own.revision ? own.revision : note_or_empty(trial, "time"));
+        size_t index = name_table_intern(&keys, key);
+        free(key);
         struct trial_group *group =
             index == groups.count ? vector_push(&groups) : &groups.items[index];
         *vector_push(group) = trial;
@@ -94,8 +119,9 @@ static bool store_parts(struct adding *adding, const struct record *record,
         fail(error, "%s holds %zu runs, so --revision and --time don't apply", name, groups->count);
     VECTOR_EACH (group, groups) {
         struct record part = {0};
+        struct labels own = labels_of(group->items[0], labels);
         ok = ok && copy_group(record, group, &part, error) &&
-             store(adding, &part, NULL, labels, error);
+             store(adding, &part, NULL, &own, error);
         record_free(&part);
     }
     return ok;
@@ -104,13 +130,10 @@ static bool store_parts(struct adding *adding, const struct record *record,
 static bool store_runs(struct adding *adding, const struct record *record, const char *text,
                        const char *name, struct error *error)
 {
-    struct labels labels = adding->intake->labels;
-    if (!has_revision_notes(record))
-        return store(adding, record, text, &labels, error);
-    struct trial_groups groups = group_by_revision(record);
-    const struct text_pairs *notes = &record->trials.items[0].notes;
-    labels.revision = labels.revision ? labels.revision : text_pairs_get(notes, "revision");
-    labels.time = labels.time ? labels.time : text_pairs_get(notes, "time");
+    if (!has_labels_in_notes(record))
+        return store(adding, record, text, &adding->intake->labels, error);
+    struct trial_groups groups = group_into_runs(record);
+    struct labels labels = labels_of(record->trials.items, &adding->intake->labels);
     bool ok = text && groups.count == 1 ? store(adding, record, text, &labels, error)
                                         : store_parts(adding, record, &groups, name, error);
     VECTOR_EACH (group, &groups)
@@ -175,6 +198,7 @@ static bool is_one_result(const char *folder)
 static bool find_records(const char *root, struct text_list *found, struct error *error)
 {
     struct text_list folders = {0};
+    struct text_list others = {0};
     text_list_add(&folders, root);
     bool ok = true;
     for (size_t next = 0; ok && next < folders.count; next++) {
@@ -189,10 +213,17 @@ static bool find_records(const char *root, struct text_list *found, struct error
                 text_list_add(found, path);
             else if (visible && S_ISDIR(status.st_mode))
                 text_list_add(&folders, path);
+            else if (visible)
+                text_list_add(&others, path);
             free(path);
         }
         text_list_free(&names);
     }
+    if (ok && found->count && others.count)
+        print_warning("left out %zu file%s whose name does not end in .json, such as %s; name "
+                      "those to add them",
+                      others.count, plural(others.count), others.items[0]);
+    text_list_free(&others);
     text_list_free(&folders);
     return ok && (found->count || fail(error, "%s holds no .json file and no run directory", root));
 }

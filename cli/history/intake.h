@@ -12,7 +12,8 @@ struct intake {
 };
 
 /* Adds files, run directories and folders of them in one transaction: all, or nothing. A
-   record whose trials have notes named `revision` or `time` becomes a run for each of those. */
+   record whose trials have notes that name their revision, time, machine or branch becomes a run
+   for each. */
 bool history_add(struct intake *intake, const char *const *paths, size_t count,
                  struct error *error);
 

@@ -111,7 +111,9 @@ struct new_points points_of(const struct record *record, const char *machine)
 {
     struct new_points points = {0};
     struct sample_list samples = sorted_samples(record, machine, &points.machines);
-    enum side side = record_has_side(record, SIDE_CANDIDATE) ? SIDE_CANDIDATE : SIDE_REFERENCE;
+    /* A comparison that ended before the candidate ran says nothing of the candidate. */
+    bool is_reference = record->design == DESIGN_BLOCKS && !record_has_side(record, SIDE_CANDIDATE);
+    enum side side = is_reference ? SIDE_REFERENCE : SIDE_CANDIDATE;
     for (size_t first = 0, end; first < samples.count; first = end) {
         const struct sample *group = &samples.items[first];
         for (end = first + 1; end < samples.count; end++)

@@ -52,17 +52,20 @@ static struct judgement judge_by_own_contract(const struct record *record)
     return judgement;
 }
 
-/* Of the record as tare writes it, so that its layout in a file makes no difference. */
-static struct digest identify(const struct buffer *canonical, const struct labels *labels)
+/* Of the record as tare writes it, so that its layout in a file makes no difference. One that
+   has its start time is one measurement under any revision; one without may only have the same
+   figures as another. */
+static struct digest identify(const struct buffer *canonical, const struct labels *labels,
+                              bool is_dated)
 {
     struct buffer text = {0};
     struct json_writer json = {.out = &text};
     json_begin_array(&json, NULL);
     json_write_string(&json, NULL, digest_bytes(canonical->data, canonical->length).hex);
-    json_write_string(&json, NULL, labels->revision);
+    json_write_string(&json, NULL, is_dated ? NULL : labels->revision);
     json_write_string(&json, NULL, labels->branch);
     json_write_string(&json, NULL, labels->machine);
-    json_write_string(&json, NULL, labels->time);
+    json_write_string(&json, NULL, is_dated ? NULL : labels->time);
     json_end_array(&json);
     if (text.failed || canonical->failed)
         out_of_memory();
@@ -74,6 +77,7 @@ static struct digest identify(const struct buffer *canonical, const struct label
 struct new_run {
     const struct record *record;
     struct labels labels;
+    const struct labels *given; /* those of them that are not the record's own */
     struct judgement judgement;
     int64_t id; /* stays 0 if the history has the run */
 };
@@ -99,6 +103,28 @@ static bool store_point(struct database *database, const struct new_run *run,
     return database_run(database, statement, NULL, error);
 }
 
+/* Gives the user's revision and time to a run that the history has, so that it isn't counted
+   twice. */
+static bool relabel(struct database *database, const struct new_run *run,
+                    const struct buffer *canonical, const struct digest *digest, time_t when,
+                    struct error *error)
+{
+    static const char update[] =
+        "UPDATE OR IGNORE runs SET digest = ?2, revision = ifnull(?3, revision), time = iif(?4, "
+        "?5, time) "
+        "WHERE digest = ?1 AND (revision IS NOT ifnull(?3, revision) OR (?4 AND time != ?5))";
+    if (!run->given->revision && !run->given->time)
+        return true;
+    struct labels unnamed = run->labels;
+    unnamed.revision = NULL;
+    struct digest earlier = identify(canonical, &unnamed, run->record->provenance.started_at);
+    return database_run(database,
+                        database_query(database, error, update, "tttii", earlier.hex, digest->hex,
+                                       run->given->revision, (int64_t)(run->given->time != NULL),
+                                       (int64_t)when),
+                        NULL, error);
+}
+
 static bool store_run(struct database *database, struct new_run *run, const char *text,
                       struct error *error)
 {
@@ -111,12 +137,13 @@ static bool store_run(struct database *database, struct new_run *run, const char
         return false;
     struct buffer canonical = {0};
     record_to_json(record, &canonical);
-    struct digest digest = identify(&canonical, labels);
+    struct digest digest = identify(&canonical, labels, record->provenance.started_at);
     sqlite3_stmt *statement =
         database_query(database, error, add, "titttttti", digest.hex, (int64_t)when,
                        labels->revision, labels->branch, labels->machine, baseline_of(record),
                        record_title(record), run->judgement.outcome, (int64_t)record->trials.count);
-    bool ok = database_run(database, statement, &run->id, error);
+    bool ok = statement && relabel(database, run, &canonical, &digest, when, error) &&
+              database_run(database, statement, &run->id, error);
     if (ok && run->id) {
         statement = database_query(database, error, "INSERT INTO records VALUES (?, ?)", "it",
                                    run->id, text ? text : canonical.data);
@@ -145,6 +172,7 @@ bool history_store(struct database *database, const struct record *record, const
         .labels = {labels->revision ? labels->revision : subject->revision,
                    labels->branch ? labels->branch : subject->branch, machines,
                    labels->time ? labels->time : record->provenance.started_at},
+        .given = labels,
         .judgement = judge_by_own_contract(record),
     };
     bool ok = store_run(database, &run, text, error);

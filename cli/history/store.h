@@ -21,8 +21,8 @@ struct tally {
     size_t without_revision;
 };
 
-/* Stores the record, unless the history has it under the same labels. `text` is its JSON as the
- * user has it, or NULL to have that written. */
+/* Stores the record, unless the history has it; a new revision or time then relabels its run.
+ * `text` is its JSON as the user has it, or NULL to have that written. */
 bool history_store(struct database *database, const struct record *record, const char *text,
                    const struct labels *labels, struct tally *tally, struct error *error);
 

@@ -68,6 +68,44 @@ class Storing(HistoryTest):
                           for run in self.ask("list")["runs"]],
                          [("one", "b", "m"), ("two", "b", "m")])
 
+    def test_a_revision_or_time_given_later_relabels_the_run(self):
+        self.write("dated.json", measured(1, 1))
+        self.write("undated.json", one_side({"a": [2]}))
+        self.ask("add", "dated.json", "undated.json")
+        self.ask("add", "dated.json", "--revision", "v1", "--time", "2020-01-01T00:00:00Z")
+        self.ask("add", "undated.json", "--revision", "v2")
+        self.assertEqual(self.ask("add", "dated.json"), {"added": 0, "known": 1})
+        runs = self.ask("list")["runs"]
+        self.assertEqual([run["revision"] for run in runs], ["v1", "v2"])
+        self.assertEqual(runs[0]["time"], "2020-01-01T00:00:00Z")
+
+    def test_a_table_of_several_machines_and_branches_keeps_them_apart(self):
+        self.write("all.csv", "revision,host,branch,wall\nr,a,main,1\nr,b,main,9\nr,a,next,2\n")
+        self.ask("add", "all.csv")
+        self.assertEqual([(each["machine"], each["branch"], each["points"][0]["value"])
+                          for each in self.ask("show")["series"]],
+                         [("a", "main", 1), ("a", "next", 2), ("b", "main", 9)])
+
+    def test_a_comparison_saved_as_csv_is_still_one_run_with_its_ratio(self):
+        self.write("gated.json", gated(1, 2, "r0"))
+        self.tare("history", "add", "-",
+                  input=self.tare("convert", "gated.json", "--to", "csv").stdout)
+        point, = self.ask("show")["series"][0]["points"]
+        self.assertEqual((point["revision"], point["ratio"]), ("r1", 2))
+
+    def test_a_comparison_whose_candidate_never_ran_gives_no_point(self):
+        self.add(record(pairs([5], [None]), **stamp(1)))
+        self.assertEqual(self.ask("show")["series"], [])
+
+    def test_a_run_cut_short_does_not_turn_noise_into_drift(self):
+        self.add(gated(1, 1, "r0"), record(pairs([1], [1.3]), **stamp(2)), gated(3, 1, "r2"))
+        self.assertEqual(self.ask("changes")["drifts"], [])
+
+    def test_files_that_a_folder_leaves_out_are_pointed_out(self):
+        self.write("records/a.json", measured(1, 1))
+        self.write("records/go.txt", "BenchmarkA 10 5 ns/op\n")
+        self.assertIn("go.txt", self.tare("history", "add", "records").stderr)
+
     def test_a_run_directory_is_listed_with_its_verdict(self):
         self.write("gate.yaml", {
             "name": "costs", "cells": [{"id": "a", "run": """echo "{\\"cost\\": $COST}" """}],
