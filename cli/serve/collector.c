@@ -94,13 +94,15 @@ static void keep_unread_members(struct ledger *ledger, struct members *earlier)
     }
 }
 
-/* After an exec the new segment's CPU time includes the old one's. */
+/* After an exec the new segment's CPU time includes the old one's. With less than that it
+   has only reused the PID, and taking it for a successor would make the sum fall. */
 static bool has_successor(const struct members *members, const struct snapshot_process *dead)
 {
     VECTOR_EACH (member, members)
         if (member->reading.alive && member->reading.pid == dead->pid &&
             member->reading.pid_namespace == dead->pid_namespace &&
-            text_equals(member->reading.program, dead->program))
+            text_equals(member->reading.program, dead->program) &&
+            cpu_time_of(&member->reading) >= cpu_time_of(dead))
             return true;
     return false;
 }

@@ -14,6 +14,14 @@ bool metric_is_cpu_time(const struct snapshot_metric *metric)
     return metric->derived && text_equals(metric->name, CPU_TIME);
 }
 
+double cpu_time_of(const struct snapshot_process *reading)
+{
+    for (size_t i = reading->series_count; i-- > 0;)
+        if (metric_is_cpu_time(reading->series[i].metric))
+            return reading->series[i].value.as_double;
+    return NAN;
+}
+
 static void add_if_known(struct snapshot_process *process, enum series_type type, const char *name,
                          const char *help, double value)
 {

@@ -12,4 +12,7 @@ void usage_add_series(struct snapshot *readings);
 /* Whether it is the CPU time that was added here, which no segment holds. */
 bool metric_is_cpu_time(const struct snapshot_metric *metric);
 
+/* The seconds that were added to the reading, or NaN. */
+double cpu_time_of(const struct snapshot_process *reading);
+
 #endif
