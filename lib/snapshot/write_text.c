@@ -100,7 +100,9 @@ static void write_table(const struct snapshot_process *process, const struct lay
     size_t rows = 0;
     for (size_t i = 0; i < process->series_count; i++) {
         const struct snapshot_series *series = &process->series[i];
-        if (series->metric->derived || !(layout->types & 1U << series->metric->type))
+        /* A probe's section shows its figures, but a sum of processes has only the series. */
+        bool is_in_section = series->metric->derived && process->pid != 0;
+        if (is_in_section || !(layout->types & 1U << series->metric->type))
             continue;
         if (rows++ == 0)
             table_add_list(&table, layout->headings);

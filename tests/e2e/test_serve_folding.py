@@ -120,6 +120,19 @@ class Merging(ServeTest):
         self.assertEqual((found[ROWS], found[series("execs_total")]), (1, 1))
         self.assertAlmostEqual(found[CPU], before, delta=0.1)
 
+    def test_a_reused_pid_does_not_make_cpu_time_fall(self):
+        exporter = self.serve()
+        old = self.worker("add rows_total a 1", "burn 0.2")
+        before = exporter.scrape()[CPU]
+        exporter.stop()
+        old.kill()
+        segment, = self.segment_files()
+        new = self.worker("add rows_total a 1")
+        old_pid, new_pid = (worker.pid.to_bytes(8, "little") for worker in (old, new))
+        self.assertIn(old_pid, segment.read_bytes()[:128])
+        segment.write_bytes(segment.read_bytes().replace(old_pid, new_pid, 1))
+        self.assertGreaterEqual(self.serve().scrape()[CPU], before)
+
 
 class Folding(ServeTest):
     def test_workers_that_lived_between_scrapes_count_and_their_gauges_go(self):
@@ -139,6 +152,8 @@ class Folding(ServeTest):
         self.run_worker("device gemm")
         longest = 'tare_device_timer_max_seconds{program="app",timer="gemm"}'
         self.assertEqual(exporter.scrape()[longest], 4e-6)
+        self.write("saved.json", exporter.get("/snapshot.json").body.decode())
+        self.assertIn("tare_device_timer_max_seconds", self.tare("dump", "saved.json").stdout)
         self.worker("device gemm")
         exporter.stop()
         self.assertEqual(self.serve().scrape()[longest], 4e-6)
