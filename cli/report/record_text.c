@@ -27,6 +27,8 @@ static void write_figures(const struct record *record, bool all_metrics, struct 
     bool from_benchmarks = false;
     VECTOR_EACH (metric, &record->metrics)
         from_benchmarks |= metric->source == SOURCE_BENCHMARK;
+    VECTOR_EACH (trial, &record->trials)
+        from_benchmarks |= trial->summary != NULL;
     if (!from_benchmarks && record->cells.count <= MOST_CELLS_IN_FULL) {
         summary_write(record, out);
         return;

@@ -73,6 +73,12 @@ class Text(ReportTest):
             self.assertIn("Inconclusive", self.report(record([]), format_))
         self.assertEqual(list(self.junit(record([])).values()), ["skipped"])
 
+    def test_a_summary_is_not_called_one_run(self):
+        for format_ in FORMATS[:3]:
+            report = self.report("test a ... bench: 5 ns/iter (+/- 1)\n", format_)
+            self.assertIn("summary", report)
+            self.assertNotIn("1 run", report)
+
     def test_bad_usage_is_refused(self):
         self.write("one.json", one_side({"a": [1]}))
         self.assert_refused(["report"], "expected one record")
