@@ -217,9 +217,12 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     } else if (span_starts_with(line, "Running ")) {
         read_target(reader, line);
     } else if (span_starts_with(line, "error: bench failed") ||
+               span_starts_with(line, "error: could not compile") ||
                (span_starts_with(line, "thread 'main' ") &&
                 span_split(line, " panicked at ", &name, &rest))) {
         return suite_log_crash(&reader->log, line, error);
+    } else if (span_split(line, "/iter (+/- ", &name, &rest)) {
+        suite_log_stray(&reader->log);
     }
     return true;
 }

@@ -75,9 +75,10 @@ static bool read_value(struct reader *reader, const struct csv_column *column, c
                     "\"%s\" is ambiguous: its mark could be decimal or part thousands; "
                     "write it without thousands marks, or with another count of decimals",
                     field);
-    if (number.unit ? number.unit != column->unit : column->unit_in_fields)
+    bool has_unit = number.unit || strchr(field, '%');
+    if (has_unit ? number.unit != column->unit : column->unit_in_fields)
         return fail(error, "\"%s\" %s, but the column is in %s", field,
-                    number.unit ? "is in another unit" : "has no unit", unit_name(column->unit));
+                    has_unit ? "is in another unit" : "has no unit", unit_name(column->unit));
     csv_number_settle(&number, mark);
     bool scales_itself = number.unit || number.scale.exponent;
     struct measure measure = {column->measure.metric,
@@ -259,8 +260,9 @@ static void keep_provenance(struct record *record)
     replace_text(&record->provenance.started_at, earliest);
 }
 
-/* A spreadsheet's last row may add up the others, and is no sample. */
-static void drop_total(const struct input *input, struct reader *reader)
+/* A spreadsheet's last rows may add up the others, and are no samples. Gives whether it
+   dropped one. */
+static bool drop_total(const struct input *input, struct reader *reader)
 {
     struct csv_table *table = &reader->table;
     const struct csv_row *last = &table->rows.items[table->rows.count - 1];
@@ -269,11 +271,12 @@ static void drop_total(const struct input *input, struct reader *reader)
     for (const struct csv_row *row = table->rows.items + table->header; row < last; row++)
         is_total &= !text_equals(label, csv_field(table, row, 0));
     if (!is_total || table->rows.count < table->header + 3)
-        return;
+        return false;
     import_warn(&reader->import,
                 "%s:%zu: the row \"%s\" is taken to sum up the others, and is left out",
                 input->name, last->line, label);
     table->rows.count--;
+    return true;
 }
 
 static bool read_text(const struct input *input, struct record *record, struct error *error)
@@ -285,8 +288,8 @@ static bool read_text(const struct input *input, struct record *record, struct e
         import_warn(&reader.import,
                     "%s:%zu: line %zu is taken as the header, and all above it is left out",
                     input->name, doubtful, reader.table.rows.items[reader.table.header].line);
-    if (ok && !text_starts_with(input->text, CSV_OWN_COLUMNS))
-        drop_total(input, &reader);
+    for (bool more = ok && !text_starts_with(input->text, CSV_OWN_COLUMNS); more;)
+        more = drop_total(input, &reader);
     ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error);
     for (size_t i = reader.table.header + 1; ok && i < reader.table.rows.count; i++) {
         reader.row = &reader.table.rows.items[i];

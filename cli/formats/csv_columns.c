@@ -33,6 +33,7 @@ struct survey {
     const char *text;
     enum unit unit;
     unsigned marks;
+    bool has_percent;
 };
 
 struct finder {
@@ -62,6 +63,7 @@ static struct survey survey_column(const struct csv_table *table, size_t column)
             continue;
         if (csv_number_parse(field, &number)) {
             survey.numbers++;
+            survey.has_percent |= strchr(field, '%') != NULL;
             survey.unit = survey.unit ? survey.unit : number.unit;
             survey.marks |= number.marks == (MARK_POINT | MARK_COMMA) ? 0 : number.marks;
         } else if (!survey.texts++) {
@@ -153,7 +155,10 @@ static void name_metric(struct csv_column *column, const struct survey *survey)
     struct foreign_unit unit = foreign_unit_parse(ending ? ending + 1 : "");
     char *stem = copy_bytes(joined, ending ? (size_t)(ending - joined) : 0);
     char *expanded = metric_expand_short_name(joined);
-    if (own_name(stem, unit.unit)) {
+    if (survey->has_percent && !text_equals(expanded, joined)) {
+        free(column->name);
+        column->name = format_text("%s_fraction", joined);
+    } else if (own_name(stem, unit.unit)) {
         name_with_unit(column, stem, strlen(stem), unit.unit);
         column->measure.scale = unit.scale;
     } else if (survey->unit && metric_meaning_of(joined).unit == UNIT_COUNT) {

@@ -12,7 +12,7 @@ bool csv_is_absent(const char *field)
     if (isdigit((unsigned char)*field))
         return false;
     return IS_WORD(field, "", "-", "--", "na", "n/a", "#n/a", "null", "none", "nil", "\u2013",
-                   "\u2014", "#div/0!") ||
+                   "\u2014", "#div/0!", "#value!", "#ref!", "#num!") ||
            (!strpbrk(field, DIGITS) && decimal_length(field) == strlen(field));
 }
 

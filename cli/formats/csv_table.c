@@ -6,6 +6,7 @@
 
 #include "formats/csv_number.h"
 #include "formats/lines.h"
+#include "formats/writers.h"
 #include "support/bounds.h"
 
 enum { SAMPLE_ROWS = 50, MOST_COLUMNS = 100000 };
@@ -29,7 +30,7 @@ static void on_field(void *bytes, size_t length, void *context)
         out_of_memory();
     /* A row of dashes, as under a header, is as good as empty. */
     splitter->row.filled +=
-        strspn(table->text.data + table->text.length - 1 - length, "-") < length;
+        strspn(table->text.data + table->text.length - 1 - length, "-:") < length;
 }
 
 static void on_row(int ending, void *context)
@@ -218,7 +219,9 @@ static bool check_rows(const struct input *input, struct csv_table *table, struc
             return fail(error,
                         "%s:%zu: a row of values lies above the header, which is on line %zu",
                         input->name, row->line, header->line);
-        if (i <= table->header)
+        if (i <= table->header ||
+            (text_starts_with(csv_field(table, row, 0), "# ") && !has_number(table, row) &&
+             !text_starts_with(input->text, CSV_OWN_COLUMNS)))
             continue;
         if (!check_width(table, row, header->count, error))
             return fail_within(error, "%s:%zu", input->name, row->line);

@@ -13,6 +13,7 @@ struct reader {
     const struct input *input;
     struct text_pairs configuration;
     bool has_sides;
+    bool said_fail;     /* the word alone, which is all that a test binary prints without go test */
     char *running_copy; /* keeps the running benchmark's name past the end of a part */
 };
 
@@ -256,6 +257,7 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
         reader->log.failed = false;
         return ok;
     }
+    reader->said_fail |= span_equals(line, "FAIL");
     if (span_equals(first, "PASS"))
         reader->log.running.length = 0;
     else if (span_equals(first, "Unit"))
@@ -263,10 +265,7 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     else if (first.length > 1 && islower((unsigned char)*first.start) && span_end(first)[-1] == ':')
         read_configuration(reader, first, rest);
     else if (span_split(line, " ns/op", &before, &after))
-        import_warn(&reader->log.import,
-                    "%s:%zu looks like a result, but starts with no "
-                    "benchmark's name; it is left out",
-                    reader->input->name, reader->log.lines.number);
+        suite_log_stray(&reader->log);
     return true;
 }
 
@@ -290,12 +289,22 @@ static bool take_next_part(struct reader *reader, struct error *error)
     return true;
 }
 
+static bool has_failure(const struct record *record)
+{
+    VECTOR_EACH (trial, &record->trials)
+        if (trial->failure)
+            return true;
+    return false;
+}
+
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
     struct reader reader = {suite_log_begin(input, record, "go test"), .input = input};
     bool ok = read_lines(&reader, error);
     while (ok && input->parts && input->parts->bytes_left)
         ok = take_next_part(&reader, error) && read_lines(&reader, error);
+    if (ok && reader.said_fail && !has_failure(record))
+        ok = suite_log_crash(&reader.log, (struct span){"FAIL", strlen("FAIL")}, error);
     ok = suite_log_end(&reader.log, ok, input, error);
     free(reader.running_copy);
     text_pairs_free(&reader.configuration);

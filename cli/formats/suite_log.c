@@ -3,7 +3,8 @@
 
 struct suite_log suite_log_begin(const struct input *input, struct record *record, const char *tool)
 {
-    return (struct suite_log){import_begin(record, tool), {input->text, 0}, .side = SIDE_CANDIDATE};
+    return (struct suite_log){
+        import_begin(record, tool), {input->text, 0}, .side = SIDE_CANDIDATE, .name = input->name};
 }
 
 bool suite_log_end(struct suite_log *log, bool ok, const struct input *input, struct error *error)
@@ -31,6 +32,13 @@ bool suite_log_failure(struct suite_log *log, struct span name, struct span reas
         trial->failure = format_text("%.*s", SPAN_SHOWN(reason));
     log->failed = true;
     return trial != NULL;
+}
+
+void suite_log_stray(struct suite_log *log)
+{
+    import_warn(&log->import,
+                "%s:%zu looks like a result, but starts with no benchmark's name; it is left out",
+                log->name, log->lines.number);
 }
 
 bool suite_log_crash(struct suite_log *log, struct span reason, struct error *error)

@@ -13,6 +13,7 @@ struct suite_log {
     enum side side;
     struct span running; /* a benchmark that was named, and has no result yet */
     bool failed;         /* a failure of the program in hand is in the record already */
+    const char *name;    /* of the input */
 };
 
 struct suite_log suite_log_begin(const struct input *input, struct record *record,
@@ -29,5 +30,8 @@ bool suite_log_failure(struct suite_log *log, struct span name, struct span reas
 /* The benchmarks after a crash never ran, which must not read as a pass. So it is a failure
    of the running benchmark, or else of a cell that is named after the tool. */
 bool suite_log_crash(struct suite_log *log, struct span reason, struct error *error);
+
+/* Warns that the current line has a result that no benchmark can be given. */
+void suite_log_stray(struct suite_log *log);
 
 #endif

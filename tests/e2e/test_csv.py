@@ -38,6 +38,9 @@ class Csv(ImportTest):
                      'Benchmark,Time (ms),Rows\na,1234500,7\nb c,250,12000\n',
                      'cell,time,rows\na,1234.5 s,7\nb c,250ms,12000\n',
                      'cell|wall|rows\n---|---|---\na|1234.5|7\nb c|0.25|12000\n',
+                     '| cell | wall | rows |\n|:--|--:|--:|\n| a | 1234.5 | 7 |\n|b c|0.25|12000|\n',
+                     'cell,wall,rows\na,1234.5,7\n# cold, then warm\nb c,0.25,12000\n'
+                     'Total,1235,12007\nAverage,617,6003\n',
                      'cell,wall_ns,rows\na,1234500000000,7\nb c,250000000,12000\n'):
             with self.subTest(text=text):
                 self.assertEqual(self.cells(text), CLEAN)
@@ -46,11 +49,14 @@ class Csv(ImportTest):
         self.assertEqual(self.cells("Load Accepted,cacheHits\n1,2\n"),
                          {"default": [{"load_accepted": 1, "cacheHits": 2}]})
 
+    def test_a_share_of_the_cpu_is_no_time(self):
+        self.assertEqual(self.cells("cell,CPU\na,50%\n"), {"a": [{"cpu_fraction": 0.5}]})
+
     def test_one_column_is_a_table(self):
         self.assertEqual(self.cells("My runs\nwall\n1.5\n2\n"), {"default": walls(1.5, 2)})
 
     def test_what_is_no_number_is_absent_and_never_0(self):
-        for word in ("", "NA", "n/a", "NaN", "-inf", "-", "#DIV/0!"):
+        for word in ("", "NA", "n/a", "NaN", "-inf", "-", "#DIV/0!", "#REF!"):
             found = self.read(f"wall,rows\n{word},1\n2,3\n")
             self.assertEqual(by_cell(found)["default"][0], {"rows": 1})
             self.assertIn("absent", found["metrics"]["wall_seconds"])
@@ -87,6 +93,7 @@ class Csv(ImportTest):
                 ('cell,rows\na,1\n"b,2\nc,3\n', 3, "never closed"),
                 ("side,rows\nleft,1\n", 2, "reference or candidate"),
                 ("cell,cost\na,1 ms\nb,2\n", 3, "has no unit"),
+                ("wall_seconds\n50%\n", 2, "another unit"),
                 ("wall,Wall (ms)\n1,2\n", 1, "two columns"),
                 ("cell,low,high,unit\na,1,2,ms\n", 1, "which column the units"),
                 ("cell,,rows\na,1,2\n", 1, "no name")):

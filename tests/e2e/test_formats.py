@@ -179,6 +179,15 @@ class Readers(ImportTest):
         self.assertIn("smoke: no box is named", text)
         self.assertNotIn("Folded stacks", text)
 
+    def test_a_suite_that_ends_in_a_failure_has_a_failed_trial(self):
+        bench = "test a ... bench: 5 ns/iter (+/- 1)\n"
+        self.assertEqual(self.cells("BenchmarkA 1 5 ns/op\n--- FAIL: TestB\nFAIL\n")["go test"],
+                         ["FAIL"])
+        self.assertEqual(self.cells(bench + "error: could not compile `b`\n")["cargo bench"],
+                         ["error: could not compile `b`"])
+        self.assertIn("input:2 looks like a result",
+                      self.read(bench + "job-1 | " + bench)["warnings"][0])
+
     def test_input_without_results_is_refused_with_the_cause(self):
         self.refuses("", "is empty")
         self.refuses("compiling\n[INFO] done\n", "found no results", "hyperfine")
