@@ -172,13 +172,16 @@ static bool read_record(const char *path, const char *format, struct record *rec
     return ok;
 }
 
-static bool add_record(struct adding *adding, const char *path, struct error *error)
+/* In a folder, the record of a job that was stopped before its first trial must not keep all
+   the others out for good. */
+static bool add_record(struct adding *adding, const char *path, bool may_be_empty,
+                       struct error *error)
 {
     const char *name = file_display_name(path);
     struct record record = {0};
     struct buffer text = {0};
     bool ok = read_record(path, adding->intake->format, &record, &text, error) &&
-              (record.trials.count || fail(error, "%s has no trials", name)) &&
+              (record.trials.count || may_be_empty || fail(error, "%s has no trials", name)) &&
               check_times(&record, name, error) &&
               store_runs(adding, &record, text.data, name, error);
     buffer_free(&text);
@@ -231,11 +234,11 @@ static bool find_records(const char *root, struct text_list *found, struct error
 static bool add_path(struct adding *adding, const char *path, struct error *error)
 {
     if (text_equals(path, "-") || !is_directory(path) || is_one_result(path))
-        return add_record(adding, path, error);
+        return add_record(adding, path, false, error);
     struct text_list found = {0};
     bool ok = find_records(path, &found, error);
     VECTOR_EACH (record, &found)
-        ok = ok && add_record(adding, *record, error);
+        ok = ok && add_record(adding, *record, true, error);
     text_list_free(&found);
     return ok;
 }

@@ -101,6 +101,10 @@ class Storing(HistoryTest):
         self.add(gated(1, 1, "r0"), record(pairs([1], [1.3]), **stamp(2)), gated(3, 1, "r2"))
         self.assertEqual(self.ask("changes")["drifts"], [])
 
+    def test_a_record_with_no_trials_does_not_keep_a_folder_out(self):
+        self.add(record([], **stamp(1)), measured(2, 1))
+        self.assertEqual([run["trials"] for run in self.ask("list")["runs"]], [0, 1])
+
     def test_files_that_a_folder_leaves_out_are_pointed_out(self):
         self.write("records/a.json", measured(1, 1))
         self.write("records/go.txt", "BenchmarkA 10 5 ns/op\n")
