@@ -88,18 +88,18 @@ static bool split(const struct input *input, struct csv_table *table, size_t mos
     return ok || fail_within(error, "%s:%zu", input->name, splitter.row.line);
 }
 
-static bool has_field(const struct csv_table *table, const struct csv_row *row,
-                      bool (*fits)(const char *field))
+static size_t count_fields(const struct csv_table *table, const struct csv_row *row,
+                           bool (*fits)(const char *field))
 {
+    size_t count = 0;
     for (size_t i = 0; i < row->count && i < MOST_COLUMNS; i++)
-        if (fits(csv_field(table, row, i)))
-            return true;
-    return false;
+        count += fits(csv_field(table, row, i));
+    return count;
 }
 
 static bool has_number(const struct csv_table *table, const struct csv_row *row)
 {
-    return has_field(table, row, csv_is_number);
+    return count_fields(table, row, csv_is_number) > 0;
 }
 
 static bool stands_for_number(const char *field)
@@ -109,7 +109,8 @@ static bool stands_for_number(const char *field)
 
 static bool is_usual_heading(const char *field)
 {
-    return IS_WORD(field, "cell", "benchmark", "name", "side", "wall", "wall_seconds");
+    return IS_WORD(field, "cell", "benchmark", "name", "side", "metric", "value", "wall",
+                   "wall_seconds");
 }
 
 /* Whether a row with no number is a better header than the one so far. It may as well be a
@@ -118,12 +119,12 @@ static bool displaces_header(const struct csv_table *table, const struct csv_row
                              bool has_numbers)
 {
     const struct csv_row *header = &table->rows.items[table->header];
-    if (row->count == header->count && has_field(table, row, stands_for_number))
+    if (row->count == header->count && count_fields(table, row, stands_for_number))
         return false;
     if (row->filled != header->filled)
         return row->filled > header->filled;
-    return !has_numbers &&
-           (has_field(table, row, is_usual_heading) || !has_field(table, header, is_usual_heading));
+    return !has_numbers && count_fields(table, row, is_usual_heading) >=
+                               count_fields(table, header, is_usual_heading);
 }
 
 /* The header is the fullest row of names; among equals, the last before any numbers. Gives

@@ -38,7 +38,7 @@ class Csv(ImportTest):
                      'Benchmark,Time (ms),Rows\na,1234500,7\nb c,250,12000\n',
                      'cell,time,rows\na,1234.5 s,7\nb c,250ms,12000\n',
                      'cell|wall|rows\n---|---|---\na|1234.5|7\nb c|0.25|12000\n',
-                     '| cell | wall | rows |\n|:--|--:|--:|\n| a | 1234.5 | 7 |\n|b c|0.25|12000|\n',
+                     '| cell | wall | rows |\n|:--|--:|--:|\n| a |1234.5|7|\n|b c|0.25|12000|\n',
                      'cell,wall,rows\na,1234.5,7\n# cold, then warm\nb c,0.25,12000\n'
                      'Total,1235,12007\nAverage,617,6003\n',
                      'cell,wall_ns,rows\na,1234500000000,7\nb c,250000000,12000\n'):
@@ -115,6 +115,9 @@ class Csv(ImportTest):
                                  {"a": [{}], "b": [{"rows": 2}]})
         self.assertEqual(self.cells("rows\nNaN\n2\n"), {"default": [{}, {"rows": 2}]})
         self.refuses("name,wall\na,timeout\nb,2\n", "input:2", '"timeout" under "wall"')
+
+    def test_a_first_row_that_names_a_metric_is_no_header(self):
+        self.refuses("cell,metric,value\na,wall,about 1\na,wall,2\n", "input:2", "about 1")
 
     def test_what_may_be_data_above_the_header_is_pointed_out(self):
         for text in ("test,rows\na,timeout\nb,2\n", "x,y\n1,2\n3,4\nx,y,z\n5,6,7\n"):
