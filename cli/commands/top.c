@@ -11,7 +11,7 @@ struct top_options {
 
 static const struct flag flags[] = {
     {.name = "interval",
-     .value = "TIME",
+     .value = "T",
      .type = FLAG_DURATION,
      .offset = offsetof(struct top_options, interval),
      .help = "between readings; by default 1s, or more if costly"},
@@ -37,7 +37,7 @@ static enum exit_code run_top(const void *given, const struct arguments *argumen
 const struct command top_command = {
     .name = "top",
     .summary = "watch an instrumented process live, in the terminal",
-    .usage = "[PID|FILE] [--interval TIME]",
+    .usage = "[PID|FILE] [--interval T]",
     .description =
         "Shows a process's metrics, heatmaps, engines, checkpoints and stages as they\n"
         "change. With no argument it lists the instrumented processes, or opens the only\n"
