@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "probes/heap_section.h"
 #include "snapshot/source.h"
 
 static struct catalog_entry describe(const struct catalog *earlier,
@@ -13,6 +14,7 @@ static struct catalog_entry describe(const struct catalog *earlier,
         .name = format_text("%s %" PRId64, process->program ? process->program : "", process->pid),
         .key = process->path ? hash_bytes(process->path, strlen(process->path), 0) : position,
         .usage = process_usage_read(process),
+        .is_heap = process_section(process, &heap_probe) != NULL,
         .cpu_share = NAN,
         .read_at = (double)process->read_at_ns / 1e9,
     };
@@ -46,6 +48,16 @@ bool catalog_refresh(struct catalog *catalog)
     catalog_free(catalog);
     *catalog = fresh;
     return done;
+}
+
+bool catalog_only_process(const struct catalog *catalog, size_t *position)
+{
+    const struct catalog_entry *entries = catalog->entries.items;
+    const struct snapshot_process *processes = catalog->snapshot.processes;
+    bool is_pair = catalog->entries.count == 2 && processes[0].pid == processes[1].pid &&
+                   entries[0].is_heap != entries[1].is_heap;
+    *position = is_pair && entries[0].is_heap;
+    return is_pair || catalog->entries.count == 1;
 }
 
 void catalog_free(struct catalog *catalog)

@@ -8,6 +8,7 @@
 struct catalog_entry {
     char *name; /* its program and PID, for the filter */
     uint64_t key;
+    bool is_heap; /* libtare-heap's segment, which a process has beside its own */
     struct process_usage usage;
     double cpu_share; /* of one core, since the last reading; NaN if unknown */
     double read_at;
@@ -24,6 +25,9 @@ struct catalog {
 
 /* On failure the catalog is empty. */
 bool catalog_refresh(struct catalog *catalog);
+
+/* False unless there is one process. Of its two segments, this gives the program's own. */
+bool catalog_only_process(const struct catalog *catalog, size_t *position);
 
 void catalog_free(struct catalog *catalog);
 

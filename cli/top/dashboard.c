@@ -91,8 +91,9 @@ static void take_reading(struct dashboard *dashboard)
 
 static void open_first_arrival(struct dashboard *dashboard)
 {
-    if (dashboard->opens_first && dashboard->catalog.entries.count == 1)
-        dashboard_open_process(dashboard, 0);
+    size_t position;
+    if (dashboard->opens_first && catalog_only_process(&dashboard->catalog, &position))
+        dashboard_open_process(dashboard, position);
     dashboard->opens_first &= dashboard->catalog.entries.count == 0;
 }
 
@@ -159,10 +160,9 @@ bool dashboard_run(const char *target, double interval, struct error *error)
                     ? terminal_open(error)
                     : fail(error, "%s", dashboard.catalog.problem.message);
     if (done) {
-        dashboard.opens_first = dashboard.catalog.entries.count == 0;
+        dashboard.opens_first = true;
         read_again_soon(&dashboard);
-        if (dashboard.catalog.entries.count == 1)
-            dashboard_open_process(&dashboard, 0);
+        open_first_arrival(&dashboard);
         run_until_finished(&dashboard);
         terminal_close();
     }

@@ -2,7 +2,7 @@
 import unittest
 
 from dashboard import SIZES, DashboardTest
-from harness import EXAMPLES
+from harness import BUILD, EXAMPLES, TARE, wait_until
 
 
 class KnownFigures(DashboardTest):
@@ -12,6 +12,12 @@ class KnownFigures(DashboardTest):
             self.top(size=size).expect(r'"a"} +9.01P +0/s', "cache_bytes +1.50 MiB",
                                        "total 9007199254740993", "Jobs done, by kind",
                                        r'jobs_total\{kind="x+…x+"\} +7 ')
+
+    def test_a_program_that_links_the_heap_library_opens_as_one_process(self):
+        self.run_program(BUILD / "tests/stages/staged_linked", "thousand", env={"TARE_KEEP": "1"})
+        screen = self.top()
+        screen.expect("^▌thousand .*finished")
+        screen.press("l", "/", "staged", "Enter").expect(r"staged_linked \(heap\) ")
 
     def test_a_timer_shows_the_last_interval_or_everything(self):
         self.subject(*["time step_seconds 2000000"] * 99, "time step_seconds 90000000")
@@ -80,6 +86,9 @@ class KnownFigures(DashboardTest):
 class Examples(DashboardTest):
     def test_the_indexer_has_live_metrics_heatmaps_and_stages(self):
         self.start(EXAMPLES / "indexer", "--loop", "--files", "200")
+        # The selection starts on the first series that top sees, so all must be there.
+        wait_until(lambda: "hits_total" in self.run_program(TARE, "dump", code=None).stdout,
+                   "the indexer's last series")
         for size in SIZES:
             screen = self.top(size=size)
             screen.expect("indexer .*● running", r"documents_total +\S+ +[1-9]\S*/s .*[▁-█]",
@@ -95,7 +104,7 @@ class Examples(DashboardTest):
         self.start(EXAMPLES / "pipeline", "--loop", "--cpu")
         for size in SIZES:
             screen = self.top(size=size)
-            screen.expect("pipeline .*● running", "Engine")
+            screen.expect("pipeline .*● running", "1 Engine  2 Checkpoints")
             screen.press("1").expect(r"└─ scan \[cpu\]", "host +━+ ", "demoted +[1-9]")
             screen.press("Tab").expect("encode_submit +[1-9].*│ +[1-9]",
                                        "unavailable +[1-9].*unsupported")
