@@ -15,6 +15,7 @@ enum {
 };
 
 THREAD_LOCAL struct thread_account thread;
+static THREAD_LOCAL sigset_t mask_before_fork;
 
 static struct {
     uint64_t threads_key, process_key;
@@ -187,8 +188,11 @@ static void join_segment(void)
     STORE_RELEASE(&shared[HEAP_COVERAGE], account.coverage);
 }
 
+/* Signals wait until the child has its segment. A worker that is told to end as soon as it is
+   made would otherwise pass for a program that could not be counted. */
 static void prepare_to_fork(void)
 {
+    hold_back_signals(&mask_before_fork);
     account_add_started(1);
     give_up_words();
     thread.forking = true;
@@ -201,6 +205,7 @@ static void resume_in_parent(void)
 {
     thread.forking = false;
     move_waiting_counts();
+    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
 }
 
 /* The child holds its parent's blocks, but did not allocate them. It makes its segment now,
@@ -213,6 +218,7 @@ static void resume_in_child(void)
     heap.recent_peak = heap.peak = heap.in_use;
     thread.forking = false;
     join_segment();
+    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
 }
 
 void account_open(void)

@@ -1,6 +1,8 @@
 /* --heap: preloading libtare-heap, and what it counted as a trial's values. */
 #include "runner/heap_values.h"
 
+#include <unistd.h>
+
 #include "probes/heap_hooks.h"
 #include "probes/heap_section.h"
 #include "runner/companions.h"
@@ -15,13 +17,33 @@ static char *find_library(struct error *error)
 bool heap_check(struct error *error)
 {
     char *path = find_library(error);
-    bool ok = path && (!strpbrk(path, " :") ||
-                       fail(error,
-                            "--heap can't preload %s, since LD_PRELOAD splits at a space or "
-                            "colon; install tare under a path that has neither",
-                            path));
+    bool found = path != NULL;
     free(path);
-    return ok;
+    return found;
+}
+
+/* LD_PRELOAD has no quoting: it splits at a space or colon, and expands $LIB and the like. */
+static bool can_preload(const char *path)
+{
+    return !strpbrk(path, " :$");
+}
+
+char *heap_locate(const char *scratch, struct error *error)
+{
+    char *path = find_library(error);
+    if (!path || can_preload(path))
+        return path;
+    char *link = format_text("%s/libtare-heap.so", scratch);
+    bool ok =
+        (can_preload(link) ||
+         fail(error, "--heap can't preload %s; set TMPDIR to a path with no space, colon or $",
+              path)) &&
+        (symlink(path, link) == 0 || fail_errno(error, "--heap can't make %s", link));
+    free(path);
+    if (ok)
+        return link;
+    free(link);
+    return NULL;
 }
 
 static void put_first(struct text_pairs *environment, const char *variable, const char *item)
@@ -33,16 +55,11 @@ static void put_first(struct text_pairs *environment, const char *variable, cons
     free(list);
 }
 
-void heap_preload(struct text_pairs *environment)
+void heap_preload(const char *library, struct text_pairs *environment)
 {
-    struct error ignored;
-    char *path = find_library(&ignored);
-    if (!path)
-        return;
-    put_first(environment, "LD_PRELOAD", path);
+    put_first(environment, "LD_PRELOAD", library);
     /* A program with AddressSanitizer refuses to start behind another library otherwise. */
     put_first(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    free(path);
 }
 
 struct heap_sum {
@@ -83,7 +100,7 @@ static char *why_unseen(const struct heap_sum *sum)
     if (sum->total.loaded >= sum->total.started)
         return NULL;
     return format_text("%s was out of libtare-heap's reach: it is statically linked, has another "
-                       "user ID, or lost its environment",
+                       "user ID, lost its environment, or was killed as it started",
                        sum->total.loaded ? "a program that the command started" : "the program");
 }
 
@@ -121,10 +138,9 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
 bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot)
 {
     const char *name = series->metric->name;
-    if (text_equals(name, SYNC_TIMER_NAME))
+    if (text_equals(name, SYNC_TIMER_NAME) || text_starts_with(name, "tare_heap_"))
         for (size_t i = 0; i < snapshot->process_count; i++)
             if (process_section(&snapshot->processes[i], &heap_probe))
                 return true;
-    return series->metric->derived &&
-           (text_starts_with(name, "tare_heap_") || text_starts_with(name, "tare_stage_"));
+    return series->metric->derived && text_starts_with(name, "tare_stage_");
 }

@@ -5,11 +5,15 @@
 #include "runner/value_sink.h"
 #include "snapshot/snapshot.h"
 
-/* Whether the library is there and can be preloaded. */
+/* Whether the library is there. */
 bool heap_check(struct error *error);
 
+/* A path to it that can be preloaded, which may be a link made in `scratch`. The caller frees
+   it. */
+char *heap_locate(const char *scratch, struct error *error);
+
 /* Puts the library before whatever the command would preload. */
-void heap_preload(struct text_pairs *environment);
+void heap_preload(const char *library, struct text_pairs *environment);
 
 /* `commands` is how many tare started itself. If any program among them and their descendants
    went uncounted, the figures are absent, since a part would pass for the whole. */

@@ -12,12 +12,12 @@ static const struct {
     double fraction;
 } quantiles[] = {{".p50", 0.5}, {".p90", 0.9}, {".p99", 0.99}};
 
-void instruments_collect_in(const struct contract *contract, const char *folder,
+void instruments_collect_in(const char *heap_library, const char *folder,
                             struct text_pairs *environment)
 {
-    if (contract->heap)
-        heap_preload(environment);
-    text_pairs_set(environment, "TARE_RESET_PEAK", "1");
+    if (heap_library)
+        heap_preload(heap_library, environment);
+    text_pairs_set(environment, "TARE_RESET_PEAK", folder);
     text_pairs_set(environment, "TARE_DIR", folder);
     text_pairs_set(environment, "TARE_KEEP", "1");
     text_pairs_set(environment, "TARE_OFF", NULL);

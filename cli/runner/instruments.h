@@ -6,8 +6,9 @@
 #include "runner/value_sink.h"
 #include "snapshot/snapshot.h"
 
-/* Sets the variables that make a workload or service leave its segments in `folder`. */
-void instruments_collect_in(const struct contract *contract, const char *folder,
+/* Sets the variables that make a workload or service leave its segments in `folder`.
+   `heap_library` is NULL without --heap. */
+void instruments_collect_in(const char *heap_library, const char *folder,
                             struct text_pairs *environment);
 
 /* Fills an empty snapshot from the folder. What can't be read becomes a warning. */

@@ -176,6 +176,7 @@ static void add_rates(const struct value_sink *sink, const struct pipeline_step 
     amounts_set(&stage.amounts, STAGE_ITEMS, step->items);
     amounts_set(&stage.amounts, STAGE_WALL, step->reply.wall_ns);
     amounts_set(&stage.amounts, STAGE_USER, step->reply.usage.user_ns);
+    amounts_set(&stage.amounts, STAGE_CPU, step->reply.usage.user_ns + step->reply.usage.sys_ns);
     if (!isnan(alloc_bytes))
         amounts_set(&stage.amounts, STAGE_ALLOC_BYTES, (uint64_t)alloc_bytes);
     sink_add_count(sink, "items", step->items);

@@ -7,6 +7,7 @@
 
 #include "runner/command_line.h"
 #include "runner/cpu_list.h"
+#include "runner/heap_values.h"
 #include "runner/host.h"
 #include "runner/interrupt.h"
 #include "runner/profile.h"
@@ -211,7 +212,9 @@ static bool open_session(struct session *session, struct error *error)
     return (!contract->cpus || cpu_list_parse(contract->cpus, &session->cpus, error)) &&
            journal_open(&session->journal, plan, error) &&
            workspace_open(&session->workspace, error) &&
-           launcher_open(&session->workload_launcher, error);
+           launcher_open(&session->workload_launcher, error) &&
+           (!contract->heap ||
+            (session->heap_library = heap_locate(session->workspace.memory, error)));
 }
 
 /* Worktrees go before the launchers, which remove the folders that they lie in. */
@@ -233,6 +236,7 @@ static void close_session(struct session *session, enum step step)
     launcher_close(&session->trial_launcher);
     launcher_close(&session->run_launcher);
     workspace_close(&session->workspace);
+    free(session->heap_library);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         free(session->folders[side]);
         for (size_t cell = 0; cell < contract->cells.count; cell++) {

@@ -101,7 +101,7 @@ static bool launch(struct services *services, struct service *service, struct er
     service->log = log;
     struct text_pairs environment = {0};
     text_pairs_set_all(&environment, &service->setting.environment);
-    instruments_collect_in(session->contract, service->segments, &environment);
+    instruments_collect_in(session->heap_library, service->segments, &environment);
     struct job job = {
         .kind = LAUNCH_SERVICE,
         .folder = service->setting.folder,

@@ -28,6 +28,7 @@ struct session {
     struct progress progress;
     struct journal journal;
     struct workspace workspace;
+    char *heap_library;        /* with --heap */
     char *folders[SIDE_COUNT]; /* where each side's commands run */
     bool is_built[SIDE_COUNT];
     struct worktrees worktrees;

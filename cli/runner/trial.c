@@ -65,7 +65,7 @@ static enum step run_workload(struct trial_state *trial, struct error *error)
     struct session *session = trial->session;
     struct text_pairs environment = {0};
     text_pairs_set_all(&environment, &trial->setting.environment);
-    instruments_collect_in(session->contract, session->workspace.segments, &environment);
+    instruments_collect_in(session->heap_library, session->workspace.segments, &environment);
     struct text_list words = {0};
     char *command = suite_command(session, trial->slot, &environment);
     struct job job = {

@@ -40,14 +40,10 @@ TARE_API bool tare_stage_watch(tare_stage stage, tare_timer timer);
 TARE_API bool tare_stage_add_collector(tare_stage stage, uint64_t collections, uint64_t pause_ns,
                                        uint64_t cpu_ns);
 
-/* A figure over the ended runs of the stage's name, such as "peak_rss_bytes" or
-   "items_per_second". False if it was not measured. */
-TARE_API bool tare_stage_figure(tare_stage stage, const char *figure, double *value);
-
 /* Lets stages reset the kernel's RSS high-water mark, so that each has a peak of its own;
    otherwise a stage has one only if the mark rose during it. The reset also lowers the peak
    that getrusage, wait4 and /proc give for the whole process. `tare run` turns this on, through
-   TARE_RESET_PEAK=1, and puts the whole peak together again. */
+   TARE_RESET_PEAK, and puts the whole peak together again. */
 TARE_API void tare_stage_allow_peak_reset(bool allowed);
 
 TARE_END_DECLARATIONS_

@@ -42,7 +42,7 @@ bool library_fail(const char *format, ...)
 
 /* Until the child has left its parent's segment, a handler there would count for the parent.
    Faults stay open, since blocking one ends the process. */
-static void hold_back_signals(sigset_t *before)
+void hold_back_signals(sigset_t *before)
 {
     static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
     sigset_t held;

@@ -2,6 +2,7 @@
 #ifndef TARE_INSTRUMENTS_LIBRARY_H
 #define TARE_INSTRUMENTS_LIBRARY_H
 
+#include <signal.h>
 #include <stdbool.h>
 
 /* Static TLS is scarce in a library that is loaded late, so keep these few and small. */
@@ -22,6 +23,9 @@ void library_unlock(void);
 /* As pthread_atfork, but ordered against the library's own handlers: `prepare` runs
    before the library takes its lock, and `child` after it has left the parent's segment. */
 void library_on_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
+
+/* Blocks every signal but the faults, on this thread. */
+void hold_back_signals(sigset_t *before);
 
 /* Has shard_release called when this thread exits. Under the lock. */
 void library_watch_thread(void *shard);

@@ -1,4 +1,5 @@
-/* Decodes libtare-heap's records. Snapshots show them as series. */
+/* Decodes libtare-heap's records. The section has no text or JSON of its own, so its series are
+   not marked as derived, which would hide them. */
 #include "probes/heap_section.h"
 
 #include "support/number.h"
@@ -6,7 +7,6 @@
 static bool add_series(struct snapshot_process *process, struct snapshot_metric metric,
                        uint64_t value)
 {
-    metric.derived = true;
     const struct snapshot_metric *added = process_add_metric(process, &metric);
     struct snapshot_series *series = added ? process_add_series(process, added, NULL) : NULL;
     if (series)

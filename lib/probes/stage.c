@@ -1,7 +1,6 @@
 /* The stage calls: names, handles, and each name's totals in the segment. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <math.h>
 #include <tare/stage.h>
 #include <unistd.h>
 
@@ -182,6 +181,17 @@ static void log_run(const char *name, uint64_t began_ns, uint64_t ended_ns)
     close(file);
 }
 
+/* A run that did not raise the RSS mark may have peaked anywhere below it, so the peak of its
+   name's other runs no longer stands for all. The slack is the noise in the kernel's counts. */
+static void doubt_peak(struct stage_amounts *totals, const struct stage_run *run)
+{
+    enum { SLACK = 1 << 20 };
+    if (run->peak_rss_bytes || run->rss_mark <= totals->values[STAGE_PEAK_RSS] + SLACK)
+        return;
+    totals->known &= ~(UINT64_C(1) << STAGE_PEAK_RSS);
+    totals->values[STAGE_PEAK_RSS] = 0;
+}
+
 static bool end_run(struct stage_run **place, uint64_t items, uint64_t ended_ns)
 {
     struct stage_run *run = *place;
@@ -194,6 +204,7 @@ static bool end_run(struct stage_run **place, uint64_t items, uint64_t ended_ns)
         run->id, cost.amounts.values[STAGE_ITEMS], cost.amounts.values[STAGE_OUTPUT]};
     if (!stage_add_runs(&stage->totals, &cost))
         segment_flag(SEGMENT_LOST_DATA);
+    doubt_peak(&stage->totals.amounts, run);
     stage->totals.running--;
     log_run(stage->totals.name, run->start.values[STAGE_WALL], ended_ns);
     distribution_free(&cost.syncs);
@@ -301,24 +312,6 @@ bool tare_stage_add_collector(tare_stage stage, uint64_t collections, uint64_t p
     }
     stages_unlock();
     return done;
-}
-
-bool tare_stage_figure(tare_stage stage, const char *figure, double *value)
-{
-    enum stage_figure found = 0;
-    while (figure && found < STAGE_FIGURE_COUNT &&
-           strcmp(figure, stage_figure_types[found].name) != 0)
-        found++;
-    if (!figure || !value || found == STAGE_FIGURE_COUNT)
-        return library_fail("a stage has no figure \"%.60s\"", figure ? figure : "");
-    stages_lock();
-    bool known = check_known(stage);
-    double number = known ? stage_figure(&stage_of(stage.id)->totals, found) : NAN;
-    stages_unlock();
-    if (isnan(number))
-        return known && library_fail("%s was not measured", figure);
-    *value = number;
-    return true;
 }
 
 /* The names stay, since the child has their records; those hold nothing until it publishes. */

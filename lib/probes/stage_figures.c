@@ -80,6 +80,13 @@ static double quantile_seconds(const struct distribution *distribution, double f
                                                                        : NAN;
 }
 
+/* The kernel splits CPU time by its tick, so a short stage gets no user time by chance. A rate
+   that came and went would fail a gate, so it is then over all the CPU time: the least it was. */
+static double user_seconds_for_rate(const struct stage *stage)
+{
+    return stored(stage, stored(stage, STAGE_USER) == 0 ? STAGE_CPU : STAGE_USER);
+}
+
 double stage_figure(const struct stage *stage, enum stage_figure figure)
 {
     double items = stored(stage, STAGE_ITEMS) > 0 ? stored(stage, STAGE_ITEMS) : NAN;
@@ -103,7 +110,7 @@ double stage_figure(const struct stage *stage, enum stage_figure figure)
     case STAGE_ITEM_RATE:
         return ratio(items, stored(stage, STAGE_WALL));
     case STAGE_ITEM_USER_RATE:
-        return ratio(items, stored(stage, STAGE_USER));
+        return ratio(items, user_seconds_for_rate(stage));
     case STAGE_ALLOC_PER_ITEM:
         return ratio(stored(stage, STAGE_ALLOC_BYTES), items);
     default:

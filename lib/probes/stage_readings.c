@@ -11,6 +11,7 @@
 #include "instruments/probe_record.h"
 #include "probes/stage_wire.h"
 #include "segment/folder.h"
+#include "segment/segment.h"
 
 enum reset_choice { RESET_AS_ENVIRONMENT_SAYS, RESET_ALLOWED, RESET_DENIED };
 
@@ -140,11 +141,26 @@ void tare_stage_allow_peak_reset(bool allowed)
     stages_unlock();
 }
 
+/* A runner gives its folder in place of 1. A process that leaves no segment there must not reset
+   the mark, since the runner could not put the whole peak together again. */
+static bool environment_allows_reset(void)
+{
+    const char *wanted = setting_text("TARE_RESET_PEAK");
+    if (!wanted || *wanted != '/')
+        return setting_is_on("TARE_RESET_PEAK");
+    if (!process_words() || !library_lock())
+        return false;
+    struct file_problem problem = segment_problem();
+    bool is_there = !problem.what && strcmp(problem.folder, wanted) == 0;
+    library_unlock();
+    return is_there;
+}
+
 bool reset_peak_rss(uint64_t mark)
 {
-    if (reset_choice == RESET_AS_ENVIRONMENT_SAYS)
-        reset_choice = setting_is_on("TARE_RESET_PEAK") ? RESET_ALLOWED : RESET_DENIED;
-    uint64_t *words = reset_choice == RESET_ALLOWED ? process_words() : NULL;
+    bool allowed = reset_choice == RESET_AS_ENVIRONMENT_SAYS ? environment_allows_reset()
+                                                             : reset_choice == RESET_ALLOWED;
+    uint64_t *words = allowed ? process_words() : NULL;
     if (!words)
         return false;
     if (mark > LOAD_RELAXED(&words[STAGE_SAVED_PEAK_WORD]))

@@ -1,5 +1,6 @@
 """--heap and libtare-heap, on programs whose true cost is known and on real ones."""
 import re
+import shutil
 import sys
 import unittest
 
@@ -44,6 +45,21 @@ class Counting(HeapTest):
         values = self.heap(ALLOCATING, "tree")
         self.assert_counts(values, 3, 60 * MB, 0)
         self.assert_between(values["peak_heap_bytes"], 30 * MB, 30 * MB + 4096)
+
+    def test_a_child_that_is_terminated_as_it_is_forked_leaves_the_counts_whole(self):
+        self.assert_counts(self.heap(ALLOCATING, "dismissed"), 0, 0, 0)
+
+    def test_tare_may_lie_under_a_path_that_ld_preload_would_split(self):
+        folder = self.dir / "my tools: $LIB"
+        folder.mkdir()
+        for name in ("tare", "tare-launcher", "libtare-heap.so.1"):
+            shutil.copy(BUILD / name, folder)
+        shown = self.run_program(folder / "tare", "run", "--heap", "--", ALLOCATING, "thousand")
+        self.assertRegex(shown.stdout, r"\n +fsyncs +7\n")
+
+    def test_dump_shows_the_counts_of_a_program_that_has_the_library(self):
+        self.run_program(ALLOCATING, "thousand", env={**PRELOAD, "TARE_KEEP": "1"})
+        self.assertRegex(self.tare("dump").stdout, "tare_heap_allocs_total +counter +1(000|.00k)")
 
     def test_spawned_programs_count(self):
         self.assert_counts(self.heap(ALLOCATING, "spawn"), 3, 90 * MB, 0)

@@ -51,6 +51,13 @@ class Memory(StageTest):
         self.assert_about(stages["outer"]["peak_rss_bytes"], 60)
         self.assertNotIn("peak_rss_bytes", stages["outer/inner"])
 
+    def test_an_early_run_does_not_give_the_peak_for_a_later_one_that_the_mark_hid(self):
+        self.assertNotIn("peak_rss_bytes", self.dump(STAGED, "hidden")["twice"])
+
+    def test_a_program_whose_segment_the_tool_cannot_read_keeps_its_peak(self):
+        for setting in ("TARE_OFF=1", "TARE_DIR=elsewhere", "TARE_DIR=/proc/none"):
+            self.assert_about(self.measure(f"{setting} {STAGED} hidden")["peak_rss_bytes"], 60)
+
     def test_a_mapped_file_is_file_backed(self):
         with open(self.dir / "mapped", "wb") as file:
             file.truncate(200 * MB)

@@ -12,12 +12,6 @@
 #include "support/sha256.h"
 #include "support/unit.h"
 
-static double figure(tare_stage stage, const char *name)
-{
-    double value;
-    return tare_stage_figure(stage, name, &value) ? value : NAN;
-}
-
 /* A figure as a reader of the segment finds it. */
 static double published(const char *name, enum stage_figure wanted)
 {
@@ -36,23 +30,33 @@ TEST(a_corrected_count_changes_only_the_rates)
 {
     tare_stage first = tare_stage_begin("corrected");
     assert_true(tare_stage_end(first, 0));
-    assert_true(isnan(figure(first, "items_per_second")));
+    assert_true(isnan(published("corrected", STAGE_ITEM_RATE)));
     tare_stage second = tare_stage_begin("corrected");
     assert_true(tare_stage_set_items(second, 5) && tare_stage_end(second, 0));
-    double wall = figure(first, "wall_seconds");
+    double wall = published("corrected", STAGE_WALL);
     assert_true(tare_stage_set_items(first, 100) && tare_stage_set_items(first, 15));
     assert_true(published("corrected", STAGE_ITEMS) == 20);
     assert_true(published("corrected", STAGE_WALL) == wall);
     assert_true(published("corrected", STAGE_ITEM_RATE) == 20 / wall);
 }
 
+TEST(the_user_rate_does_not_vanish_when_no_tick_falls_in_user_code)
+{
+    struct stage stage = {0};
+    amounts_set(&stage.amounts, STAGE_ITEMS, 10);
+    amounts_set(&stage.amounts, STAGE_CPU, 2000000000);
+    amounts_set(&stage.amounts, STAGE_USER, 0);
+    assert_true(stage_figure(&stage, STAGE_ITEM_USER_RATE) == 5);
+    amounts_set(&stage.amounts, STAGE_USER, 1000000000);
+    assert_true(stage_figure(&stage, STAGE_ITEM_USER_RATE) == 10);
+}
+
 TEST(the_hot_operation_has_only_the_samples_within_the_stage)
 {
     tare_timer timer = tare_timer_new("hot_seconds", "");
     tare_timer_record(timer, 1000000000);
-    tare_stage stage = {0};
     for (uint64_t half = 0; half < 2; half++) {
-        stage = tare_stage_begin("hot");
+        tare_stage stage = tare_stage_begin("hot");
         assert_true(tare_stage_watch(stage, timer));
         for (uint64_t i = 1; i <= 50; i++)
             tare_timer_record(timer, half * 50 + i);
@@ -64,7 +68,7 @@ TEST(the_hot_operation_has_only_the_samples_within_the_stage)
     assert_true(published("hot", STAGE_HOT_P90) == 90 / 1e9);
     assert_true(published("hot", STAGE_HOT_P99) == 99 / 1e9);
     assert_true(published("hot", STAGE_HOT_MAX) == 100 / 1e9);
-    assert_true(figure(stage, "hot_per_second") == 100 / (5050 / 1e9));
+    assert_true(published("hot", STAGE_HOT_RATE) == 100 / (5050 / 1e9));
 }
 
 TEST(misuse_is_refused_and_harmless)
@@ -82,7 +86,6 @@ TEST(misuse_is_refused_and_harmless)
     assert_int_equal(errno, EDOM);
     assert_false(tare_stage_end(stage, 1));
     assert_non_null(strstr(tare_last_error(), "has ended already"));
-    assert_true(isnan(figure(stage, "no_such_figure")));
     assert_false(tare_stage_set_items((tare_stage){UINT64_MAX}, 1));
     for (size_t i = 0; i < 16; i++)
         assert_true(tare_stage_end(tare_stage_begin("misused"), 1));
@@ -212,6 +215,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_corrected_count_changes_only_the_rates),
+        cmocka_unit_test(the_user_rate_does_not_vanish_when_no_tick_falls_in_user_code),
         cmocka_unit_test(the_hot_operation_has_only_the_samples_within_the_stage),
         cmocka_unit_test(misuse_is_refused_and_harmless),
         cmocka_unit_test(each_thread_nests_its_own_stages),

@@ -122,6 +122,18 @@ static void starved(void)
     wait_for(child);
 }
 
+static void dismissed(void)
+{
+    for (size_t i = 0; i < 30; i++) {
+        int status;
+        pid_t child = fork();
+        while (child == 0)
+            pause();
+        require(child > 0 && kill(child, SIGTERM) == 0 && waitpid(child, &status, 0) == child &&
+                WTERMSIG(status) == SIGTERM);
+    }
+}
+
 static void *hand_over(void *slot)
 {
     for (size_t i = 0; i < 100; i++)
@@ -162,9 +174,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } modes[] = {{"thousand", thousand}, {"killed", killed},   {"starved", starved},
-                 {"family", family},     {"thirty", thirty},   {"tree", tree},
-                 {"spawn", spawn},       {"threads", threads}, {"sigwait", await_signal}};
+    } modes[] = {{"thousand", thousand},  {"killed", killed},   {"starved", starved},
+                 {"family", family},      {"thirty", thirty},   {"tree", tree},
+                 {"spawn", spawn},        {"threads", threads}, {"sigwait", await_signal},
+                 {"dismissed", dismissed}};
     self = argv[0];
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof modes[0]; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

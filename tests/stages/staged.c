@@ -44,6 +44,13 @@ static void nested(void)
     tare_stage_end(outer, 0);
 }
 
+static void hidden(void)
+{
+    touch("twice", 10 * MB);
+    touch("between", 60 * MB);
+    touch("twice", 40 * MB);
+}
+
 static void mapped(void)
 {
     int file = open("mapped", O_RDONLY);
@@ -216,7 +223,7 @@ int main(int argc, char **argv)
     } modes[] = {{"peaks", peaks},     {"crowd", crowd},       {"nested", nested},
                  {"mapped", mapped},   {"thousand", thousand}, {"pieces", pieces},
                  {"sampled", sampled}, {"crash", crash},       {"burn", burn},
-                 {"serve", serve},     {"ledger", ledger}};
+                 {"serve", serve},     {"ledger", ledger},     {"hidden", hidden}};
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof modes / sizeof modes[0]; i++)
             if (strcmp(argv[word], modes[i].name) == 0)
