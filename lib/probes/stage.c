@@ -186,10 +186,15 @@ static void log_run(const char *name, uint64_t began_ns, uint64_t ended_ns)
 static void doubt_peak(struct stage_amounts *totals, const struct stage_run *run)
 {
     enum { SLACK = 1 << 20 };
-    if (run->peak_rss_bytes || run->rss_mark <= totals->values[STAGE_PEAK_RSS] + SLACK)
+    uint64_t *peak = &totals->values[STAGE_PEAK_RSS];
+    if (run->peak_rss_bytes || !amounts_have(totals, STAGE_PEAK_RSS))
         return;
-    totals->known &= ~(UINT64_C(1) << STAGE_PEAK_RSS);
-    totals->values[STAGE_PEAK_RSS] = 0;
+    if (run->rss_mark > *peak + SLACK) {
+        totals->known &= ~(UINT64_C(1) << STAGE_PEAK_RSS);
+        *peak = 0;
+    } else if (totals->values[STAGE_RSS] > *peak) {
+        *peak = totals->values[STAGE_RSS];
+    }
 }
 
 static bool end_run(struct stage_run **place, uint64_t items, uint64_t ended_ns)
