@@ -1,5 +1,7 @@
 /* Finds the subcommand, runs it, and prints its error if it has one. */
+#include <fcntl.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "commands/help.h"
 #include "support/file.h"
@@ -41,8 +43,18 @@ static void let_the_write_fail(int number)
     (void)number;
 }
 
+/* The next file opened would take a closed stream's number, and get what was meant for that. These
+   stand-ins are open the wrong way, so that using them still fails. */
+static void fill_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     (void)signal(SIGPIPE, let_the_write_fail);
     (void)signal(SIGXFSZ, let_the_write_fail);
     struct error error = {""};

@@ -281,6 +281,12 @@ bool journal_keep(const char *folder, const char *name, const char *text, struct
     bool ok = write_all(descriptor, text, strlen(text)) ||
               fail_errno(error, "can't write %s/%s", folder, name);
     close(descriptor);
+    /* Unlike file_write it spends no sync between trials: none counts until it is committed. */
+    if (!ok) {
+        char *path = format_text("%s/%s", folder, name);
+        (void)unlink(path);
+        free(path);
+    }
     return ok;
 }
 
