@@ -2,6 +2,7 @@
 #include "formats/decimal.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <strings.h>
 
 /* Past any double, and far from overflowing an int. */
@@ -102,14 +103,39 @@ struct value decimal_read(const char *text, size_t length, struct scale scale)
     return (struct value){.real = (negative ? -size : size) * scale.factor};
 }
 
+/* Appends `digits` times ten to the `exponent`, in full unless that takes many zeroes. */
+static void append_scaled(struct buffer *out, uint64_t digits, long exponent)
+{
+    enum { MOST_ZEROES = 12 };
+    for (; digits && digits % 10 == 0 && exponent < 0; exponent++)
+        digits /= 10;
+    char text[24];
+    long whole = snprintf(text, sizeof text, "%ju", (uintmax_t)digits) + exponent;
+    if (!digits) {
+        buffer_append_char(out, '0');
+    } else if (exponent > MOST_ZEROES || whole < -MOST_ZEROES) {
+        buffer_printf(out, "%se%ld", text, exponent);
+    } else if (exponent >= 0) {
+        buffer_append_text(out, text);
+        buffer_repeat(out, '0', (size_t)exponent);
+    } else if (whole > 0) {
+        buffer_printf(out, "%.*s.%s", (int)whole, text, text + whole);
+    } else {
+        buffer_append_text(out, "0.");
+        buffer_repeat(out, '0', (size_t)-whole);
+        buffer_append_text(out, text);
+    }
+}
+
 void decimal_append(struct buffer *out, const struct value *value, int exponent)
 {
     size_t start = out->length;
     buffer_append_value(out, value);
     if (!exponent || out->failed)
         return;
-    struct value moved =
-        decimal_read(out->data + start, out->length - start, (struct scale){-exponent, 1});
-    buffer_truncate(out, start);
-    buffer_append_value(out, &moved);
+    /* By way of a double, the last of 17 digits could change. */
+    const char *number = skip_sign(out->data + start);
+    struct parts parts = split(number, out->data + out->length);
+    buffer_truncate(out, (size_t)(number - out->data));
+    append_scaled(out, parts.digits, parts.exponent - exponent);
 }

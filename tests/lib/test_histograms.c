@@ -1,13 +1,7 @@
 /* Histograms: their buckets, totals and quantiles. */
 #include "lib/library_test.h"
 #include "segment/buckets.h"
-
-static uint64_t next_random(uint64_t *state)
-{
-    *state ^= *state << 13;
-    *state ^= *state >> 7;
-    return *state ^= *state << 17;
-}
+#include "support/random.h"
 
 static uint64_t quantile(const struct distribution *distribution, double fraction)
 {
