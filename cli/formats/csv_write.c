@@ -2,6 +2,7 @@
 #include <csv.h>
 
 #include "formats/writers.h"
+#include "support/bounds.h"
 #include "support/number.h"
 
 /* Columns that are written only where some trial needs them. */
@@ -93,7 +94,6 @@ static void write_row(struct buffer *out, const struct record *record, const str
 
 bool csv_write_record(const struct record *record, struct buffer *out, struct error *error)
 {
-    enum { MOST_FIELDS = 1 << 30 };
     if (saturating_multiply(record->trials.count, record->metrics.count) > MOST_FIELDS)
         return fail(error, "%zu trials of %zu metrics are past the limit of %d fields in CSV",
                     record->trials.count, record->metrics.count, MOST_FIELDS);

@@ -152,6 +152,12 @@ static bool read_input(struct input *input, const struct format *format, struct 
     return false;
 }
 
+static bool check_whole(const struct record *record, const char *name, struct error *error)
+{
+    return (record_check_limits(record, error) && record_check_fields(record, error)) ||
+           fail_within(error, "%s", name);
+}
+
 static bool read_text(struct buffer *text, const char *name, const struct format *format,
                       struct record *record, struct error *error)
 {
@@ -160,8 +166,7 @@ static bool read_text(struct buffer *text, const char *name, const struct format
     struct input input = {.name = name, .text = buffer_text(text), .length = text->length};
     if (strspn(input.text, " \t\n") == input.length)
         return fail(error, "%s is empty", name);
-    return read_input(&input, format, record, error) &&
-           (record_check_limits(record, error) || fail_within(error, "%s", name));
+    return read_input(&input, format, record, error) && check_whole(record, name, error);
 }
 
 /* Reads a large file by parts, if its first part shows a format that can. Gives whether it
@@ -178,8 +183,7 @@ static bool try_by_parts(const char *path, const struct format *format, struct r
         format = detect_format(&input);
     bool suits = readable && format && format->reads_parts;
     if (suits)
-        *ok = format->read(&input, record, error) &&
-              (record_check_limits(record, error) || fail_within(error, "%s", path));
+        *ok = format->read(&input, record, error) && check_whole(record, path, error);
     text_parts_close(&parts);
     return suits;
 }
@@ -194,7 +198,7 @@ static bool read_folder(const char *path, const struct format *format, struct re
         return fail(error, "%s is a folder, but no run directory and no criterion folder", path);
     if (!format->read_folder)
         return fail(error, "%s is a folder, but the %s format is a file", path, format->name);
-    return format->read_folder(path, record, error);
+    return format->read_folder(path, record, error) && check_whole(record, path, error);
 }
 
 bool input_read_record(const char *path, const char *format, struct record *record,

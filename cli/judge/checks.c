@@ -31,11 +31,9 @@ bool judge_check_can_fail(const struct contract *contract, struct error *error)
         size_t tests = cell->parse && !cell->budgets.count && !contract->budgets.count;
         VECTOR_EACH (budget, &cell->budgets)
             tests += needs_test(budget);
-        VECTOR_EACH (budget, &contract->budgets) {
-            const struct budget *applied = contract_find_budget(contract, cell, budget->metric);
-            tests += needs_test(budget) &&
-                     (applied ? applied == budget : contract_cell_uses(cell, budget));
-        }
+        VECTOR_EACH (budget, &contract->budgets)
+            tests += needs_test(budget) && !budgets_find(&cell->budgets, budget->metric) &&
+                     contract_cell_uses(cell, budget);
         if (tests > most)
             most = tests;
     }

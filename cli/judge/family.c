@@ -183,11 +183,12 @@ static size_t rounds_owed(const struct member *member, const struct contract *co
 static void check_trials(struct verdict *verdict, struct member *member,
                          const struct contract_cell *expected, size_t owed)
 {
-    enum { MOST_MISSING_LISTED = 1000 };
+    enum { MOST_MISSING_LISTED = 1000, MANY_REJECTIONS = 10000 };
+    size_t listed = verdict->rejections.count < MANY_REJECTIONS ? MOST_MISSING_LISTED : 1;
     size_t held = member->counts[member->counts[SIDE_CANDIDATE] > member->counts[SIDE_REFERENCE]];
     bool stopped = false; /* tare ends a cell at its first failure; krabka's script goes on */
     size_t missing = 0;
-    for (size_t i = 0; i < held || (i < owed && !stopped && missing < MOST_MISSING_LISTED); i++) {
+    for (size_t i = 0; i < held || (i < owed && !stopped && missing < listed); i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++) {
             const struct trial *trial = trial_at(member, side, i);
             if (trial && reject_if_incorrect(verdict, member, expected, trial))
@@ -195,7 +196,7 @@ static void check_trials(struct verdict *verdict, struct member *member,
         }
         for (size_t side = 0; side < SIDE_COUNT; side++)
             if (!trial_at(member, side, i) && i < owed && !(stopped && i + 1 >= held) &&
-                missing++ < MOST_MISSING_LISTED)
+                missing++ < listed)
                 reject(verdict, member, REJECT_MISSING_TRIAL, i + 1, side);
     }
 }

@@ -30,7 +30,8 @@ static size_t gather_pairs(const struct member *member, size_t pairs, uint32_t m
 {
     size_t first_gap = SIZE_MAX;
     size_t count = 0;
-    for (size_t i = 0; i < pairs; i++) {
+    /* A benchmark may end long before its suite, and one pair past its end shows the gap. */
+    for (size_t i = 0; i < pairs && i <= member->counts[SIDE_REFERENCE]; i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++)
             test->values[side][count] = value_at(member, side, i, metric);
         if (!isnan(test->values[SIDE_REFERENCE][count] + test->values[SIDE_CANDIDATE][count]))

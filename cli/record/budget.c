@@ -13,6 +13,19 @@ struct budget *budgets_add(struct budgets *budgets, const char *metric)
     return budget;
 }
 
+const struct budget *budgets_find(const struct budgets *budgets, const char *metric)
+{
+    const struct budget *best = NULL;
+    VECTOR_EACH (budget, budgets) {
+        if (text_equals(budget->metric, metric))
+            return budget;
+        if (wildcard_matches(budget->metric, metric) &&
+            (!best || strlen(budget->metric) > strlen(best->metric)))
+            best = budget;
+    }
+    return best;
+}
+
 void budgets_free(struct budgets *budgets)
 {
     VECTOR_EACH (budget, budgets)

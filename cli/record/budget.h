@@ -27,6 +27,9 @@ bool budgets_add_flag(struct budgets *budgets, const char *text, struct error *e
 /* The same for each --budget given. */
 bool budgets_add_flags(struct budgets *budgets, const struct text_list *texts, struct error *error);
 
+/* The one with that full name, else the longest wildcard that matches, else NULL. */
+const struct budget *budgets_find(const struct budgets *budgets, const char *metric);
+
 void budgets_free(struct budgets *budgets);
 
 static inline bool budget_is_wildcard(const struct budget *budget)

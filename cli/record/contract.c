@@ -109,27 +109,14 @@ bool contract_cell_uses(const struct contract_cell *cell, const struct budget *b
     return !cell->has_budgeted;
 }
 
-static const struct budget *best_match(const struct budgets *budgets, const char *metric)
-{
-    const struct budget *best = NULL;
-    VECTOR_EACH (budget, budgets) {
-        if (text_equals(budget->metric, metric))
-            return budget;
-        if (wildcard_matches(budget->metric, metric) &&
-            (!best || strlen(budget->metric) > strlen(best->metric)))
-            best = budget;
-    }
-    return best;
-}
-
 const struct budget *contract_find_budget(const struct contract *contract,
                                           const struct contract_cell *cell, const char *metric)
 {
-    const struct budget *own = best_match(&cell->budgets, metric);
+    const struct budget *own = budgets_find(&cell->budgets, metric);
     bool listed = !cell->has_budgeted;
     VECTOR_EACH (pattern, &cell->budgeted)
         listed |= wildcard_matches(*pattern, metric);
-    return own || !listed ? own : best_match(&contract->budgets, metric);
+    return own || !listed ? own : budgets_find(&contract->budgets, metric);
 }
 
 bool contract_check_runnable(const struct contract *contract, const char *name, struct error *error)

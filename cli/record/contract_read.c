@@ -227,6 +227,9 @@ static bool read_value(struct reader *reader, const struct yaml_entry *entry, en
     bool ok = type == KEY_ENV || type == KEY_EXPECT || type == KEY_BUDGETS
                   ? yaml_get_mapping(&reader->file, entry->value, &items, reader->error)
                   : yaml_get_list(&reader->file, entry->value, &items, reader->error);
+    if (ok && type != KEY_CELLS && items.count > MOST_LIST_ITEMS)
+        ok = refuse(reader, entry->value, "%s: more than the limit of %d items", entry->key,
+                    MOST_LIST_ITEMS);
     VECTOR_EACH (item, &items)
         ok = ok && read_item(reader, item, type, field);
     vector_free(&items);
@@ -288,6 +291,11 @@ static bool check_whole(struct reader *reader, const yaml_node_t *root)
         return refuse(reader, root, "the contract needs a \"name\"");
     if (!contract->cells.count)
         return refuse(reader, root, "the contract needs at least one cell under \"cells\"");
+    if (contract->cells.count * contract->budgets.count > MOST_BUDGET_USES)
+        return refuse(reader, root,
+                      "the cells times the budgets are past the limit of %d; use wildcards, or "
+                      "give each cell its own budgets",
+                      MOST_BUDGET_USES);
     if (!(contract->alpha > 0 && contract->alpha <= 0.25))
         return refuse(reader, root, "\"alpha\" must be above 0 and at most 0.25");
     if (contract->rule == RULE_SPREAD &&

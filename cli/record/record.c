@@ -40,6 +40,7 @@ void record_free(struct record *record)
     provenance_free(&record->provenance);
     text_pairs_free(&record->settings);
     text_list_free(&record->warnings);
+    name_table_free(&record->warned);
     free(record->extra);
     *record = (struct record){0};
 }
@@ -95,7 +96,8 @@ void record_warn(struct record *record, const char *format, ...)
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    if (!text_list_has(&record->warnings, buffer_text(&text)))
+    size_t known = record->warned.entries.count;
+    if (name_table_intern(&record->warned, buffer_text(&text)) == known)
         text_list_add(&record->warnings, buffer_text(&text));
     buffer_free(&text);
 }
@@ -133,6 +135,26 @@ bool record_check_limits(const struct record *record, struct error *error)
         return fail(error, "more than the limit of %d trials", MOST_TRIALS);
     return check_names(&record->cell_names, "cell", MOST_CELLS, error) &&
            check_names(&record->metric_names, "metric", MOST_METRICS, error);
+}
+
+bool record_check_fields(const struct record *record, struct error *error)
+{
+    const struct cell **last_seen_in = allocate(record->metrics.count, sizeof(void *));
+    uint64_t fields = 0;
+    VECTOR_EACH (cell, &record->cells) {
+        VECTOR_EACH (index, &cell->trials) {
+            VECTOR_EACH (value, &record->trials.items[*index].values) {
+                fields += last_seen_in[value->metric] == cell ? 0 : cell->trials.count;
+                last_seen_in[value->metric] = cell;
+            }
+        }
+    }
+    free((void *)last_seen_in);
+    return fields <= MOST_FIELDS ||
+           fail(error,
+                "the cells' trials times their metrics are past the limit of %d; do the metrics' "
+                "names change from trial to trial?",
+                MOST_FIELDS);
 }
 
 bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,

@@ -64,7 +64,7 @@ struct listing {
     struct text_list names;
 };
 
-/* Zero-initialise to use. Add cells, metrics and trials through the calls below. */
+/* Zero-initialise to use. Add cells, metrics, trials and warnings through the calls below. */
 struct record {
     enum design design;
     bool incomplete; /* the run was cut short */
@@ -82,6 +82,7 @@ struct record {
     VECTOR(struct trial) trials;
     struct name_table cell_names;
     struct name_table metric_names;
+    struct name_table warned;
 };
 
 void record_free(struct record *record);
@@ -111,6 +112,10 @@ bool record_has_side(const struct record *record, enum side side);
 /* Refuses a record that is past the limits of support/bounds.h. A reader calls it
    as it adds, so that a refusal comes early; it takes constant time. */
 bool record_check_limits(const struct record *record, struct error *error);
+
+/* The limit that takes a pass over the whole record. Judging and reports look for each of a
+   cell's metrics in each of its trials, however few have it. */
+bool record_check_fields(const struct record *record, struct error *error);
 
 /* Adds another record's metric with its meaning. Fails if the two disagree on its unit. */
 bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,

@@ -192,16 +192,28 @@ static bool read_listings(struct json_object *document, struct record *record, s
         return false;
     if (!listed)
         return true;
+    size_t cells = 0;
     json_object_object_foreach (listed, cell, names) {
         (void)names;
         struct listing *listing = vector_push(&record->listings);
         listing->cell = copy_text(cell);
         if (!json_get_texts(listed, cell, &listing->names, error))
             return fail_within(error, "listed");
-        if (listing->names.count > MOST_CELLS)
+        cells += listing->names.count;
+        if (cells > MOST_CELLS || record->listings.count > MOST_CELLS)
             return fail(error, "listed: more than the limit of %d cells", MOST_CELLS);
     }
     return true;
+}
+
+static bool read_warnings(struct json_object *document, struct record *record, struct error *error)
+{
+    struct text_list warnings = {0};
+    bool ok = json_get_texts(document, "warnings", &warnings, error);
+    VECTOR_EACH (warning, &warnings)
+        record_warn(record, "%s", *warning);
+    text_list_free(&warnings);
+    return ok;
 }
 
 static bool read_heading(struct json_object *document, struct record *record, struct error *error)
@@ -223,8 +235,8 @@ static bool read_heading(struct json_object *document, struct record *record, st
         json_get_u64(document, "seed", OPTIONAL, &record->seed, error) &&
         provenance_read(document, &record->provenance, error) &&
         json_get_pairs(document, "settings", &record->settings, error) &&
-        json_get_texts(document, "warnings", &record->warnings, error) &&
-        read_listings(document, record, error) && read_extra(document, &record->extra, error) &&
+        read_warnings(document, record, error) && read_listings(document, record, error) &&
+        read_extra(document, &record->extra, error) &&
         (!contract || read_contract(contract, &record->contract, error) ||
          fail_within(error, "contract"));
     record->design = design;

@@ -6,6 +6,7 @@
 
 #include "support/bounds.h"
 #include "support/json_reader.h"
+#include "support/utf8.h"
 
 struct source {
     const char *text;
@@ -132,10 +133,39 @@ static bool check_nothing_changed(const struct source *source, struct json_objec
     return false;
 }
 
-struct json_object *json_parse(const char *text, size_t length, const char *name,
-                               struct error *error)
+/* json-c checks few of its allocations: without memory it crashes, or cuts a string short. So
+   this first asks for the most that the document can take, by the sizes in json-c 0.16. */
+static void check_memory_suffices(const struct source *source)
+{
+    enum { PER_OBJECT = 800, PER_ARRAY = 400, PER_KEY = 220, PER_VALUE = 120, PER_BYTE = 4 };
+    size_t bytes = PER_OBJECT;
+    size_t at = 0;
+    size_t depth = 0;
+    bool in_string = false;
+    for (; at < source->length && depth <= MOST_NESTING; at++) {
+        char byte = source->text[at];
+        if (byte == '"') {
+            in_string = !in_string;
+        } else if (in_string) {
+            at += byte == '\\';
+        } else if (byte == ',' || byte == ':') {
+            bytes += byte == ',' ? PER_VALUE : PER_KEY;
+        } else if (byte == '{' || byte == '[') {
+            bytes += byte == '{' ? PER_VALUE + PER_OBJECT : PER_VALUE + PER_ARRAY;
+            depth++;
+        } else if ((byte == '}' || byte == ']') && --depth == 0) {
+            break;
+        }
+    }
+    void *volatile room = must_have(malloc(bytes + PER_BYTE * at));
+    free(room);
+}
+
+static struct json_object *parse_valid_utf8(const char *text, size_t length, const char *name,
+                                            struct error *error)
 {
     struct source source = {text, length < INT_MAX ? length : INT_MAX, name};
+    check_memory_suffices(&source);
     struct json_tokener *tokener = must_have(json_tokener_new_ex(MOST_NESTING));
     json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     struct json_object *document = json_tokener_parse_ex(tokener, text, (int)source.length);
@@ -160,6 +190,21 @@ struct json_object *json_parse(const char *text, size_t length, const char *name
     json_object_put(document);
     (void)fail_at(&source, end, error);
     return NULL;
+}
+
+struct json_object *json_parse(const char *text, size_t length, const char *name,
+                               struct error *error)
+{
+    if (!length || utf8_is_valid(text, length))
+        return parse_valid_utf8(text, length, name, error);
+    /* Mended now rather than when it is written, so that every check sees what will be kept. */
+    struct buffer mended = {0};
+    buffer_append_valid_utf8(&mended, text, length);
+    if (mended.failed)
+        out_of_memory();
+    struct json_object *document = parse_valid_utf8(mended.data, mended.length, name, error);
+    buffer_free(&mended);
+    return document;
 }
 
 /* Moves `*at` to the first comma or closing bracket outside the value that starts there. */

@@ -10,7 +10,8 @@
 #include "support/text.h"
 
 /* The document, to be released with json_object_put, or NULL with a message
-   that starts "NAME:LINE:COLUMN". Bare NaN and Infinity are read as doubles. */
+   that starts "NAME:LINE:COLUMN". Bare NaN and Infinity are read as doubles, and bytes
+   that are not UTF-8 as U+FFFD. */
 struct json_object *json_parse(const char *text, size_t length, const char *name,
                                struct error *error);
 

@@ -29,26 +29,22 @@ char *text_trim(char *text)
     return text;
 }
 
-/* fnmatch would give meaning to the brackets and backslashes in series names. */
+/* fnmatch would give meaning to the brackets and backslashes in series names. Taking each
+   piece between two stars at its first place never needs undoing, so the time is linear. */
 bool wildcard_matches(const char *pattern, const char *text)
 {
-    const char *after_star = NULL;
-    const char *retry = text;
-    while (*text) {
-        if (*pattern == '*') {
-            after_star = ++pattern;
-            retry = text;
-        } else if (*pattern == *text) {
-            pattern++;
-            text++;
-        } else if (after_star) {
-            pattern = after_star;
-            text = ++retry;
-        } else {
+    for (; *pattern != '*'; pattern++, text++)
+        if (*pattern != *text || !*pattern)
+            return *pattern == *text;
+    const char *end = text + strlen(text);
+    pattern++;
+    for (const char *star; (star = strchr(pattern, '*')); pattern = star + 1) {
+        text = memmem(text, (size_t)(end - text), pattern, (size_t)(star - pattern));
+        if (!text)
             return false;
-        }
+        text += star - pattern;
     }
-    return pattern[strspn(pattern, "*")] == '\0';
+    return text_ends_with(text, pattern);
 }
 
 size_t text_find(const char *const *list, const char *text)
@@ -139,14 +135,29 @@ void text_list_free(struct text_list *list)
 
 static struct text_pair *find_pair(const struct text_pairs *pairs, const char *key)
 {
-    VECTOR_EACH (pair, pairs)
-        if (text_equals(pair->key, key))
-            return pair;
+    size_t at = pairs->index ? name_table_find(pairs->index, key, strlen(key)) : NAME_NOT_FOUND;
+    if (at != NAME_NOT_FOUND)
+        return &pairs->items[at];
+    for (at = pairs->index ? pairs->index->entries.count : 0; at < pairs->count; at++)
+        if (text_equals(pairs->items[at].key, key))
+            return &pairs->items[at];
     return NULL;
+}
+
+static void index_pairs(struct text_pairs *pairs)
+{
+    enum { FEW_PAIRS = 32 };
+    if (pairs->count <= FEW_PAIRS)
+        return;
+    if (!pairs->index)
+        pairs->index = allocate(1, sizeof *pairs->index);
+    for (size_t at = pairs->index->entries.count; at < pairs->count; at++)
+        name_table_intern(pairs->index, pairs->items[at].key);
 }
 
 void text_pairs_set(struct text_pairs *pairs, const char *key, const char *value)
 {
+    index_pairs(pairs);
     struct text_pair *pair = find_pair(pairs, key);
     if (!pair) {
         pair = vector_push(pairs);
@@ -174,4 +185,8 @@ void text_pairs_free(struct text_pairs *pairs)
         free(pair->value);
     }
     vector_free(pairs);
+    if (pairs->index)
+        name_table_free(pairs->index);
+    free(pairs->index);
+    pairs->index = NULL;
 }

@@ -49,12 +49,18 @@ void text_list_add(struct text_list *list, const char *text);
 bool text_list_has(const struct text_list *list, const char *text);
 void text_list_free(struct text_list *list);
 
-/* A few keys with their values, in the order that they were first set. */
+/* Keys with their values, in the order that they were first set. */
 struct text_pair {
     char *key;
     char *value;
 };
-struct text_pairs VECTOR_OF(struct text_pair);
+/* A vector, onto which a pair whose key is known to be new may be pushed. */
+struct text_pairs {
+    struct text_pair *items;
+    size_t count;
+    size_t capacity;
+    struct name_table *index; /* of the first keys, once there are many */
+};
 void text_pairs_set(struct text_pairs *pairs, const char *key, const char *value);
 const char *text_pairs_get(const struct text_pairs *pairs, const char *key);
 void text_pairs_set_all(struct text_pairs *pairs, const struct text_pairs *from);

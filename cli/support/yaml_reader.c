@@ -13,7 +13,9 @@ void yaml_locate(const struct yaml_file *file, const yaml_mark_t *mark, struct e
 static bool fail_in_parser(const struct yaml_file *file, const yaml_parser_t *parser,
                            struct error *error)
 {
-    const char *problem = parser->problem ? parser->problem : "out of memory";
+    const char *problem = parser->problem;
+    if (!problem)
+        out_of_memory();
     if (parser->error == YAML_READER_ERROR)
         return fail(error, "%s: %s, at byte %zu; save it as UTF-8 text",
                     file->name ? file->name : "the flags", problem, parser->problem_offset);
@@ -29,7 +31,6 @@ static bool fail_in_parser(const struct yaml_file *file, const yaml_parser_t *pa
 /* libyaml takes time quadratic in the nesting and in the anchors, so look before loading. */
 static bool check_shape(struct yaml_file *file, yaml_parser_t *parser, struct error *error)
 {
-    enum { MOST_ANCHORS = 1000 };
     size_t depth = 0;
     size_t nodes = 0;
     size_t anchors = 0;
@@ -50,8 +51,8 @@ static bool check_shape(struct yaml_file *file, yaml_parser_t *parser, struct er
             error_set(error, "nested deeper than the limit of %d", MOST_NESTING);
         else if (++nodes > MOST_YAML_NODES)
             error_set(error, "more than the limit of %d values", MOST_YAML_NODES);
-        else if (anchors > MOST_ANCHORS)
-            error_set(error, "more than the limit of %d anchors", MOST_ANCHORS);
+        else if (anchors > MOST_YAML_ANCHORS)
+            error_set(error, "more than the limit of %d anchors", MOST_YAML_ANCHORS);
         else if (type == YAML_DOCUMENT_START_EVENT && ++documents > 1)
             error_set(error, "a second document starts here; the file must hold one");
         else
@@ -60,6 +61,22 @@ static bool check_shape(struct yaml_file *file, yaml_parser_t *parser, struct er
         return false;
     }
     return true;
+}
+
+/* It is quadratic in the directives too, and reads them all before its first event. NULs are
+   passed over for the sake of UTF-16. */
+static bool check_directives(const char *bytes, size_t length, const char *name,
+                             struct error *error)
+{
+    size_t directives = 0;
+    char previous = '\n';
+    for (size_t i = 0; i < length; i++) {
+        directives += bytes[i] == '%' && (previous == '\n' || previous == '\r');
+        if (bytes[i])
+            previous = bytes[i];
+    }
+    return directives <= MOST_YAML_ANCHORS ||
+           fail(error, "%s: more than the limit of %d directives", name, MOST_YAML_ANCHORS);
 }
 
 static bool load(struct yaml_file *file, yaml_parser_t *parser, struct error *error)
@@ -72,7 +89,7 @@ yaml_node_t *yaml_open(struct yaml_file *file, const char *bytes, size_t length,
                        struct error *error)
 {
     *file = (struct yaml_file){.name = name};
-    bool ok = true;
+    bool ok = !name || check_directives(bytes, length, name, error);
     for (int pass = 0; ok && pass < 2; pass++) {
         yaml_parser_t parser;
         if (!yaml_parser_initialize(&parser))

@@ -60,9 +60,11 @@ static bool same_series(const struct snapshot_series *a, const struct snapshot_s
 
 static uint32_t hash_series(const struct snapshot_series *series)
 {
-    const char *name = series->metric->name;
-    return (uint32_t)hash_bytes(series->labels, series->labels_size,
-                                hash_bytes(name, strlen(name), 0));
+    const struct snapshot_metric *metric = series->metric;
+    uint64_t hash = hash_bytes(metric->name, strlen(metric->name), 0);
+    for (size_t i = 0; i < metric->label_count; i++)
+        hash = hash_bytes(metric->label_names[i], strlen(metric->label_names[i]), hash);
+    return (uint32_t)hash_bytes(series->labels, series->labels_size, hash);
 }
 
 static void place(struct series_index *index, uint64_t entry)
