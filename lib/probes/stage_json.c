@@ -82,8 +82,10 @@ static void read_amounts(struct json_input *input, void *node, struct stage_amou
             continue;
         }
         double nanoseconds = input->number(input, value) * 1e9;
-        if (nanoseconds >= 0 && nanoseconds < 0x1p64)
-            amounts_set(amounts, figure, (uint64_t)(nanoseconds + 0.5));
+        /* A total that saturated was rounded up as it was written. */
+        if (nanoseconds >= 0)
+            amounts_set(amounts, figure,
+                        nanoseconds < 0x1p64 ? (uint64_t)(nanoseconds + 0.5) : UINT64_MAX);
     }
 }
 

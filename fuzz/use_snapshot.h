@@ -1,0 +1,50 @@
+/* Does with a snapshot all that the commands do: writes, rereads, merges and subtracts it. */
+#ifndef TARE_FUZZ_USE_SNAPSHOT_H
+#define TARE_FUZZ_USE_SNAPSHOT_H
+
+#include "fuzz.h"
+#include "snapshot/source.h"
+#include "snapshot/write.h"
+
+static inline void write_snapshot_every_way(struct snapshot *snapshot)
+{
+    struct buffer out = {0};
+    for (size_t i = 0; i < snapshot->process_count; i++)
+        process_sort(&snapshot->processes[i]);
+    snapshot_write_text(snapshot, &out);
+    require_printable(&out);
+    for (int openmetrics = 0; openmetrics < 2; openmetrics++) {
+        struct exposition_options options = {openmetrics, openmetrics, true, true};
+        snapshot_write_prometheus(snapshot, &options, &out);
+        buffer_free(&out);
+    }
+}
+
+static inline void use_snapshot(struct snapshot *snapshot)
+{
+    write_snapshot_every_way(snapshot);
+    struct buffer json = {0};
+    snapshot_write_json(snapshot, &json);
+    struct snapshot copy = {0};
+    struct error error = {""};
+    REQUIRE(snapshot_parse_json(json.data, json.length, "copy", &copy, &error), error.message);
+    struct buffer again = {0};
+    snapshot_write_json(&copy, &again);
+    require_same(&json, &again);
+    require_json(&json);
+
+    struct snapshot_process sum = {0};
+    struct snapshot merged = {0};
+    REQUIRE(snapshot_merge(snapshot, MERGE_EVERYTHING, &sum, NULL) &&
+                snapshot_merge(&copy, MERGE_EVERYTHING, &sum, NULL),
+            "out of memory");
+    if (copy.process_count > 0) {
+        REQUIRE(process_subtract(&sum, &copy.processes[0]) && snapshot_append(&merged, &sum),
+                "out of memory");
+        write_snapshot_every_way(&merged);
+    }
+    snapshot_free(&merged);
+    snapshot_free(&copy);
+}
+
+#endif

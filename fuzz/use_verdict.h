@@ -1,0 +1,34 @@
+/* Judges a record, and writes the verdict in every form. */
+#ifndef TARE_FUZZ_USE_VERDICT_H
+#define TARE_FUZZ_USE_VERDICT_H
+
+#include "fuzz.h"
+#include "judge/judge.h"
+#include "report/html.h"
+#include "report/junit.h"
+#include "report/markdown.h"
+#include "report/verdict_text.h"
+
+enum { GITHUB_COMMENT_CHARACTERS = 65536 };
+
+static inline void use_verdict(const struct record *record, const struct contract *contract)
+{
+    struct verdict verdict;
+    struct error error = {""};
+    if (explained(judge(record, contract, &verdict, &error), &error)) {
+        REQUIRE(verdict.outcome != OUTCOME_PASS || record->trials.count, "a pass of nothing");
+        struct buffer out = {0};
+        verdict_to_json(&verdict, &out);
+        require_json(&out);
+        verdict_write_text(&verdict, true, &out);
+        verdict_write_html(&verdict, &out);
+        verdict_write_junit(&verdict, &out);
+        require_printable(&out);
+        verdict_write_markdown(&verdict, &out);
+        REQUIRE(out.length < GITHUB_COMMENT_CHARACTERS, "too long for a comment");
+        require_printable(&out);
+    }
+    verdict_free(&verdict);
+}
+
+#endif
