@@ -127,8 +127,8 @@ static void dismissed(void)
     for (size_t i = 0; i < 30; i++) {
         int status;
         pid_t child = fork();
-        while (child == 0)
-            pause();
+        if (child == 0)
+            _exit(pause());
         require(child > 0 && kill(child, SIGTERM) == 0 && waitpid(child, &status, 0) == child &&
                 WTERMSIG(status) == SIGTERM);
     }
