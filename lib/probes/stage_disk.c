@@ -1,6 +1,5 @@
 /* The counting stream and the sync timer. */
 #include "instruments/library.h"
-#include "instruments/own_snapshot.h"
 #include "probes/stage_readings.h"
 #include "segment/segment.h"
 
@@ -66,21 +65,6 @@ uint64_t tare_sync_end(tare_sync_timing timing)
     else if (hooks->syncs_of_thread() == timing.seen_)
         hooks->record_sync(elapsed_ns);
     return elapsed_ns;
-}
-
-bool read_timer(uint64_t key, struct distribution *times, struct buffer *name)
-{
-    struct snapshot_process process = {0};
-    bool found = key && own_series_read(key, &process) && process.series_count == 1 &&
-                 process.series->metric->type == SERIES_TIMER;
-    if (found) {
-        *times = process.series->distribution;
-        process.series->distribution = (struct distribution){0};
-        if (name)
-            series_append_name(process.series, name);
-    }
-    process_free(&process);
-    return found;
 }
 
 bool read_syncs(struct distribution *syncs)

@@ -40,13 +40,22 @@ static void install_fork_hooks(void)
     library_on_fork(prepare_to_fork, resume_in_parent, resume_in_child);
 }
 
+/* Not at the first stage: a fork that another thread has begun by then would skip the handlers,
+   and its child could find the lock held for good. */
+__attribute__((constructor(102))) static void hold_stages_across_fork(void)
+{
+    own_allocations_begin();
+    pthread_once(&fork_hooks_once, install_fork_hooks);
+    own_allocations_end();
+}
+
 void stages_lock(void)
 {
     int saved_errno = errno;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     own_allocations_begin();
-    pthread_once(&fork_hooks_once, install_fork_hooks);
+    pthread_once(&fork_hooks_once, install_fork_hooks); /* for a constructor before ours */
     pthread_mutex_lock(&lock);
     holder_errno = saved_errno;
     holder_cancel_state = cancel_state;

@@ -120,6 +120,10 @@ class Counts(StageTest):
         # libc allocates once for each thread.
         self.assertEqual(values["allocs"], 40 + 3 + 100 * values["stage.worker.runs"])
 
+    def test_a_fork_that_overlaps_the_first_stage_still_gives_the_child_a_fresh_start(self):
+        for flags in ([], ["--heap"]):
+            self.assertEqual(self.measure(*flags, "--", STAGED, "late")["stage.first.runs"], 1)
+
     def test_a_saved_snapshot_reads_back_the_same(self):
         self.dump(KNOWN / "staged_linked", "thousand", "pieces")
         saved = self.tare("dump", "--format", "json").stdout

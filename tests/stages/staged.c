@@ -159,6 +159,23 @@ static void crowd(void)
         pthread_join(threads[i], NULL);
 }
 
+static tare_stage begun_in_fork;
+
+static void begin_in_fork(void)
+{
+    begun_in_fork = tare_stage_begin("first");
+}
+
+/* The process's first stage begins when the fork is under way, as another thread's might. */
+static void late(void)
+{
+    int status;
+    pthread_atfork(begin_in_fork, NULL, NULL);
+    if (fork() == 0)
+        _exit(tare_stage_end(begun_in_fork, 0));
+    require(wait(&status) > 0 && status == 0 && tare_stage_end(begun_in_fork, 0));
+}
+
 static void crash(void)
 {
     tare_stage_end(tare_stage_begin("done"), 1);
@@ -223,7 +240,8 @@ int main(int argc, char **argv)
     } modes[] = {{"peaks", peaks},     {"crowd", crowd},       {"nested", nested},
                  {"mapped", mapped},   {"thousand", thousand}, {"pieces", pieces},
                  {"sampled", sampled}, {"crash", crash},       {"burn", burn},
-                 {"serve", serve},     {"ledger", ledger},     {"hidden", hidden}};
+                 {"serve", serve},     {"ledger", ledger},     {"hidden", hidden},
+                 {"late", late}};
     for (int word = 1; word < argc; word++)
         for (size_t i = 0; i < sizeof modes / sizeof modes[0]; i++)
             if (strcmp(argv[word], modes[i].name) == 0)
