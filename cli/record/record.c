@@ -6,6 +6,7 @@
 #include "support/bounds.h"
 #include "support/number.h"
 #include "support/units.h"
+#include "support/utf8.h"
 
 const char *const design_names[] = {"randomized", "alternating", "blocks", NULL};
 
@@ -96,9 +97,13 @@ void record_warn(struct record *record, const char *format, ...)
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
+    /* As it will be saved: a quoted input may be no UTF-8, or be cut within a character. */
+    struct buffer valid = {0};
+    buffer_append_valid_utf8(&valid, buffer_text(&text), text.length);
     size_t known = record->warned.entries.count;
-    if (name_table_intern(&record->warned, buffer_text(&text)) == known)
-        text_list_add(&record->warnings, buffer_text(&text));
+    if (name_table_intern(&record->warned, buffer_text(&valid)) == known)
+        text_list_add(&record->warnings, buffer_text(&valid));
+    buffer_free(&valid);
     buffer_free(&text);
 }
 
