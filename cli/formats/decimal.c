@@ -106,14 +106,14 @@ struct value decimal_read(const char *text, size_t length, struct scale scale)
 /* Appends `digits` times ten to the `exponent`, in full unless that takes many zeroes. */
 static void append_scaled(struct buffer *out, uint64_t digits, long exponent)
 {
-    enum { MOST_ZEROES = 12 };
+    enum { MOST_ZEROES = 12, MOST_WHOLE_DIGITS = 18 /* more may overflow a reader's integer */ };
     for (; digits && digits % 10 == 0 && exponent < 0; exponent++)
         digits /= 10;
     char text[24];
     long whole = snprintf(text, sizeof text, "%ju", (uintmax_t)digits) + exponent;
     if (!digits) {
         buffer_append_char(out, '0');
-    } else if (exponent > MOST_ZEROES || whole < -MOST_ZEROES) {
+    } else if (whole > MOST_WHOLE_DIGITS || whole < -MOST_ZEROES) {
         buffer_printf(out, "%se%ld", text, exponent);
     } else if (exponent >= 0) {
         buffer_append_text(out, text);

@@ -232,11 +232,13 @@ static const char *note_of(const struct ledger *ledger, const char *stage, const
 static void write_field(struct json_writer *json, const struct field *field, struct value value)
 {
     double number = value_as_double(&value);
+    double scaled = number * pow(10, -field->exponent);
     json_write_raw(json, field->key, "");
     if (isnan(number))
         buffer_append_char(json->out, '0');
-    else if (field->type == WHOLE && (value.type == VALUE_REAL || field->exponent))
-        buffer_printf(json->out, "%.0f", fmin(number * pow(10, -field->exponent), 1e300));
+    else if (field->type == WHOLE && (value.type == VALUE_REAL || field->exponent) &&
+             fabs(scaled) < 0x1p63)
+        buffer_printf(json->out, "%.0f", scaled);
     else
         decimal_append(json->out, &value, field->exponent);
 }
