@@ -20,18 +20,42 @@ static inline void write_snapshot_every_way(struct snapshot *snapshot)
     }
 }
 
+/* Reading keeps the first of a name's several help texts, so their order would matter. */
+static inline void forget_help(struct snapshot_process *process)
+{
+    for (size_t i = 0; i < process->series_count; i++) {
+        struct snapshot_metric metric = *process->series[i].metric;
+        metric.help = "";
+        process->series[i].metric = must_have(process_copy(process, &metric, sizeof metric));
+    }
+}
+
+/* Leaves `copy` empty for a damaged segment that has a series twice. The reader lets that pass,
+   since looking would slow every reading. */
+static inline void require_it_reads_back(struct snapshot *snapshot, struct snapshot *copy)
+{
+    for (size_t i = 0; i < snapshot->process_count; i++)
+        forget_help(&snapshot->processes[i]);
+    struct buffer json = {0};
+    snapshot_write_json(snapshot, &json);
+    struct error error = {""};
+    if (snapshot_parse_json(json.data, json.length, "copy", copy, &error)) {
+        struct buffer again = {0};
+        snapshot_write_json(copy, &again);
+        require_same(&json, &again);
+    } else {
+        REQUIRE(snapshot->processes->read_at_ns && strstr(error.message, "is there twice"),
+                error.message);
+        snapshot_free(copy);
+    }
+    require_json(&json);
+}
+
 static inline void use_snapshot(struct snapshot *snapshot)
 {
     write_snapshot_every_way(snapshot);
-    struct buffer json = {0};
-    snapshot_write_json(snapshot, &json);
     struct snapshot copy = {0};
-    struct error error = {""};
-    REQUIRE(snapshot_parse_json(json.data, json.length, "copy", &copy, &error), error.message);
-    struct buffer again = {0};
-    snapshot_write_json(&copy, &again);
-    require_same(&json, &again);
-    require_json(&json);
+    require_it_reads_back(snapshot, &copy);
 
     struct snapshot_process sum = {0};
     struct snapshot merged = {0};
@@ -43,6 +67,7 @@ static inline void use_snapshot(struct snapshot *snapshot)
                 "out of memory");
         write_snapshot_every_way(&merged);
     }
+    process_free(&sum);
     snapshot_free(&merged);
     snapshot_free(&copy);
 }

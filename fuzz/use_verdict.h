@@ -2,6 +2,7 @@
 #ifndef TARE_FUZZ_USE_VERDICT_H
 #define TARE_FUZZ_USE_VERDICT_H
 
+#include "formats/input.h"
 #include "fuzz.h"
 #include "judge/judge.h"
 #include "report/html.h"
@@ -29,6 +30,18 @@ static inline void use_verdict(const struct record *record, const struct contrac
         require_printable(&out);
     }
     verdict_free(&verdict);
+}
+
+/* By the contract that the record holds. */
+static inline void use_own_verdict(const struct record *record)
+{
+    const struct buffer *bytes = &record->contract.bytes;
+    struct contract contract = {0};
+    struct error error = {""};
+    if (explained(input_parse_contract(bytes->data, bytes->length, "own", &contract, &error),
+                  &error))
+        use_verdict(record, &contract);
+    contract_free(&contract);
 }
 
 #endif

@@ -16,17 +16,6 @@ static void judge_with_budget(const struct record *record, const char *budget)
     contract_free(&contract);
 }
 
-static void judge_by_own_contract(const struct record *record)
-{
-    const struct buffer *bytes = &record->contract.bytes;
-    struct contract contract = {0};
-    struct error error = {""};
-    if (explained(input_parse_contract(bytes->data, bytes->length, "own", &contract, &error),
-                  &error))
-        use_verdict(record, &contract);
-    contract_free(&contract);
-}
-
 static void report_one_side(const struct record *record)
 {
     struct buffer out = {0};
@@ -71,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         ok = explained(record_merge(&first, &second, &error), &error);
     }
     if (ok && first.contract.bytes.data)
-        judge_by_own_contract(&first);
+        use_own_verdict(&first);
     else if (ok && first.trials.count && !record_has_side(&first, SIDE_REFERENCE))
         report_one_side(&first);
     else if (ok)

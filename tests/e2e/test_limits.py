@@ -45,11 +45,12 @@ class Limits(LimitTest):
 
     def test_yaml_aliases_anchors_and_directives(self):
         levels = "".join(f"    a{i + 1}: &a{i + 1} {{<<: [{f'*a{i},' * 9}]}}\n" for i in range(12))
-        self.assert_past_limit(
-            CHECK, "reference:\n  <<:\n    a0: &a0 {label: x}\n" + levels + "  env: *a12\n", "alias")
+        merges = "reference:\n  <<:\n    a0: &a0 {label: x}\n" + levels + "  env: *a12\n"
+        self.assert_past_limit(CHECK, merges, "aliases expand")
         self.assert_past_limit(
             CHECK, "name: &long " + "x" * MIB + "\naccept: [" + "*long," * 9000 + "]", "alias")
-        self.assert_past_limit(CHECK, "".join(f"- &a{i} 1\n" for i in range(100000)), "1000 anchors")
+        anchors = "".join(f"- &a{i} 1\n" for i in range(100000))
+        self.assert_past_limit(CHECK, anchors, "1000 anchors")
         directives = "".join(f"%TAG !a{i}! x\n" for i in range(100000)) + "---\nname: n"
         for encoding in ("utf-8", "utf-16"):
             self.assert_past_limit(CHECK, directives.encode(encoding), "1000 directives")
@@ -122,7 +123,8 @@ class OutOfMemory(LimitTest):
         self.assert_right_or_refused("convert", one_side({"a": [1]}, extra={"a": "x" * 3 * MIB}))
 
     def test_many_keys(self):
-        self.assert_right_or_refused("convert", one_side({"a": [{f"m{i}": i for i in range(15000)}]}))
+        values = {f"m{i}": i for i in range(15000)}
+        self.assert_right_or_refused("convert", one_side({"a": [values]}))
 
     def test_another_tools_samples(self):
         self.assert_right_or_refused("report --format html", {

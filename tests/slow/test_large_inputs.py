@@ -1,5 +1,5 @@
 """The limits that take large files to reach, and large inputs below them that must not take
-quadratic time. The caps on CPU time are ten times what is needed, and far less than that."""
+quadratic time. The caps on CPU time lie far from both."""
 import unittest
 
 from harness import SANITIZER
@@ -8,7 +8,7 @@ from records import one_side, record, steady, trial
 
 MANY = range(100000)
 REPORTS = [f"report input --format {name}" for name in ("text", "markdown", "html", "junit")]
-TWO_FILES = ["convert input input", "judge input input --budget *=5% --inconclusive pass"]
+TWO_FILES = ["convert input input", "judge input input --budget *=5%"]
 
 not_sanitized = unittest.skipIf(SANITIZER, "it is too large for a sanitizer")
 
@@ -48,7 +48,7 @@ class BelowTheLimits(LimitTest):
         for command in commands:
             with self.subTest(command[:60]):
                 done = self.tare(*command.split(), code=None, **capped(15, 1024))
-                self.assertIn(done.returncode, (0, 1), done.stderr[-300:])
+                self.assertIn(done.returncode, (0, 1, 3), done.stderr[-300:])
 
     def test_many_warnings_settings_and_notes(self):
         noted = trial("a", 1, "candidate", 1, 1)
