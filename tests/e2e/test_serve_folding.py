@@ -357,7 +357,7 @@ class TotalsFile(ServeTest):
 
 
 class Churn(ServeTest):
-    def run_trial(self, worker_count, restart_after, stop):
+    def run_trial(self, worker_count, restart_after, stop, rising):
         """Workers come and go on two threads, while this one scrapes without a pause."""
         finished = []
 
@@ -388,8 +388,7 @@ class Churn(ServeTest):
             self.assertEqual(found["tare_serve_skipped_segments"], 0)
             for name, value in last.items():
                 self.assertGreaterEqual(found[name], value, name)
-            last = {name: value for name, value in found.items()
-                    if name.startswith(("rows", "commit", "process_cpu"))}
+            last = {name: value for name, value in found.items() if name.startswith(rising)}
             self.assertLessEqual(len(self.segment_files()), 55)
             progress = len(done)
             if restarts and progress >= restarts[0]:
@@ -402,7 +401,8 @@ class Churn(ServeTest):
                          ["collector.lock", "totals.jsonl", "totals.spare"])
 
     def test_a_thousand_workers_add_up_exactly_across_a_restart(self):
-        self.run_trial(1000, [500], lambda exporter: exporter.stop())
+        self.run_trial(1000, [500], lambda exporter: exporter.stop(),
+                       ("rows", "commit", "process_cpu"))
 
     def test_workers_add_up_exactly_when_the_exporter_is_killed_in_mid_scrape(self):
         delays = iter(range(100))
@@ -411,7 +411,8 @@ class Churn(ServeTest):
             self.connect(exporter, b"GET /metrics HTTP/1.0\r\n\r\n")
             time.sleep(next(delays) / 10000)
             exporter.kill()
-        self.run_trial(200, range(10, 200, 10), kill_in_mid_scrape)
+        # CPU time is in no segment, so a kill loses what was read of it since the last save.
+        self.run_trial(200, range(10, 200, 10), kill_in_mid_scrape, ("rows", "commit"))
 
 
 if __name__ == "__main__":
