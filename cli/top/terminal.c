@@ -166,6 +166,17 @@ static uint32_t after_escape(void)
     return PRESS_NOTHING;
 }
 
+/* ncurses would do this in its signal handler, where it calls what is not safe there. */
+static void suspend(void)
+{
+    struct sigaction own;
+    endwin();
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &own);
+    kill(0, SIGTSTP);
+    sigaction(SIGTSTP, &own, NULL);
+    doupdate();
+}
+
 static uint32_t character_key(wint_t key)
 {
     switch (key) {
@@ -180,8 +191,7 @@ static uint32_t character_key(wint_t key)
     case CONTROL('c'):
         return PRESS_INTERRUPT;
     case CONTROL('z'):
-        /* ncurses catches this, and restores the terminal around the stop. */
-        kill(0, SIGTSTP);
+        suspend();
         return PRESS_NOTHING;
     case CONTROL('l'):
         clearok(curscr, TRUE);
