@@ -149,7 +149,7 @@ void compare_lookups(prometheus::Registry &registry)
     tare_family_options options = {};
     options.labels = &label;
     options.label_count = 1;
-    tare_family *own = tare_family_new(TARE_COUNTER, "requests_total", "", &options);
+    tare_family *own = tare_family_new(TARE_KIND_COUNTER, "requests_total", "", &options);
     auto *peer = &prometheus::BuildCounter().Name("requests_total").Register(registry);
     compare_calls(
         "lookup",

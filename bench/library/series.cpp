@@ -55,7 +55,8 @@ tare_counter own_series(size_t number)
     options.labels = &label;
     options.label_count = 1;
     options.max_series = SIZE_MAX;
-    static tare_family *family = tare_family_new(TARE_COUNTER, "requests_total", "Rows.", &options);
+    static tare_family *family =
+        tare_family_new(TARE_KIND_COUNTER, "requests_total", "Rows.", &options);
     std::string text = tenant(number);
     const char *value = text.c_str();
     return tare_counter_with(family, &value, 1);
@@ -81,7 +82,7 @@ void compare_with_peer()
 
     auto own_text = [] {
         tare_snapshot *snapshot = tare_snapshot_take();
-        if (!tare_snapshot_text(snapshot, TARE_PROMETHEUS, nullptr))
+        if (!tare_snapshot_text(snapshot, TARE_FORMAT_PROMETHEUS, nullptr))
             std::abort();
         tare_snapshot_free(snapshot);
     };

@@ -92,7 +92,8 @@ int main()
     }
     tare_checkpoint *recorder = tare_checkpoint_new("bench");
     std::printf("phase %g\n", ns_per_call(1, 200000, [recorder](uint64_t i) {
-                    tare_checkpoint_record_phase(recorder, TARE_CAPTURE, TARE_PUBLICATION, i);
+                    tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE,
+                                                 TARE_PHASE_PUBLICATION, i);
                 }));
     measure_registrations(engine);
     return 0;

@@ -34,7 +34,7 @@ static void make_counters(void)
                                    .label_count = 2,
                                    .max_series = counter_count};
     tare_family *family =
-        tare_family_new(TARE_COUNTER, "requests_total", "Requests served.", &options);
+        tare_family_new(TARE_KIND_COUNTER, "requests_total", "Requests served.", &options);
     for (size_t i = 0; i < counter_count; i++) {
         char route[32];
         char tenant[32];

@@ -44,9 +44,9 @@ int main(int argc, char **argv)
                            strtol(argv[3], NULL, 10)};
     tare_family_options options = {.labels = (const char *[]){"shard"}, .label_count = 1};
     tare_family *const families[] = {
-        tare_family_new(TARE_COUNTER, "requests_total", "Requests", &options),
-        tare_family_new(TARE_GAUGE, "queue_depth", "Requests waiting", &options),
-        tare_family_new(TARE_TIMER, "request_seconds", "Time to answer", &options),
+        tare_family_new(TARE_KIND_COUNTER, "requests_total", "Requests", &options),
+        tare_family_new(TARE_KIND_GAUGE, "queue_depth", "Requests waiting", &options),
+        tare_family_new(TARE_KIND_TIMER, "request_seconds", "Time to answer", &options),
     };
     change_all(families, counts, WARMING_ROUNDS);
     puts("ready");

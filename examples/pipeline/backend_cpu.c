@@ -33,7 +33,7 @@ static void clear_tallies(struct backend *backend)
 static bool start_copy(struct backend *backend, tare_operation operation, uint32_t *host)
 {
     uint32_t *tallies = ((struct cpu_backend *)backend)->tallies;
-    if (operation == TARE_CAPTURE)
+    if (operation == TARE_OPERATION_CAPTURE)
         memcpy(host, tallies, TALLY_BYTES);
     else
         memcpy(tallies, host, TALLY_BYTES);

@@ -78,7 +78,7 @@ static bool start_copy(struct backend *backend, tare_operation operation, uint32
 {
     struct opencl_backend *cl = (struct opencl_backend *)backend;
     cl_mem tallies = cl->buffers[TALLIES];
-    if (operation == TARE_CAPTURE)
+    if (operation == TARE_OPERATION_CAPTURE)
         check(clEnqueueReadBuffer(cl->queue, tallies, CL_FALSE, 0, TALLY_BYTES, host, 0, NULL,
                                   &cl->copy),
               "capturing the tallies");

@@ -7,7 +7,7 @@ static void copy_tallies(tare_checkpoint *recorder, struct backend *backend,
                          tare_operation operation, uint32_t *host)
 {
     tare_phase_timing submitting =
-        tare_checkpoint_begin_phase(recorder, operation, TARE_ENCODE_SUBMIT);
+        tare_checkpoint_begin_phase(recorder, operation, TARE_PHASE_ENCODE_SUBMIT);
     bool submitted = backend->calls->start_copy(backend, operation, host);
     tare_checkpoint_end(&submitting);
     if (submitted)
@@ -17,7 +17,7 @@ static void copy_tallies(tare_checkpoint *recorder, struct backend *backend,
 
     tare_receipt receipt;
     tare_phase_timing waiting =
-        tare_checkpoint_begin_phase(recorder, operation, TARE_FENCE_RECOVERY);
+        tare_checkpoint_begin_phase(recorder, operation, TARE_PHASE_FENCE_RECOVERY);
     bool done = backend->calls->finish_copy(backend, &receipt);
     tare_checkpoint_end(&waiting);
     tare_checkpoint_record_receipt(recorder, operation, receipt);
@@ -36,7 +36,7 @@ static struct checkpoint **find_entry(struct checkpoint_cache *cache, uint64_t r
 /* An empty entry, or else the one that saves the least work. */
 static struct checkpoint **choose_victim(struct checkpoint_cache *cache)
 {
-    TARE_CACHE_SCOPE(cache->recorder, TARE_MAINTENANCE);
+    TARE_CACHE_SCOPE(cache->recorder, TARE_CACHE_MAINTENANCE);
     struct checkpoint **victim = cache->entries;
     for (struct checkpoint **entry = victim; entry < cache->entries + CACHE_ENTRIES; entry++) {
         if (!*entry)
@@ -52,10 +52,11 @@ static void cache_insert(struct checkpoint_cache *cache, struct checkpoint *chec
     struct checkpoint **same = find_entry(cache, checkpoint->state.rows_scanned);
     struct checkpoint **entry = same ? same : choose_victim(cache);
     if (*entry) {
-        TARE_CACHE_SCOPE(cache->recorder, same ? TARE_REPLACEMENT_DROP : TARE_EVICTION_DROP);
+        TARE_CACHE_SCOPE(cache->recorder,
+                         same ? TARE_CACHE_REPLACEMENT_DROP : TARE_CACHE_EVICTION_DROP);
         free(*entry);
     }
-    TARE_CACHE_SCOPE(cache->recorder, TARE_INDEX_PUBLICATION);
+    TARE_CACHE_SCOPE(cache->recorder, TARE_CACHE_INDEX_PUBLICATION);
     *entry = checkpoint;
 }
 
@@ -64,12 +65,12 @@ const struct checkpoint *capture(struct checkpoint_cache *cache, struct backend 
 {
     struct checkpoint *checkpoint;
     {
-        TARE_PHASE_SCOPE(cache->recorder, TARE_CAPTURE, TARE_PREPARE_CLAIM);
+        TARE_PHASE_SCOPE(cache->recorder, TARE_OPERATION_CAPTURE, TARE_PHASE_PREPARE_CLAIM);
         checkpoint = checked(malloc(sizeof *checkpoint));
         checkpoint->state = *state;
     }
-    copy_tallies(cache->recorder, backend, TARE_CAPTURE, checkpoint->tallies);
-    TARE_PHASE_SCOPE(cache->recorder, TARE_CAPTURE, TARE_PUBLICATION);
+    copy_tallies(cache->recorder, backend, TARE_OPERATION_CAPTURE, checkpoint->tallies);
+    TARE_PHASE_SCOPE(cache->recorder, TARE_OPERATION_CAPTURE, TARE_PHASE_PUBLICATION);
     cache_insert(cache, checkpoint);
     return checkpoint;
 }
@@ -79,13 +80,13 @@ void restore(struct checkpoint_cache *cache, struct backend *backend, uint64_t r
 {
     struct checkpoint **entry;
     {
-        TARE_PHASE_SCOPE(cache->recorder, TARE_RESTORE, TARE_PREPARE_CLAIM);
+        TARE_PHASE_SCOPE(cache->recorder, TARE_OPERATION_RESTORE, TARE_PHASE_PREPARE_CLAIM);
         entry = find_entry(cache, rows_scanned);
     }
     if (!entry)
         die("restoring", "the checkpoint is gone");
-    copy_tallies(cache->recorder, backend, TARE_RESTORE, (*entry)->tallies);
-    TARE_PHASE_SCOPE(cache->recorder, TARE_RESTORE, TARE_PUBLICATION);
+    copy_tallies(cache->recorder, backend, TARE_OPERATION_RESTORE, (*entry)->tallies);
+    TARE_PHASE_SCOPE(cache->recorder, TARE_OPERATION_RESTORE, TARE_PHASE_PUBLICATION);
     *state = (*entry)->state;
 }
 

@@ -15,21 +15,21 @@ TARE_BEGIN_DECLARATIONS_
 
 typedef struct tare_checkpoint tare_checkpoint;
 
-typedef enum tare_operation { TARE_CAPTURE, TARE_RESTORE } tare_operation;
+typedef enum tare_operation { TARE_OPERATION_CAPTURE, TARE_OPERATION_RESTORE } tare_operation;
 
 typedef enum tare_host_phase {
-    TARE_PREPARE_CLAIM,
-    TARE_ENCODE_SUBMIT,
-    TARE_FENCE_RECOVERY,
-    TARE_PUBLICATION
+    TARE_PHASE_PREPARE_CLAIM,
+    TARE_PHASE_ENCODE_SUBMIT,
+    TARE_PHASE_FENCE_RECOVERY,
+    TARE_PHASE_PUBLICATION
 } tare_host_phase;
 
 typedef enum tare_cache_phase {
-    TARE_MAINTENANCE,
-    TARE_REPLACEMENT_DROP,
-    TARE_EVICTION_DROP,
-    TARE_INDEX_PUBLICATION,
-    TARE_ABANDONED_RECOVERY
+    TARE_CACHE_MAINTENANCE,
+    TARE_CACHE_REPLACEMENT_DROP,
+    TARE_CACHE_EVICTION_DROP,
+    TARE_CACHE_INDEX_PUBLICATION,
+    TARE_CACHE_ABANDONED_RECOVERY
 } tare_cache_phase;
 
 TARE_API tare_checkpoint *tare_checkpoint_new(const char *name);

@@ -11,15 +11,15 @@ TARE_BEGIN_DECLARATIONS_
 typedef struct tare_family tare_family;
 
 typedef enum tare_kind {
-    TARE_COUNTER = 1,
-    TARE_DOUBLE_COUNTER,
-    TARE_GAUGE,
-    TARE_UNSIGNED_GAUGE,
-    TARE_DOUBLE_GAUGE,
-    TARE_HISTOGRAM,
-    TARE_TIMER,
-    TARE_GAUGE_HISTOGRAM,
-    TARE_IN_FLIGHT
+    TARE_KIND_COUNTER = 1,
+    TARE_KIND_DOUBLE_COUNTER,
+    TARE_KIND_GAUGE,
+    TARE_KIND_UNSIGNED_GAUGE,
+    TARE_KIND_DOUBLE_GAUGE,
+    TARE_KIND_HISTOGRAM,
+    TARE_KIND_TIMER,
+    TARE_KIND_GAUGE_HISTOGRAM,
+    TARE_KIND_IN_FLIGHT
 } tare_kind;
 
 /* How a gauge combines across the processes of one program. */

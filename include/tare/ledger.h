@@ -26,7 +26,7 @@ typedef struct tare_ledger tare_ledger;
 
 /* Call it before the work: it reads the whole corpus for its SHA-256, and then takes the start
    time. `provenance` may be NULL. Gives NULL on failure; see tare_last_error. */
-TARE_API tare_ledger *tare_ledger_open(const tare_provenance *provenance);
+TARE_API tare_ledger *tare_ledger_new(const tare_provenance *provenance);
 TARE_API void tare_ledger_free(tare_ledger *ledger);
 
 /* Write the process's stages as they stand, and flush the stream. The JSON is a record, which

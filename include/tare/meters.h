@@ -19,7 +19,7 @@ typedef struct tare_stream_counts {
    outlive it. `mode` is "r" or "w". It has a buffer, so bytes count as they are flushed or read
    ahead, and flushing it flushes `inner`. It can't seek. fclose leaves `inner` open. What is
    written during a stage is that stage's output. */
-TARE_API FILE *tare_counting_stream(FILE *inner, const char *mode, tare_stream_counts *counts);
+TARE_API FILE *tare_counting_stream_open(FILE *inner, const char *mode, tare_stream_counts *counts);
 
 /* Times a flush of the caller's own as one sync. Both calls belong on one thread. With
    libtare-heap, the syncs that it saw in between count in its place, so none counts twice. */

@@ -17,12 +17,12 @@ TARE_API tare_snapshot *tare_snapshot_take(void);
 TARE_API void tare_snapshot_free(tare_snapshot *snapshot);
 
 typedef enum tare_format {
-    TARE_JSON,
-    TARE_PROMETHEUS,  /* text/plain; version=0.0.4 */
-    TARE_OPENMETRICS, /* application/openmetrics-text; version=1.0.0 */
+    TARE_FORMAT_JSON,
+    TARE_FORMAT_PROMETHEUS,  /* text/plain; version=0.0.4 */
+    TARE_FORMAT_OPENMETRICS, /* application/openmetrics-text; version=1.0.0 */
     /* The same, but gauge histograms have OpenMetrics' own type in place of gauges
        labelled gt and le. */
-    TARE_OPENMETRICS_NATIVE
+    TARE_FORMAT_OPENMETRICS_NATIVE
 } tare_format;
 
 /* The snapshot as NUL-terminated text, and its length in `*length` unless that is NULL.

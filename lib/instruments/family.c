@@ -7,7 +7,8 @@
 #include "snapshot/names.h"
 #include "support/name_table.h"
 
-static_assert((int)TARE_COUNTER == (int)KIND_COUNTER && (int)TARE_IN_FLIGHT == (int)KIND_IN_FLIGHT,
+static_assert((int)TARE_KIND_COUNTER == (int)KIND_COUNTER &&
+                  (int)TARE_KIND_IN_FLIGHT == (int)KIND_IN_FLIGHT,
               "the public kinds are the segment's");
 
 enum { DEFAULT_MAX_SERIES = 100000, CLAIM_CHAINS = 2048, FIRST_TABLE_PLACES = 4 };
@@ -239,7 +240,7 @@ static bool check_request(tare_kind kind, const char *name, const char *help,
     const char *problem = name ? own_name_problem(name) : "is missing";
     if (problem)
         return library_fail("the name \"%.80s\" %s", name ? name : "", problem);
-    if (kind < TARE_COUNTER || kind > TARE_IN_FLIGHT)
+    if (kind < TARE_KIND_COUNTER || kind > TARE_KIND_IN_FLIGHT)
         return library_fail("%.80s: %d is not a tare_kind", name, (int)kind);
     if (help && strnlen(help, HELP_LIMIT + 1) > HELP_LIMIT)
         return library_fail("%.80s: its help is longer than %d bytes", name, HELP_LIMIT);
@@ -250,7 +251,7 @@ tare_family *tare_family_new(tare_kind kind, const char *name, const char *help,
                              const tare_family_options *options)
 {
     tare_family_options chosen = options ? *options : (tare_family_options){0};
-    if (kind == TARE_IN_FLIGHT && chosen.bound_count == 0) {
+    if (kind == TARE_KIND_IN_FLIGHT && chosen.bound_count == 0) {
         chosen.bounds = tare_bounds_ages().values;
         chosen.bound_count = tare_bounds_ages().count;
     }

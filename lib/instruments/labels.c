@@ -76,7 +76,7 @@ static void count_overflow(struct tare_family *family)
     if (!counter.id) {
         const char *label = "family";
         tare_family *overflows = tare_family_new(
-            TARE_COUNTER, "tare_overflows_total",
+            TARE_KIND_COUNTER, "tare_overflows_total",
             "Lookups that were sent to the overflow series of their family.",
             &(tare_family_options){.labels = &label, .label_count = 1, .max_series = SIZE_MAX});
         counter = tare_counter_with(overflows, &family->text, 1);

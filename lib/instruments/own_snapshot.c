@@ -79,16 +79,16 @@ void tare_snapshot_free(tare_snapshot *snapshot)
 
 static bool render(tare_snapshot *snapshot, tare_format format, struct buffer *out)
 {
-    if ((unsigned)format > TARE_OPENMETRICS_NATIVE)
+    if ((unsigned)format > TARE_FORMAT_OPENMETRICS_NATIVE)
         return library_fail("%d is not a tare_format", (int)format);
     struct snapshot one = {.processes = &snapshot->process, .process_count = 1};
     struct exposition_options options = {
-        .openmetrics = format != TARE_PROMETHEUS,
-        .native_gauge_histograms = format == TARE_OPENMETRICS_NATIVE,
+        .openmetrics = format != TARE_FORMAT_PROMETHEUS,
+        .native_gauge_histograms = format == TARE_FORMAT_OPENMETRICS_NATIVE,
     };
     own_allocations_begin();
     buffer_free(out);
-    if (format == TARE_JSON)
+    if (format == TARE_FORMAT_JSON)
         snapshot_write_json(&one, out);
     else
         snapshot_write_prometheus(&one, &options, out);
@@ -134,17 +134,17 @@ static tare_kind public_kind(const struct snapshot_metric *metric)
     bool is_double = metric->number == NUMBER_DOUBLE;
     switch (metric->type) {
     case SERIES_COUNTER:
-        return is_double ? TARE_DOUBLE_COUNTER : TARE_COUNTER;
+        return is_double ? TARE_KIND_DOUBLE_COUNTER : TARE_KIND_COUNTER;
     case SERIES_GAUGE:
         if (is_double)
-            return TARE_DOUBLE_GAUGE;
-        return metric->number == NUMBER_SIGNED ? TARE_GAUGE : TARE_UNSIGNED_GAUGE;
+            return TARE_KIND_DOUBLE_GAUGE;
+        return metric->number == NUMBER_SIGNED ? TARE_KIND_GAUGE : TARE_KIND_UNSIGNED_GAUGE;
     case SERIES_HISTOGRAM:
-        return TARE_HISTOGRAM;
+        return TARE_KIND_HISTOGRAM;
     case SERIES_TIMER:
-        return TARE_TIMER;
+        return TARE_KIND_TIMER;
     default:
-        return metric->in_flight ? TARE_IN_FLIGHT : TARE_GAUGE_HISTOGRAM;
+        return metric->in_flight ? TARE_KIND_IN_FLIGHT : TARE_KIND_GAUGE_HISTOGRAM;
     }
 }
 

@@ -14,10 +14,10 @@ struct place {
 static struct place operation_place(tare_checkpoint *recorder, tare_operation operation,
                                     size_t offset)
 {
-    if ((unsigned)operation > TARE_RESTORE)
+    if ((unsigned)operation > TARE_OPERATION_RESTORE)
         return (struct place){0};
-    offset += operation == TARE_CAPTURE ? offsetof(tare_checkpoint_snapshot, capture)
-                                        : offsetof(tare_checkpoint_snapshot, restore);
+    offset += operation == TARE_OPERATION_CAPTURE ? offsetof(tare_checkpoint_snapshot, capture)
+                                                  : offsetof(tare_checkpoint_snapshot, restore);
     return (struct place){(struct meter *)recorder, offset};
 }
 

@@ -10,8 +10,8 @@
 #include "snapshot/probe.h"
 
 enum {
-    HOST_PHASE_COUNT = TARE_PUBLICATION + 1,
-    CACHE_PHASE_COUNT = TARE_ABANDONED_RECOVERY + 1,
+    HOST_PHASE_COUNT = TARE_PHASE_PUBLICATION + 1,
+    CACHE_PHASE_COUNT = TARE_CACHE_ABANDONED_RECOVERY + 1,
 };
 
 /* The member that goes with the probe. */

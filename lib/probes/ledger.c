@@ -69,7 +69,7 @@ static bool describe(tare_ledger *ledger, const tare_provenance *given)
     return true;
 }
 
-tare_ledger *tare_ledger_open(const tare_provenance *provenance)
+tare_ledger *tare_ledger_new(const tare_provenance *provenance)
 {
     own_allocations_begin();
     tare_ledger *ledger = calloc(1, sizeof *ledger);

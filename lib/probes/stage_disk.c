@@ -25,10 +25,10 @@ static ssize_t read_through(void *cookie, char *bytes, size_t size)
     return length == 0 && ferror(counts->inner_) ? -1 : (ssize_t)length;
 }
 
-FILE *tare_counting_stream(FILE *inner, const char *mode, tare_stream_counts *counts)
+FILE *tare_counting_stream_open(FILE *inner, const char *mode, tare_stream_counts *counts)
 {
     if (!inner || !counts || !mode || (strcmp(mode, "r") != 0 && strcmp(mode, "w") != 0)) {
-        library_fail("tare_counting_stream needs a stream, \"r\" or \"w\", and its counts");
+        library_fail("tare_counting_stream_open needs a stream, \"r\" or \"w\", and its counts");
         return NULL;
     }
     *counts = (tare_stream_counts){.inner_ = inner};

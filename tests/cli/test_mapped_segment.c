@@ -56,7 +56,7 @@ static void grow_and_record(void)
         char value[16];
         snprintf(value, sizeof value, "%u", number++);
         tare_histogram_record(
-            tare_histogram_with(labelled(TARE_HISTOGRAM, "late", "v"), TARE_LABELS(value)), 1);
+            tare_histogram_with(labelled(TARE_KIND_HISTOGRAM, "late", "v"), TARE_LABELS(value)), 1);
     }
     tare_histogram_record(early, growth_bytes);
 }

@@ -98,12 +98,13 @@ static void record_at_random(uint64_t *random)
     const char *const *label = &RANDOM_CHOICE(random, values);
     uint64_t number = next_random(random) >> random_below(random, 64);
     tare_counter_add(
-        tare_counter_with(tare_family_new(TARE_COUNTER, "a_total", "\"A\"", &options), label, 1),
+        tare_counter_with(tare_family_new(TARE_KIND_COUNTER, "a_total", "\"A\"", &options), label,
+                          1),
         number);
-    tare_gauge_set(tare_gauge_with(tare_family_new(TARE_GAUGE, "b", NULL, &options), label, 1),
+    tare_gauge_set(tare_gauge_with(tare_family_new(TARE_KIND_GAUGE, "b", NULL, &options), label, 1),
                    (int64_t)number);
     tare_timer_record(
-        tare_timer_with(tare_family_new(TARE_TIMER, "c_seconds", NULL, &options), label, 1),
+        tare_timer_with(tare_family_new(TARE_KIND_TIMER, "c_seconds", NULL, &options), label, 1),
         number);
     tare_gauge_histogram_observe(tare_gauge_histogram_new("d", NULL, bounds, 3), &number, 1);
 }

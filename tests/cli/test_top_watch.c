@@ -57,7 +57,7 @@ TEST(a_rate_is_absent_at_first_and_then_the_exact_rise)
 TEST(a_series_made_anew_rises_from_zero)
 {
     tare_family_options options = {.labels = (const char *[]){"kind"}, .label_count = 1};
-    tare_family *family = tare_family_new(TARE_COUNTER, "anew_total", "", &options);
+    tare_family *family = tare_family_new(TARE_KIND_COUNTER, "anew_total", "", &options);
     tare_counter_add(tare_counter_with(family, TARE_LABELS("a")), 5);
     struct watch *watch = watch_self();
     tare_family_remove(family, TARE_LABELS("a"));

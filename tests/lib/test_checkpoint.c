@@ -21,22 +21,22 @@ TEST(each_phase_and_meter_is_kept_apart)
     tare_checkpoint *recorder = tare_checkpoint_new("apart");
     assert_ptr_equal(tare_checkpoint_new("apart"), recorder);
     errno = EDOM;
-    tare_checkpoint_record_phase(recorder, TARE_CAPTURE, TARE_ENCODE_SUBMIT, 7);
-    tare_checkpoint_record_phase(recorder, TARE_CAPTURE, TARE_ENCODE_SUBMIT, 3);
-    tare_checkpoint_record_phase(recorder, TARE_RESTORE, TARE_PUBLICATION, 4);
-    tare_checkpoint_record_submitted(recorder, TARE_CAPTURE, 10, 3);
-    tare_checkpoint_record_submitted(recorder, TARE_CAPTURE, 20, 1);
-    tare_checkpoint_record_indeterminate(recorder, TARE_RESTORE, 5, 2);
-    tare_checkpoint_record_receipt(recorder, TARE_RESTORE, measured(9));
-    tare_checkpoint_record_cache(recorder, TARE_ABANDONED_RECOVERY, 6);
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE, TARE_PHASE_ENCODE_SUBMIT, 7);
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE, TARE_PHASE_ENCODE_SUBMIT, 3);
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_RESTORE, TARE_PHASE_PUBLICATION, 4);
+    tare_checkpoint_record_submitted(recorder, TARE_OPERATION_CAPTURE, 10, 3);
+    tare_checkpoint_record_submitted(recorder, TARE_OPERATION_CAPTURE, 20, 1);
+    tare_checkpoint_record_indeterminate(recorder, TARE_OPERATION_RESTORE, 5, 2);
+    tare_checkpoint_record_receipt(recorder, TARE_OPERATION_RESTORE, measured(9));
+    tare_checkpoint_record_cache(recorder, TARE_CACHE_ABANDONED_RECOVERY, 6);
     assert_int_equal(errno, EDOM);
     assert_same(tare_checkpoint_read(recorder), tare_checkpoint_snapshot,
-                .capture = {.phases[TARE_ENCODE_SUBMIT] = {2, 10, 7},
+                .capture = {.phases[TARE_PHASE_ENCODE_SUBMIT] = {2, 10, 7},
                             .submitted_copies = {2, 30, 20, 4, 3}},
-                .restore = {.phases[TARE_PUBLICATION] = {1, 4, 4},
+                .restore = {.phases[TARE_PHASE_PUBLICATION] = {1, 4, 4},
                             .indeterminate_copies = {1, 5, 5, 2, 2},
                             .device_execution.measured = {1, 9, 9}},
-                .cache[TARE_ABANDONED_RECOVERY] = {1, 6, 6});
+                .cache[TARE_CACHE_ABANDONED_RECOVERY] = {1, 6, 6});
 }
 
 TEST(a_receipt_counts_under_the_first_row_that_fits)
@@ -65,7 +65,7 @@ TEST(a_receipt_counts_under_the_first_row_that_fits)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         tare_checkpoint_reset(recorder);
         tare_device_timer_reset(timer);
-        tare_checkpoint_record_receipt(recorder, TARE_CAPTURE, rows[i].receipt);
+        tare_checkpoint_record_receipt(recorder, TARE_OPERATION_CAPTURE, rows[i].receipt);
         tare_device_timer_record(timer, rows[i].receipt);
         const tare_device_execution read[] = {
             tare_checkpoint_read(recorder).capture.device_execution, tare_device_timer_read(timer)};
@@ -103,13 +103,13 @@ TEST(everything_saturates)
     tare_checkpoint *recorder = tare_checkpoint_new("full");
     tare_copy_meter *meter = tare_copy_meter_new("full");
     for (int i = 0; i < 2; i++) {
-        tare_checkpoint_record_cache(recorder, TARE_MAINTENANCE, UINT64_MAX);
-        tare_checkpoint_record_receipt(recorder, TARE_CAPTURE, measured(UINT64_MAX));
+        tare_checkpoint_record_cache(recorder, TARE_CACHE_MAINTENANCE, UINT64_MAX);
+        tare_checkpoint_record_receipt(recorder, TARE_OPERATION_CAPTURE, measured(UINT64_MAX));
         tare_copy_meter_record(meter, UINT64_MAX, UINT64_MAX);
     }
     assert_same(tare_checkpoint_read(recorder), tare_checkpoint_snapshot,
                 .capture.device_execution.measured = {2, UINT64_MAX, UINT64_MAX},
-                .cache[TARE_MAINTENANCE] = {2, UINT64_MAX, UINT64_MAX});
+                .cache[TARE_CACHE_MAINTENANCE] = {2, UINT64_MAX, UINT64_MAX});
     assert_same(tare_copy_meter_read(meter), tare_copies, 2, UINT64_MAX, UINT64_MAX, UINT64_MAX,
                 UINT64_MAX);
     tare_copy_meter_reset(meter);
@@ -118,9 +118,9 @@ TEST(everything_saturates)
 
 static int leave_early(tare_checkpoint *recorder)
 {
-    TARE_PHASE_SCOPE(recorder, TARE_RESTORE, TARE_PREPARE_CLAIM);
+    TARE_PHASE_SCOPE(recorder, TARE_OPERATION_RESTORE, TARE_PHASE_PREPARE_CLAIM);
     for (int i = 0;; i++) {
-        TARE_CACHE_SCOPE(recorder, TARE_EVICTION_DROP);
+        TARE_CACHE_SCOPE(recorder, TARE_CACHE_EVICTION_DROP);
         if (i == 2)
             return i;
     }
@@ -130,15 +130,16 @@ TEST(a_guard_records_one_sample_on_every_way_out)
 {
     tare_checkpoint *recorder = tare_checkpoint_new("guards");
     leave_early(recorder);
-    assert_int_equal(tare_checkpoint_read(recorder).restore.phases[TARE_PREPARE_CLAIM].samples, 1);
-    assert_int_equal(tare_checkpoint_read(recorder).cache[TARE_EVICTION_DROP].samples, 3);
+    assert_int_equal(
+        tare_checkpoint_read(recorder).restore.phases[TARE_PHASE_PREPARE_CLAIM].samples, 1);
+    assert_int_equal(tare_checkpoint_read(recorder).cache[TARE_CACHE_EVICTION_DROP].samples, 3);
 }
 
 TEST(a_phase_that_spans_a_reset_is_recorded_in_full_and_exports_go_on)
 {
     tare_checkpoint *recorder = tare_checkpoint_new("spans");
-    tare_checkpoint_record_cache(recorder, TARE_MAINTENANCE, 5);
-    tare_phase_timing timing = tare_checkpoint_begin_cache(recorder, TARE_MAINTENANCE);
+    tare_checkpoint_record_cache(recorder, TARE_CACHE_MAINTENANCE, 5);
+    tare_phase_timing timing = tare_checkpoint_begin_cache(recorder, TARE_CACHE_MAINTENANCE);
     usleep(20000);
     tare_checkpoint_reset(recorder);
     assert_same(tare_checkpoint_read(recorder), tare_checkpoint_snapshot, 0);
@@ -146,8 +147,8 @@ TEST(a_phase_that_spans_a_reset_is_recorded_in_full_and_exports_go_on)
     assert_true(elapsed_ns > 19000000);
     assert_int_equal(tare_checkpoint_end(&timing), 0);
     assert_same(tare_checkpoint_read(recorder), tare_checkpoint_snapshot,
-                .cache[TARE_MAINTENANCE] = {1, elapsed_ns, elapsed_ns});
-    assert_contains(own_text(TARE_PROMETHEUS),
+                .cache[TARE_CACHE_MAINTENANCE] = {1, elapsed_ns, elapsed_ns});
+    assert_contains(own_text(TARE_FORMAT_PROMETHEUS),
                     "_cache_calls_total{checkpoint=\"spans\",phase=\"maintenance\"} 2\n");
 }
 
@@ -157,8 +158,8 @@ TEST(what_does_not_exist_records_nothing)
     assert_contains(tare_last_error(), "a checkpoint recorder needs a name");
     assert_null(tare_device_timer_new(NULL));
     tare_checkpoint *recorder = tare_checkpoint_new("none");
-    tare_checkpoint_record_phase(recorder, (tare_operation)2, TARE_PUBLICATION, 1);
-    tare_checkpoint_record_phase(recorder, TARE_CAPTURE, (tare_host_phase)4, 1);
+    tare_checkpoint_record_phase(recorder, (tare_operation)2, TARE_PHASE_PUBLICATION, 1);
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE, (tare_host_phase)4, 1);
     tare_checkpoint_record_cache(recorder, (tare_cache_phase)-1, 1);
     tare_checkpoint_record_submitted(recorder, (tare_operation)-1, 1, 1);
     assert_same(tare_checkpoint_read(recorder), tare_checkpoint_snapshot, 0);
@@ -175,8 +176,8 @@ enum { ROUNDS = REPEATS(100000) };
 static void *record_pairs(void *recorder)
 {
     for (int i = 0; i < ROUNDS; i++) {
-        tare_checkpoint_record_submitted(recorder, TARE_CAPTURE, 8, 2);
-        tare_checkpoint_record_submitted(recorder, TARE_RESTORE, 8, 2);
+        tare_checkpoint_record_submitted(recorder, TARE_OPERATION_CAPTURE, 8, 2);
+        tare_checkpoint_record_submitted(recorder, TARE_OPERATION_RESTORE, 8, 2);
     }
     return NULL;
 }
@@ -184,7 +185,7 @@ static void *record_pairs(void *recorder)
 static void record_in_child(void)
 {
     tare_checkpoint *recorder = tare_checkpoint_new("instant");
-    tare_checkpoint_record_submitted(recorder, TARE_CAPTURE, 1, 1);
+    tare_checkpoint_record_submitted(recorder, TARE_OPERATION_CAPTURE, 1, 1);
     require(tare_checkpoint_read(recorder).capture.submitted_copies.total_bytes == 1);
 }
 

@@ -124,12 +124,12 @@ TEST(a_bad_name_fails_at_creation_and_its_handle_does_nothing)
         assert_contains(tare_last_error(), reasons[i]);
         tare_counter_add(counter, 1);
     }
-    assert_null(strstr(own_text(TARE_PROMETHEUS), "log-level"));
+    assert_null(strstr(own_text(TARE_FORMAT_PROMETHEUS), "log-level"));
 }
 
 TEST(every_failed_handle_is_harmless)
 {
-    char *before = strdup(own_text(TARE_JSON));
+    char *before = strdup(own_text(TARE_FORMAT_JSON));
     tare_gauge_set((tare_gauge){0}, 1);
     tare_unsigned_gauge_add((tare_unsigned_gauge){0}, 1);
     tare_double_gauge_sub((tare_double_gauge){0}, 1);
@@ -145,7 +145,7 @@ TEST(every_failed_handle_is_harmless)
     /* As another language might pass them: one of the wrong kind, and one made up. */
     tare_histogram_record((tare_histogram){tare_gauge_new("balance", NULL).id}, 1);
     tare_gauge_set((tare_gauge){UINT64_C(0x13ffffffff)}, 1);
-    assert_string_equal(own_text(TARE_JSON), before);
+    assert_string_equal(own_text(TARE_FORMAT_JSON), before);
     free(before);
 }
 

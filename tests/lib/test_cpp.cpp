@@ -7,7 +7,8 @@
 
 static bool has_line(const std::string &line)
 {
-    return tare::snapshot().text(TARE_PROMETHEUS).find("\n" + line + "\n") != std::string::npos;
+    return tare::snapshot().text(TARE_FORMAT_PROMETHEUS).find("\n" + line + "\n") !=
+           std::string::npos;
 }
 
 TEST(guards_end_when_an_exception_leaves_their_block)
@@ -46,7 +47,7 @@ TEST(labels_are_evaluated_once)
     tare_family_options options = {};
     options.labels = labels;
     options.label_count = 2;
-    tare_family *family = tare_family_new(TARE_COUNTER, "listed_total", nullptr, &options);
+    tare_family *family = tare_family_new(TARE_KIND_COUNTER, "listed_total", nullptr, &options);
     int calls = 0;
     // NOLINTNEXTLINE(bugprone-macro-repeated-side-effects): the second use is in sizeof
     tare_counter_add(tare_counter_with(family, TARE_LABELS("x", std::to_string(++calls).c_str())),

@@ -16,7 +16,7 @@ static struct number_text text_of(uint64_t number)
 static tare_family *with_two_labels(const char *name)
 {
     return tare_family_new(
-        TARE_COUNTER, name, NULL,
+        TARE_KIND_COUNTER, name, NULL,
         &(tare_family_options){.labels = (const char *[]){"path", "code"}, .label_count = 2});
 }
 
@@ -36,7 +36,7 @@ TEST(values_choose_the_series_and_labels_come_out_in_order_of_name)
 
 TEST(values_of_every_length_are_kept_whole_and_distinct)
 {
-    tare_family *family = labelled(TARE_COUNTER, "lengths", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "lengths", "v");
     char value[310] = "";
     char name[340];
     for (size_t length = 1; length <= 300; length += length < 40 ? 1 : 65) {
@@ -53,7 +53,7 @@ TEST(values_of_every_length_are_kept_whole_and_distinct)
 
 TEST(invalid_utf8_is_replaced_before_the_series_is_chosen)
 {
-    tare_family *family = labelled(TARE_COUNTER, "broken", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "broken", "v");
     tare_counter_add(tare_counter_with(family, TARE_LABELS("\xc3\xa9\xff")), 1);
     tare_counter_add(tare_counter_with(family, TARE_LABELS("\xc3\xa9\xfe")), 1);
     assert_int_equal(own("broken{v=\"\xc3\xa9\xef\xbf\xbd\"}")->value.as_unsigned, 2);
@@ -68,30 +68,33 @@ static void assert_refused(tare_kind kind, tare_family_options options, const ch
 
 TEST(the_names_of_the_probes_series_are_refused)
 {
-    assert_null(tare_family_new(TARE_COUNTER, "tare_engine_demotions_total", NULL, NULL));
+    assert_null(tare_family_new(TARE_KIND_COUNTER, "tare_engine_demotions_total", NULL, NULL));
     assert_contains(tare_last_error(), "reserved for a probe's series");
-    assert_non_null(tare_family_new(TARE_COUNTER, "tare_engines_total", NULL, NULL));
+    assert_non_null(tare_family_new(TARE_KIND_COUNTER, "tare_engines_total", NULL, NULL));
 }
 
 TEST(bad_labels_and_options_fail_at_creation)
 {
     const char *labels[] = {"program", "pid", "le", "gt", "__name__"};
     for (size_t i = 0; i < COUNT_OF(labels); i++)
-        assert_refused(TARE_GAUGE, (tare_family_options){&labels[i], 1}, "is reserved");
-    assert_refused(TARE_GAUGE, (tare_family_options){TARE_LABELS("a", "a")}, "is repeated");
-    assert_refused(TARE_GAUGE, (tare_family_options){TARE_LABELS("a:b")}, "only letters");
-    assert_refused(TARE_GAUGE, (tare_family_options){NULL, 1}, "is missing");
-    assert_refused(TARE_GAUGE, (tare_family_options){labels, 17}, "the most is 16");
-    assert_refused(TARE_COUNTER, (tare_family_options){.merge = TARE_MERGE_MAX}, "only a gauge");
-    assert_refused(TARE_COUNTER, (tare_family_options){.bounds = (uint64_t[]){1}, 1}, "no bounds");
-    assert_refused(TARE_TIMER, (tare_family_options){.bounds = (uint64_t[]){2, 2}, 2}, "above");
+        assert_refused(TARE_KIND_GAUGE, (tare_family_options){&labels[i], 1}, "is reserved");
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){TARE_LABELS("a", "a")}, "is repeated");
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){TARE_LABELS("a:b")}, "only letters");
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){NULL, 1}, "is missing");
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){labels, 17}, "the most is 16");
+    assert_refused(TARE_KIND_COUNTER, (tare_family_options){.merge = TARE_MERGE_MAX},
+                   "only a gauge");
+    assert_refused(TARE_KIND_COUNTER, (tare_family_options){.bounds = (uint64_t[]){1}, 1},
+                   "no bounds");
+    assert_refused(TARE_KIND_TIMER, (tare_family_options){.bounds = (uint64_t[]){2, 2}, 2},
+                   "above");
     assert_refused((tare_kind)14, (tare_family_options){0}, "not a tare_kind");
-    assert_refused(TARE_GAUGE, (tare_family_options){.reserved_ = {0, 1}}, "unknown options");
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){.reserved_ = {0, 1}}, "unknown options");
 
-    assert_non_null(labelled(TARE_GAUGE, "refused", "a"));
-    assert_refused(TARE_GAUGE, (tare_family_options){TARE_LABELS("b")}, "other labels");
-    assert_refused(TARE_GAUGE, (tare_family_options){TARE_LABELS("a"), .merge = TARE_MERGE_MIN},
-                   "another way");
+    assert_non_null(labelled(TARE_KIND_GAUGE, "refused", "a"));
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){TARE_LABELS("b")}, "other labels");
+    assert_refused(TARE_KIND_GAUGE,
+                   (tare_family_options){TARE_LABELS("a"), .merge = TARE_MERGE_MIN}, "another way");
 }
 
 TEST(a_lookup_of_the_wrong_kind_or_length_fails)
@@ -105,12 +108,12 @@ TEST(a_lookup_of_the_wrong_kind_or_length_fails)
 
 TEST(a_removed_series_leaves_the_output_and_comes_back_from_zero)
 {
-    tare_family *family = labelled(TARE_TIMER, "visits", "v");
+    tare_family *family = labelled(TARE_KIND_TIMER, "visits", "v");
     tare_timer stale = tare_timer_with(family, TARE_LABELS("a"));
     tare_timer_record(stale, 1000);
     assert_true(tare_family_remove(family, TARE_LABELS("a")));
     assert_false(tare_family_remove(family, TARE_LABELS("a")));
-    assert_null(strstr(own_text(TARE_PROMETHEUS), "visits"));
+    assert_null(strstr(own_text(TARE_FORMAT_PROMETHEUS), "visits"));
 
     tare_timer fresh = tare_timer_with(family, TARE_LABELS("a"));
     tare_timer_record(stale, 2000);
@@ -122,7 +125,7 @@ TEST(a_removed_series_leaves_the_output_and_comes_back_from_zero)
 
 TEST(a_removed_gauge_reads_as_zero_on_the_thread_that_set_it_too)
 {
-    tare_family *family = labelled(TARE_GAUGE, "depth", "v");
+    tare_family *family = labelled(TARE_KIND_GAUGE, "depth", "v");
     tare_gauge stale = tare_gauge_with(family, TARE_LABELS("a"));
     tare_gauge_set(stale, 7);
     assert_true(tare_family_remove(family, TARE_LABELS("a")));
@@ -149,7 +152,7 @@ static void *store_late(void *argument)
 
 TEST(a_thread_that_is_caught_in_mid_record_touches_no_other_series)
 {
-    tare_family *family = labelled(TARE_GAUGE, "caught", "v");
+    tare_family *family = labelled(TARE_KIND_GAUGE, "caught", "v");
     struct holder holder = {.key = tare_gauge_with(family, TARE_LABELS("old")).id};
     pthread_barrier_init(&holder.step, NULL, 2);
     pthread_t thread;
@@ -183,16 +186,17 @@ static void churn(tare_family *const *families, uint64_t first, uint64_t end)
 
 TEST(a_million_creations_and_removals_keep_memory_flat)
 {
-    tare_family *families[] = {
-        labelled(TARE_COUNTER, "churn_a", "v"), labelled(TARE_GAUGE, "churn_b", "v"),
-        labelled(TARE_HISTOGRAM, "churn_c", "v"), labelled(TARE_IN_FLIGHT, "churn_d", "v")};
+    tare_family *families[] = {labelled(TARE_KIND_COUNTER, "churn_a", "v"),
+                               labelled(TARE_KIND_GAUGE, "churn_b", "v"),
+                               labelled(TARE_KIND_HISTOGRAM, "churn_c", "v"),
+                               labelled(TARE_KIND_IN_FLIGHT, "churn_d", "v")};
     churn(families, 0, 100);
     uint64_t segment_before = segment_bytes();
     uint64_t mapped_before = mapped_bytes();
     churn(families, 100, REPEATS(1000000));
     assert_int_equal(segment_bytes(), segment_before);
     assert_true(SANITIZED || mapped_bytes() == mapped_before);
-    assert_null(strstr(own_text(TARE_JSON), "churn_"));
+    assert_null(strstr(own_text(TARE_FORMAT_JSON), "churn_"));
 }
 
 static void sum_values(const char *const *values, size_t count, void *sum)
@@ -228,7 +232,7 @@ static void remove_visited(const char *const *values, size_t count, void *family
 TEST(random_removals_leave_every_other_series_findable)
 {
     enum { COUNT = 500 };
-    tare_family *family = labelled(TARE_COUNTER, "shuffled", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "shuffled", "v");
     uint64_t keys[COUNT] = {0};
     unsigned random = 1;
     for (int step = 0; step < 50000; step++) {
@@ -250,7 +254,7 @@ TEST(random_removals_leave_every_other_series_findable)
 TEST(values_that_are_too_long_go_to_the_overflow_series)
 {
     static char value[5000];
-    tare_family *family = labelled(TARE_COUNTER, "long_values", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "long_values", "v");
     tare_counter_add(tare_counter_with(family, TARE_LABELS(memset(value, 'x', 4095))), 1);
     assert_int_equal(tare_family_count(family), 1);
     tare_counter_add(tare_counter_with(family, TARE_LABELS(memset(value, 'x', 4096))), 2);
@@ -279,7 +283,7 @@ static void *race(void *family)
 
 TEST(snapshots_during_lookups_and_removals_never_mix_or_repeat_series)
 {
-    tare_family *family = labelled(TARE_HISTOGRAM, "raced", "v");
+    tare_family *family = labelled(TARE_KIND_HISTOGRAM, "raced", "v");
     pthread_t threads[3];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_create(&threads[i], NULL, race, family);
@@ -307,7 +311,7 @@ TEST(snapshots_during_lookups_and_removals_never_mix_or_repeat_series)
 
 TEST(past_the_cap_totals_stay_right_and_the_overflow_is_counted)
 {
-    tare_family *family = labelled(TARE_COUNTER, "capped", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "capped", "v");
     for (uint64_t i = 0; i < 100010; i++) {
         struct number_text value = text_of(i);
         tare_counter_add(tare_counter_with(family, TARE_LABELS(value.text)), 2);

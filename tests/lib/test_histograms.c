@@ -36,7 +36,8 @@ TEST(an_empty_histogram_has_no_quantile)
     uint64_t value;
     tare_histogram_new("empty", NULL);
     assert_false(distribution_quantile(&own("empty")->distribution, 0.5, &value));
-    assert_contains(own_text(TARE_JSON), "\"count\": 0, \"sum\": 0, \"max\": null, \"p50\": null");
+    assert_contains(own_text(TARE_FORMAT_JSON),
+                    "\"count\": 0, \"sum\": 0, \"max\": null, \"p50\": null");
 }
 
 TEST(quantiles_lie_within_what_was_recorded)
@@ -100,7 +101,7 @@ static void check_random_case(int number, uint64_t *random)
     char name[32];
     snprintf(name, sizeof name, "random_%d", number);
     tare_family *family =
-        tare_family_new(TARE_HISTOGRAM, name, NULL,
+        tare_family_new(TARE_KIND_HISTOGRAM, name, NULL,
                         &(tare_family_options){.bounds = bounds, .bound_count = bound_count});
     for (size_t i = 0; i < COUNT; i++)
         tare_histogram_record(tare_histogram_with(family, NULL, 0), values[i]);
@@ -132,8 +133,9 @@ TEST(random_values_give_exact_totals_exact_edges_and_quantiles_within_one_percen
 TEST(bounds_at_the_ends_of_the_range_are_exact)
 {
     const uint64_t bounds[] = {0, 1, UINT64_MAX - 1, UINT64_MAX};
-    tare_family *family = tare_family_new(
-        TARE_HISTOGRAM, "ends", NULL, &(tare_family_options){.bounds = bounds, .bound_count = 4});
+    tare_family *family =
+        tare_family_new(TARE_KIND_HISTOGRAM, "ends", NULL,
+                        &(tare_family_options){.bounds = bounds, .bound_count = 4});
     for (size_t i = 0; i < 4; i++)
         tare_histogram_record(tare_histogram_with(family, NULL, 0), bounds[i]);
     for (size_t i = 0; i < 4; i++)
@@ -176,7 +178,7 @@ TEST(a_hundred_million_observations_take_no_more_memory)
 
 TEST(a_thread_pays_only_for_the_ranges_that_it_touches)
 {
-    tare_family *family = labelled(TARE_HISTOGRAM, "sparse", "id");
+    tare_family *family = labelled(TARE_KIND_HISTOGRAM, "sparse", "id");
     uint64_t before = segment_bytes();
     for (int i = 0; i < 1000; i++) {
         char id[16];

@@ -26,7 +26,7 @@ static void count_when_told(void)
 
 TEST(after_fork_gauges_keep_their_values_and_all_else_counts_apart_from_zero)
 {
-    counter = tare_counter_with(labelled(TARE_COUNTER, "rows", "table"), TARE_LABELS("a"));
+    counter = tare_counter_with(labelled(TARE_KIND_COUNTER, "rows", "table"), TARE_LABELS("a"));
     gauge = tare_gauge_new("level", NULL);
     timer = tare_timer_new("work", NULL);
     ages = tare_gauge_histogram_new("ages", NULL, (uint64_t[]){10}, 1);
@@ -68,7 +68,7 @@ static void check_inheritance(void)
 
 static void remove_and_fork_again(void)
 {
-    require(tare_family_remove(labelled(TARE_GAUGE, "doomed", "v"), TARE_LABELS("a")));
+    require(tare_family_remove(labelled(TARE_KIND_GAUGE, "doomed", "v"), TARE_LABELS("a")));
     check_inheritance();
 }
 
@@ -82,8 +82,8 @@ TEST(gauges_pass_through_a_child_that_never_used_the_library)
 {
     gauge = tare_gauge_new("level", NULL);
     tare_gauge_set(gauge, 12);
-    tare_gauge_set(tare_gauge_with(labelled(TARE_GAUGE, "doomed", "v"), TARE_LABELS("a")), 1);
-    tare_gauge_set(tare_gauge_with(labelled(TARE_GAUGE, "doomed", "v"), TARE_LABELS("b")), 2);
+    tare_gauge_set(tare_gauge_with(labelled(TARE_KIND_GAUGE, "doomed", "v"), TARE_LABELS("a")), 1);
+    tare_gauge_set(tare_gauge_with(labelled(TARE_KIND_GAUGE, "doomed", "v"), TARE_LABELS("b")), 2);
     assert_int_equal(wait_for(start_child(fork_twice)), 0);
     assert_int_equal(own("doomed{v=\"a\"}")->value.as_signed, 1);
 }
@@ -104,7 +104,7 @@ static void use_everything(void)
 {
     alarm(60);
     tare_histogram_record(
-        tare_histogram_with(labelled(TARE_HISTOGRAM, "busy", "v"), TARE_LABELS("a")), 7);
+        tare_histogram_with(labelled(TARE_KIND_HISTOGRAM, "busy", "v"), TARE_LABELS("a")), 7);
     tare_gauge_histogram_set(ages, (uint64_t[]){5, 6}, 2);
     require(own("busy{v=\"a\"}")->distribution.sum == 7 && own("ages")->counts[1] == 6);
 }
@@ -114,7 +114,8 @@ TEST(a_fork_while_other_threads_are_in_the_library_leaves_the_child_sound)
     ages = tare_gauge_histogram_new("ages", NULL, (uint64_t[]){10}, 1);
     pthread_t thread;
     STORE_RELEASE(&stop, 0);
-    pthread_create(&thread, NULL, keep_the_library_busy, labelled(TARE_HISTOGRAM, "busy", "v"));
+    pthread_create(&thread, NULL, keep_the_library_busy,
+                   labelled(TARE_KIND_HISTOGRAM, "busy", "v"));
     int failures = 0;
     for (int i = 0; i < REPEATS(100); i++)
         failures += wait_for(start_child(use_everything)) != 0;
@@ -162,7 +163,7 @@ static void count_signal(__attribute__((unused)) int number)
 
 static void record_under_signals(void)
 {
-    tare_family *family = labelled(TARE_COUNTER, "interrupted", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "interrupted", "v");
     counter = tare_counter_new("signals_total", NULL);
     gauge = tare_gauge_new("signalled", NULL);
     tare_counter_add(counter, 0);
@@ -226,7 +227,7 @@ TEST(a_signal_in_the_middle_of_a_fork_counts_for_the_process_that_took_it)
 
 static void make_many_series(void)
 {
-    tare_family *family = labelled(TARE_COUNTER, "many", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "many", "v");
     for (int i = 0; i < 20000; i++) {
         char value[16];
         snprintf(value, sizeof value, "%d", i);
@@ -315,7 +316,7 @@ TEST(growth_never_writes_to_another_file_at_the_segments_path)
 static void run_out_of_memory(void)
 {
     tare_family *family =
-        tare_family_new(TARE_HISTOGRAM, "greedy", NULL,
+        tare_family_new(TARE_KIND_HISTOGRAM, "greedy", NULL,
                         &(tare_family_options){TARE_LABELS("v"), .max_series = SIZE_MAX});
     rlim_t limit = mapped_bytes() + (16 << 20);
     setrlimit(RLIMIT_AS, &(struct rlimit){limit, limit});

@@ -30,14 +30,14 @@ void *realloc(void *block, size_t size)
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 #endif
 
-static tare_family *families[TARE_IN_FLIGHT + 1];
+static tare_family *families[TARE_KIND_IN_FLIGHT + 1];
 
 static void make_families(void)
 {
-    for (tare_kind kind = TARE_COUNTER; kind <= TARE_IN_FLIGHT; kind++) {
+    for (tare_kind kind = TARE_KIND_COUNTER; kind <= TARE_KIND_IN_FLIGHT; kind++) {
         char name[] = {'k', (char)('0' + kind), '\0'};
         tare_family_options options = {TARE_LABELS("v"), .max_series = 2};
-        if (kind >= TARE_TIMER) {
+        if (kind >= TARE_KIND_TIMER) {
             options.bounds = tare_bounds_ages().values;
             options.bound_count = 3;
         }
@@ -50,21 +50,22 @@ static void record_everything(void)
 {
     const char *const values[] = {"plain", "broken\xff", "one too many"};
     for (const char *const *value = values; value < values + 3; value++) {
-        tare_counter_add(tare_counter_with(families[TARE_COUNTER], value, 1), 1);
-        tare_double_counter_add(tare_double_counter_with(families[TARE_DOUBLE_COUNTER], value, 1),
-                                1);
-        tare_gauge_add(tare_gauge_with(families[TARE_GAUGE], value, 1), 1);
-        tare_unsigned_gauge_sub(tare_unsigned_gauge_with(families[TARE_UNSIGNED_GAUGE], value, 1),
-                                1);
-        tare_double_gauge_set(tare_double_gauge_with(families[TARE_DOUBLE_GAUGE], value, 1), 1);
-        tare_histogram_record(tare_histogram_with(families[TARE_HISTOGRAM], value, 1), 1000);
-        tare_timer_record_weighted(tare_timer_with(families[TARE_TIMER], value, 1), 1000, 2);
+        tare_counter_add(tare_counter_with(families[TARE_KIND_COUNTER], value, 1), 1);
+        tare_double_counter_add(
+            tare_double_counter_with(families[TARE_KIND_DOUBLE_COUNTER], value, 1), 1);
+        tare_gauge_add(tare_gauge_with(families[TARE_KIND_GAUGE], value, 1), 1);
+        tare_unsigned_gauge_sub(
+            tare_unsigned_gauge_with(families[TARE_KIND_UNSIGNED_GAUGE], value, 1), 1);
+        tare_double_gauge_set(tare_double_gauge_with(families[TARE_KIND_DOUBLE_GAUGE], value, 1),
+                              1);
+        tare_histogram_record(tare_histogram_with(families[TARE_KIND_HISTOGRAM], value, 1), 1000);
+        tare_timer_record_weighted(tare_timer_with(families[TARE_KIND_TIMER], value, 1), 1000, 2);
         tare_gauge_histogram gauges =
-            tare_gauge_histogram_with(families[TARE_GAUGE_HISTOGRAM], value, 1);
+            tare_gauge_histogram_with(families[TARE_KIND_GAUGE_HISTOGRAM], value, 1);
         tare_gauge_histogram_observe(gauges, (uint64_t[]){1, 100}, 2);
         tare_gauge_histogram_set(gauges, (uint64_t[]){1, 2, 3, 4}, 4);
         tare_gauge_histogram_zero(gauges);
-        TARE_IN_FLIGHT_SCOPE(tare_in_flight_with(families[TARE_IN_FLIGHT], value, 1));
+        TARE_IN_FLIGHT_SCOPE(tare_in_flight_with(families[TARE_KIND_IN_FLIGHT], value, 1));
     }
 }
 
@@ -117,7 +118,7 @@ TEST(a_first_use_that_interrupts_the_library_is_dropped_and_reported)
     assert_false(tare_counter_new("made_in_handler_total", NULL).id);
     library_unlock();
     assert_contains(tare_last_error(), "signal handler");
-    assert_contains(own_text(TARE_JSON), "\"incomplete\": \"some observations were dropped");
+    assert_contains(own_text(TARE_FORMAT_JSON), "\"incomplete\": \"some observations were dropped");
 }
 
 int main(void)

@@ -118,7 +118,7 @@ TEST(an_unknown_probe_is_reported_and_the_rest_is_read)
     static struct probe_record_type future = {"future"};
     probe_record_new(&future, "a");
     tare_counter_add(tare_counter_new("still_total", NULL), 1);
-    assert_contains(own_text(TARE_JSON), "a probe that this version of tare does not know");
+    assert_contains(own_text(TARE_FORMAT_JSON), "a probe that this version of tare does not know");
     assert_int_equal(own("still_total")->value.as_unsigned, 1);
 }
 

@@ -24,7 +24,7 @@ int posix_fallocate(int file, off_t offset, off_t length)
 
 static void grow(void)
 {
-    tare_family *family = labelled(TARE_COUNTER, "many", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "many", "v");
     for (int i = 0; i < SERIES; i++) {
         char value[16];
         snprintf(value, sizeof value, "%d", i);
@@ -144,7 +144,7 @@ static void record_past_a_half_made_reservation(void)
     file_system = FULL_PART_WAY;
     tare_histogram histogram = tare_histogram_new("spread", NULL);
     tare_histogram_record(histogram, 1);
-    tare_family *family = labelled(TARE_GAUGE, "filler", "v");
+    tare_family *family = labelled(TARE_KIND_GAUGE, "filler", "v");
     for (int i = 0; tare_segment_check(); i++) {
         char value[16];
         snprintf(value, sizeof value, "%d", i);

@@ -12,7 +12,8 @@ static size_t position_of(const tare_snapshot *snapshot, const char *name, tare_
 
 TEST(a_program_can_walk_its_own_snapshot)
 {
-    tare_gauge_set(tare_gauge_with(labelled(TARE_GAUGE, "walked", "disk"), TARE_LABELS("a")), -4);
+    tare_gauge_set(tare_gauge_with(labelled(TARE_KIND_GAUGE, "walked", "disk"), TARE_LABELS("a")),
+                   -4);
     tare_timer_record_weighted(tare_timer_new("walked_seconds", NULL), 3, 9);
     tare_timer_record(tare_timer_new("walked_seconds", NULL), 70);
     tare_gauge_histogram_set(tare_gauge_histogram_new("walked_ages", NULL, (uint64_t[]){10}, 1),
@@ -23,7 +24,7 @@ TEST(a_program_can_walk_its_own_snapshot)
     uint64_t count = 0;
 
     size_t position = position_of(snapshot, "walked", &series);
-    assert_int_equal(series.kind, TARE_GAUGE);
+    assert_int_equal(series.kind, TARE_KIND_GAUGE);
     assert_int_equal(series.as_signed, -4);
     assert_near(series.as_double, -4, 0);
     assert_string_equal(series.help, "Help.");
@@ -40,7 +41,7 @@ TEST(a_program_can_walk_its_own_snapshot)
     assert_false(tare_snapshot_bucket(snapshot, position, 2, &value, &count));
 
     position = position_of(snapshot, "walked_ages", &series);
-    assert_true(series.kind == TARE_GAUGE_HISTOGRAM && series.count == 3);
+    assert_true(series.kind == TARE_KIND_GAUGE_HISTOGRAM && series.count == 3);
     assert_true(tare_snapshot_bucket(snapshot, position, 1, &value, &count));
     assert_true(value == UINT64_MAX && count == 2);
     tare_snapshot_free(snapshot);
@@ -52,17 +53,17 @@ TEST(a_stream_gets_the_same_text_and_a_full_one_is_an_error)
     char *written = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&written, &length);
-    assert_true(tare_snapshot_write(snapshot, TARE_OPENMETRICS, stream));
-    assert_string_equal(written, tare_snapshot_text(snapshot, TARE_OPENMETRICS, NULL));
+    assert_true(tare_snapshot_write(snapshot, TARE_FORMAT_OPENMETRICS, stream));
+    assert_string_equal(written, tare_snapshot_text(snapshot, TARE_FORMAT_OPENMETRICS, NULL));
     fclose(stream);
     free(written);
     stream = fopen("/dev/full", "we");
-    assert_false(tare_snapshot_write(snapshot, TARE_JSON, stream));
+    assert_false(tare_snapshot_write(snapshot, TARE_FORMAT_JSON, stream));
     assert_contains(tare_last_error(), "No space left");
     fclose(stream);
     assert_null(tare_snapshot_text(snapshot, (tare_format)9, &length));
     tare_snapshot_free(snapshot);
-    assert_null(tare_snapshot_text(NULL, TARE_JSON, NULL));
+    assert_null(tare_snapshot_text(NULL, TARE_FORMAT_JSON, NULL));
 }
 
 static int64_t worker_number;
@@ -71,8 +72,8 @@ static void work(void)
 {
     static const char *const names[] = {"summed", "greatest", "least"};
     for (tare_merge merge = TARE_MERGE_SUM; merge <= TARE_MERGE_MIN; merge++) {
-        tare_family *family =
-            tare_family_new(TARE_GAUGE, names[merge], NULL, &(tare_family_options){.merge = merge});
+        tare_family *family = tare_family_new(TARE_KIND_GAUGE, names[merge], NULL,
+                                              &(tare_family_options){.merge = merge});
         tare_gauge_set(tare_gauge_with(family, NULL, 0), worker_number - 5);
     }
     tare_counter_add(tare_counter_new("jobs_total", NULL), 10);
@@ -117,7 +118,7 @@ TEST(processes_merge_as_each_series_says)
 
 TEST(subtracting_leaves_what_happened_in_between)
 {
-    tare_family *family = labelled(TARE_COUNTER, "since", "v");
+    tare_family *family = labelled(TARE_KIND_COUNTER, "since", "v");
     tare_timer timer = tare_timer_new("since_seconds", NULL);
     struct snapshot_process earlier = {0};
     struct snapshot_process later = {0};

@@ -137,22 +137,22 @@ TEST(a_counting_stream_passes_bytes_and_errors_on)
 {
     FILE *file = tmpfile();
     tare_stream_counts counts;
-    FILE *stream = tare_counting_stream(file, "w", &counts);
+    FILE *stream = tare_counting_stream_open(file, "w", &counts);
     assert_true(fputs("twelve bytes", stream) >= 0 && fclose(stream) == 0);
     assert_int_equal(counts.written_bytes, 12);
     rewind(file);
     char text[32] = "";
-    stream = tare_counting_stream(file, "r", &counts);
+    stream = tare_counting_stream_open(file, "r", &counts);
     assert_int_equal(fread(text, 1, sizeof text, stream), 12);
     assert_string_equal(text, "twelve bytes");
     assert_int_equal(counts.read_bytes, 12);
     assert_true(fclose(stream) == 0 && fclose(file) == 0);
 
     FILE *full = fopen("/dev/full", "we");
-    stream = tare_counting_stream(full, "w", &counts);
+    stream = tare_counting_stream_open(full, "w", &counts);
     fputs("lost", stream);
     assert_true(fflush(stream) == EOF && errno == ENOSPC && counts.written_bytes == 0);
-    assert_null(tare_counting_stream(full, "r+", &counts));
+    assert_null(tare_counting_stream_open(full, "r+", &counts));
     fclose(stream);
     fclose(full);
 }

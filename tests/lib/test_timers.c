@@ -7,8 +7,8 @@ TEST(totals_are_exact_and_then_saturate)
     tare_timer timer = tare_timer_new("commit_seconds", NULL);
     tare_timer_record(timer, 7);
     tare_timer_record(timer, 3);
-    assert_contains(own_text(TARE_JSON), "\"samples\": 2, \"total_ns\": 10, \"max_ns\": 7, "
-                                         "\"p50_ns\": 3, \"p90_ns\": 7, \"p99_ns\": 7");
+    assert_contains(own_text(TARE_FORMAT_JSON), "\"samples\": 2, \"total_ns\": 10, \"max_ns\": 7, "
+                                                "\"p50_ns\": 3, \"p90_ns\": 7, \"p99_ns\": 7");
     tare_timer_record(timer, UINT64_MAX);
     tare_timer_record(timer, 1);
     const struct distribution *distribution = &own("commit_seconds")->distribution;

@@ -11,7 +11,7 @@
 static tare_family *jobs(void)
 {
     tare_family_options options = {.labels = (const char *[]){"kind"}, .label_count = 1};
-    return tare_family_new(TARE_COUNTER, "jobs_total", "Jobs done, by kind", &options);
+    return tare_family_new(TARE_KIND_COUNTER, "jobs_total", "Jobs done, by kind", &options);
 }
 
 static void make_engine(void)
@@ -41,15 +41,17 @@ static void make_engine(void)
 static void make_checkpoint(void)
 {
     tare_checkpoint *recorder = tare_checkpoint_new("kv");
-    tare_checkpoint_record_phase(recorder, TARE_CAPTURE, TARE_PREPARE_CLAIM, 1000000);
-    tare_checkpoint_record_phase(recorder, TARE_CAPTURE, TARE_PREPARE_CLAIM, 3000000);
-    tare_checkpoint_record_phase(recorder, TARE_RESTORE, TARE_PREPARE_CLAIM, 5000);
-    tare_checkpoint_record_submitted(recorder, TARE_CAPTURE, 4096, 3);
-    tare_checkpoint_record_receipt(recorder, TARE_CAPTURE,
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE, TARE_PHASE_PREPARE_CLAIM,
+                                 1000000);
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE, TARE_PHASE_PREPARE_CLAIM,
+                                 3000000);
+    tare_checkpoint_record_phase(recorder, TARE_OPERATION_RESTORE, TARE_PHASE_PREPARE_CLAIM, 5000);
+    tare_checkpoint_record_submitted(recorder, TARE_OPERATION_CAPTURE, 4096, 3);
+    tare_checkpoint_record_receipt(recorder, TARE_OPERATION_CAPTURE,
                                    tare_receipt_from_ns(true, true, 1, 7000001));
-    tare_checkpoint_record_receipt(recorder, TARE_RESTORE,
+    tare_checkpoint_record_receipt(recorder, TARE_OPERATION_RESTORE,
                                    (tare_receipt){.timing = true, .succeeded = true});
-    tare_checkpoint_record_cache(recorder, TARE_ABANDONED_RECOVERY, 8000000);
+    tare_checkpoint_record_cache(recorder, TARE_CACHE_ABANDONED_RECOVERY, 8000000);
 }
 
 static void obey(const char *verb, const char *word, uint64_t number)

@@ -38,22 +38,22 @@ static void use_every_instrument(void)
     tare_unsigned_gauge_set(tare_unsigned_gauge_new("held_bytes", "Unsigned."), UINT64_MAX);
     tare_double_counter_add(tare_double_counter_new("energy_joules", NULL), 1234.5);
     tare_double_gauge_set(tare_double_gauge_new("unknown_ratio", "Not a number."), NAN);
-    tare_family *peak = tare_family_new(TARE_DOUBLE_GAUGE, "peak_ratio", "Merges by max.",
+    tare_family *peak = tare_family_new(TARE_KIND_DOUBLE_GAUGE, "peak_ratio", "Merges by max.",
                                         &(tare_family_options){.merge = TARE_MERGE_MAX});
     tare_double_gauge_set(tare_double_gauge_with(peak, NULL, 0), 0.1);
     tare_family *flushes = tare_family_new(
-        TARE_TIMER, "flush", "Own bounds.",
+        TARE_KIND_TIMER, "flush", "Own bounds.",
         &(tare_family_options){TARE_LABELS("disk"), (uint64_t[]){1500000, 2000000000}, 2});
     tare_timer_record_weighted(tare_timer_with(flushes, TARE_LABELS("a")), 1500000, 4);
     tare_timer_with(flushes, TARE_LABELS("idle"));
-    tare_counter_add(tare_counter_with(by_path(TARE_COUNTER, "hits_total"),
+    tare_counter_add(tare_counter_with(by_path(TARE_KIND_COUNTER, "hits_total"),
                                        TARE_LABELS("\"q\" \\ \n caf\xc3\xa9 \xff \x1b[2J")),
                      (1ULL << 53) + 1);
 }
 
 static void make_many_series(void)
 {
-    tare_family *family = by_path(TARE_COUNTER, "many_total");
+    tare_family *family = by_path(TARE_KIND_COUNTER, "many_total");
     for (int i = 0; i < 20000; i++) {
         char path[16];
         snprintf(path, sizeof path, "/%d", i);
@@ -76,12 +76,12 @@ static void print(tare_format format)
 
 static void print_json(void)
 {
-    print(TARE_JSON);
+    print(TARE_FORMAT_JSON);
 }
 
 static void print_prometheus(void)
 {
-    print(TARE_PROMETHEUS);
+    print(TARE_FORMAT_PROMETHEUS);
 }
 
 static void set_locale(void)

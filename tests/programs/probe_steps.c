@@ -50,8 +50,8 @@ static void write_for_ever(void)
         tare_engine_set_plan(engine, nodes, count);
         for (int i = 0; i < 400; i++)
             tare_operator_record_batch(op, 7, 5, 3);
-        for (int phase = TARE_PREPARE_CLAIM; phase <= TARE_PUBLICATION; phase++)
-            tare_checkpoint_record_phase(recorder, TARE_CAPTURE, phase, 11);
+        for (int phase = TARE_PHASE_PREPARE_CLAIM; phase <= TARE_PHASE_PUBLICATION; phase++)
+            tare_checkpoint_record_phase(recorder, TARE_OPERATION_CAPTURE, phase, 11);
         churn(churned, 1, "brief");
         if (round == 0 && (puts("ready") == EOF || fflush(stdout)))
             exit(1);

@@ -25,7 +25,7 @@ static tare_family *family(tare_kind kind, const char *name, tare_merge merge)
 
 static void add(const char *name, const char *key, uint64_t amount)
 {
-    tare_counter_add(tare_counter_with(family(TARE_COUNTER, name, 0), &key, 1), amount);
+    tare_counter_add(tare_counter_with(family(TARE_KIND_COUNTER, name, 0), &key, 1), amount);
 }
 
 static void add_many(const struct order *order)
@@ -42,7 +42,7 @@ static void set_gauge(const struct order *order)
     tare_merge merge = !strcmp(order->word, "max")   ? TARE_MERGE_MAX
                        : !strcmp(order->word, "min") ? TARE_MERGE_MIN
                                                      : TARE_MERGE_SUM;
-    tare_gauge_set(tare_gauge_with(family(TARE_GAUGE, order->name, merge), TARE_LABELS("a")),
+    tare_gauge_set(tare_gauge_with(family(TARE_KIND_GAUGE, order->name, merge), TARE_LABELS("a")),
                    (int64_t)order->number);
 }
 
@@ -50,7 +50,7 @@ static void record_with_bound(const struct order *order)
 {
     uint64_t bound = strtoull(order->word, NULL, 10);
     tare_family_options options = {.bounds = &bound, .bound_count = 1};
-    tare_family *sizes = tare_family_new(TARE_HISTOGRAM, order->name, NULL, &options);
+    tare_family *sizes = tare_family_new(TARE_KIND_HISTOGRAM, order->name, NULL, &options);
     tare_histogram_record(tare_histogram_with(sizes, NULL, 0), (uint64_t)order->number);
 }
 
@@ -58,7 +58,7 @@ static void record_device_time(const char *name)
 {
     tare_receipt receipt = tare_receipt_from_ns(true, true, 1000, 5000);
     tare_device_timer_record(tare_device_timer_new(name), receipt);
-    tare_checkpoint_record_receipt(tare_checkpoint_new(name), TARE_CAPTURE, receipt);
+    tare_checkpoint_record_receipt(tare_checkpoint_new(name), TARE_OPERATION_CAPTURE, receipt);
 }
 
 static void obey(const char *line, char *self)
@@ -74,9 +74,9 @@ static void obey(const char *line, char *self)
     else if (!strcmp(verb, "add-fraction"))
         tare_double_counter_add(tare_double_counter_new(order.name, NULL), strtod(key, NULL));
     else if (!strcmp(verb, "remove"))
-        tare_family_remove(family(TARE_COUNTER, order.name, 0), &key, 1);
+        tare_family_remove(family(TARE_KIND_COUNTER, order.name, 0), &key, 1);
     else if (!strcmp(verb, "remove-all"))
-        tare_family_retain(family(TARE_COUNTER, order.name, 0), NULL, 0);
+        tare_family_retain(family(TARE_KIND_COUNTER, order.name, 0), NULL, 0);
     else if (!strcmp(verb, "gauge"))
         set_gauge(&order);
     else if (!strcmp(verb, "time"))

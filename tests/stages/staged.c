@@ -86,7 +86,7 @@ static void pieces(void)
     FILE *file = fopen("streamed", "we");
     tare_stage stage = tare_stage_begin("pieces");
     tare_stream_counts counts;
-    FILE *stream = tare_counting_stream(file, "w", &counts);
+    FILE *stream = tare_counting_stream_open(file, "w", &counts);
     fprintf(stream, "%12345d", 0);
     tare_sync_timing timing = tare_sync_begin();
     require(fflush(stream) == 0 && fsync(fileno(file)) == 0);
@@ -218,7 +218,7 @@ static void serve(void)
 
 static void ledger(void)
 {
-    tare_ledger *ledger = tare_ledger_open(&(tare_provenance){
+    tare_ledger *ledger = tare_ledger_new(&(tare_provenance){
         .profile = "1k",
         .box = getenv("BOX"),
         .corpus = getenv("CORPUS"),
