@@ -6,21 +6,33 @@
 #include "report/cell_samples.h"
 #include "report/phrases.h"
 
-static const struct result *find_result(const struct verdict *verdict, const struct cell *cell,
-                                        const struct metric *metric)
+/* For each of the record's cells, its results or NULL. The caller frees the array. */
+static const struct verdict_cell **judged_cells(const struct record *record,
+                                                const struct verdict *verdict)
 {
-    for (size_t i = 0; verdict && i < verdict->cells.count; i++)
-        if (text_equals(verdict->cells.items[i].name, cell->name))
-            VECTOR_EACH (result, &verdict->cells.items[i].results)
-                if (result->metric == metric)
-                    return result;
-    return NULL;
+    const struct verdict_cell **judged = allocate(record->cells.count, sizeof(void *));
+    for (size_t i = 0; verdict && i < verdict->cells.count; i++) {
+        const struct verdict_cell *cell = &verdict->cells.items[i];
+        judged[record_find_cell(record, cell->name) - record->cells.items] = cell;
+    }
+    return judged;
 }
 
-static struct stage_figure figure_of(const struct record *record, const struct verdict *verdict,
+static int by_metric(const void *wanted, const void *result)
+{
+    const struct metric *a = wanted;
+    const struct metric *b = ((const struct result *)result)->metric;
+    return (a > b) - (a < b);
+}
+
+static struct stage_figure figure_of(const struct record *record,
+                                     const struct verdict_cell *const *judged,
                                      const struct cell *cell, const struct metric *metric)
 {
-    const struct result *result = find_result(verdict, cell, metric);
+    const struct verdict_cell *own = judged[cell - record->cells.items];
+    const struct result *result =
+        own ? bsearch(metric, own->results.items, own->results.count, sizeof *result, by_metric)
+            : NULL;
     struct stage_figure figure = {.change = result ? result_raw_change(result, result->worse_change)
                                                    : NAN};
     for (enum side side = 0; side < SIDE_COUNT; side++)
@@ -42,6 +54,7 @@ static char *stage_name(const char *prefix)
 struct stage_times stage_times_of(const struct record *record, const struct verdict *verdict)
 {
     struct stage_times stages = {0};
+    const struct verdict_cell **judged = judged_cells(record, verdict);
     VECTOR_EACH (cell, &record->cells) {
         struct metric_indices metrics = cell_metrics(record, cell);
         VECTOR_EACH (index, &metrics) {
@@ -50,10 +63,11 @@ struct stage_times stage_times_of(const struct record *record, const struct verd
                 continue;
             char *prefix = copy_bytes(metric->name, strlen(metric->name) - strlen("wall_seconds"));
             *vector_push(&stages) = (struct stage_time){cell, prefix, stage_name(prefix),
-                                                        figure_of(record, verdict, cell, metric)};
+                                                        figure_of(record, judged, cell, metric)};
         }
         vector_free(&metrics);
     }
+    free((void *)judged);
     return stages;
 }
 
@@ -88,6 +102,7 @@ struct sheet stages_sheet(const struct record *record, const struct verdict *ver
     sheet_add_all(&sheet, "cell", "stage", "wall change", "wall", "CPU", "peak RSS", "items",
                   "allocated", "fsyncs");
     struct stage_times stages = stage_times_of(record, verdict);
+    const struct verdict_cell **judged = judged_cells(record, verdict);
     VECTOR_EACH (stage, &stages) {
         sheet_add_all(&sheet, record->cells.count > 1 ? stage->cell->name : "", stage->name,
                       isnan(stage->wall.change) ? "" : format_change(stage->wall.change).text);
@@ -95,13 +110,14 @@ struct sheet stages_sheet(const struct record *record, const struct verdict *ver
             char *name = format_text("%s%s", stage->prefix, columns[i]);
             const struct metric *metric = record_find_metric(record, name);
             if (metric)
-                add_figure(&sheet, metric, figure_of(record, verdict, stage->cell, metric),
+                add_figure(&sheet, metric, figure_of(record, judged, stage->cell, metric),
                            verdict != NULL);
             else
                 sheet_add(&sheet, "");
             free(name);
         }
     }
+    free((void *)judged);
     stage_times_free(&stages);
     return sheet;
 }

@@ -61,7 +61,7 @@ class BelowTheLimits(LimitTest):
                            REPORTS + TWO_FILES + ["history add input", "history changes"])
 
     def test_many_metrics_and_stages(self):
-        sides = [{f"stage.s{i}.wall_seconds": value for i in MANY[:40000]} for value in (1, 2)]
+        sides = [{f"stage.s{i}.wall_seconds": value for i in MANY} for value in (1, 2)]
         self.assert_linear(record(steady(*sides, 1)), REPORTS + ["judge input --budget *=5%"])
 
     def test_a_wildcard_that_nearly_matches_at_every_place(self):
