@@ -11,13 +11,13 @@ const char *const side_names[] = {"reference", "candidate", NULL};
 
 struct field {
     const char *key;
-    enum { TEXT, COUNT, FLAG } type;
     size_t offset;
+    enum { TEXT, COUNT, FLAG } type;
     bool varies; /* from run to run, on one machine or for one subject */
 };
 #define FIELD(owner, name, kind, varying)                                                          \
     {                                                                                              \
-#name, kind, offsetof(struct owner, name), varying                                         \
+#name, offsetof(struct owner, name), kind, varying                                         \
     }
 enum { MOST_FIELDS = 10 };
 

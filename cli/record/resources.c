@@ -63,14 +63,14 @@ bool resources_difference(const struct resources *before, const struct resources
     VECTOR_EACH (name, &before->names.entries)
         if (!find_pod(after, name))
             return fail(error, "the set of pods changed: %s is gone", name->name);
-    VECTOR_EACH (name, &after->names.entries)
-        if (!find_pod(before, name))
-            return fail(error, "the set of pods changed: %s is new", name->name);
     uint64_t ticks = 0;
     uint64_t kib = 0;
     VECTOR_EACH (name, &after->names.entries) {
-        const uint64_t *earlier = find_pod(before, name)->values;
-        const uint64_t *later = find_pod(after, name)->values;
+        const struct pod *known = find_pod(before, name);
+        if (!known)
+            return fail(error, "the set of pods changed: %s is new", name->name);
+        const uint64_t *earlier = known->values;
+        const uint64_t *later = after->pods.items[name - after->names.entries.items].values;
         if (later[POD_START_TICKS] != earlier[POD_START_TICKS])
             return fail(error, "the pod %s restarted: its start time changed", name->name);
         if (later[POD_CPU_TICKS] < earlier[POD_CPU_TICKS])

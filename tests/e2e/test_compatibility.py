@@ -30,7 +30,8 @@ class Promises(TareTest):
     def test_every_command_and_flag_is_still_there(self):
         current = set((BUILD / "manual" / "flags.txt").read_text().splitlines())
         for baseline in BASELINES:
-            self.assertEqual(set((baseline / "flags.txt").read_text().splitlines()) - current, set())
+            released = set((baseline / "flags.txt").read_text().splitlines())
+            self.assertEqual(released - current, set())
 
     def test_every_stored_file_opens_whole(self):
         for baseline in BASELINES:

@@ -56,7 +56,8 @@ class RunDirectory(TareTest):
         digest = hashlib.sha256(text.encode()).hexdigest()
         self.write("run/" + name, text)
         self.write("run/contract.sha256", f"{digest}  {name}\n")
-        subjects = "".join(f"{side}_{key} = {side[0]}-{key}\n" for side in ("reference", "candidate")
+        subjects = "".join(f"{side}_{key} = {side[0]}-{key}\n"
+                           for side in ("reference", "candidate")
                            for key in ("label", "revision", "image", "image_digest"))
         self.write("run/provenance.env",
                    f"# provenance\n\nmode={mode}\ncontract_sha256={digest}\n{subjects}"
@@ -90,7 +91,8 @@ class RunDirectory(TareTest):
         self.assertEqual(record["settings"], {"acks": "a=b"})
         self.assertEqual(record["candidate"]["image_digest"], "c-image_digest")
         self.write("record.json", record)
-        verdict = self.tare_json("judge", "record.json", "--contract", "run/contract.json", "--json")
+        verdict = self.tare_json("judge", "record.json", "--contract", "run/contract.json",
+                                 "--json")
         self.assertEqual(verdict, self.tare_json("judge", "run", "--json"))
         self.assertEqual(verdict["cells"]["one"]["cpu_micros_per_record"]["reference_median"], 1500)
         self.assert_refused(["judge", "record.json"], "--contract")
@@ -148,7 +150,8 @@ class RunDirectory(TareTest):
         for name, old, new, phrase in (
                 ("provenance.env", "acks=a=b", "acks", "expected key=value"),
                 ("provenance.env", "acks=a=b", "mode=x", '"mode" is repeated'),
-                ("provenance.env", "client_image=client", "client_image=", '"client_image" is miss'),
+                ("provenance.env", "client_image=client", "client_image=",
+                 '"client_image" is missing or empty'),
                 ("provenance.env", "candidate_revision", "other", '"candidate_revision" is miss'),
                 ("provenance.env", "before_after", "other", "before_after or pinned_kafka"),
                 ("provenance.env", "2026-01-02T", "Friday ", "RFC 3339"),

@@ -80,7 +80,8 @@ class Suites(TareTest):
                          code=code)
             shutil.move(self.dir / "r.json", self.dir / f"{shard}.json")
         merged = self.tare("convert", "1.json", "2.json").stdout
-        self.assertEqual(self.rejected(self.tare_json("judge", "-", "--json", input=merged, code=1)),
+        verdict = self.tare_json("judge", "-", "--json", input=merged, code=1)
+        self.assertEqual(self.rejected(verdict),
                          [("material_regression", "BenchmarkB", "wall_seconds")])
         self.assertEqual(self.rejected(self.tare_json("judge", "1.json", "--json", code=1))[0],
                          ("missing_trial", "BenchmarkB", None))

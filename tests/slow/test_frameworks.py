@@ -82,9 +82,10 @@ class Frameworks(TareTest):
         self.run_program("go", "test", "-c", "-o", "suite", "-vet=off",
                          env={"GOPROXY": "off", "GOFLAGS": "", "GOCACHE": str(self.dir / "cache"),
                               "GOPATH": str(self.dir / "go")})
-        self.check("go", "./suite", "BenchmarkSum", ["BenchmarkSumSizes/n=1", "BenchmarkSumSizes/n=2"])
+        self.check("go", "./suite", "BenchmarkSum",
+                   ["BenchmarkSumSizes/n=1", "BenchmarkSumSizes/n=2"])
 
-    @unittest.skipUnless(any(REGISTRY.glob("criterion-0*")), "librust-criterion-dev is not installed")
+    @unittest.skipUnless(any(REGISTRY.glob("criterion-0*")), "criterion is not installed")
     def test_criterion(self):
         self.write("Cargo.toml", '[package]\nname = "suite"\nversion = "0.1.0"\nedition = "2021"\n'
                                  '[dependencies]\ncriterion = "*"\n[profile.dev]\ndebug = false\n')

@@ -1,5 +1,4 @@
 """tare as a stranger gets it: a prefix, a .deb, and FetchContent, with the build tree gone."""
-import os
 import shutil
 import subprocess
 import tempfile
@@ -112,7 +111,7 @@ class Installed(TareTest):
             own = [symbol for symbol in symbols if symbol.startswith("tare_")]
             self.assertTrue(own and all("@@TARE_1" in symbol for symbol in own), own)
             if name == "libtare":
-                self.assertEqual([each for each in symbols if not each.lower().startswith("tare_")], [])
+                self.assertEqual([each for each in symbols if each[:5].lower() != "tare_"], [])
         [archive] = self.prefix.glob("lib*/**/libtare.a")
         symbols = self.run_program("nm", "-g", "--defined-only", "-j", archive).stdout.split()
         self.assertEqual([each for each in symbols if not each.startswith("tare")], [])
@@ -161,11 +160,12 @@ class Installed(TareTest):
     def test_zsh_completes(self):
         self.write(".zshrc", f"fpath+={self.prefix}/share/zsh/site-functions\n"
                              "autoload compinit; compinit -u\ntare() { print GOT:$* }\n")
-        typing = ("zmodload zsh/zpty; zpty shell zsh -i; zpty -w shell $'tare comp\\t--inconc\\tp\\t'; "
+        typing = ("zmodload zsh/zpty; zpty shell zsh -i; "
+                  "zpty -w shell $'tare comp\\t--inconc\\tp\\t'; "
                   "zpty -r shell line '*GOT:compare*\n'; print -r -- $line")
         done = self.run_program("zsh", "-fc", typing, timeout=60,
-                                env={"ZDOTDIR": str(self.dir), "HOME": str(self.dir), "TERM": "vt100",
-                                     "PATH": os.environ["PATH"]})
+                                env={"ZDOTDIR": str(self.dir), "HOME": str(self.dir),
+                                     "TERM": "vt100"})
         self.assertIn("GOT:compare --inconclusive=pass", done.stdout)
 
 
