@@ -3,6 +3,7 @@
 #define TARE_TIMER_H
 
 #include <tare/family.h>
+#include <tare/fast_path.h>
 
 TARE_BEGIN_DECLARATIONS_
 
@@ -32,6 +33,14 @@ TARE_API uint64_t tare_timer_end(tare_timing *timing);
 #define TARE_TIME_SCOPE(timer)                                                                     \
     tare_timing TARE_UNIQUE_NAME_(tare_timing_, __COUNTER__)                                       \
         __attribute__((cleanup(tare_timer_end), unused)) = tare_timer_begin(timer)
+
+#ifndef TARE_NO_INLINE
+TARE_INLINE_ void tare_timer_record(tare_timer timer, uint64_t elapsed_ns)
+{
+    if (!tare_record_usual_(timer.id, elapsed_ns))
+        tare_timer_record_weighted(timer, elapsed_ns, 1);
+}
+#endif
 
 TARE_END_DECLARATIONS_
 

@@ -1,17 +1,45 @@
-/* Histograms and timers. One store commits an observation: that of its bucket's state. */
+/* Histograms and timers: all that the inline code leaves to the library, and its exported twins. */
+#define TARE_NO_INLINE
 #include <tare/histogram.h>
 #include <tare/timer.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "instruments/clock.h"
 #include "instruments/labels.h"
 #include "instruments/shard.h"
 #include "segment/buckets.h"
 
-/* The new sum goes beside the one in use, and the new state then switches to it. */
-static inline void commit(struct bucket_words *bucket, uint64_t new_state, uint64_t new_sum)
+/* On x86-64 the inline code relies on atomic 16-byte stores, which come with AVX. */
+static bool inline_code_is_safe(void)
 {
-    STORE_RELEASE(&bucket->sums[new_state & 1], new_sum);
-    STORE_RELEASE(&bucket->state, new_state);
+#ifdef __x86_64__
+    static unsigned features; /* kept, since a virtual machine traps the question */
+    unsigned known = LOAD_RELAXED(&features);
+    if (!known) {
+        unsigned others[3];
+        __cpuid(1, others[0], others[1], known, others[2]);
+        known |= bit_SSE3; /* so that it is not 0 */
+        STORE_RELEASE(&features, known);
+    }
+    return known & bit_AVX;
+#else
+    return true;
+#endif
+}
+
+/* A reader that sees the bucket's new count is then sure to see a maximum that covers it. */
+static void announce_maximum(struct histogram_writer *writer, uint64_t value, uint64_t weight,
+                             uint64_t count)
+{
+    struct histogram_words *words = (struct histogram_words *)writer->cell->words;
+    uint64_t announcement[ANNOUNCEMENT_WORDS] = {
+        [ANNOUNCED_VALUE] = value, [ANNOUNCED_WEIGHT] = weight, [ANNOUNCED_COUNT] = count};
+    ring_publish(words->announcements, announcement, ANNOUNCEMENT_WORDS);
+    writer->above_max = saturating_add(value, 1);
+    if (writer->bound_count == 0 && inline_code_is_safe())
+        writer->usual_limit = value < INT64_MAX ? value : INT64_MAX;
 }
 
 __attribute__((noinline)) static void record_weighted(uint64_t key, uint64_t value, uint64_t weight,
@@ -21,53 +49,26 @@ __attribute__((noinline)) static void record_weighted(uint64_t key, uint64_t val
     if (!writer)
         return;
     size_t number = histogram_bucket(writer->bounds, writer->bound_count, value);
-    struct bucket_range *range = writer->ranges[number / RANGE_BUCKETS];
+    struct bucket_range *range = writer_range(writer, number / RANGE_BUCKETS);
     if (!range && !(range = shard_add_range(writer, number / RANGE_BUCKETS)))
         return;
     struct bucket_words *bucket = &range->buckets[number % RANGE_BUCKETS];
-    uint64_t state = LOAD_RELAXED(&bucket->state);
-    uint64_t count = saturating_add(state >> 1, weight);
+    uint64_t before = LOAD_RELAXED(&bucket->count) & ~TARE_SUM_IS_SPARE_;
+    uint64_t count = saturating_add(before, weight);
     count = count < BUCKET_COUNT_LIMIT ? count : BUCKET_COUNT_LIMIT;
-    if (value >= writer->above_max) {
-        /* Announce the maximum before the bucket: a reader that sees the bucket's
-           new count is then sure to see a maximum that covers it. */
-        struct histogram_words *words = (struct histogram_words *)writer->cell->words;
-        uint64_t announcement[ANNOUNCEMENT_WORDS] = {
-            [ANNOUNCED_VALUE] = value, [ANNOUNCED_WEIGHT] = weight, [ANNOUNCED_COUNT] = count};
-        ring_publish(words->announcements, announcement, ANNOUNCEMENT_WORDS);
-        writer->above_max = saturating_add(value, 1);
-        writer->usual_limit = writer->bound_count == 0 ? value : 0;
-    }
-    uint64_t sum = LOAD_RELAXED(&bucket->sums[state & 1]);
-    commit(bucket, count << 1 | (~state & 1),
-           saturating_add(sum, saturating_multiply(value, weight)));
-}
-
-/* False, with nothing done, unless this is the usual case. Every instruction here shows
-   in the cost of a record. */
-static inline __attribute__((always_inline)) bool record_usual(uint64_t key, uint64_t value)
-{
-    const struct histogram_writer *writer = shard_find(key);
-    if (__builtin_expect(!writer || value - 1 >= writer->usual_limit, 0))
-        return false;
-    size_t number = log_linear_bucket_of_positive(value);
-    struct bucket_range *range = writer->ranges[number / RANGE_BUCKETS];
-    if (__builtin_expect(!range, 0))
-        return false;
-    struct bucket_words *bucket = &range->buckets[number % RANGE_BUCKETS];
-    __asm__("" : "+r"(bucket)); /* or gcc works out the address again for each access */
-    uint64_t state = LOAD_RELAXED(&bucket->state);
-    uint64_t sum = LOAD_RELAXED(&bucket->sums[state & 1]);
-    if (__builtin_add_overflow(state, 2, &state) || __builtin_add_overflow(sum, value, &sum))
-        return false;
-    commit(bucket, state ^ 1, sum);
-    return true;
+    if (value >= writer->above_max)
+        announce_maximum(writer, value, weight, count);
+    uint64_t sum = saturating_add(LOAD_RELAXED(&bucket->sum), saturating_multiply(value, weight));
+    if (count == before)
+        STORE_RELEASE(&bucket->sum, sum);
+    else
+        tare_commit_by_spare_(&range->spare_sum, (uint64_t *)bucket, count, sum);
 }
 
 static inline __attribute__((always_inline)) void record(uint64_t key, enum series_kind kind,
                                                          uint64_t value)
 {
-    if (__builtin_expect(key_kind(key) != kind || !record_usual(key, value), 0))
+    if (__builtin_expect(key_kind(key) != kind || !tare_record_usual_(key, value), 0))
         record_weighted(key, value, 1, kind);
 }
 

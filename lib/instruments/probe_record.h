@@ -45,7 +45,7 @@ static inline void probe_record_add(uint64_t key, const uint64_t *amounts, size_
 {
     struct cell *cell = shard_cell(key, KIND_PROBE_SHARDED);
     if (cell)
-        ring_add(cell->words, amounts, word_count);
+        ring_add(cell->words, amounts, word_count, word_count);
 }
 
 /* For words that need not change together, which is cheaper: the calling thread's own

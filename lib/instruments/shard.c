@@ -9,8 +9,12 @@ static_assert(sizeof(uintptr_t) == 8, "libtare is for 64-bit machines");
 static_assert(offsetof(struct cell, key) == 8UL * TARE_CELL_ID_ &&
                   offsetof(struct cell, words) == 8UL * TARE_CELL_TOTAL_ &&
                   offsetof(struct shared_cell, key) == 0 &&
-                  offsetof(struct histogram_writer, key) == 0,
-              "tare_counter_add is compiled into programs");
+                  offsetof(struct histogram_writer, key) == 0 &&
+                  offsetof(struct histogram_writer, usual_limit) == 8UL * TARE_CELL_LIMIT_ &&
+                  offsetof(struct histogram_writer, ranges) == 8UL * TARE_CELL_RANGES_ &&
+                  offsetof(struct bucket_range, spare_sum) == 8UL * TARE_RANGE_SPARE_SUM_ &&
+                  offsetof(struct bucket_range, buckets) == 8UL * TARE_RANGE_FIRST_BUCKET_,
+              "tare/fast_path.h is compiled into programs");
 
 enum { FIRST_TABLE_SIZE = 4096 };
 
@@ -120,7 +124,7 @@ static void detach(struct shard *shard, void *stale)
     } else if (is_histogram(key)) {
         struct histogram_writer *writer = stale;
         for (size_t i = 0; i < RANGE_LIMIT; i++)
-            arena_free(&shard->cells, writer->ranges[i], sizeof(struct bucket_range));
+            arena_free(&shard->cells, writer_range(writer, i), sizeof(struct bucket_range));
         cell_free(&shard->cells, writer->cell);
         arena_free(&registry.transient, writer, sizeof *writer);
     } else {
@@ -196,7 +200,7 @@ struct bucket_range *shard_add_range(struct histogram_writer *writer, size_t num
             STORE_RELEASE(&range->number, number);
             STORE_RELEASE(&range->next, words->first_range);
             STORE_RELEASE(&words->first_range, segment_offset_of(range));
-            writer->ranges[number] = range;
+            writer->ranges[number] = (uintptr_t)range;
         }
         library_unlock();
     }

@@ -2,31 +2,35 @@
 #ifndef TARE_INSTRUMENTS_SHARD_H
 #define TARE_INSTRUMENTS_SHARD_H
 
-#include <tare/counter.h>
+#include <tare/fast_path.h>
 
 #include "instruments/registry.h"
 
 /* What a table leads to for a histogram or timer. It is private, since it holds pointers. */
 struct histogram_writer {
     uint64_t key;
-    uint64_t usual_limit; /* values from 1 to this need no announcing and no search of bounds */
-    uint64_t above_max;   /* the least value that needs announcing */
+    uint64_t usual_limit;         /* see TARE_CELL_LIMIT_ */
+    uint64_t ranges[RANGE_LIMIT]; /* addresses of bucket_ranges, as the inline code loads them */
+    uint64_t above_max;           /* the least value that needs announcing */
     const uint64_t *bounds;
     size_t bound_count;
     struct cell *cell;
-    struct bucket_range *ranges[RANGE_LIMIT];
 };
+
+/* NULL until the thread records to it. */
+static inline struct bucket_range *writer_range(const struct histogram_writer *writer,
+                                                size_t number)
+{
+    return (struct bucket_range *)writer->ranges[number]; // NOLINT(*-no-int-to-ptr)
+}
 
 /* What the calling thread has for the series, or NULL before its first touch: a
    shared_cell for a shared kind, a histogram_writer, or else a cell. Each begins with
    its key. */
 static inline void *shard_find(uint64_t key)
 {
-    const uintptr_t *table = tare_thread_table_;
-    if (__builtin_expect(key_slot(key) >= table[0], 0))
-        return NULL;
-    uint64_t *found = (uint64_t *)table[1 + (size_t)key_slot(key)]; // NOLINT(*-no-int-to-ptr)
-    return __builtin_expect(found && *found == key, 1) ? found : NULL;
+    uint64_t *found;
+    return tare_find_cell_(key, &found) ? found : NULL;
 }
 
 /* The first touch, which locks. NULL, at once, for a failed or stale handle. */

@@ -10,25 +10,24 @@ static void raise_peak(uint64_t *peak, uint64_t value)
         ;
 }
 
-static void add_work(const tare_operator *op, const uint64_t *work)
+static inline void add_batch(struct cell *cell, uint64_t rows_in, uint64_t rows_out,
+                             uint64_t elapsed_ns)
 {
-    probe_record_add(op->own.amounts, work, WORK_WORDS);
-    probe_record_add(op->totals.amounts, work, WORK_WORDS);
+    const uint64_t batch[] = {[WORK_ROWS_IN] = rows_in,
+                              [WORK_ROWS_OUT] = rows_out,
+                              [WORK_BATCHES] = 1,
+                              [WORK_ELAPSED] = elapsed_ns};
+    if (cell)
+        ring_add(cell->words, batch, sizeof batch / sizeof *batch, WORK_WORDS);
 }
-
-#define BATCH_WORK(rows_in, rows_out, elapsed_ns)                                                  \
-    (const uint64_t[WORK_WORDS])                                                                   \
-    {                                                                                              \
-        [WORK_ROWS_IN] = rows_in, [WORK_ROWS_OUT] = rows_out, [WORK_BATCHES] = 1,                  \
-        [WORK_ELAPSED] = elapsed_ns                                                                \
-    }
 
 /* A thread's first touch. Apart, so that the usual case calls nothing and saves no register. */
 __attribute__((noinline, cold)) static void record_first_batch(const tare_operator *op,
                                                                uint64_t rows_in, uint64_t rows_out,
                                                                uint64_t elapsed_ns)
 {
-    add_work(op, BATCH_WORK(rows_in, rows_out, elapsed_ns));
+    add_batch(shard_cell(op->own.amounts, KIND_PROBE_SHARDED), rows_in, rows_out, elapsed_ns);
+    add_batch(shard_cell(op->totals.amounts, KIND_PROBE_SHARDED), rows_in, rows_out, elapsed_ns);
 }
 
 void tare_operator_record_batch(tare_operator *op, uint64_t rows_in, uint64_t rows_out,
@@ -42,16 +41,26 @@ void tare_operator_record_batch(tare_operator *op, uint64_t rows_in, uint64_t ro
         record_first_batch(op, rows_in, rows_out, elapsed_ns);
         return;
     }
-    ring_add(own->words, BATCH_WORK(rows_in, rows_out, elapsed_ns), WORK_WORDS);
-    ring_add(totals->words, BATCH_WORK(rows_in, rows_out, elapsed_ns), WORK_WORDS);
+    add_batch(own, rows_in, rows_out, elapsed_ns);
+    add_batch(totals, rows_in, rows_out, elapsed_ns);
+}
+
+static void add_transfer(uint64_t key, uint64_t bytes_to_device, uint64_t bytes_from_device)
+{
+    struct cell *cell = shard_cell(key, KIND_PROBE_SHARDED);
+    if (!cell)
+        return;
+    ring_add_to_all(cell->words, WORK_H2D, bytes_to_device, WORK_WORDS);
+    ring_add_to_all(cell->words, WORK_D2H, bytes_from_device, WORK_WORDS);
 }
 
 void tare_operator_record_transfer(tare_operator *op, uint64_t bytes_to_device,
                                    uint64_t bytes_from_device)
 {
-    if (op)
-        add_work(op, (const uint64_t[WORK_WORDS]){
-                         [WORK_H2D] = bytes_to_device, [WORK_D2H] = bytes_from_device});
+    if (!op)
+        return;
+    add_transfer(op->own.amounts, bytes_to_device, bytes_from_device);
+    add_transfer(op->totals.amounts, bytes_to_device, bytes_from_device);
 }
 
 void tare_operator_set_memory(tare_operator *op, uint64_t bytes)

@@ -27,6 +27,11 @@ static size_t size_class(size_t *size)
 
 static void *carve(struct arena *arena, size_t size)
 {
+    /* A chunk ends on a multiple of 16, so there is room for this. */
+    if (size > SMALL_LIMIT && arena->left % 16 != 0) {
+        arena->cursor += 8;
+        arena->left -= 8;
+    }
     if (size > arena->left) {
         size_t chunk_size = arena->chunk_size ? arena->chunk_size : FIRST_CHUNK;
         if (size > chunk_size / 2)

@@ -25,7 +25,7 @@ struct arena {
     uint64_t *free_blocks[ARENA_CLASSES];
 };
 
-/* Zeroed and aligned to 8, or NULL. */
+/* Zeroed, and aligned to 8, or to 16 if it is over 128 bytes. NULL without memory. */
 void *arena_allocate(struct arena *arena, size_t size);
 
 /* `size` is what was asked for. NULL is ignored. */

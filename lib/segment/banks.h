@@ -37,18 +37,28 @@ static inline void ring_publish(uint64_t *ring, const uint64_t *value, size_t wi
     STORE_RELEASE(ring, next);
 }
 
-/* Publishes the present value plus `amounts`, word by word, saturating. */
-static inline void ring_add(uint64_t *ring, const uint64_t *amounts, size_t width)
+/* Publishes the present value plus `amounts`, word by word, saturating. There are `count`
+   amounts. Any words after those must be alike in all banks, as ring_add_to_all leaves them. */
+static inline void ring_add(uint64_t *ring, const uint64_t *amounts, size_t count, size_t width)
 {
     uint64_t sequence = LOAD_RELAXED(ring);
-    const uint64_t *present = ring + bank_start(sequence, width);
-    uint64_t *next = ring + bank_start(sequence + 1, width);
+    /* Each is one word short of its bank, which saves an instruction. */
+    const uint64_t *from = ring + sequence % BANK_COUNT * width;
+    uint64_t *to = ring + (sequence + 1) % BANK_COUNT * width;
     /* Hides where the two come from, or gcc works out the address of each word anew. */
-    __asm__("" : "+r"(present), "+r"(next));
+    __asm__("" : "+r"(from), "+r"(to));
 #pragma GCC unroll 8
-    for (size_t i = 0; i < width; i++)
-        STORE_RELEASE(&next[i], saturating_add(LOAD_RELAXED(&present[i]), amounts[i]));
+    for (size_t i = 1; i <= count; i++)
+        STORE_RELEASE(&to[i], saturating_add(LOAD_RELAXED(&from[i]), amounts[i - 1]));
     STORE_RELEASE(ring, sequence + 1);
+}
+
+/* Adds to a word that changes seldom and on its own, which spares ring_add from copying it. */
+static inline void ring_add_to_all(uint64_t *ring, size_t word, uint64_t amount, size_t width)
+{
+    uint64_t total = saturating_add(LOAD_RELAXED(&ring[bank_start(0, width) + word]), amount);
+    for (uint64_t bank = 0; bank < BANK_COUNT; bank++)
+        STORE_RELEASE(&ring[bank_start(bank, width) + word], total);
 }
 
 /* One attempt to copy the value. False if the writer overtook it. */

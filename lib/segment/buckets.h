@@ -8,21 +8,14 @@
 
 #include "segment/layout.h"
 
-enum { SUB_BUCKET_BITS = 7, LOG_LINEAR_BUCKETS = 7425 };
+enum { SUB_BUCKET_BITS = TARE_SUB_BUCKET_BITS_, LOG_LINEAR_BUCKETS = 7425 };
 
 static_assert(LOG_LINEAR_BUCKETS + BOUND_LIMIT <= RANGE_LIMIT * RANGE_BUCKETS,
               "the ranges hold every bucket");
 
-static inline size_t log_linear_bucket_of_positive(uint64_t value)
-{
-    uint64_t below = value - 1;
-    size_t shift = 63U ^ (unsigned)__builtin_clzll(below >> SUB_BUCKET_BITS | 1);
-    return (shift << SUB_BUCKET_BITS) + (size_t)(below >> shift) + 1;
-}
-
 static inline size_t log_linear_bucket(uint64_t value)
 {
-    return value ? log_linear_bucket_of_positive(value) : 0;
+    return value ? tare_bucket_of_positive_(value) : 0;
 }
 
 static inline uint64_t log_linear_upper(size_t bucket)

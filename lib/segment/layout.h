@@ -7,6 +7,7 @@
 #define TARE_SEGMENT_LAYOUT_H
 
 #include <assert.h>
+#include <tare/fast_path.h>
 
 #include "segment/banks.h"
 
@@ -215,21 +216,22 @@ static inline size_t kind_cell_words(enum series_kind kind, size_t bound_count, 
     }
 }
 
-/* `state` is twice the count, plus which of the two sums goes with it. */
 struct bucket_words {
-    uint64_t state;
-    uint64_t sums[2];
+    uint64_t count; /* with TARE_SUM_IS_SPARE_ while its sum is the range's spare one */
+    uint64_t sum;
 };
 
 /* A bucket that reaches this count is full, and reads as UINT64_MAX. */
 #define BUCKET_COUNT_LIMIT (UINT64_MAX >> 1)
 
-enum { RANGE_BUCKETS = 64, RANGE_LIMIT = 120 };
+enum { RANGE_BUCKETS = TARE_RANGE_BUCKETS_, RANGE_LIMIT = 120 };
 
 /* Buckets are made a range at a time, when a thread first records to one. */
 struct bucket_range {
     uint64_t next;
     uint64_t number;
+    uint64_t spare_sum;
+    uint64_t padding; /* aligns the buckets to 16 */
     struct bucket_words buckets[RANGE_BUCKETS];
 };
 
@@ -251,7 +253,7 @@ static_assert(sizeof(struct family_record) == 64, "the layout is a file format")
 static_assert(sizeof(struct series_record) == 24, "the layout is a file format");
 static_assert(sizeof(struct cell) == 16, "the layout is a file format");
 static_assert(sizeof(struct histogram_words) == 208, "the layout is a file format");
-static_assert(sizeof(struct bucket_range) == 1552, "the layout is a file format");
+static_assert(sizeof(struct bucket_range) == 1056, "the layout is a file format");
 static_assert(sizeof(struct published_ring) == 72, "the layout is a file format");
 static_assert(SEGMENT_SIZE_LIMIT / 8 <= UINT32_MAX, "an offset over 8 fits half a word");
 

@@ -91,18 +91,18 @@ static enum read_result read_range(struct segment_reader *reader, const struct b
     struct histogram_scratch *scratch = reader->histogram;
     for (size_t i = 0; i < RANGE_BUCKETS; i++) {
         const struct bucket_words *bucket = &range->buckets[i];
-        uint64_t state;
+        uint64_t count;
         uint64_t sum;
-        /* After one more commit the writer may be overwriting this very sum. */
+        /* Neither sum is overwritten while the count stands. */
         for (unsigned attempts = 0;;) {
-            state = LOAD_ACQUIRE(&bucket->state);
-            sum = LOAD_ACQUIRE(&bucket->sums[state & 1]);
-            if (LOAD_ACQUIRE(&bucket->state) == state)
+            count = LOAD_ACQUIRE(&bucket->count);
+            sum = LOAD_ACQUIRE(count & TARE_SUM_IS_SPARE_ ? &range->spare_sum : &bucket->sum);
+            if (LOAD_ACQUIRE(&bucket->count) == count)
                 break;
             if (!may_retry(reader, &attempts))
                 return READ_TOO_BUSY;
         }
-        uint64_t count = state >> 1;
+        count &= ~TARE_SUM_IS_SPARE_;
         scratch->cell_counts[first_bucket + i] = count;
         if (count > 0)
             add_to_bucket(scratch, first_bucket + i,

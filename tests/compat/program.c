@@ -31,6 +31,9 @@ static void use_other_instruments(void)
     tare_unsigned_gauge_sub(tare_unsigned_gauge_new("depth", "Unsigned"), 1);
     tare_double_gauge_set(tare_double_gauge_new("ratio", "Double"), 0.25);
     tare_histogram_record_weighted(tare_histogram_new("batch_rows", "Rows"), 1000000, 4);
+    tare_histogram sizes = tare_histogram_new("value_bytes", "Mostly on the inline path");
+    for (uint64_t i = 0; i < 1000; i++)
+        tare_histogram_record(sizes, UINT64_C(3) << i % 20);
     tare_timer commit = tare_timer_new("commit_seconds", "Commit");
     tare_timer_record(commit, 7);
     tare_timer_record(commit, 3);

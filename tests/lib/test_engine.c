@@ -55,6 +55,19 @@ TEST(an_operator_sums_its_batches_and_transfers)
     assert_near(read->mean_batch_ms, 3.0, 0);
 }
 
+TEST(transfers_show_in_every_bank_that_batches_move_through)
+{
+    tare_operator *op = tare_operator_register(tare_engine_new("banks"), "scan", TARE_BACKEND_CPU);
+    for (uint64_t i = 0; i < 60; i++) {
+        if (i % 20 == 0)
+            tare_operator_record_transfer(op, 5, UINT64_MAX - 1);
+        tare_operator_record_batch(op, 1, 1, 1);
+        assert_int_equal(tare_operator_read(op).bytes_h2d, 5 * (i / 20 + 1));
+        assert_int_equal(tare_operator_read(op).bytes_d2h, UINT64_MAX - (i < 20));
+    }
+    tare_operator_release(op);
+}
+
 TEST(an_evicted_or_cleared_handle_only_leaves_the_list)
 {
     tare_engine *engine = tare_engine_new("evicts");
@@ -339,6 +352,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_operator_sums_its_batches_and_transfers),
+        cmocka_unit_test(transfers_show_in_every_bank_that_batches_move_through),
         cmocka_unit_test(an_evicted_or_cleared_handle_only_leaves_the_list),
         cmocka_unit_test(a_million_registrations_keep_memory_flat),
         cmocka_unit_test(past_ten_thousand_names_totals_are_shared),

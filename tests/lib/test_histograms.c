@@ -79,6 +79,42 @@ TEST(extreme_values_are_counted_and_the_sum_saturates)
     assert_int_equal(quantile(distribution, 0.5), 1ULL << 62);
 }
 
+/* The inline code leaves a total to the library from 2^63 on. */
+TEST(totals_stay_exact_where_the_inline_code_hands_over)
+{
+    tare_histogram sums = tare_histogram_new("large_sums", NULL);
+    uint64_t expected = 0;
+    for (int i = 0; i < 20; i++) {
+        tare_histogram_record(sums, 1ULL << 60);
+        expected = saturating_add(expected, 1ULL << 60);
+        assert_int_equal(own("large_sums")->distribution.sum, expected);
+    }
+
+    tare_histogram counts = tare_histogram_new("large_counts", NULL);
+    tare_histogram_record_weighted(counts, 1, BUCKET_COUNT_LIMIT - 2);
+    tare_histogram_record(counts, 1);
+    assert_int_equal(own("large_counts")->distribution.count, BUCKET_COUNT_LIMIT - 1);
+    for (int i = 0; i < 3; i++) {
+        tare_histogram_record(counts, 1);
+        assert_int_equal(own("large_counts")->distribution.count, UINT64_MAX);
+    }
+}
+
+/* A counter's cell is 24 bytes, and the inline code faults on a range that is out of line. */
+TEST(ranges_are_aligned_after_cells_of_any_size)
+{
+    tare_family *counters = labelled(TARE_KIND_COUNTER, "between_total", "id");
+    tare_histogram histogram = tare_histogram_new("aligned", NULL);
+    for (unsigned power = 50; power > 0; power--) {
+        char id[16];
+        snprintf(id, sizeof id, "%u", power);
+        tare_counter_add(tare_counter_with(counters, TARE_LABELS(id)), 1);
+        tare_histogram_record(histogram, 1ULL << power);
+        tare_histogram_record(histogram, 1ULL << power);
+    }
+    assert_int_equal(own("aligned")->distribution.sum, (1ULL << 52) - 4);
+}
+
 /* Random values of every size, half the time under random bounds of the user's. */
 static void check_random_case(int number, uint64_t *random)
 {
@@ -185,7 +221,7 @@ TEST(a_thread_pays_only_for_the_ranges_that_it_touches)
         snprintf(id, sizeof id, "%d", i);
         tare_histogram_record(tare_histogram_with(family, TARE_LABELS(id)), 1000000);
     }
-    /* One range each is 2 KiB with its cell; all ranges would be 180 KiB. */
+    /* One range each is under 2 KiB with its cell; all ranges would be 135 KiB. */
     assert_true(segment_bytes() - before < 1000 * 4096);
 }
 
@@ -197,6 +233,8 @@ int main(void)
         cmocka_unit_test(quantiles_lie_within_what_was_recorded),
         cmocka_unit_test(quantiles_are_nearest_rank),
         cmocka_unit_test(extreme_values_are_counted_and_the_sum_saturates),
+        cmocka_unit_test(totals_stay_exact_where_the_inline_code_hands_over),
+        cmocka_unit_test(ranges_are_aligned_after_cells_of_any_size),
         cmocka_unit_test(
             random_values_give_exact_totals_exact_edges_and_quantiles_within_one_percent),
         cmocka_unit_test(bounds_at_the_ends_of_the_range_are_exact),

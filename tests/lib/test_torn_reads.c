@@ -36,23 +36,22 @@ static struct bucket_words *bucket_of(uint64_t key, uint64_t value)
 {
     const struct histogram_writer *writer = shard_find(key);
     size_t number = log_linear_bucket(value);
-    return &writer->ranges[number / RANGE_BUCKETS]->buckets[number % RANGE_BUCKETS];
+    return &writer_range(writer, number / RANGE_BUCKETS)->buckets[number % RANGE_BUCKETS];
 }
 
 /* Three ways to get it wrong, which the checks below must catch. */
 static void write_count_before_sum(__attribute__((unused)) uint64_t i)
 {
     struct bucket_words *bucket = bucket_of(steady.id, STEADY_NS);
-    uint64_t state = bucket->state;
-    STORE_RELEASE(&bucket->state, state + 2);
-    STORE_RELEASE(&bucket->sums[state & 1], bucket->sums[state & 1] + STEADY_NS);
+    STORE_RELEASE(&bucket->count, bucket->count + 1);
+    STORE_RELEASE(&bucket->sum, bucket->sum + STEADY_NS);
 }
 
 static void write_bucket_before_max(__attribute__((unused)) uint64_t i)
 {
     struct bucket_words *bucket = bucket_of(varied.id, 50);
-    STORE_RELEASE(&bucket->sums[0], 50);
-    STORE_RELEASE(&bucket->state, 2);
+    STORE_RELEASE(&bucket->sum, 50);
+    STORE_RELEASE(&bucket->count, 1);
     tare_histogram_record(varied, 50);
 }
 

@@ -1,0 +1,133 @@
+/* The part of recording that is compiled into programs, and so can never change. Nothing
+   here is for programs to use. Define TARE_NO_INLINE to make every record a call. */
+#ifndef TARE_FAST_PATH_H
+#define TARE_FAST_PATH_H
+
+#include <tare/base.h>
+
+#define TARE_INLINE_ extern __inline __attribute__((gnu_inline, always_inline))
+
+/* NOLINTBEGIN(performance-no-int-to-ptr) */
+#ifdef __cplusplus
+#define TARE_POINTER_(type, address) reinterpret_cast<type *>(address)
+#else
+#define TARE_POINTER_(type, address) ((type *)(address))
+#endif
+
+/* ThreadSanitizer would take a 16-byte store for a race with the reader. */
+#if defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define TARE_NARROW_STORES_
+#endif
+#endif
+#if !defined(TARE_NARROW_STORES_) && (defined(__SANITIZE_THREAD__) || !defined(__SSE2__))
+#define TARE_NARROW_STORES_
+#endif
+
+TARE_BEGIN_DECLARATIONS_
+
+/* The thread's table is a count followed by that many addresses of cells, or zeroes,
+   indexed by the low half of an id. */
+TARE_API extern __thread const uintptr_t *tare_thread_table_
+    __attribute__((tls_model("initial-exec")));
+
+enum {
+    /* The words of a cell. */
+    TARE_CELL_ID_ = 0,
+    TARE_CELL_TOTAL_ = 2, /* a counter's */
+    /* A histogram's values from 1 to this, which is below 2^63, may be recorded inline. At 0
+       every value goes to the library, and the words that follow may mean anything. */
+    TARE_CELL_LIMIT_ = 1,
+    TARE_CELL_RANGES_ = 2, /* addresses of ranges of buckets, or zeroes */
+
+    /* The words of a range, which is aligned to 16. A bucket is a count, then a sum. */
+    TARE_RANGE_SPARE_SUM_ = 2,
+    TARE_RANGE_FIRST_BUCKET_ = 4,
+    TARE_RANGE_BUCKETS_ = 64,
+    TARE_SUB_BUCKET_BITS_ = 7
+};
+
+/* Set in a bucket's count while its sum is the range's spare one. */
+#define TARE_SUM_IS_SPARE_ (UINT64_C(1) << 63)
+
+/* Finds the calling thread's cell for an id. False before its first touch. */
+TARE_INLINE_ bool tare_find_cell_(uint64_t id, uint64_t **cell)
+{
+    const uintptr_t *table = tare_thread_table_;
+    uint64_t slot = id & 0xffffffffU;
+    if (__builtin_expect(slot >= table[0], 0))
+        return false;
+    /* Loaded once, since a signal handler that outgrows the table empties it. */
+    uintptr_t address = __atomic_load_n(&table[1 + slot], __ATOMIC_RELAXED);
+    if (__builtin_expect(address == 0, 0))
+        return false;
+    *cell = TARE_POINTER_(uint64_t, address);
+    return __builtin_expect((*cell)[TARE_CELL_ID_] == id, 1);
+}
+
+TARE_INLINE_ uint64_t tare_bucket_of_positive_(uint64_t value)
+{
+    uint64_t below = value - 1;
+    uint64_t shift = below >> TARE_SUB_BUCKET_BITS_ | 1;
+#ifdef __x86_64__
+    __asm__("bsr %0, %0" : "+r"(shift) : : "cc"); /* gcc would widen the builtin's result */
+#else
+    shift = (63 ^ __builtin_clzll(shift)) & 63;
+#endif
+    return (shift << TARE_SUB_BUCKET_BITS_) + (below >> shift) + 1;
+}
+
+/* Changes a bucket with 8-byte stores, of which the second commits. The count must differ
+   from the present one. */
+TARE_INLINE_ void tare_commit_by_spare_(uint64_t *spare, uint64_t *bucket, uint64_t count,
+                                        uint64_t sum)
+{
+    __atomic_store_n(spare, sum, __ATOMIC_RELEASE);
+    __atomic_store_n(&bucket[0], count | TARE_SUM_IS_SPARE_, __ATOMIC_RELEASE);
+    __atomic_store_n(&bucket[1], sum, __ATOMIC_RELEASE);
+    __atomic_store_n(&bucket[0], count, __ATOMIC_RELEASE);
+}
+
+/* Records to a histogram or timer. False, with nothing done, unless this is the usual
+   case, in which no total reaches 2^63. Every instruction here shows in a record's cost. */
+TARE_INLINE_ bool tare_record_usual_(uint64_t id, uint64_t value)
+{
+    uint64_t *cell;
+    if (!tare_find_cell_(id, &cell) || __builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0))
+        return false;
+    uint64_t number = tare_bucket_of_positive_(value);
+    uint64_t address = cell[TARE_CELL_RANGES_ + number / TARE_RANGE_BUCKETS_];
+    if (__builtin_expect(address == 0, 0))
+        return false;
+    uint64_t *range = TARE_POINTER_(uint64_t, address);
+    uint64_t *bucket = range + TARE_RANGE_FIRST_BUCKET_ + number % TARE_RANGE_BUCKETS_ * 2;
+#ifdef TARE_NARROW_STORES_
+    uint64_t count = __atomic_load_n(&bucket[0], __ATOMIC_RELAXED);
+    uint64_t sum = __atomic_load_n(&bucket[1], __ATOMIC_RELAXED);
+    if (__builtin_expect((count | sum | (count + 1) | (sum + value)) >> 63 != 0, 0))
+        return false;
+    tare_commit_by_spare_(&range[TARE_RANGE_SPARE_SUM_], bucket, count + 1, sum + value);
+#else
+    /* An aligned 16-byte store is atomic on a processor with AVX. On others the limit is 0. */
+    typedef uint64_t pair __attribute__((vector_size(16), may_alias));
+    typedef double signs __attribute__((vector_size(16)));
+    volatile pair *place = TARE_POINTER_(volatile pair, __builtin_assume_aligned(bucket, 16));
+    pair one = {1, 0};
+    pair step = {0, value};
+    __asm__("" : "+x"(step)); /* or gcc builds the 1 anew for each record */
+    step |= one;
+    pair before = *place;
+    pair either = before | (before + step);
+    signs tops;
+    __builtin_memcpy(&tops, &either, sizeof tops);
+    if (__builtin_expect(__builtin_ia32_movmskpd(tops) != 0, 0))
+        return false;
+    *place = before + step;
+#endif
+    return true;
+}
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+TARE_END_DECLARATIONS_
+
+#endif
