@@ -182,6 +182,23 @@ static enum step await_ready(struct services *services, const struct service *se
     }
 }
 
+/* With no `ready:`, the first reading must at least find the service's process. */
+static enum step await_process(struct services *services, const struct service *service,
+                               struct error *error)
+{
+    double deadline = monotonic_seconds() + patience(service);
+    enum step step = STEP_DONE;
+    while (step == STEP_DONE && monotonic_seconds() < deadline) {
+        struct process_tree found = {0};
+        bool absent = process_tree_list(service->launcher->pid, &found) && !found.count;
+        vector_free(&found);
+        if (!absent)
+            break;
+        step = check_alive(services, 0.001, "during the trial", error);
+    }
+    return step;
+}
+
 static enum step ask(struct services *services, const struct service *service, const char *key,
                      const char *command, struct buffer *output, struct error *error)
 {
@@ -234,6 +251,8 @@ enum step services_start(struct services *services, const struct setting *settin
             return STEP_ERROR;
         if (service->written->ready)
             step = await_ready(services, service, error);
+        else if (service->written->start)
+            step = await_process(services, service, error);
     }
     /* Scraping costs a service CPU time, so it lies outside the resource readings. */
     if (step == STEP_DONE)

@@ -46,6 +46,13 @@ class Services(RunningTest):
                   'printf "%s\\n" $TARE_PORT $TARE_PORT_S0 $TARE_PORT_S1 > ports')
         self.assertEqual(len(set(self.lines("ports"))), 3)
 
+    def test_a_service_with_no_ready_check_is_in_every_first_reading(self):
+        self.gate({**contract([{"start": "exec sleep 600"}]), "max_time": "5m", "rounds": 20})
+        for round_ in range(1, 21):
+            for side in ("reference", "candidate"):
+                lines = self.lines(f"out/trials/round-{round_}/{side}/c/resources-before.txt")
+                self.assertEqual(lines[0], "pod=s0")
+
     def test_cpu_counts_during_the_workload_and_peaks_are_summed(self):
         def worker(name, megabytes):
             return {"start": f'cd "$TARE_TMP"; {STEPS} burn 300; mkfifo {name}; cat {name}; '
