@@ -151,6 +151,14 @@ char *metric_expand_short_name(const char *name)
     return copy_text(name);
 }
 
+bool metric_is_headline(const struct metric *metric)
+{
+    static const char *const of_process[] = {"wall_seconds", "cpu_seconds", "peak_rss_bytes", NULL};
+    static const char *const of_heap[] = {"allocs", "peak_heap_bytes", NULL};
+    return text_find(metric->source == SOURCE_HEAP ? of_heap : of_process, metric->name) !=
+           NAME_NOT_FOUND;
+}
+
 bool metric_is_from_probe(const char *name)
 {
     static const char *const prefixes[] = {"tare_operator_", "tare_engine_", "tare_checkpoint_",

@@ -55,6 +55,9 @@ void metric_offer_built_in_names(struct suggestion *suggestion);
    prefix; else a copy of `name`. The caller frees it. */
 char *metric_expand_short_name(const char *name);
 
+/* Whether a short table shows it even without a budget. */
+bool metric_is_headline(const struct metric *metric);
+
 /* Whether it is one of the many series of an engine hub, a checkpoint recorder or the like. */
 bool metric_is_from_probe(const char *name);
 

@@ -9,8 +9,7 @@
 
 static bool is_main(const struct metric *metric)
 {
-    static const char *const names[] = {"wall_seconds", "cpu_seconds", "peak_rss_bytes", NULL};
-    return text_find(names, metric->name) != NAME_NOT_FOUND || metric->source == SOURCE_WORKLOAD ||
+    return metric_is_headline(metric) || metric->source == SOURCE_WORKLOAD ||
            metric->source == SOURCE_BENCHMARK || metric->source == SOURCE_UNKNOWN;
 }
 

@@ -12,12 +12,10 @@ enum { MOST_LEADS = 5, MOST_REJECTIONS = 20, MOST_CELLS_IN_FULL = 3 };
 
 static bool is_worth_a_row(const struct verdict *verdict, const struct result *result)
 {
-    static const char *const main_metrics[] = {"wall_seconds", "cpu_seconds", "peak_rss_bytes",
-                                               NULL};
     if (result->budget || (!verdict->tested && !metric_is_from_probe(result->metric->name)))
         return true;
     return verdict->cells.count <= MOST_CELLS_IN_FULL &&
-           (text_find(main_metrics, result->metric->name) != NAME_NOT_FOUND ||
+           (metric_is_headline(result->metric) ||
             (result->metric->source == SOURCE_WORKLOAD && result->worse_change != 0));
 }
 

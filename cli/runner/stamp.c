@@ -5,6 +5,11 @@
 
 #include "record/facts.h"
 
+static const char *why_unreadable(void)
+{
+    return errno == ENOTDIR ? "it is neither a file nor a folder" : strerror(errno);
+}
+
 bool stamp_check(const struct run_labels *labels, struct error *error)
 {
     uint64_t size_bytes;
@@ -16,7 +21,8 @@ bool stamp_check(const struct run_labels *labels, struct error *error)
     if (!labels->corpus)
         return fail(error, "--require-measured needs --corpus, the input's file or folder");
     if (!corpus_measure(labels->corpus, &size_bytes, NULL))
-        return fail_errno(error, "--require-measured: can't read the corpus %s", labels->corpus);
+        return fail(error, "--require-measured: can't read the corpus %s: %s", labels->corpus,
+                    why_unreadable());
     return size_bytes || fail(error, "--require-measured: the corpus %s is empty", labels->corpus);
 }
 
@@ -31,7 +37,7 @@ static void describe_corpus(const char *path, struct record *record)
         corpus->sha256 = copy_text(sha256);
     } else {
         record_warn(record, "the result is smoke: can't read the corpus %s: %s", path,
-                    strerror(errno));
+                    why_unreadable());
     }
 }
 

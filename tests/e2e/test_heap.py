@@ -30,6 +30,12 @@ class Counting(HeapTest):
         self.assert_between(values["fsync_p50_seconds"], 1e-9, values["fsync_p99_seconds"])
         self.assertFalse([name for name in values if name.startswith("tare_")])
 
+    def test_a_comparison_shows_the_heap_without_a_budget_on_it(self):
+        command = f"{ALLOCATING} thousand"
+        table = self.tare("compare", "--heap", "--budget", "fsyncs=0%,exact", command, command)
+        self.assertRegex(table.stdout, r"\nallocs +1,?000 +1,?000 ")
+        self.assertIn("\npeak_heap_bytes ", table.stdout)
+
     def test_every_function_of_the_family_counts_and_keeps_its_errors(self):
         self.assert_counts(self.heap(ALLOCATING, "family"), 10, 1023, 4)
 

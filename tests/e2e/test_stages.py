@@ -259,6 +259,7 @@ class Provenance(StageTest):
         for flags, phrase in (([], "--box"), (["--box", "b"], "--corpus"),
                               (["--corpus", "corpus.txt"], "--box"),
                               (["--box", "b", "--corpus", "empty.txt"], "is empty"),
+                              (["--box", "b", "--corpus", "/dev/null"], "neither a file nor"),
                               (["--box", "b", "--corpus", "none.txt"], "No such file")):
             self.assertIn("\n  smoke: ", self.tare("run", *flags, "true").stdout)
             self.assert_refused(["run", "--require-measured", *flags, "touch ran"], phrase)
