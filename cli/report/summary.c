@@ -54,6 +54,10 @@ static void add_metric_row(const struct view *view, struct table *table, const c
     table_add_all(table, label, format_quantity(spread.median, unit).text,
                   view->runs > 1 ? format_quantity(spread.least, unit).text : "",
                   view->runs > 1 ? format_quantity(spread.most, unit).text : "");
+    if (spread.count < view->runs)
+        table_printf(table, "in %zu of %zu runs", spread.count, view->runs);
+    else
+        table_add(table, "");
 }
 
 static bool is_in_cell(const struct view *view, const struct metric *metric)
@@ -83,7 +87,7 @@ static bool is_probe_detail(const struct view *view, const char *name)
 /* One row for each metric from those sources, which are given as a set of bits. */
 static void write_plain_metrics(const struct view *view, unsigned sources)
 {
-    struct table table = {.alignment = "lrrr", .indent = 2};
+    struct table table = {.alignment = "lrrrl", .indent = 2};
     size_t rows = 0;
     size_t details = 0;
     VECTOR_EACH (metric, &view->record->metrics) {
@@ -94,7 +98,7 @@ static void write_plain_metrics(const struct view *view, unsigned sources)
         if (is_detail || ++rows > MOST_ROWS)
             continue;
         if (rows == 1 && view->runs > 1)
-            table_add_all(&table, "", "median", "least", "most");
+            table_add_all(&table, "", "median", "least", "most", "");
         add_metric_row(view, &table, metric->name, metric);
     }
     if (rows)
@@ -136,18 +140,33 @@ static bool is_unmeasured(const struct metric *metric)
     return metric->absent && (metric->source == SOURCE_PROCESS || metric->source == SOURCE_HEAP);
 }
 
+static bool is_in_some_run(const struct record *record, const struct metric *metric)
+{
+    VECTOR_EACH (cell, &record->cells)
+        if (is_in_cell(&(struct view){.record = record, .cell = cell}, metric))
+            return true;
+    return false;
+}
+
 /* Neighbours with one reason share a line. */
 static void write_unmeasured(const struct record *record, struct buffer *out)
 {
     const char *reason = NULL;
+    bool was_partial = false;
     VECTOR_EACH (metric, &record->metrics) {
         if (!is_unmeasured(metric))
             continue;
-        if (reason && !text_equals(reason, metric->absent))
+        bool partial = is_in_some_run(record, metric);
+        bool continues = partial == was_partial && text_equals(reason, metric->absent);
+        if (reason && !continues)
             buffer_printf(out, " (%s).", reason);
-        buffer_append_text(out, text_equals(reason, metric->absent) ? ", " : "\nNot measured: ");
+        if (continues)
+            buffer_append_text(out, ", ");
+        else
+            buffer_printf(out, "\nNot measured%s: ", partial ? " in some runs" : "");
         buffer_append_printable(out, metric->name);
         reason = metric->absent;
+        was_partial = partial;
     }
     if (reason)
         buffer_printf(out, " (%s).\n", reason);

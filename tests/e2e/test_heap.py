@@ -43,6 +43,13 @@ class Counting(HeapTest):
         self.assert_counts(self.heap(ALLOCATING), 0, 0, 0)
         self.assert_absent("fsync_p99_seconds", "no fsync")
 
+    def test_a_figure_that_only_some_runs_have_says_so(self):
+        once = f"test -e done || {{ : > done; {ALLOCATING} thousand; }}"
+        shown = self.tare("run", "--heap", "--runs", 3, once).stdout
+        self.assertRegex(shown, r"fsync_p99_seconds .* in 1 of 3 runs\n")
+        self.assertIn("Not measured in some runs: fsync_p50_seconds, fsync_p99_seconds (", shown)
+        self.assertEqual(shown.count(" of 3 runs"), 2)
+
     def test_counts_survive_sigkill(self):
         values = self.measure("--heap", "--ignore-failure", "--", ALLOCATING, "killed")
         self.assert_counts(values, 1000, 1001000, 7)
