@@ -236,12 +236,12 @@ bool saved_series_read(struct json_object *object, struct snapshot_process *proc
     if (!process_adopt_metric(process, &description.metric, &metric))
         out_of_memory();
     /* A probe's series may have taken a name that the program used for something else. */
-    if (!metric && !(metric = process_add_metric(process, &description.metric)))
+    if ((!metric || metric->derived != description.metric.derived) &&
+        !(metric = process_add_metric(process, &description.metric)))
         out_of_memory();
     struct snapshot_series *series =
         must_have(process_add_series(process, metric, description.label_values));
-    const struct snapshot_series *first = process_find(process, series);
-    if (first != series && first->metric->derived == description.metric.derived)
+    if (process_repeats(process, series))
         return fail(error, "%s is there twice with the same labels", metric->name);
     if (!json_get_u64(object, "serial", OPTIONAL, &series->serial, error))
         return false;

@@ -52,8 +52,11 @@ static bool same_name(const struct snapshot_metric *a, const struct snapshot_met
     return true;
 }
 
-static bool same_series(const struct snapshot_series *a, const struct snapshot_series *b)
+static bool same_series(const struct snapshot_series *a, const struct snapshot_series *b,
+                        bool by_origin)
 {
+    if (by_origin && a->metric->derived != b->metric->derived)
+        return false;
     return a->labels_size == b->labels_size && memcmp(a->labels, b->labels, a->labels_size) == 0 &&
            same_name(a->metric, b->metric);
 }
@@ -99,13 +102,13 @@ static bool catch_up(struct series_index *index, const struct snapshot_process *
     return true;
 }
 
-struct snapshot_series *process_find(struct snapshot_process *process,
-                                     const struct snapshot_series *like)
+static struct snapshot_series *find(struct snapshot_process *process,
+                                    const struct snapshot_series *like, bool by_origin)
 {
     struct series_index *index = index_of(process);
     if (!index || !catch_up(index, process)) {
         for (size_t i = 0; i < process->series_count; i++)
-            if (same_series(&process->series[i], like))
+            if (same_series(&process->series[i], like, by_origin))
                 return &process->series[i];
         return NULL;
     }
@@ -115,9 +118,20 @@ struct snapshot_series *process_find(struct snapshot_process *process,
         if (!entry)
             return NULL;
         struct snapshot_series *series = &process->series[(uint32_t)entry - 1];
-        if (entry >> 32 == hash && same_series(series, like))
+        if (entry >> 32 == hash && same_series(series, like, by_origin))
             return series;
     }
+}
+
+struct snapshot_series *process_find(struct snapshot_process *process,
+                                     const struct snapshot_series *like)
+{
+    return find(process, like, false);
+}
+
+bool process_repeats(struct snapshot_process *process, const struct snapshot_series *series)
+{
+    return find(process, series, true) != series;
 }
 
 static bool make_key(struct buffer *key, const struct snapshot_metric *metric)

@@ -142,6 +142,15 @@ class Saved(InstrumentedTest):
         text = self.tare("dump", saved, "--format", "prometheus").stdout
         self.assertIn('histogram\nbatch_rows_bucket{le="+Inf"} 2\n', text)
 
+    def test_a_probes_series_may_share_a_name_with_the_programs_but_not_repeat(self):
+        snapshot = copy.deepcopy(MINIMAL)
+        series = snapshot["processes"][0]["series"]
+        series.append({**series[3], "derived": True})
+        read = self.tare_json("dump", "--json", self.write("both.json", snapshot))
+        self.assertCountEqual(read["processes"][0]["series"], series)
+        series.append(series[4])
+        self.assert_refused(["dump", self.write("thrice.json", snapshot)], "series[5]", "twice")
+
     def test_a_broken_snapshot_is_refused_with_the_place(self):
         for position, change, phrase in [
                 (3, {"value": -1}, "value"), (3, {"value": "3"}, "value"),
