@@ -2,12 +2,15 @@
 #include "runner/stamp.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "record/facts.h"
 
-static const char *why_unreadable(void)
+static const char *why_unreadable(const char *path)
 {
-    return errno == ENOTDIR ? "it is neither a file nor a folder" : strerror(errno);
+    int cause = errno;
+    return cause == ENOTDIR && access(path, F_OK) == 0 ? "it is neither a file nor a folder"
+                                                       : strerror(cause);
 }
 
 bool stamp_check(const struct run_labels *labels, struct error *error)
@@ -22,7 +25,7 @@ bool stamp_check(const struct run_labels *labels, struct error *error)
         return fail(error, "--require-measured needs --corpus, the input's file or folder");
     if (!corpus_measure(labels->corpus, &size_bytes, NULL))
         return fail(error, "--require-measured: can't read the corpus %s: %s", labels->corpus,
-                    why_unreadable());
+                    why_unreadable(labels->corpus));
     return size_bytes || fail(error, "--require-measured: the corpus %s is empty", labels->corpus);
 }
 
@@ -37,7 +40,7 @@ static void describe_corpus(const char *path, struct record *record)
         corpus->sha256 = copy_text(sha256);
     } else {
         record_warn(record, "the result is smoke: can't read the corpus %s: %s", path,
-                    why_unreadable());
+                    why_unreadable(path));
     }
 }
 

@@ -5,7 +5,10 @@
 
 #include <tare/base.h>
 
-#define TARE_INLINE_ extern __inline __attribute__((gnu_inline, always_inline))
+/* The library exports a twin of each inline call, which serves where the compiler can't or
+   won't inline. The helpers have none, so nothing may take their address. */
+#define TARE_INLINE_ extern __inline __attribute__((gnu_inline))
+#define TARE_HELPER_ TARE_INLINE_ __attribute__((always_inline, no_instrument_function))
 
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
 #ifdef __cplusplus
@@ -51,21 +54,22 @@ enum {
 #define TARE_SUM_IS_SPARE_ (UINT64_C(1) << 63)
 
 /* Finds the calling thread's cell for an id. False before its first touch. */
-TARE_INLINE_ bool tare_find_cell_(uint64_t id, uint64_t **cell)
+TARE_HELPER_ bool tare_find_cell_(uint64_t id, uint64_t **cell)
 {
     const uintptr_t *table = tare_thread_table_;
     uint64_t slot = id & 0xffffffffU;
+    uintptr_t address;
     if (__builtin_expect(slot >= table[0], 0))
         return false;
     /* Loaded once, since a signal handler that outgrows the table empties it. */
-    uintptr_t address = __atomic_load_n(&table[1 + slot], __ATOMIC_RELAXED);
+    address = __atomic_load_n(&table[1 + slot], __ATOMIC_RELAXED);
     if (__builtin_expect(address == 0, 0))
         return false;
     *cell = TARE_POINTER_(uint64_t, address);
     return __builtin_expect((*cell)[TARE_CELL_ID_] == id, 1);
 }
 
-TARE_INLINE_ uint64_t tare_bucket_of_positive_(uint64_t value)
+TARE_HELPER_ uint64_t tare_bucket_of_positive_(uint64_t value)
 {
     uint64_t below = value - 1;
     uint64_t shift = below >> TARE_SUB_BUCKET_BITS_ | 1;
@@ -79,7 +83,7 @@ TARE_INLINE_ uint64_t tare_bucket_of_positive_(uint64_t value)
 
 /* Changes a bucket with 8-byte stores, of which the second commits. The count must differ
    from the present one. */
-TARE_INLINE_ void tare_commit_by_spare_(uint64_t *spare, uint64_t *bucket, uint64_t count,
+TARE_HELPER_ void tare_commit_by_spare_(uint64_t *spare, uint64_t *bucket, uint64_t count,
                                         uint64_t sum)
 {
     __atomic_store_n(spare, sum, __ATOMIC_RELEASE);
@@ -88,19 +92,10 @@ TARE_INLINE_ void tare_commit_by_spare_(uint64_t *spare, uint64_t *bucket, uint6
     __atomic_store_n(&bucket[0], count, __ATOMIC_RELEASE);
 }
 
-/* Records to a histogram or timer. False, with nothing done, unless this is the usual
-   case, in which no total reaches 2^63. Every instruction here shows in a record's cost. */
-TARE_INLINE_ bool tare_record_usual_(uint64_t id, uint64_t value)
+/* Adds an observation to a bucket. False, with nothing done, if a total would reach 2^63. */
+TARE_HELPER_ bool tare_add_to_bucket_(uint64_t *range, uint64_t in_range_, uint64_t value)
 {
-    uint64_t *cell;
-    if (!tare_find_cell_(id, &cell) || __builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0))
-        return false;
-    uint64_t number = tare_bucket_of_positive_(value);
-    uint64_t address = cell[TARE_CELL_RANGES_ + number / TARE_RANGE_BUCKETS_];
-    if (__builtin_expect(address == 0, 0))
-        return false;
-    uint64_t *range = TARE_POINTER_(uint64_t, address);
-    uint64_t *bucket = range + TARE_RANGE_FIRST_BUCKET_ + number % TARE_RANGE_BUCKETS_ * 2;
+    uint64_t *bucket = range + TARE_RANGE_FIRST_BUCKET_ + in_range_ * 2;
 #ifdef TARE_NARROW_STORES_
     uint64_t count = __atomic_load_n(&bucket[0], __ATOMIC_RELAXED);
     uint64_t sum = __atomic_load_n(&bucket[1], __ATOMIC_RELAXED);
@@ -109,22 +104,39 @@ TARE_INLINE_ bool tare_record_usual_(uint64_t id, uint64_t value)
     tare_commit_by_spare_(&range[TARE_RANGE_SPARE_SUM_], bucket, count + 1, sum + value);
 #else
     /* An aligned 16-byte store is atomic on a processor with AVX. On others the limit is 0. */
-    typedef uint64_t pair __attribute__((vector_size(16), may_alias));
-    typedef double signs __attribute__((vector_size(16)));
-    volatile pair *place = TARE_POINTER_(volatile pair, __builtin_assume_aligned(bucket, 16));
-    pair one = {1, 0};
-    pair step = {0, value};
-    __asm__("" : "+x"(step)); /* or gcc builds the 1 anew for each record */
-    step |= one;
-    pair before = *place;
-    pair either = before | (before + step);
-    signs tops;
-    __builtin_memcpy(&tops, &either, sizeof tops);
-    if (__builtin_expect(__builtin_ia32_movmskpd(tops) != 0, 0))
+    typedef uint64_t pair_ __attribute__((vector_size(16), may_alias));
+    typedef double signs_ __attribute__((vector_size(16)));
+    volatile pair_ *both_ = TARE_POINTER_(volatile pair_, __builtin_assume_aligned(bucket, 16));
+    pair_ one_ = {1, 0};
+    pair_ step_ = {0, value};
+    pair_ before_ = *both_;
+    pair_ either_;
+    signs_ tops_;
+    __asm__("" : "+x"(step_)); /* or gcc builds the 1 anew for each record */
+    step_ |= one_;
+    either_ = before_ | (before_ + step_);
+    __builtin_memcpy(&tops_, &either_, sizeof tops_);
+    if (__builtin_expect(__builtin_ia32_movmskpd(tops_) != 0, 0))
         return false;
-    *place = before + step;
+    *both_ = before_ + step_;
 #endif
     return true;
+}
+
+/* Records to a histogram or timer. False, with nothing done, unless this is the usual
+   case. Every instruction here shows in a record's cost. */
+TARE_HELPER_ bool tare_record_usual_(uint64_t id, uint64_t value)
+{
+    uint64_t *cell;
+    uint64_t number;
+    uint64_t address;
+    if (!tare_find_cell_(id, &cell) || __builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0))
+        return false;
+    number = tare_bucket_of_positive_(value);
+    address = cell[TARE_CELL_RANGES_ + number / TARE_RANGE_BUCKETS_];
+    return __builtin_expect(address != 0, 1) &&
+           tare_add_to_bucket_(TARE_POINTER_(uint64_t, address), number % TARE_RANGE_BUCKETS_,
+                               value);
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
 

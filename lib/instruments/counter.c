@@ -1,5 +1,7 @@
 /* Counters, and the exported twin of the inline add. */
+#ifndef TARE_NO_INLINE
 #define TARE_NO_INLINE
+#endif
 #include <float.h>
 #include <tare/counter.h>
 

@@ -1,10 +1,9 @@
 /* Histograms and timers: all that the inline code leaves to the library, and its exported twins. */
+#ifndef TARE_NO_INLINE
 #define TARE_NO_INLINE
+#endif
 #include <tare/histogram.h>
 #include <tare/timer.h>
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 
 #include "instruments/clock.h"
 #include "instruments/labels.h"
@@ -15,15 +14,16 @@
 static bool inline_code_is_safe(void)
 {
 #ifdef __x86_64__
+    enum { ASKED = 1, AVX = 1 << 28 };
     static unsigned features; /* kept, since a virtual machine traps the question */
     unsigned known = LOAD_RELAXED(&features);
     if (!known) {
-        unsigned others[3];
-        __cpuid(1, others[0], others[1], known, others[2]);
-        known |= bit_SSE3; /* so that it is not 0 */
+        unsigned leaf = 1;
+        __asm__("cpuid" : "+a"(leaf), "=c"(known) : : "rbx", "rdx");
+        known |= ASKED;
         STORE_RELEASE(&features, known);
     }
-    return known & bit_AVX;
+    return known & AVX;
 #else
     return true;
 #endif

@@ -27,6 +27,25 @@ target_link_libraries(app PRIVATE tare::tare)
 add_executable(app_static app.c)
 target_link_libraries(app_static PRIVATE tare::static)
 """
+INLINE_PROGRAM = """#include <stdio.h>
+#include <tare/tare.h>
+
+#define RECORD() (tare_counter_add(tare_counter_new("calls_total", ""), 1), \\
+                  tare_histogram_record(tare_histogram_new("sizes", ""), 7), \\
+                  tare_timer_record(tare_timer_new("took_seconds", ""), 7))
+
+#ifdef __x86_64__
+__attribute__((target("arch=core2"), noinline))
+#endif
+static void tuned(void) { RECORD(); }
+
+int main(void)
+{
+    for (int i = 0; i < 100; i++, tuned())
+        RECORD();
+    return !tare_snapshot_write(tare_snapshot_take(), TARE_FORMAT_PROMETHEUS, stdout);
+}
+"""
 
 
 def run(*argv):
@@ -125,6 +144,18 @@ class Installed(TareTest):
                                  "-Wconversion", "-Wpedantic", "-Werror", "-fsyntax-only",
                                  "-I", self.prefix / "include", "-",
                                  input=f"#include <tare/{header.name}>\n")
+
+    def test_the_inline_calls_build_and_count_under_a_users_flags(self):
+        [archive] = self.prefix.glob("lib*/**/libtare.a")
+        source = self.write("inline.c", INLINE_PROGRAM)
+        for compiler in filter(None, map(find_program, ("gcc", "clang"))):
+            for flags in ("-O0", "-Os", "-O2 -finstrument-functions", "-O2 -DTARE_NO_INLINE"):
+                self.run_program(compiler, *flags.split(), "-Wall", "-Wextra", "-Wcast-align",
+                                 "-Wdeclaration-after-statement", "-Werror", source, archive,
+                                 "-I", self.prefix / "include", "-pthread", "-lm", "-o", "inline")
+                lines = self.run_program("./inline").stdout.splitlines()
+                for line in ("calls_total 200", "sizes_sum 1400", "took_seconds_count 200"):
+                    self.assertIn(line, lines, (compiler, flags))
 
     @needs_program("man")
     def test_the_man_pages_format_without_warnings(self):
