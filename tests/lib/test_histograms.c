@@ -100,15 +100,18 @@ TEST(totals_stay_exact_where_the_inline_code_hands_over)
     }
 }
 
-/* A counter's cell is 24 bytes, and the inline code faults on a range that is out of line. */
+/* A counter's cell is 24 bytes, and the inline code faults on a range that is out of line. It
+   takes many cells before the thread's chunks are large enough to hold ranges too. */
 TEST(ranges_are_aligned_after_cells_of_any_size)
 {
     tare_family *counters = labelled(TARE_KIND_COUNTER, "between_total", "id");
     tare_histogram histogram = tare_histogram_new("aligned", NULL);
     for (unsigned power = 50; power > 0; power--) {
-        char id[16];
-        snprintf(id, sizeof id, "%u", power);
-        tare_counter_add(tare_counter_with(counters, TARE_LABELS(id)), 1);
+        for (unsigned i = 0; i < 41; i++) {
+            char id[16];
+            snprintf(id, sizeof id, "%u-%u", power, i);
+            tare_counter_add(tare_counter_with(counters, TARE_LABELS(id)), 1);
+        }
         tare_histogram_record(histogram, 1ULL << power);
         tare_histogram_record(histogram, 1ULL << power);
     }
