@@ -60,11 +60,11 @@ static void add_metric_row(const struct view *view, struct table *table, const c
         table_add(table, "");
 }
 
-static bool is_in_cell(const struct view *view, const struct metric *metric)
+static bool is_in_cell(const struct record *record, const struct cell *cell,
+                       const struct metric *metric)
 {
-    VECTOR_EACH (index, &view->cell->trials)
-        if (trial_find(&view->record->trials.items[*index],
-                       (uint32_t)(metric - view->record->metrics.items)))
+    VECTOR_EACH (index, &cell->trials)
+        if (trial_find(&record->trials.items[*index], (uint32_t)(metric - record->metrics.items)))
             return true;
     return false;
 }
@@ -91,7 +91,7 @@ static void write_plain_metrics(const struct view *view, unsigned sources)
     size_t rows = 0;
     size_t details = 0;
     VECTOR_EACH (metric, &view->record->metrics) {
-        if (!(sources >> metric->source & 1) || !is_in_cell(view, metric))
+        if (!(sources >> metric->source & 1) || !is_in_cell(view->record, view->cell, metric))
             continue;
         bool is_detail = is_probe_detail(view, metric->name);
         details += is_detail;
@@ -114,7 +114,7 @@ static void write_distributions(const struct view *view, enum metric_source sour
     size_t rows = 0;
     VECTOR_EACH (metric, &view->record->metrics) {
         if (metric->source != source || !text_ends_with(metric->name, ".count") ||
-            !is_in_cell(view, metric) || ++rows > MOST_ROWS)
+            !is_in_cell(view->record, view->cell, metric) || ++rows > MOST_ROWS)
             continue;
         if (rows == 1) {
             table_add(&table, metric_source_names[source]);
@@ -143,7 +143,7 @@ static bool is_unmeasured(const struct metric *metric)
 static bool is_in_some_run(const struct record *record, const struct metric *metric)
 {
     VECTOR_EACH (cell, &record->cells)
-        if (is_in_cell(&(struct view){.record = record, .cell = cell}, metric))
+        if (is_in_cell(record, cell, metric))
             return true;
     return false;
 }

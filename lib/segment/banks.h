@@ -43,8 +43,8 @@ static inline void ring_add(uint64_t *ring, const uint64_t *amounts, size_t coun
 {
     uint64_t sequence = LOAD_RELAXED(ring);
     /* Each is one word short of its bank, which saves an instruction. */
-    const uint64_t *from = ring + sequence % BANK_COUNT * width;
-    uint64_t *to = ring + (sequence + 1) % BANK_COUNT * width;
+    const uint64_t *from = ring + (bank_start(sequence, width) - 1);
+    uint64_t *to = ring + (bank_start(sequence + 1, width) - 1);
     /* Hides where the two come from, or gcc works out the address of each word anew. */
     __asm__("" : "+r"(from), "+r"(to));
 #pragma GCC unroll 8
