@@ -26,7 +26,7 @@ TARE_API void tare_histogram_record_weighted(tare_histogram histogram, uint64_t 
 #ifndef TARE_NO_INLINE
 TARE_INLINE_ void tare_histogram_record(tare_histogram histogram, uint64_t value)
 {
-    if (!tare_record_usual_(histogram.id, value))
+    if (!tare_record_usual_(histogram.id, TARE_KIND_HISTOGRAM, value))
         tare_histogram_record_weighted(histogram, value, 1);
 }
 #endif

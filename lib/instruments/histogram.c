@@ -68,7 +68,7 @@ __attribute__((noinline)) static void record_weighted(uint64_t key, uint64_t val
 static inline __attribute__((always_inline)) void record(uint64_t key, enum series_kind kind,
                                                          uint64_t value)
 {
-    if (__builtin_expect(key_kind(key) != kind || !tare_record_usual_(key, value), 0))
+    if (__builtin_expect(!tare_record_usual_(key, kind, value), 0))
         record_weighted(key, value, 1, kind);
 }
 

@@ -143,6 +143,7 @@ TEST(every_failed_handle_is_harmless)
         TARE_IN_FLIGHT_SCOPE((tare_in_flight){0});
     }
     /* As another language might pass them: one of the wrong kind, and one made up. */
+    tare_histogram_record((tare_histogram){tare_gauge_new("balance", NULL).id}, 1);
     void (*volatile exported_record)(tare_histogram, uint64_t) = tare_histogram_record;
     exported_record((tare_histogram){tare_gauge_new("balance", NULL).id}, 1);
     tare_gauge_set((tare_gauge){UINT64_C(0x13ffffffff)}, 1);

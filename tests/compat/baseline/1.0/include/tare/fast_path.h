@@ -125,11 +125,13 @@ TARE_HELPER_ bool tare_add_to_bucket_(uint64_t *range, uint64_t in_range_, uint6
 
 /* Records to a histogram or timer. False, with nothing done, unless this is the usual
    case. Every instruction here shows in a record's cost. */
-TARE_HELPER_ bool tare_record_usual_(uint64_t id, uint64_t value)
+TARE_HELPER_ bool tare_record_usual_(uint64_t id, uint64_t kind, uint64_t value)
 {
     uint64_t *cell;
     uint64_t number;
     uint64_t address;
+    /* The id 0 has no cell. Unlike a branch, this moves out of a caller's loop. */
+    id = (id >> 32 & 15) == kind ? id : 0;
     if (!tare_find_cell_(id, &cell) || __builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0))
         return false;
     number = tare_bucket_of_positive_(value);
