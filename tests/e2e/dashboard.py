@@ -55,7 +55,11 @@ class Screen:
         self.tmux("resize-window", "-x", columns, "-y", rows)
 
     def expect(self, *patterns, without=(), meanwhile=lambda: None):
-        """Waits for one screen that has every pattern and none of `without`, and gives it."""
+        """Waits for one screen that has every pattern and none of `without`, and gives it.
+
+        A terminal takes a frame in pieces, so the screen may be half drawn: whatever a test
+        reads from it must be among the patterns.
+        """
         seen = [""]
 
         def matches():

@@ -218,9 +218,9 @@ class Terminal(DashboardTest):
         screen = self.top()
         screen.expect("Counters")
         screen.press("p").expect("paused")
-        with open(screen.show("#{pane_tty}"), "w") as terminal:
-            terminal.write("\x1b[1;1Hstray output")
-        screen.expect("stray output")
+        with open(screen.show("#{pane_tty}"), "wb", buffering=0) as terminal:
+            screen.expect("stray output",
+                          meanwhile=lambda: terminal.write(b"\x1b[1;1Hstray output"))
         screen.press("C-l").expect("^ tare  subject", without=["stray"])
 
     def test_it_ends_when_its_terminal_goes_even_with_hangups_ignored(self):
@@ -269,8 +269,8 @@ class Terminal(DashboardTest):
         self.subject("job \x1b[2J\x07 7", "job 日本語 8", "job abcdef 9", "copy \x1b]0;x 1",
                      name="evil\x1b[31m")
         screen = self.top(size=SIZES[1])
-        text = screen.expect(r"evil\\x1b\[31m", r'"\\x1b\[2J\\x07"} +7 ')
-        self.assertEqual(re.search('"日本語"}( +)8', text)[1], re.search('"abcdef"}( +)9', text)[1])
+        screen.expect(r"evil\\x1b\[31m", r'"\\x1b\[2J\\x07"} +7 ',
+                      r'"abcdef"}(?P<gap> +)9 .*\n.*"日本語"}(?P=gap)8 ')
         screen.press("Tab").expect(r"\\x1b\]0;x")
 
 

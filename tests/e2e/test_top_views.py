@@ -51,7 +51,7 @@ class KnownFigures(DashboardTest):
                 r"^▌Join \[cuda\].* 200 +100 .*3.00 ms +3.00 MiB", r"^ ├─ Filter \[opencl\]",
                 r"^ │  └─ ScanA \[cpu\]", r"^ └─ ScanB \[cpu\]", r"^ loose \[metal\]",
                 "on a.id = b.id", "batches +2 ", "mean latency +3.00 ms", "to device +2.00 KiB",
-                "from device +512 B", "device .* 4.00 MiB +4.00 MiB +8.00 MiB",
+                "from device +512 B", "^ device .* 4.00 MiB +4.00 MiB +8.00 MiB",
                 "demoted +1 +0/s +1.00 MiB +0 B/s", "promoted +0 ")
             bar = next(line for line in text.splitlines() if line.startswith(" device"))
             self.assertAlmostEqual(bar.count("━"), bar.count("·"), delta=1)
