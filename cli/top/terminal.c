@@ -111,6 +111,10 @@ bool terminal_open(struct error *error)
         add_to_farewell(restoring[i]);
     terminal.taken = true;
     before_out_of_memory = restore;
+    /* Until it has resumed from an endwin, ncurses flushes at each move of the cursor, and
+       the terminal shows every frame arriving line by line. */
+    endwin();
+    refresh();
     raw();
     noecho();
     nonl();

@@ -2,6 +2,7 @@
 import re
 import signal
 import unittest
+from pathlib import Path
 
 from dashboard import SIZES, DashboardTest
 from harness import TARE, TareTest, wait_until
@@ -222,6 +223,20 @@ class Terminal(DashboardTest):
             screen.expect("stray output",
                           meanwhile=lambda: terminal.write(b"\x1b[1;1Hstray output"))
         screen.press("C-l").expect("^ tare  subject", without=["stray"])
+
+    @unittest.skipUnless(Path("/proc/self/io").exists(), "the kernel counts no writes")
+    def test_a_frame_is_not_sent_line_by_line(self):
+        self.subject(*JOBS)
+        screen = self.top(interval="1h")
+        screen.expect("1/3")
+        screen.press("p").expect("paused")
+        counts = Path("/proc", screen.saved("pid").strip(), "io")
+
+        def writes():
+            return int(re.search(r"syscw: (\d+)", counts.read_text())[1])
+        before = writes()
+        screen.press("?").expect("Keys", "closes this.$")
+        self.assertLess(writes() - before, 6)
 
     def test_it_ends_when_its_terminal_goes_even_with_hangups_ignored(self):
         self.subject(*JOBS)
