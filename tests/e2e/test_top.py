@@ -281,11 +281,13 @@ class Terminal(DashboardTest):
             self.assertNotRegex(text, r"\\u(?!65e5|672c)")
 
     def test_control_characters_are_shown_as_text_and_wide_ones_keep_the_columns(self):
-        self.subject("job \x1b[2J\x07 7", "job 日本語 8", "job abcdef 9", "copy \x1b]0;x 1",
-                     name="evil\x1b[31m")
+        wide, narrow = "日本語" * 5, "abcde" * 5
+        self.subject("job \x1b[2J\x07 7", f"job {wide} 8", f"job {narrow} 9", "copy \x1b]0;x 1",
+                     name="evil\x1b[31m日本語")
         screen = self.top(size=SIZES[1])
-        screen.expect(r"evil\\x1b\[31m", r'"\\x1b\[2J\\x07"} +7 ',
-                      r'"abcdef"}(?P<gap> +)9 .*\n.*"日本語"}(?P=gap)8 ')
+        # The wide name has fewer characters than the narrow one, and takes five more columns.
+        screen.expect(r"evil\\x1b\[31m日本語  pid ", r'"\\x1b\[2J\\x07"} +7 ',
+                      rf'"{narrow}"}} {{5}}(?P<gap> +)9 .*\n.*"{wide}"}}(?P=gap)8 ')
         screen.press("Tab").expect(r"\\x1b\]0;x")
 
 
