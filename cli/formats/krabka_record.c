@@ -168,7 +168,7 @@ static const struct value *find_value(const struct record *record, const struct 
     free(name);
     if (!metric)
         metric = record_find_metric(record, key);
-    return metric ? trial_find(trial, (uint32_t)(metric - record->metrics.items)) : NULL;
+    return metric ? trial_find(trial, metric_index(record, metric)) : NULL;
 }
 
 static void write_trial(struct json_writer *json, const struct record *record,

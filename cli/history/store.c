@@ -46,7 +46,7 @@ static struct judgement judge_by_own_contract(const struct record *record)
     VECTOR_EACH (cell, &verdict.cells)
         VECTOR_EACH (result, &cell->results)
             if (result->budget)
-                judgement.better[result->metric - record->metrics.items] = result->better;
+                judgement.better[metric_index(record, result->metric)] = result->better;
     verdict_free(&verdict);
     contract_free(&contract);
     return judgement;

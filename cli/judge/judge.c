@@ -121,7 +121,7 @@ static void judge_metric(struct judging *judging, const struct family *family,
     const struct contract *contract = verdict->contract;
     const struct member *member = planned->member;
     struct result result = planned->result;
-    uint32_t metric = (uint32_t)(result.metric - verdict->record->metrics.items);
+    uint32_t metric = metric_index(verdict->record, result.metric);
     size_t first_gap = SIZE_MAX;
     if (contract->rule == RULE_UNPAIRED)
         gather_samples(member, metric, &test);

@@ -96,6 +96,11 @@ uint32_t record_metric(struct record *record, const char *name);
 const struct cell *record_find_cell(const struct record *record, const char *name);
 const struct metric *record_find_metric(const struct record *record, const char *name);
 
+static inline uint32_t metric_index(const struct record *record, const struct metric *metric)
+{
+    return (uint32_t)(metric - record->metrics.items);
+}
+
 /* The address holds until the next trial is added. */
 struct trial *record_add_trial(struct record *record, uint32_t cell, uint32_t round, enum side side,
                                uint64_t order);

@@ -19,9 +19,4 @@ struct samples cell_samples(const struct record *record, const struct cell *cell
 double cell_median(const struct record *record, const struct cell *cell, uint32_t metric,
                    enum side side);
 
-static inline uint32_t metric_index(const struct record *record, const struct metric *metric)
-{
-    return (uint32_t)(metric - record->metrics.items);
-}
-
 #endif

@@ -64,7 +64,7 @@ static bool is_in_cell(const struct record *record, const struct cell *cell,
                        const struct metric *metric)
 {
     VECTOR_EACH (index, &cell->trials)
-        if (trial_find(&record->trials.items[*index], (uint32_t)(metric - record->metrics.items)))
+        if (trial_find(&record->trials.items[*index], metric_index(record, metric)))
             return true;
     return false;
 }
