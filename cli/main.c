@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "commands/help.h"
-#include "support/file.h"
+#include "util/file.h"
 
 static enum exit_code invoke(const char *name, int count, char **words, struct error *error)
 {

@@ -5,8 +5,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "support/json_reader.h"
-#include "support/utf8.h"
+#include "base/utf8.h"
+#include "util/json_reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

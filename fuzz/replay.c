@@ -1,6 +1,6 @@
 /* Stands in for libFuzzer in an ordinary build: gives the target each file of the folders named. */
 #include "fuzz.h"
-#include "support/file.h"
+#include "util/file.h"
 
 static bool replay_file(const char *path, struct error *error)
 {

@@ -3,7 +3,7 @@
 #define TARE_FUZZ_USE_SNAPSHOT_H
 
 #include "fuzz.h"
-#include "snapshot/source.h"
+#include "live/source.h"
 #include "snapshot/write.h"
 
 static inline void write_snapshot_every_way(struct snapshot *snapshot)

@@ -5,10 +5,10 @@
 #include "formats/input.h"
 #include "fuzz.h"
 #include "judge/judge.h"
-#include "report/html.h"
-#include "report/junit.h"
-#include "report/markdown.h"
-#include "report/verdict_text.h"
+#include "report/html/html.h"
+#include "report/text/junit.h"
+#include "report/text/markdown.h"
+#include "report/text/verdict_text.h"
 
 enum { GITHUB_COMMENT_CHARACTERS = 65536 };
 

@@ -10,8 +10,8 @@
 
 #include "instruments/library.h"
 #include "next.h"
-#include "probes/heap_hooks.h"
-#include "probes/heap_section.h"
+#include "probes/heap/heap_hooks.h"
+#include "probes/heap/heap_section.h"
 
 enum { ROOM_LIMIT = 64 << 10 };
 

@@ -4,7 +4,7 @@
 #include <errno.h>
 
 #include "account.h"
-#include "probes/stage_readings.h"
+#include "probes/stage/stage_readings.h"
 #include "segment/segment.h"
 
 static uint64_t timer_key;

@@ -1,7 +1,7 @@
 # Tests are found by name, and each file is one CTest test:
 #   lib/test_*.c, lib/test_*.cpp   cmocka, with libtare's internals        (lib.NAME)
 #   cli/test_*.c                   cmocka, with the tool's internals       (cli.NAME)
-#   e2e/test_*.py                  unittest, on the built programs         (e2e.NAME)
+#   e2e/AREA/test_*.py             unittest, on the built programs         (e2e.NAME)
 #   slow/test_*.py                 the same, but left to scripts/test --all (slow.NAME)
 # programs/*.c and *.cpp are what the e2e tests run, built on libtare.a as a user would.
 # workloads/*.c are the same without libtare or sanitizers, so that their cost is known.
@@ -15,7 +15,7 @@ function(tare_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment TARE_TEST_BUILD=${PROJECT_BINARY_DIR} TARE_TEST_SOURCE=${PROJECT_SOURCE_DIR}
                   TARE_TEST_SANITIZE=${TARE_SANITIZE} PYTHONDONTWRITEBYTECODE=1
-                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/e2e
+                  PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support
                   TARE_DIR=${PROJECT_BINARY_DIR}/tests/segments-${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "${environment}")
@@ -58,9 +58,9 @@ endforeach()
 
 if(TARE_BUILD_TOOL)
   file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-       e2e/test_*.py slow/test_*.py)
+       e2e/*/test_*.py slow/test_*.py)
   foreach(script IN LISTS scripts)
-    string(REGEX REPLACE "/test_(.*)\\.py$" ".\\1" name ${script})
+    string(REGEX REPLACE "/.*test_(.*)\\.py$" ".\\1" name ${script})
     tare_add_test(${name} ${TARE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${script} -v)
   endforeach()
 endif()

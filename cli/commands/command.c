@@ -3,8 +3,8 @@
 #include "commands/command.h"
 
 #include "commands/help.h"
-#include "support/file.h"
-#include "support/units.h"
+#include "util/file.h"
+#include "util/units.h"
 
 static bool store(const struct flag *flag, void *field, const char *value, struct error *error)
 {

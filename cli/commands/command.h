@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "support/error.h"
-#include "support/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 /* How a flag is stored, and the type of the field that it is stored in. */
 enum flag_type {

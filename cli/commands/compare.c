@@ -1,5 +1,5 @@
 /* `tare compare`: two commands, or two revisions of one, under the paired rule. */
-#include "commands/measure_options.h"
+#include "commands/options/measure_options.h"
 #include "judge/judge.h"
 
 enum { DEFAULT_SECONDS = 5 * 60 };

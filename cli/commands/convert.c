@@ -3,7 +3,7 @@
 #include "formats/format.h"
 #include "formats/input.h"
 #include "record/merge.h"
-#include "support/file.h"
+#include "util/file.h"
 
 struct options {
     const char *to;

@@ -1,11 +1,11 @@
 /* `tare dump`: one snapshot, on standard output. */
 #include <inttypes.h>
 
+#include "base/utf8.h"
 #include "commands/command.h"
-#include "snapshot/source.h"
+#include "live/source.h"
 #include "snapshot/write.h"
-#include "support/file.h"
-#include "support/utf8.h"
+#include "util/file.h"
 
 enum dump_format { DUMP_TEXT, DUMP_JSON, DUMP_PROMETHEUS, DUMP_OPENMETRICS };
 

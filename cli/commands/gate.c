@@ -1,14 +1,14 @@
 /* `tare gate`: runs a contract, keeps every trial in a run directory, and gives a verdict. */
 #include <libgen.h>
 
+#include "base/utf8.h"
 #include "commands/gate_example.h"
-#include "commands/measure_options.h"
+#include "commands/options/measure_options.h"
 #include "formats/input.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
-#include "report/markdown.h"
-#include "support/file.h"
-#include "support/utf8.h"
+#include "report/text/markdown.h"
+#include "util/file.h"
 
 struct gate_options {
     const char *out;

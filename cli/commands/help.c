@@ -1,7 +1,7 @@
 /* The help screens. */
 #include "commands/help.h"
 
-#include "support/table.h"
+#include "base/table.h"
 
 bool help_is_requested(const char *word)
 {

@@ -1,11 +1,11 @@
 /* tare history: the ledger of past results, and what changed in it. */
+#include "base/json_writer.h"
+#include "base/utf8.h"
 #include "commands/command.h"
 #include "history/intake.h"
 #include "history/views.h"
-#include "support/file.h"
-#include "support/json_writer.h"
-#include "support/units.h"
-#include "support/utf8.h"
+#include "util/file.h"
+#include "util/units.h"
 
 enum action { ACTION_ADD, ACTION_LIST, ACTION_SHOW, ACTION_CHANGES };
 static const char *const action_names[] = {"add", "list", "show", "changes", NULL};

@@ -1,8 +1,8 @@
 /* tare judge: a verdict from saved results. */
 #include "judge/judge.h"
 
-#include "commands/saved_results.h"
-#include "support/file.h"
+#include "commands/options/saved_results.h"
+#include "util/file.h"
 
 struct options {
     struct verdict_options verdict;

@@ -1,13 +1,13 @@
 /* tare report: saved results, for a person or a CI system to read. */
-#include "commands/saved_results.h"
+#include "commands/options/saved_results.h"
 #include "judge/judge.h"
-#include "report/difference_table.h"
-#include "report/html.h"
-#include "report/junit.h"
-#include "report/markdown.h"
-#include "report/record_text.h"
-#include "report/verdict_text.h"
-#include "support/file.h"
+#include "report/html/html.h"
+#include "report/text/difference_table.h"
+#include "report/text/junit.h"
+#include "report/text/markdown.h"
+#include "report/text/record_text.h"
+#include "report/text/verdict_text.h"
+#include "util/file.h"
 
 enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT };
 

@@ -1,12 +1,12 @@
 /* `tare run`: measures commands and gives no verdict. */
-#include "commands/measure_options.h"
-#include "commands/parameters.h"
+#include "commands/options/measure_options.h"
+#include "commands/options/parameters.h"
+#include "process/command_line.h"
 #include "record/record_json.h"
-#include "report/ranking_text.h"
-#include "report/summary.h"
-#include "runner/command_line.h"
+#include "report/text/ranking_text.h"
+#include "report/text/summary.h"
 #include "runner/pipeline.h"
-#include "support/file.h"
+#include "util/file.h"
 
 /* The defaults for ranking several commands. */
 enum { RANKING_LEAST_ROUNDS = 10, RANKING_MOST_ROUNDS = 100000, RANKING_SECONDS_EACH = 3 };

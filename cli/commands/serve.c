@@ -1,8 +1,8 @@
 /* `tare serve`: the Prometheus exporter. */
 #include "commands/command.h"
-#include "serve/listener.h"
+#include "live/source.h"
+#include "serve/http/listener.h"
 #include "serve/server.h"
-#include "snapshot/source.h"
 
 /* Unlike any usual scrape interval, so that a connection is not closed just as it is reused. */
 enum { DEFAULT_IDLE_SECONDS = 20, MOST_IDLE_SECONDS = 86400 };

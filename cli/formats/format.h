@@ -4,7 +4,7 @@
 #define TARE_FORMATS_FORMAT_H
 
 #include "record/record.h"
-#include "support/json_reader.h"
+#include "util/json_reader.h"
 
 /* What a reader is given: UTF-8 with LF line ends and a final NUL, free of a log's colour
    codes and timestamps. Its lines are numbered as in the file. */

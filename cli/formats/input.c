@@ -2,12 +2,12 @@
    to that format's reader. */
 #include "formats/input.h"
 
+#include "formats/core/log_text.h"
+#include "formats/core/text_parts.h"
 #include "formats/format.h"
-#include "formats/krabka.h"
-#include "formats/log_text.h"
-#include "formats/text_parts.h"
+#include "formats/krabka/krabka.h"
 #include "record/record_json.h"
-#include "support/file.h"
+#include "util/file.h"
 
 /* Leaves `*format` NULL where the content is to decide. */
 static bool choose_format(const char *name, const struct format **format, struct error *error)

@@ -2,7 +2,7 @@
 #ifndef TARE_FORMATS_INPUT_H
 #define TARE_FORMATS_INPUT_H
 
-#include "record/contract.h"
+#include "contract/contract.h"
 #include "record/record.h"
 
 /* Reads a file, a folder or "-" into an empty record, which the caller frees even after a

@@ -1,7 +1,7 @@
 /* tare's own record, as a row of the table of formats. */
 #include "formats/format.h"
-#include "formats/run_directory.h"
 #include "record/record_json.h"
+#include "rundir/run_directory.h"
 
 /* Its other documents are claimed too, so that the message names what they are. */
 static bool detect(const struct input *input)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/provenance_sheets.h"
+#include "report/model/provenance_sheets.h"
 
 struct chain VECTOR_OF(const struct past_point *);
 

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "support/file.h"
+#include "util/file.h"
 
 enum { APPLICATION_ID = 0x74617265 /* "tare" */, PATIENCE_MS = 10 * 60 * 1000 };
 

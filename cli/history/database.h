@@ -6,7 +6,7 @@
 #include <sqlite3.h>
 #include <stdint.h>
 
-#include "support/text.h"
+#include "util/text.h"
 
 enum { HISTORY_SCHEMA_VERSION = 1 };
 

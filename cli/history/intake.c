@@ -6,8 +6,8 @@
 #include "formats/format.h"
 #include "formats/input.h"
 #include "record/record_json.h"
-#include "support/file.h"
-#include "support/timestamp.h"
+#include "util/file.h"
+#include "util/timestamp.h"
 
 struct adding {
     struct intake *intake;

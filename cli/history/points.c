@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "judge/statistics.h"
-#include "report/provenance_sheets.h"
+#include "report/model/provenance_sheets.h"
 
 /* The box label, else the facts that stay as they are from day to day. The kernel is left
    out, or each update of a CI runner would start its series afresh. */

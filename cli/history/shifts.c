@@ -8,7 +8,7 @@
 #include <math.h>
 
 #include "judge/statistics.h"
-#include "support/memory.h"
+#include "util/memory.h"
 
 enum { LEAST_SEGMENT = 3, MOST_LEVELS = 1024 };
 static const double LOSS_CAP = 9; /* three standard deviations, squared */

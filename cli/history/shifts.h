@@ -2,7 +2,7 @@
 #ifndef TARE_HISTORY_SHIFTS_H
 #define TARE_HISTORY_SHIFTS_H
 
-#include "support/vector.h"
+#include "base/vector.h"
 
 /* A series with fewer points than this can show no shift. */
 enum { LEAST_POINTS_FOR_SHIFT = 10 };

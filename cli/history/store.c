@@ -1,13 +1,13 @@
 /* Puts one record into the history. */
 #include "history/store.h"
 
+#include "base/json_writer.h"
 #include "formats/input.h"
 #include "history/points.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
-#include "report/phrases.h"
-#include "support/json_writer.h"
-#include "support/timestamp.h"
+#include "report/model/phrases.h"
+#include "util/timestamp.h"
 
 /* The first fact that tells the reference from the candidate, or NULL. Runs that share it
    were measured against one baseline, and their ratios must not be multiplied. */

@@ -3,7 +3,7 @@
 #define TARE_HISTORY_VIEWS_H
 
 #include "history/analysis.h"
-#include "report/sheet.h"
+#include "report/model/sheet.h"
 
 void runs_write_text(const struct past *past, const struct selection *selection,
                      struct buffer *out);

@@ -3,10 +3,10 @@
 
 #include "history/views.h"
 #include "judge/statistics.h"
-#include "report/page.h"
-#include "report/phrases.h"
-#include "report/plot.h"
-#include "support/timestamp.h"
+#include "report/html/page.h"
+#include "report/html/plot.h"
+#include "report/model/phrases.h"
+#include "util/timestamp.h"
 
 enum { HEIGHT = 170, TOP_ROOM = 18, MOST_OPEN = 8, MOST_POINTS_LISTED = 20 };
 

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/utf8.h"
 #include "history/views.h"
 #include "judge/statistics.h"
-#include "report/phrases.h"
-#include "support/timestamp.h"
-#include "support/utf8.h"
+#include "report/model/phrases.h"
+#include "util/timestamp.h"
 
 enum { SPARKLINE_WIDTH = 32, MOST_POINTS_LISTED = 20 };
 

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/number.h"
 #include "judge/judge.h"
-#include "support/bounds.h"
-#include "support/number.h"
+#include "util/bounds.h"
 
 /* The family of the cell that `name` was parsed from: the longest that fits CELL/NAME. */
 static size_t find_parent(const struct name_table *ids, const struct families *families,

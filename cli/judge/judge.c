@@ -4,11 +4,11 @@
 
 #include <math.h>
 
+#include "contract/listing.h"
 #include "judge/family.h"
 #include "judge/leads.h"
 #include "judge/plan.h"
 #include "judge/rules.h"
-#include "record/listing.h"
 
 struct judging {
     struct verdict *verdict;

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "judge/statistics.h"
-#include "support/memory.h"
+#include "util/memory.h"
 
 enum { MOST_EXACT = 25 };
 

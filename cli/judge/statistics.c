@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "support/memory.h"
+#include "util/memory.h"
 
 static int ascending(const void *left, const void *right)
 {

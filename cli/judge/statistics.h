@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "support/vector.h"
+#include "base/vector.h"
 
 struct samples VECTOR_OF(double);
 

@@ -1,7 +1,7 @@
 /* A verdict's names, its lifetime and its exit code. */
 #include "judge/verdict.h"
 
-#include "record/listing.h"
+#include "contract/listing.h"
 
 const char *const outcome_names[] = {"pass", "fail", "inconclusive", NULL};
 

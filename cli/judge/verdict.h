@@ -3,7 +3,7 @@
 #ifndef TARE_JUDGE_VERDICT_H
 #define TARE_JUDGE_VERDICT_H
 
-#include "record/contract.h"
+#include "contract/contract.h"
 #include "record/record.h"
 
 enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCONCLUSIVE };

@@ -1,8 +1,8 @@
 /* Writes a verdict as JSON. docs/formats.md describes it. */
 #include <math.h>
 
+#include "base/json_writer.h"
 #include "judge/verdict.h"
-#include "support/json_writer.h"
 
 enum { VERDICT_FORMAT_VERSION = 1 };
 

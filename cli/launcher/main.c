@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "launcher/usage.h"
-#include "support/process_tree.h"
+#include "os/process_tree.h"
 
 enum {
     TARE_SOCKET = STDIN_FILENO,

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/process_tree.h"
+#include "os/process_tree.h"
 
 void usage_open(struct usage_meter *meter)
 {

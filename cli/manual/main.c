@@ -1,7 +1,7 @@
 /* Usage: tare-manual FOLDER. Writes man pages, completions, and flags.txt, which the
    compatibility test holds against the released one. */
 #include "manual/manual.h"
-#include "support/file.h"
+#include "util/file.h"
 
 char *command_actions(const struct command *command)
 {

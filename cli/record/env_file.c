@@ -1,7 +1,7 @@
 /* Text of `key=value` lines. */
 #include "record/env_file.h"
 
-#include "support/file.h"
+#include "util/file.h"
 
 static bool read_line(char *line, env_line_fn *each, void *context, struct error *error)
 {

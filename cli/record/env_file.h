@@ -2,7 +2,7 @@
 #ifndef TARE_RECORD_ENV_FILE_H
 #define TARE_RECORD_ENV_FILE_H
 
-#include "support/text.h"
+#include "util/text.h"
 
 typedef bool env_line_fn(void *context, const char *key, const char *value, struct error *error);
 

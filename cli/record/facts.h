@@ -2,7 +2,7 @@
 #ifndef TARE_RECORD_FACTS_H
 #define TARE_RECORD_FACTS_H
 
-#include "probes/ledger_facts.h"
+#include "probes/ledger/ledger_facts.h"
 #include "record/provenance.h"
 
 /* Points into the provenance. */

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "record/listing.h"
+#include "contract/listing.h"
 
 static bool check_same(const char *what, const char *side, const char *first, const char *second,
                        struct error *error)

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stddef.h>
 
-#include "support/json_reader.h"
-#include "support/json_writer.h"
+#include "base/json_writer.h"
+#include "util/json_reader.h"
 
 const char *const side_names[] = {"reference", "candidate", NULL};
 

@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-#include "support/error.h"
-#include "support/vector.h"
+#include "base/vector.h"
+#include "util/error.h"
 
 enum side { SIDE_REFERENCE, SIDE_CANDIDATE, SIDE_COUNT };
 extern const char *const side_names[];

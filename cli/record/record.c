@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "support/bounds.h"
-#include "support/number.h"
-#include "support/units.h"
-#include "support/utf8.h"
+#include "base/number.h"
+#include "base/utf8.h"
+#include "util/bounds.h"
+#include "util/units.h"
 
 const char *const design_names[] = {"randomized", "alternating", "blocks", NULL};
 

@@ -5,10 +5,10 @@
 
 #include <stdint.h>
 
-#include "record/metric.h"
+#include "contract/metric.h"
 #include "record/provenance.h"
-#include "support/error.h"
-#include "support/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 enum design { DESIGN_RANDOMIZED, DESIGN_ALTERNATING, DESIGN_BLOCKS };
 extern const char *const design_names[];

@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "record/record_json.h"
-#include "support/bounds.h"
-#include "support/digest.h"
-#include "support/file.h"
-#include "support/json_reader.h"
+#include "util/bounds.h"
+#include "util/digest.h"
+#include "util/file.h"
+#include "util/json_reader.h"
 
 bool value_from_json(struct json_object *number, struct value *value)
 {

@@ -1,8 +1,8 @@
 /* Writes a record as JSON, a trial to a line. */
+#include "base/json_writer.h"
+#include "base/utf8.h"
 #include "record/record_json.h"
-#include "support/file.h"
-#include "support/json_writer.h"
-#include "support/utf8.h"
+#include "util/file.h"
 
 static void write_pairs(struct json_writer *json, const char *key, const struct text_pairs *pairs)
 {

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "record/env_file.h"
-#include "support/number.h"
-#include "support/units.h"
+#include "util/units.h"
 
 static const char *const pod_keys[] = {"cpu_ticks", "process_start_ticks", "rss_hwm_kib", NULL};
 

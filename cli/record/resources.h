@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "support/text.h"
+#include "util/text.h"
 
 enum pod_key { POD_CPU_TICKS, POD_START_TICKS, POD_RSS_HWM_KIB, POD_KEY_COUNT };
 

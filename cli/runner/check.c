@@ -2,15 +2,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "contract/listing.h"
 #include "formats/input.h"
 #include "judge/judge.h"
-#include "record/listing.h"
-#include "runner/command_line.h"
-#include "runner/cpu_list.h"
+#include "process/command_line.h"
+#include "process/cpu_list.h"
 #include "runner/frameworks.h"
-#include "runner/heap_values.h"
 #include "runner/profile.h"
 #include "runner/runner.h"
+#include "values/heap_values.h"
 
 char *plan_input_path(const struct run_plan *plan, const struct contract_cell *cell)
 {

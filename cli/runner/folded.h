@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "support/text.h"
+#include "util/text.h"
 
 struct folded_stacks {
     struct name_table stacks; /* "program;outermost;...;innermost" */

@@ -2,7 +2,7 @@
 #ifndef TARE_RUNNER_FRAMEWORKS_H
 #define TARE_RUNNER_FRAMEWORKS_H
 
-#include "support/text.h"
+#include "util/text.h"
 
 struct framework {
     const char *name;

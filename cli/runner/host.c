@@ -6,7 +6,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "support/text.h"
+#include "util/text.h"
 
 /* The value on the first line that has `key` before a colon. Reading no further matters,
    since the kernel may ask every CPU for its frequency. */

@@ -4,14 +4,14 @@
 #include <math.h>
 #include <time.h>
 
-#include "probes/stage_section.h"
-#include "runner/command_line.h"
-#include "runner/heap_values.h"
+#include "probes/stage/stage_section.h"
+#include "process/command_line.h"
 #include "runner/profile.h"
 #include "runner/session.h"
-#include "runner/stage_values.h"
 #include "runner/trial_values.h"
-#include "support/json_reader.h"
+#include "util/json_reader.h"
+#include "values/heap_values.h"
+#include "values/stage_values.h"
 
 static bool add_stage(struct text_pairs *stages, const char *name, const char *command,
                       struct error *error)

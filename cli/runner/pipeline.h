@@ -2,9 +2,9 @@
 #ifndef TARE_RUNNER_PIPELINE_H
 #define TARE_RUNNER_PIPELINE_H
 
-#include "runner/job.h"
-#include "runner/value_sink.h"
+#include "process/job.h"
 #include "snapshot/snapshot.h"
+#include "values/value_sink.h"
 
 struct session;
 

@@ -3,10 +3,10 @@
 
 #include <unistd.h>
 
-#include "runner/command_line.h"
+#include "process/command_line.h"
 #include "runner/folded.h"
 #include "runner/trial.h"
-#include "support/file.h"
+#include "util/file.h"
 
 struct profiler {
     char *perf;

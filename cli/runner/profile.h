@@ -2,7 +2,7 @@
 #ifndef TARE_RUNNER_PROFILE_H
 #define TARE_RUNNER_PROFILE_H
 
-#include "runner/job.h"
+#include "process/job.h"
 
 struct session;
 

@@ -6,9 +6,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "support/file.h"
-#include "support/timestamp.h"
-#include "support/utf8.h"
+#include "base/utf8.h"
+#include "util/file.h"
+#include "util/timestamp.h"
 
 #define ERASE_LINE "\r\033[K"
 

@@ -5,16 +5,16 @@
 
 #include <unistd.h>
 
-#include "runner/command_line.h"
-#include "runner/cpu_list.h"
-#include "runner/heap_values.h"
+#include "process/command_line.h"
+#include "process/cpu_list.h"
+#include "process/interrupt.h"
 #include "runner/host.h"
-#include "runner/interrupt.h"
 #include "runner/profile.h"
 #include "runner/sides.h"
 #include "runner/suite.h"
 #include "runner/trial.h"
-#include "support/timestamp.h"
+#include "util/timestamp.h"
+#include "values/heap_values.h"
 
 static enum step set_up_side(struct session *session, size_t index, enum side side,
                              struct error *error)

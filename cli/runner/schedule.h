@@ -2,8 +2,8 @@
 #ifndef TARE_RUNNER_SCHEDULE_H
 #define TARE_RUNNER_SCHEDULE_H
 
-#include "record/contract.h"
-#include "runner/job.h"
+#include "contract/contract.h"
+#include "process/job.h"
 #include "runner/shard.h"
 
 /* One trial's place in the run. */

@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "support/file.h"
-#include "support/number.h"
+#include "base/number.h"
+#include "util/file.h"
 
 static uint64_t tick_ns(void)
 {

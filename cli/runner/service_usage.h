@@ -2,8 +2,8 @@
 #ifndef TARE_RUNNER_SERVICE_USAGE_H
 #define TARE_RUNNER_SERVICE_USAGE_H
 
-#include "runner/value_sink.h"
-#include "support/process_tree.h"
+#include "os/process_tree.h"
+#include "values/value_sink.h"
 
 struct service_usage {
     struct process_tree processes;

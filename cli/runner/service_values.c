@@ -2,11 +2,11 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "formats/prometheus.h"
+#include "formats/prometheus/prometheus.h"
 #include "record/resources.h"
-#include "runner/heap_values.h"
-#include "runner/instruments.h"
 #include "runner/services.h"
+#include "values/heap_values.h"
+#include "values/instruments.h"
 
 static bool add_resources(const struct value_sink *sink, const struct service *service,
                           struct error *error)

@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "runner/instruments.h"
-#include "runner/interrupt.h"
-#include "support/timestamp.h"
+#include "process/interrupt.h"
+#include "util/timestamp.h"
+#include "values/instruments.h"
 
 static const double default_ready_seconds = 30;
 /* How long a launcher may take to tell of a death that there are signs of. */

@@ -1,7 +1,7 @@
 /* What every command of a run has in common: its folder, its variables, and being shown. */
 #include "runner/session.h"
 
-#include "runner/interrupt.h"
+#include "process/interrupt.h"
 
 /* CI systems follow SIGTERM with SIGKILL after about ten. */
 enum { INTERRUPTED_CLEANUP_SECONDS = 5 };

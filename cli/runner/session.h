@@ -2,8 +2,8 @@
 #ifndef TARE_RUNNER_SESSION_H
 #define TARE_RUNNER_SESSION_H
 
-#include "runner/git.h"
-#include "runner/journal.h"
+#include "git/git.h"
+#include "rundir/journal.h"
 #include "runner/progress.h"
 #include "runner/runner.h"
 #include "runner/workspace.h"

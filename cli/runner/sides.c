@@ -1,8 +1,8 @@
 /* Gets each side ready to run, and says what it is. */
 #include "runner/sides.h"
 
-#include "runner/command_line.h"
-#include "support/file.h"
+#include "process/command_line.h"
+#include "util/file.h"
 
 static bool check_out_side(struct session *session, enum side side, const char *parent, bool built,
                            struct error *error)

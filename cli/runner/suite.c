@@ -1,9 +1,9 @@
 /* Lists a suite's benchmarks, and makes the command that runs one alone. */
 #include "runner/suite.h"
 
-#include "record/listing.h"
+#include "contract/listing.h"
 #include "runner/frameworks.h"
-#include "support/file.h"
+#include "util/file.h"
 
 struct lister {
     struct session *session;

@@ -3,12 +3,12 @@
 
 #include <unistd.h>
 
-#include "runner/command_line.h"
+#include "process/command_line.h"
 #include "runner/profile.h"
 #include "runner/suite.h"
 #include "runner/trial_values.h"
-#include "support/file.h"
-#include "support/json_reader.h"
+#include "util/file.h"
+#include "util/json_reader.h"
 
 enum { MOST_RESULT_LINE_BYTES = 1 << 20 };
 

@@ -5,11 +5,11 @@
 #include <errno.h>
 
 #include "record/record_json.h"
-#include "runner/heap_values.h"
-#include "runner/parsed_values.h"
-#include "runner/stage_values.h"
-#include "support/bounds.h"
-#include "support/json_reader.h"
+#include "util/bounds.h"
+#include "util/json_reader.h"
+#include "values/heap_values.h"
+#include "values/parsed_values.h"
+#include "values/stage_values.h"
 
 static const char *why_not_counted(int cause)
 {

@@ -2,9 +2,9 @@
 #ifndef TARE_RUNNER_TRIAL_VALUES_H
 #define TARE_RUNNER_TRIAL_VALUES_H
 
-#include "runner/instruments.h"
 #include "runner/pipeline.h"
 #include "runner/services.h"
+#include "values/instruments.h"
 
 struct finished_trial {
     const struct contract *contract;

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "runner/job.h"
-#include "support/file.h"
+#include "process/job.h"
+#include "util/file.h"
 
 /* Absolute, since commands run in other folders. */
 static char *make_root(struct workspace *workspace, const char *parent)

@@ -2,7 +2,7 @@
 #ifndef TARE_RUNNER_WORKSPACE_H
 #define TARE_RUNNER_WORKSPACE_H
 
-#include "support/text.h"
+#include "util/text.h"
 
 struct workspace {
     struct text_list roots; /* all that is to be removed at the end */

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "segment/folder.h"
-#include "support/file.h"
+#include "util/file.h"
 
 enum {
     OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY,

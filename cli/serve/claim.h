@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "support/error.h"
+#include "util/error.h"
 
 struct claim {
     char *path;

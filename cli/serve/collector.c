@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "live/source.h"
 #include "serve/ledger_file.h"
 #include "serve/removals.h"
 #include "serve/series_sets.h"
 #include "serve/usage.h"
-#include "snapshot/source.h"
-#include "support/timestamp.h"
+#include "util/timestamp.h"
 
 enum {
     /* Work that no scrape asked for rests this many times as long as it took. */

@@ -2,13 +2,13 @@
    series. As one document it would take 15 times its size in memory to read. */
 #include "serve/ledger.h"
 
+#include "base/json_writer.h"
+#include "live/source.h"
 #include "segment/folder.h"
 #include "serve/series_sets.h"
 #include "serve/usage.h"
-#include "snapshot/source.h"
 #include "snapshot/write.h"
-#include "support/json_reader.h"
-#include "support/json_writer.h"
+#include "util/json_reader.h"
 
 #define LEDGER_FORMAT "tare-totals"
 enum { LEDGER_FORMAT_VERSION = 1, SERIES_PER_LINE = 200 };

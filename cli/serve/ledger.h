@@ -7,7 +7,7 @@
 #define TARE_SERVE_LEDGER_H
 
 #include "serve/totals.h"
-#include "support/text.h"
+#include "util/text.h"
 
 /* A segment that is not folded yet. */
 struct member {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "segment/folder.h"
-#include "support/file.h"
+#include "util/file.h"
 
 #define SPARE_FILE "totals.spare"
 

@@ -2,7 +2,7 @@
 #include "serve/series_sets.h"
 
 #include "snapshot/index.h"
-#include "support/text.h"
+#include "util/text.h"
 
 struct snapshot_process *add_program(struct snapshot *snapshot, const char *program)
 {

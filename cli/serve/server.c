@@ -9,10 +9,10 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "serve/listener.h"
-#include "serve/requests.h"
-#include "support/timestamp.h"
-#include "support/utf8.h"
+#include "base/utf8.h"
+#include "serve/http/listener.h"
+#include "serve/http/requests.h"
+#include "util/timestamp.h"
 
 enum {
     TICK_SECONDS = 1,

@@ -2,7 +2,7 @@
 #ifndef TARE_SERVE_SERVER_H
 #define TARE_SERVE_SERVER_H
 
-#include "serve/pages.h"
+#include "serve/http/pages.h"
 
 struct server_settings {
     const char *folder;

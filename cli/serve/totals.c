@@ -2,7 +2,7 @@
 #include "serve/totals.h"
 
 #include "serve/series_sets.h"
-#include "support/text.h"
+#include "util/text.h"
 
 static bool add_to(struct totals *totals, struct snapshot_process *folded,
                    const struct snapshot_series *series)

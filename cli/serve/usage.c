@@ -3,9 +3,9 @@
 
 #include <math.h>
 
+#include "live/process_usage.h"
 #include "serve/series_sets.h"
-#include "snapshot/process_usage.h"
-#include "support/text.h"
+#include "util/text.h"
 
 #define CPU_TIME "process_cpu_seconds_total"
 

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "probes/heap_section.h"
-#include "snapshot/source.h"
+#include "live/source.h"
+#include "probes/heap/heap_section.h"
 
 static struct catalog_entry describe(const struct catalog *earlier,
                                      const struct snapshot_process *process, size_t position)

@@ -2,8 +2,8 @@
 #ifndef TARE_TOP_CATALOG_H
 #define TARE_TOP_CATALOG_H
 
-#include "snapshot/process_usage.h"
-#include "support/text.h"
+#include "live/process_usage.h"
+#include "util/text.h"
 
 struct catalog_entry {
     char *name; /* its program and PID, for the filter */

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
-#include "support/timestamp.h"
 #include "top/frame.h"
 #include "top/keys.h"
-#include "top/terminal.h"
+#include "top/screen/terminal.h"
+#include "util/timestamp.h"
 
 /* The second reading comes early, so that there are rates almost at once. */
 #define FIRST_INTERVAL_SECONDS 0.25

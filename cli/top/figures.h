@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-#include "support/quantity.h"
-#include "top/canvas.h"
+#include "base/quantity.h"
+#include "top/screen/canvas.h"
 
 struct figure {
     double value; /* NaN is absent */

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "snapshot/source.h"
-#include "support/file.h"
+#include "live/source.h"
 #include "top/keys.h"
+#include "util/file.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, HELP_WIDTH = 66, HELP_KEYS_WIDTH = 18 };
 

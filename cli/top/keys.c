@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <wchar.h>
 
-#include "top/terminal.h"
+#include "top/screen/terminal.h"
 
 enum { LONGEST_FILTER = 200, CONTROL_U = 21 };
 

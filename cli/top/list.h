@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-#include "support/memory.h"
-#include "top/canvas.h"
+#include "top/screen/canvas.h"
+#include "util/memory.h"
 
 struct row {
     const char *name; /* what the filter looks in; it must last until the next list_begin */

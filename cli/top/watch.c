@@ -5,8 +5,8 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "snapshot/mapped_segment.h"
-#include "support/text.h"
+#include "live/mapped_segment.h"
+#include "util/text.h"
 
 double series_amount(const struct snapshot_series *series)
 {

@@ -2,9 +2,9 @@
 #ifndef TARE_TOP_WATCH_H
 #define TARE_TOP_WATCH_H
 
-#include "snapshot/process_usage.h"
-#include "support/error.h"
-#include "top/heat.h"
+#include "live/process_usage.h"
+#include "top/screen/heat.h"
+#include "util/error.h"
 
 enum {
     HISTORY_LENGTH = 120, /* readings */

@@ -3,9 +3,9 @@
 #include <libgen.h>
 
 #include "formats/input.h"
-#include "runner/job.h"
-#include "support/file.h"
+#include "process/job.h"
 #include "use_verdict.h"
+#include "util/file.h"
 
 #define REFERENCE "trials/round-1/reference/one/"
 #define CANDIDATE "trials/round-1/candidate/one/"

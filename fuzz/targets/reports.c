@@ -2,8 +2,8 @@
 #include "formats/input.h"
 #include "record/join.h"
 #include "record/merge.h"
-#include "report/difference_table.h"
-#include "report/record_text.h"
+#include "report/text/difference_table.h"
+#include "report/text/record_text.h"
 #include "use_verdict.h"
 
 static void judge_with_budget(const struct record *record, const char *budget)

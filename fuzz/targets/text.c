@@ -2,21 +2,21 @@
    take two. */
 #include <math.h>
 
-#include "commands/parameters.h"
-#include "formats/csv_number.h"
-#include "formats/dates.h"
-#include "formats/foreign_unit.h"
-#include "formats/prometheus.h"
+#include "commands/options/parameters.h"
+#include "formats/core/dates.h"
+#include "formats/core/foreign_unit.h"
+#include "formats/csv/csv_number.h"
+#include "formats/prometheus/prometheus.h"
 #include "fuzz.h"
+#include "process/command_line.h"
+#include "process/cpu_list.h"
 #include "record/env_file.h"
 #include "record/resources.h"
-#include "runner/command_line.h"
-#include "runner/cpu_list.h"
 #include "runner/folded.h"
 #include "runner/shard.h"
 #include "runner/trial_values.h"
-#include "serve/negotiate.h"
-#include "support/timestamp.h"
+#include "serve/http/negotiate.h"
+#include "util/timestamp.h"
 
 struct part {
     char *text; /* ends in a NUL, and may hold others */

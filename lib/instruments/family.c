@@ -1,11 +1,11 @@
 /* Checks and creates families. Whatever would spoil a scrape is refused here. */
 #include <tare/gauge_histogram.h>
 
+#include "base/name_table.h"
 #include "instruments/label_table.h"
 #include "instruments/labels.h"
 #include "instruments/library.h"
 #include "snapshot/names.h"
-#include "support/name_table.h"
 
 static_assert((int)TARE_KIND_COUNTER == (int)KIND_COUNTER &&
                   (int)TARE_KIND_IN_FLIGHT == (int)KIND_IN_FLIGHT,

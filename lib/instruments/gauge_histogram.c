@@ -1,12 +1,12 @@
 /* Bounds, and the gauge histograms that count values between them. */
 #include <tare/gauge_histogram.h>
 
+#include "base/vector.h"
 #include "instruments/labels.h"
 #include "instruments/library.h"
 #include "instruments/shard.h"
 #include "segment/buckets.h"
 #include "snapshot/names.h"
-#include "support/vector.h"
 
 bool tare_bounds_init(tare_bounds *bounds, const uint64_t *values, size_t count)
 {

@@ -5,9 +5,9 @@
 #include <sys/mman.h>
 #include <tare/counter.h>
 
+#include "base/utf8.h"
 #include "instruments/label_table.h"
 #include "instruments/library.h"
-#include "support/utf8.h"
 
 #define OVERFLOW_VALUE "__overflow__"
 

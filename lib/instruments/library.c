@@ -7,9 +7,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/vector.h"
 #include "instruments/fork.h"
 #include "instruments/shard.h"
-#include "support/vector.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holder_errno;

@@ -1,8 +1,8 @@
 /* The probes that a snapshot can hold, in the order that their sections are written. */
-#include "probes/checkpoint_section.h"
-#include "probes/engine_section.h"
-#include "probes/heap_section.h"
-#include "probes/stage_section.h"
+#include "probes/engine/engine_section.h"
+#include "probes/heap/heap_section.h"
+#include "probes/meter/checkpoint_section.h"
+#include "probes/stage/stage_section.h"
 #include "snapshot/probe.h"
 
 const struct probe_type *const probe_types[PROBE_LIMIT + 1] = {

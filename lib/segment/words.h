@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "support/number.h"
+#include "base/number.h"
 
 #define LOAD_ACQUIRE(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define STORE_RELEASE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)

@@ -3,8 +3,8 @@
 #ifndef TARE_SNAPSHOT_GROUPS_H
 #define TARE_SNAPSHOT_GROUPS_H
 
+#include "base/name_table.h"
 #include "snapshot/snapshot.h"
-#include "support/name_table.h"
 
 struct group_member {
     uint32_t process;

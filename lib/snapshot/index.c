@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "support/buffer.h"
-#include "support/name_table.h"
+#include "base/buffer.h"
+#include "base/name_table.h"
 
 struct series_index {
     uint64_t *slots; /* half of a hash, above the series' position plus one; or 0 */

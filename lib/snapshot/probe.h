@@ -3,8 +3,8 @@
 #ifndef TARE_SNAPSHOT_PROBE_H
 #define TARE_SNAPSHOT_PROBE_H
 
+#include "base/json_writer.h"
 #include "snapshot/snapshot.h"
-#include "support/json_writer.h"
 
 /* One record as a reader found it. All of it comes from a file that is not trusted:
    check `word_count`, `value_size`, and every length inside the value. The memory is

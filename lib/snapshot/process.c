@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/vector.h"
 #include "segment/arena.h"
 #include "snapshot/index.h"
 #include "snapshot/probe.h"
-#include "support/vector.h"
 
 enum { FIRST_POOL_CHUNK = 2 << 10, LARGEST_POOL_CHUNK = 64 << 10 };
 

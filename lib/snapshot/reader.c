@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/utf8.h"
 #include "segment/segment.h"
 #include "snapshot/names.h"
 #include "snapshot/values.h"
-#include "support/utf8.h"
 
 enum { FAMILY_TEXT_LIMIT = (LABEL_LIMIT + 1) * (NAME_LIMIT + 1) + HELP_LIMIT + 1 };
 

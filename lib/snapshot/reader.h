@@ -5,11 +5,11 @@
 #ifndef TARE_SNAPSHOT_READER_H
 #define TARE_SNAPSHOT_READER_H
 
+#include "base/buffer.h"
+#include "base/vector.h"
 #include "segment/layout.h"
 #include "segment/view.h"
 #include "snapshot/snapshot.h"
-#include "support/buffer.h"
-#include "support/vector.h"
 
 enum read_result {
     READ_DONE,

@@ -2,8 +2,8 @@
 #ifndef TARE_SNAPSHOT_WRITE_H
 #define TARE_SNAPSHOT_WRITE_H
 
+#include "base/buffer.h"
 #include "snapshot/snapshot.h"
-#include "support/buffer.h"
 
 enum { SNAPSHOT_FORMAT_VERSION = 1 };
 

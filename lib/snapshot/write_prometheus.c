@@ -1,8 +1,8 @@
 /* A snapshot as Prometheus text 0.0.4 or OpenMetrics 1.0. */
+#include "base/number.h"
 #include "snapshot/groups.h"
 #include "snapshot/names.h"
 #include "snapshot/write.h"
-#include "support/number.h"
 
 #define POWER(exponent) (UINT64_C(1) << (exponent))
 

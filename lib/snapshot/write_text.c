@@ -1,12 +1,12 @@
 /* A snapshot for a person: a heading for each process, and a table for each sort of series. */
 #include <inttypes.h>
 
+#include "base/number.h"
+#include "base/quantity.h"
+#include "base/table.h"
+#include "base/utf8.h"
 #include "snapshot/probe.h"
 #include "snapshot/write.h"
-#include "support/number.h"
-#include "support/quantity.h"
-#include "support/table.h"
-#include "support/utf8.h"
 
 static void add_name(struct table *table, const struct snapshot_series *series, struct buffer *text)
 {

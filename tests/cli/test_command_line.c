@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "runner/command_line.h"
+#include "process/command_line.h"
 
 static void assert_split_as_the_shell_does(const char *command)
 {

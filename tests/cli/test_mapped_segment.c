@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "lib/library_test.h"
-#include "snapshot/source.h"
+#include "live/source.h"
 
 static void (*during_reading)(void);
 

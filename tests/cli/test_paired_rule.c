@@ -3,8 +3,8 @@
 
 #include "judge/rules.h"
 #include "judge/statistics.h"
-#include "support/file.h"
 #include "support/unit.h"
+#include "util/file.h"
 
 enum { MOST_PAIRS = 200 };
 

@@ -1,7 +1,7 @@
 /* Prometheus text, and the difference of two scrapes. */
 #include <math.h>
 
-#include "formats/prometheus.h"
+#include "formats/prometheus/prometheus.h"
 #include "support/unit.h"
 
 static struct error error;

@@ -3,7 +3,7 @@
 #include <tare/tare.h>
 
 #include "instruments/own_snapshot.h"
-#include "snapshot/source.h"
+#include "live/source.h"
 #include "snapshot/write.h"
 #include "support/random.h"
 #include "support/unit.h"

@@ -1,11 +1,11 @@
 /* Numbers as people type and read them, text from hostile sources, and strict JSON. */
-#include "support/file.h"
-#include "support/json_reader.h"
-#include "support/number.h"
-#include "support/table.h"
+#include "base/number.h"
+#include "base/table.h"
+#include "base/utf8.h"
 #include "support/unit.h"
-#include "support/units.h"
-#include "support/utf8.h"
+#include "util/file.h"
+#include "util/json_reader.h"
+#include "util/units.h"
 
 static struct error error;
 

@@ -3,7 +3,7 @@
 
 #include <tare/tare.h>
 
-#include "snapshot/source.h"
+#include "live/source.h"
 #include "support/unit.h"
 #include "top/watch.h"
 

@@ -4,7 +4,7 @@ foreach(name timers hot_paths cpp)
                 ${CMAKE_COMMAND} -E env TARE_CLOCK=monotonic $<TARGET_FILE:lib.${name}>)
 endforeach()
 
-# A plugin that the hosts of e2e/test_library_hosts.py load and unload, linked both ways.
+# A plugin that the hosts of e2e/library/test_library_hosts.py load and unload, linked both ways.
 foreach(linkage shared static)
   add_library(plugin_${linkage} MODULE plugin.c)
   target_link_libraries(plugin_${linkage} PRIVATE tare_${linkage} m)

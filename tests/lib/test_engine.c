@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "lib/library_test.h"
-#include "probes/engine_layout.h"
+#include "probes/engine/engine_layout.h"
 
 /* Sanitizers hold freed memory back, and an emulator's own mappings grow. */
 enum { KEEPS_FREED_MEMORY = SANITIZED + EMULATED };

@@ -7,9 +7,9 @@
 #include <tare/tare.h>
 #include <unistd.h>
 
+#include "base/sha256.h"
 #include "instruments/own_snapshot.h"
-#include "probes/stage_wire.h"
-#include "support/sha256.h"
+#include "probes/stage/stage_wire.h"
 #include "support/unit.h"
 
 /* A figure as a reader of the segment finds it. */

@@ -1,4 +1,4 @@
-# Programs whose true cost is known, for e2e/test_stages.py and test_heap.py. None may have a
+# Programs whose true cost is known, for e2e/library/test_stages.py and test_heap.py. None may have a
 # sanitizer, which brings its own allocator and shadow memory.
 function(known_cost name)
   cmake_parse_arguments(PARSE_ARGV 1 the "" "" "SOURCES;LIBRARIES")

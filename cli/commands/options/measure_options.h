@@ -1,0 +1,56 @@
+/* What the commands that run trials share: their flags, and what follows a run. */
+#ifndef TARE_COMMANDS_OPTIONS_MEASURE_OPTIONS_H
+#define TARE_COMMANDS_OPTIONS_MEASURE_OPTIONS_H
+
+#include "commands/options/verdict_options.h"
+#include "runner/runner.h"
+
+/* For run, compare and gate. */
+struct measure_options {
+    struct flag_count rounds, min_rounds, max_rounds, warmup, seed;
+    struct flag_duration max_time, timeout;
+    const char *cpus;
+    const char *output;
+    bool show_output;
+    bool heap;
+    struct run_labels labels;
+};
+extern const struct flag measure_flags[];
+
+/* For run and compare, which have no contract file to say these. */
+struct hook_options {
+    struct text_list names, setup, prepare, conclude, cleanup;
+    const char *input;
+};
+extern const struct flag hook_flags[];
+
+/* Whether any flag was given that is a part of the contract. */
+bool measure_options_change_contract(const struct measure_options *options);
+
+/* Puts the flags into a contract that has its cells. */
+bool measure_options_apply(const struct measure_options *options, struct contract *contract,
+                           struct error *error);
+
+/* A plan for the contract with --seed and --show-output in it. With `json`, standard output
+   is not for the commands. */
+struct run_plan measure_options_plan(const struct measure_options *options,
+                                     const struct contract *contract, bool json);
+
+/* Refuses a hook or name that is given neither once nor once for each of `count` commands. */
+bool hook_options_check(const struct hook_options *options, size_t count, struct error *error);
+
+/* Gives the cell the hooks of the command at `index`. */
+void hook_options_apply(const struct hook_options *options, size_t index,
+                        struct contract_cell *cell);
+
+/* The same for a cell whose sides run the first command and the second. */
+void hook_options_apply_to_sides(const struct hook_options *options, struct contract_cell *cell);
+
+/* Runs the plan and saves the record to --output, which is checked first. */
+bool measure(const struct measure_options *options, const struct run_plan *plan,
+             struct record *record, struct error *error);
+
+/* Gives `code`, unless the run was interrupted: tare then dies of that signal. */
+enum exit_code measure_conclude(enum exit_code code);
+
+#endif

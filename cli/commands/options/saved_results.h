@@ -1,0 +1,28 @@
+/* Opens saved results for judging, as `judge` and `report` both do: one record with its
+   contract, or two files measured apart. */
+#ifndef TARE_COMMANDS_OPTIONS_SAVED_RESULTS_H
+#define TARE_COMMANDS_OPTIONS_SAVED_RESULTS_H
+
+#include "commands/options/verdict_options.h"
+
+struct saved_options {
+    const char *contract;
+    const char *from;
+};
+extern const struct flag saved_flags[];
+
+struct saved_results {
+    struct record record;
+    struct contract contract;
+};
+
+/* Reads the one or two files in `arguments`, and settles the contract: the one named, else
+   the record's own, else one that fits its design, with the budgets of the flags. Trials
+   run in pairs get `wall=5%` if nothing else is said, and files measured apart no budget.
+   The caller frees the results even after a failure. */
+bool saved_results_open(const struct arguments *arguments, const struct saved_options *options,
+                        const struct verdict_options *verdict_options,
+                        struct saved_results *results, struct error *error);
+void saved_results_free(struct saved_results *results);
+
+#endif

@@ -1,0 +1,137 @@
+/* The flags that shape a verdict, and printing it. */
+#include "commands/options/verdict_options.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "report/text/markdown.h"
+#include "report/text/verdict_text.h"
+#include "util/file.h"
+
+#define AT(field) offsetof(struct verdict_options, field)
+
+const struct flag verdict_flags[] = {
+    {"budget", "METRIC=5%", FLAG_LIST, AT(budgets),
+     .help = "how much worse a metric may get; repeatable"},
+    {"accept", "PATTERN", FLAG_LIST, AT(accept),
+     .help = "let a regression in this metric or cell through", .rare = true},
+    {"allow-missing", NULL, FLAG_SWITCH, AT(allow_missing),
+     .help = "don't reject names that the candidate lost", .rare = true},
+    {"all-metrics", NULL, FLAG_SWITCH, AT(all_metrics),
+     .help = "show the metrics that have no budget too", .rare = true},
+    {0},
+};
+
+const struct flag conclusion_flags[] = {
+    {"inconclusive", "pass|fail", FLAG_CHOICE, AT(inconclusive),
+     .help = "exit 0 or 1, not 3, when undecided",
+     .choices = (const char *const[]){"pass", "fail", NULL}},
+    {"json", NULL, FLAG_SWITCH, AT(json), .help = "print the verdict as JSON"},
+    {0},
+};
+
+static bool same_amount(const struct amount *a, const struct amount *b)
+{
+    return a->given == b->given && a->value == b->value;
+}
+
+static bool same_budgets(const struct budgets *given, const struct budgets *own)
+{
+    bool same = given->count == own->count;
+    for (size_t i = 0; same && i < own->count; i++) {
+        const struct budget *a = &given->items[i];
+        const struct budget *b = &own->items[i];
+        same = text_equals(a->metric, b->metric) && a->max_worse == b->max_worse &&
+               a->better == b->better && a->exact == b->exact &&
+               a->spread_multiplier == b->spread_multiplier && a->max_spread == b->max_spread &&
+               same_amount(&a->slack, &b->slack) && same_amount(&a->limit, &b->limit);
+    }
+    return same;
+}
+
+static bool replace_budgets(const struct text_list *flags, struct contract *contract, bool *changed,
+                            struct error *error)
+{
+    struct budgets budgets = {0};
+    bool ok = budgets_add_flags(&budgets, flags, error);
+    /* A flag that doesn't say which way is better keeps what the contract said. */
+    VECTOR_EACH (budget, &budgets)
+        VECTOR_EACH (own, &contract->budgets)
+            if (!budget->better && text_equals(budget->metric, own->metric))
+                budget->better = own->better;
+    *changed = !same_budgets(&budgets, &contract->budgets);
+    VECTOR_EACH (cell, &contract->cells) {
+        *changed |= cell->has_budgeted || cell->budgets.count;
+        cell->has_budgeted = false;
+        text_list_free(&cell->budgeted);
+        budgets_free(&cell->budgets);
+    }
+    budgets_free(&contract->budgets);
+    contract->budgets = budgets;
+    return ok;
+}
+
+bool verdict_options_apply(const struct verdict_options *options, struct contract *contract,
+                           struct error *error)
+{
+    bool changed = false;
+    if (options->budgets.count && !replace_budgets(&options->budgets, contract, &changed, error))
+        return false;
+    VECTOR_EACH (pattern, &options->accept) {
+        char *name = metric_expand_short_name(*pattern);
+        if (!text_list_has(&contract->accept, name)) {
+            text_list_add(&contract->accept, name);
+            changed = true;
+        }
+        free(name);
+    }
+    changed |= options->allow_missing && !contract->allow_missing;
+    contract->allow_missing |= options->allow_missing;
+    contract->amended |= changed && contract->bytes.data;
+    return true;
+}
+
+enum exit_code verdict_conclude(const struct verdict *verdict,
+                                const struct verdict_options *options, struct error *error)
+{
+    struct buffer out = {0};
+    if (options->json)
+        verdict_to_json(verdict, &out);
+    else
+        verdict_write_text(verdict, options->all_metrics, &out);
+    if (!print_output(&out, error))
+        return EXIT_ERROR;
+    enum inconclusive_as mapping = verdict_options_mapping(options);
+    enum exit_code code = verdict_exit_code(verdict, mapping);
+    if (mapping == INCONCLUSIVE_AS_PASS && code == EXIT_INCONCLUSIVE)
+        print_warning("--inconclusive pass does not apply: this run could not have failed");
+    return code;
+}
+
+/* A summary that can't be written must not turn a verdict into an error. */
+static void append_job_summary(const struct verdict *verdict)
+{
+    const char *path = getenv("GITHUB_STEP_SUMMARY");
+    if (!path || !*path)
+        return;
+    struct buffer page = {0};
+    buffer_append_char(&page, '\n');
+    verdict_write_markdown(verdict, &page);
+    if (page.failed)
+        out_of_memory();
+    int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+    bool written = file >= 0 && write_all(file, page.data, page.length);
+    if ((file >= 0 && close(file) != 0) || !written) {
+        struct error error;
+        error_set_errno(&error, "can't add to the job summary, %s", path);
+        print_warning("%s", error.message);
+    }
+    buffer_free(&page);
+}
+
+enum exit_code verdict_conclude_run(const struct verdict *verdict,
+                                    const struct verdict_options *options, struct error *error)
+{
+    append_job_summary(verdict);
+    return verdict_conclude(verdict, options, error);
+}

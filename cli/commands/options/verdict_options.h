@@ -1,0 +1,41 @@
+/* What the commands that end in a verdict share: the flags that shape it, and
+   printing it. */
+#ifndef TARE_COMMANDS_OPTIONS_VERDICT_OPTIONS_H
+#define TARE_COMMANDS_OPTIONS_VERDICT_OPTIONS_H
+
+#include "commands/command.h"
+#include "judge/verdict.h"
+
+struct verdict_options {
+    struct text_list budgets;
+    struct text_list accept;
+    bool allow_missing;
+    struct flag_count inconclusive;
+    bool json;
+    bool all_metrics;
+};
+extern const struct flag verdict_flags[];
+/* --inconclusive and --json, for the commands that call verdict_conclude. */
+extern const struct flag conclusion_flags[];
+
+/* Puts --budget, --accept and --allow-missing into the contract. If that changes one
+   that has its bytes already, it is marked as amended. */
+bool verdict_options_apply(const struct verdict_options *options, struct contract *contract,
+                           struct error *error);
+
+/* Prints the verdict as text or JSON, and gives the exit code. */
+enum exit_code verdict_conclude(const struct verdict *verdict,
+                                const struct verdict_options *options, struct error *error);
+
+/* The same for trials that have just run. In GitHub Actions it also appends the Markdown
+   report to the job's summary. */
+enum exit_code verdict_conclude_run(const struct verdict *verdict,
+                                    const struct verdict_options *options, struct error *error);
+
+static inline enum inconclusive_as verdict_options_mapping(const struct verdict_options *options)
+{
+    return options->inconclusive.given ? (enum inconclusive_as)options->inconclusive.value
+                                       : INCONCLUSIVE_AS_IS;
+}
+
+#endif

@@ -1,0 +1,133 @@
+/* A contract in memory: its defaults, its lifetime, and which budget applies where. */
+#include "contract/contract.h"
+
+#include "contract/contract_keys.h"
+#include "record/record.h"
+
+const char *const rule_names[] = {"paired", "spread", "unpaired", "none", NULL};
+
+void contract_init(struct contract *contract)
+{
+    *contract = (struct contract){.rounds = {10, 400}, .alpha = 0.05, .gate_performance = true};
+}
+
+static void free_keys(const struct key *key, void *owner)
+{
+    struct contract *contract = owner;
+    struct contract_cell *cell = owner;
+    for (; key->name; key++) {
+        void *field = (char *)owner + key->offset;
+        switch (key->type) {
+        case KEY_TEXT:
+        case KEY_ID:
+            replace_text(field, NULL);
+            break;
+        case KEY_TEXTS:
+            text_list_free(field);
+            break;
+        case KEY_ENV:
+            text_pairs_free(field);
+            break;
+        case KEY_BUDGETED:
+            text_list_free(&cell->budgeted);
+            break;
+        case KEY_EXPECT:
+            VECTOR_EACH (expectation, &cell->expect)
+                free(expectation->metric);
+            vector_free(&cell->expect);
+            break;
+        case KEY_BUDGETS:
+            budgets_free(field);
+            break;
+        case KEY_SIDE:
+            free_keys(side_keys, field);
+            break;
+        case KEY_SERVICES:
+            VECTOR_EACH (service, &contract->services)
+                free_keys(service_keys, service);
+            vector_free(&contract->services);
+            break;
+        case KEY_CELLS:
+            VECTOR_EACH (each, &contract->cells)
+                free_keys(cell_keys, each);
+            vector_free(&contract->cells);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+void contract_free(struct contract *contract)
+{
+    free_keys(contract_keys, contract);
+    buffer_free(&contract->bytes);
+    text_list_free(&contract->ungated_modes);
+    *contract = (struct contract){0};
+}
+
+void record_bind_contract(struct record *record, const struct contract *contract)
+{
+    replace_text(&record->contract.name, contract->name);
+    replace_text(&record->contract.sha256, contract->digest.hex);
+    buffer_truncate(&record->contract.bytes, 0);
+    buffer_append(&record->contract.bytes, contract->bytes.data, contract->bytes.length);
+}
+
+void contract_from_record(struct contract *contract, const struct record *record)
+{
+    static const enum rule rules[] = {[DESIGN_RANDOMIZED] = RULE_PAIRED,
+                                      [DESIGN_ALTERNATING] = RULE_SPREAD,
+                                      [DESIGN_BLOCKS] = RULE_UNPAIRED};
+    contract_init(contract);
+    contract->rule = rules[record->design];
+    if (contract->rule == RULE_SPREAD)
+        contract->rounds.most = 3;
+    VECTOR_EACH (trial, &record->trials)
+        if (trial->round > contract->rounds.most)
+            contract->rounds.most = trial->round;
+    if (contract->rule == RULE_SPREAD)
+        contract->rounds.least = contract->rounds.most;
+    VECTOR_EACH (cell, &record->cells)
+        vector_push(&contract->cells)->id = copy_text(cell->name);
+}
+
+bool contract_has_budgets(const struct contract *contract)
+{
+    VECTOR_EACH (cell, &contract->cells)
+        if (cell->budgets.count)
+            return true;
+    return contract->budgets.count > 0;
+}
+
+bool contract_cell_uses(const struct contract_cell *cell, const struct budget *budget)
+{
+    VECTOR_EACH (pattern, &cell->budgeted)
+        if (wildcard_matches(*pattern, budget->metric) ||
+            wildcard_matches(budget->metric, *pattern))
+            return true;
+    return !cell->has_budgeted;
+}
+
+const struct budget *contract_find_budget(const struct contract *contract,
+                                          const struct contract_cell *cell, const char *metric)
+{
+    const struct budget *own = budgets_find(&cell->budgets, metric);
+    bool listed = !cell->has_budgeted;
+    VECTOR_EACH (pattern, &cell->budgeted)
+        listed |= wildcard_matches(*pattern, metric);
+    return own || !listed ? own : budgets_find(&contract->budgets, metric);
+}
+
+bool contract_check_runnable(const struct contract *contract, const char *name, struct error *error)
+{
+    if (contract->rule != RULE_PAIRED && contract->rule != RULE_SPREAD)
+        return fail(error, "%s: a gate's rule is paired or spread, not %s", name,
+                    rule_names[contract->rule]);
+    VECTOR_EACH (cell, &contract->cells)
+        if (!cell->run &&
+            !(contract->sides[SIDE_REFERENCE].run && contract->sides[SIDE_CANDIDATE].run))
+            return fail(error, "%s:%zu: the cell \"%s\" has no \"run\" command", name, cell->line,
+                        cell->id);
+    return true;
+}

@@ -1,0 +1,130 @@
+/* A contract: what to run and how to judge it, fixed before the first trial.
+   It owns all that it points to. Optional texts are NULL. */
+#ifndef TARE_CONTRACT_CONTRACT_H
+#define TARE_CONTRACT_CONTRACT_H
+
+#include "contract/budget.h"
+#include "record/provenance.h"
+#include "util/digest.h"
+
+/* RULE_NONE measures the candidate alone and gives no verdict. */
+enum rule { RULE_PAIRED, RULE_SPREAD, RULE_UNPAIRED, RULE_NONE };
+extern const char *const rule_names[];
+
+struct contract_side {
+    char *label;
+    char *git;
+    char *build;
+    char *run; /* for the cells that have no command of their own */
+    char *image;
+    char *image_digest;
+    struct text_pairs env;
+};
+
+struct contract_service {
+    char *name;
+    char *start; /* NULL for one that tare does not start */
+    char *ready;
+    char *snapshot;
+    char *metrics;
+    double ready_timeout_seconds; /* 0 if not given */
+    struct text_pairs env;
+};
+
+struct expectation {
+    char *metric;
+    double value;
+};
+
+struct contract_cell {
+    char *id; /* written as `name` where it is free text */
+    char *run;
+    char *setup;
+    char *teardown;
+    char *prepare;
+    char *cleanup;
+    char *input;
+    char *parse;      /* a format's name, or "auto" */
+    char *cells_from; /* these two make it stand for a cell per benchmark; see listing.h */
+    char *suite;
+    const char *listed_name; /* for such a cell: the benchmark, and the index of the written cell */
+    size_t listed_from;
+    double timeout_seconds; /* 0 for none */
+    struct text_pairs env;
+    VECTOR(struct expectation) expect;
+    bool has_budgeted;
+    struct text_list budgeted; /* which of the contract's budgets apply; all if not given */
+    size_t line;               /* where it is written; not part of the text */
+    struct budgets budgets;    /* its own, which come before the contract's */
+};
+
+struct contract {
+    char *name;
+    enum rule rule;
+    struct round_limits {
+        uint64_t least, most;
+    } rounds;
+    double max_time_seconds; /* 0 for no limit */
+    uint64_t warmup;
+    double alpha;
+    bool gate_performance;
+    bool heap;
+    char *cpus;
+    bool allow_missing;
+    struct text_list accept;
+    struct contract_side sides[SIDE_COUNT];
+    VECTOR(struct contract_service) services;
+    VECTOR(struct contract_cell) cells;
+    struct budgets budgets;
+
+    /* Not part of the text. */
+    struct buffer bytes;
+    struct digest digest;
+    bool amended;                     /* budgets were given at judging time */
+    bool from_krabka;                 /* see formats/krabka.h */
+    const char *const *shown_metrics; /* of those with no budget; NULL for all */
+    struct text_list ungated_modes;   /* krabka's modes that don't gate performance */
+};
+
+/* The defaults: paired, 10 to 400 rounds, alpha 0.05, performance gated. */
+void contract_init(struct contract *contract);
+void contract_free(struct contract *contract);
+
+/* Reads and checks YAML or JSON, keeping the bytes and their digest. Messages start
+   "NAME:LINE:COLUMN". The caller frees the contract even after a failure. */
+bool contract_parse(const char *bytes, size_t length, const char *name, struct contract *contract,
+                    struct error *error);
+
+/* Whether the text may be written as a cell's `id`: a-z, 0-9 and - alone. */
+bool contract_id_is_plain(const char *id);
+
+/* For a contract that was built from flags: checks it as a written one is checked, and
+   gives it bytes (JSON that contract_parse reads back) and their digest. */
+bool contract_seal(struct contract *contract, struct error *error);
+
+/* Refuses a contract that can be judged by but not run: one with a cell that has no
+   command, or under a rule that has no schedule. */
+bool contract_check_runnable(const struct contract *contract, const char *name,
+                             struct error *error);
+
+struct record;
+
+/* Puts the contract's name, digest and bytes into the record. */
+void record_bind_contract(struct record *record, const struct contract *contract);
+
+/* For a record that has no contract: its cells and rounds, the rule that its design
+   allows, and no budgets. */
+void contract_from_record(struct contract *contract, const struct record *record);
+
+/* Whether any budget is written, for the contract or for a cell. */
+bool contract_has_budgets(const struct contract *contract);
+
+/* The budget for a metric in a cell, or NULL: the cell's own before the contract's, and
+   among those a full name before the longest wildcard. */
+const struct budget *contract_find_budget(const struct contract *contract,
+                                          const struct contract_cell *cell, const char *metric);
+
+/* Whether one of the contract's budgets applies to a cell. */
+bool contract_cell_uses(const struct contract_cell *cell, const struct budget *budget);
+
+#endif

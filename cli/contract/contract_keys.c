@@ -1,0 +1,83 @@
+/* The keys of a contract. docs/contracts.md says what each means. */
+#include "contract/contract_keys.h"
+
+#include "contract/contract.h"
+
+const struct key contract_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct contract, name)},
+    {"rule", KEY_RULE, offsetof(struct contract, rule)},
+    {"rounds", KEY_ROUNDS, offsetof(struct contract, rounds)},
+    {"max_time", KEY_DURATION, offsetof(struct contract, max_time_seconds)},
+    {"warmup", KEY_COUNT, offsetof(struct contract, warmup)},
+    {"alpha", KEY_NUMBER, offsetof(struct contract, alpha)},
+    {"gate_performance", KEY_BOOL, offsetof(struct contract, gate_performance)},
+    {"heap", KEY_BOOL, offsetof(struct contract, heap)},
+    {"cpus", KEY_TEXT, offsetof(struct contract, cpus)},
+    {"allow_missing", KEY_BOOL, offsetof(struct contract, allow_missing)},
+    {"accept", KEY_TEXTS, offsetof(struct contract, accept)},
+    {"reference", KEY_SIDE, offsetof(struct contract, sides[SIDE_REFERENCE])},
+    {"candidate", KEY_SIDE, offsetof(struct contract, sides[SIDE_CANDIDATE])},
+    {"services", KEY_SERVICES, 0},
+    {"cells", KEY_CELLS, 0},
+    {"budgets", KEY_BUDGETS, offsetof(struct contract, budgets)},
+    {0},
+};
+
+const struct key side_keys[] = {
+    {"label", KEY_TEXT, offsetof(struct contract_side, label)},
+    {"git", KEY_TEXT, offsetof(struct contract_side, git)},
+    {"build", KEY_TEXT, offsetof(struct contract_side, build)},
+    {"run", KEY_TEXT, offsetof(struct contract_side, run)},
+    {"image", KEY_TEXT, offsetof(struct contract_side, image)},
+    {"image_digest", KEY_TEXT, offsetof(struct contract_side, image_digest)},
+    {"env", KEY_ENV, offsetof(struct contract_side, env)},
+    {0},
+};
+
+const struct key service_keys[] = {
+    {"name", KEY_TEXT, offsetof(struct contract_service, name)},
+    {"start", KEY_TEXT, offsetof(struct contract_service, start)},
+    {"ready", KEY_TEXT, offsetof(struct contract_service, ready)},
+    {"ready_timeout", KEY_DURATION, offsetof(struct contract_service, ready_timeout_seconds)},
+    {"snapshot", KEY_TEXT, offsetof(struct contract_service, snapshot)},
+    {"metrics", KEY_TEXT, offsetof(struct contract_service, metrics)},
+    {"env", KEY_ENV, offsetof(struct contract_service, env)},
+    {0},
+};
+
+const struct key cell_keys[] = {
+    {"id", KEY_ID, offsetof(struct contract_cell, id)},
+    {"name", KEY_FREE_ID, offsetof(struct contract_cell, id)},
+    {"run", KEY_TEXT, offsetof(struct contract_cell, run)},
+    {"setup", KEY_TEXT, offsetof(struct contract_cell, setup)},
+    {"teardown", KEY_TEXT, offsetof(struct contract_cell, teardown)},
+    {"prepare", KEY_TEXT, offsetof(struct contract_cell, prepare)},
+    {"cleanup", KEY_TEXT, offsetof(struct contract_cell, cleanup)},
+    {"input", KEY_TEXT, offsetof(struct contract_cell, input)},
+    {"parse", KEY_TEXT, offsetof(struct contract_cell, parse)},
+    {"cells_from", KEY_TEXT, offsetof(struct contract_cell, cells_from)},
+    {"suite", KEY_TEXT, offsetof(struct contract_cell, suite)},
+    {"timeout", KEY_DURATION, offsetof(struct contract_cell, timeout_seconds)},
+    {"env", KEY_ENV, offsetof(struct contract_cell, env)},
+    {"expect", KEY_EXPECT, 0},
+    {"budgeted", KEY_BUDGETED, 0},
+    {"budgets", KEY_BUDGETS, offsetof(struct contract_cell, budgets)},
+    {0},
+};
+
+const struct key budget_keys[] = {
+    {"max_worse", KEY_PERCENT, offsetof(struct budget, max_worse)},
+    {"better", KEY_DIRECTION, offsetof(struct budget, better)},
+    {"slack", KEY_AMOUNT, offsetof(struct budget, slack)},
+    {"limit", KEY_AMOUNT, offsetof(struct budget, limit)},
+    {"exact", KEY_BOOL, offsetof(struct budget, exact)},
+    {"spread_multiplier", KEY_NUMBER, offsetof(struct budget, spread_multiplier)},
+    {"max_spread", KEY_PERCENT, offsetof(struct budget, max_spread)},
+    {0},
+};
+
+const struct key round_keys[] = {
+    {"min", KEY_COUNT, offsetof(struct round_limits, least)},
+    {"max", KEY_COUNT, offsetof(struct round_limits, most)},
+    {0},
+};

@@ -1,0 +1,26 @@
+/* Cells that are found by listing a suite's benchmarks. The contract has one cell that says
+   how to list them, and the record keeps the names that were found, so that both together
+   say which trials are owed. */
+#ifndef TARE_CONTRACT_LISTING_H
+#define TARE_CONTRACT_LISTING_H
+
+#include "contract/contract.h"
+#include "record/record.h"
+
+static inline bool contract_cell_lists(const struct contract_cell *cell)
+{
+    return !cell->listed_name && (cell->cells_from || cell->suite);
+}
+
+bool contract_lists_cells(const struct contract *contract);
+
+/* Whether two records listed the same names. */
+bool listings_equal(const struct record *a, const struct record *b);
+
+/* A contract with a cell for each listed name, called NAME if the contract has only the one
+   cell and else CELL/NAME. It points into both arguments, and is freed by the call below. */
+struct contract *contract_with_listed_cells(const struct contract *contract,
+                                            const struct record *record);
+void listed_contract_free(struct contract *listed);
+
+#endif

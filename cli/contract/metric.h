@@ -1,0 +1,68 @@
+/* What a metric's name means: its unit, which way is better, and where its
+   values come from. */
+#ifndef TARE_CONTRACT_METRIC_H
+#define TARE_CONTRACT_METRIC_H
+
+#include <stdbool.h>
+
+#include "base/quantity.h"
+
+enum direction { BETTER_UNKNOWN, BETTER_LOWER, BETTER_HIGHER };
+extern const char *const direction_names[];
+
+enum metric_source {
+    SOURCE_UNKNOWN,
+    SOURCE_PROCESS, /* the process tree, or a service's */
+    SOURCE_HEAP,
+    SOURCE_STAGE,
+    SOURCE_COUNTER,
+    SOURCE_GAUGE,
+    SOURCE_HISTOGRAM,
+    SOURCE_TIMER,
+    SOURCE_WORKLOAD,  /* the JSON line that a workload prints */
+    SOURCE_BENCHMARK, /* another tool's result */
+};
+extern const char *const metric_source_names[];
+
+struct metric {
+    const char *name;
+    char *unit; /* a name from unit_name(), or a foreign one such as "cycles" */
+    enum direction better;
+    enum metric_source source;
+    bool exact;   /* its file says that it does not vary */
+    char *absent; /* why trials lack it, or NULL */
+};
+
+/* What a name says by itself. */
+struct metric_meaning {
+    enum unit unit;
+    enum direction better;
+    enum metric_source source;
+};
+
+/* Knows tare's own metrics, also under `stage.NAME.` and `service.NAME.`, and
+   otherwise follows the name's ending: `_seconds`, `_bytes`, `_per_second`. */
+struct metric_meaning metric_meaning_of(const char *name);
+
+/* Whether a program's own name would collide with one of tare's, and so needs
+   `user.` before it. */
+bool metric_name_is_reserved(const char *name);
+
+struct suggestion;
+void metric_offer_built_in_names(struct suggestion *suggestion);
+
+/* The full name for `wall`, `cpu` or `rss`, also after a stage's or a service's
+   prefix; else a copy of `name`. The caller frees it. */
+char *metric_expand_short_name(const char *name);
+
+/* Whether a short table shows it even without a budget. */
+bool metric_is_headline(const struct metric *metric);
+
+/* Whether it is one of the many series of an engine hub, a checkpoint recorder or the like. */
+bool metric_is_from_probe(const char *name);
+
+/* Whether the metric is a resident set size, which varies by some hundred KiB
+   between identical runs. */
+bool metric_is_rss(const char *name);
+
+#endif

@@ -1,0 +1,313 @@
+/* Reads CSV with a row per sample or per revision, and a column per metric. */
+#include <math.h>
+#include <strings.h>
+
+#include "formats/core/lines.h"
+#include "formats/csv/csv_columns.h"
+#include "formats/csv/csv_number.h"
+#include "formats/writers.h"
+#include "util/bounds.h"
+#include "util/timestamp.h"
+#include "util/units.h"
+
+struct reader {
+    struct import import;
+    struct csv_table table;
+    struct csv_columns columns;
+    const struct csv_row *row;
+    struct name_table groups;      /* of rows with one cell, side and revision */
+    VECTOR(size_t) first_of_group; /* an index into the trials */
+};
+
+/* "" where the file has no such column. */
+static const char *field_of(const struct reader *reader, enum role role)
+{
+    size_t column = reader->columns.by_role[role];
+    return column == NAME_NOT_FOUND ? ""
+                                    : csv_unguarded(csv_field(&reader->table, reader->row, column));
+}
+
+static bool read_side(const char *text, enum side *side, struct error *error)
+{
+    static const char *const names[][4] = {
+        [SIDE_REFERENCE] = {"reference", "old", "before", "baseline"},
+        [SIDE_CANDIDATE] = {"candidate", "new", "after", "contender"}};
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        for (size_t j = 0; j < COUNT_OF(names[i]); j++) {
+            if (strcasecmp(text, names[i][j]) == 0) {
+                *side = (enum side)i;
+                return true;
+            }
+        }
+    }
+    return fail(error, "the side is \"%.60s\"; expected reference or candidate", text);
+}
+
+/* Where no number shows the decimal mark, the delimiter may: a file has semicolons because
+   its commas are decimal. */
+static unsigned choose_mark(const struct reader *reader, const struct csv_column *column,
+                            const struct csv_number *number)
+{
+    if (!csv_number_is_ambiguous(number))
+        return number->marks == MARK_COMMA ? MARK_COMMA : MARK_POINT;
+    if (column->marks)
+        return column->marks == (MARK_POINT | MARK_COMMA) ? 0 : column->marks;
+    bool has_comma = strchr(number->text, ',') != NULL;
+    if (reader->table.delimiter == ';')
+        return has_comma ? MARK_COMMA : 0;
+    return has_comma ? 0 : MARK_POINT;
+}
+
+static bool read_value(struct reader *reader, const struct csv_column *column, const char *field,
+                       struct trial *trial, struct error *error)
+{
+    struct csv_number number;
+    if (csv_is_absent(field) || !csv_number_parse(field, &number)) {
+        if (!trial->failure)
+            record_mark_absent(reader->import.record,
+                               reader->import.record->metrics.items[column->measure.metric].name,
+                               "the file has no number for it");
+        return true;
+    }
+    unsigned mark = choose_mark(reader, column, &number);
+    if (!mark)
+        return fail(error,
+                    "\"%s\" is ambiguous: its mark could be decimal or part thousands; "
+                    "write it without thousands marks, or with another count of decimals",
+                    field);
+    bool has_unit = number.unit || strchr(field, '%');
+    if (has_unit ? number.unit != column->unit : column->unit_in_fields)
+        return fail(error, "\"%s\" %s, but the column is in %s", field,
+                    has_unit ? "is in another unit" : "has no unit", unit_name(column->unit));
+    csv_number_settle(&number, mark);
+    bool scales_itself = number.unit || number.scale.exponent;
+    struct measure measure = {column->measure.metric,
+                              scales_itself ? number.scale : column->measure.scale};
+    import_set(&reader->import, trial, measure, number.text, strlen(number.text));
+    return true;
+}
+
+static bool read_time(const struct csv_column *column, const char *field, struct trial *trial,
+                      struct error *error)
+{
+    time_t when;
+    if (!date_parse(field, column->date_order, &when))
+        return fail(error, "\"%.60s\" is no date; write it as 2026-10-22T23:10:07Z%s", field,
+                    csv_is_number(field) ? ", or if it is a duration, give the column a unit, as "
+                                           "in \"time (ms)\""
+                                         : "");
+    text_pairs_set(&trial->notes, "time", timestamp_format(when).text);
+    return true;
+}
+
+static bool read_round(const char *field, struct trial *trial, struct error *error)
+{
+    uint64_t round;
+    if (!parse_count(field, &round, error))
+        return false;
+    trial->round = (uint32_t)round;
+    return round < MOST_ROUNDS || fail(error, "%s is past the limit of %d", field, MOST_ROUNDS);
+}
+
+static bool read_summary(const char *field, struct trial *trial, struct error *error)
+{
+    uint64_t count;
+    if (!parse_count(field, &count, error))
+        return false;
+    import_summary(trial, count, NAN, NAN);
+    return true;
+}
+
+static bool read_field(struct reader *reader, const struct csv_column *column, const char *field,
+                       struct trial *trial, struct error *error)
+{
+    unsigned design;
+    if (column->varies) {
+        struct csv_column own = csv_column_in_row(column, field_of(reader, ROLE_NAME),
+                                                  field_of(reader, ROLE_UNIT), &reader->import);
+        bool ok = read_value(reader, &own, field, trial, error);
+        free(own.name);
+        return ok && record_check_limits(reader->import.record, error);
+    }
+    if (column->role == ROLE_METRIC)
+        return read_value(reader, column, field, trial, error);
+    if (!*field)
+        return true;
+    switch (column->role) {
+    case ROLE_ROUND:
+        return read_round(field, trial, error);
+    case ROLE_ORDER:
+        return parse_count(field, &trial->order, error);
+    case ROLE_DESIGN:
+        if (!text_choose(field, design_names, &design, error))
+            return false;
+        reader->import.record->design = design;
+        return true;
+    case ROLE_TIME:
+        return read_time(column, field, trial, error);
+    case ROLE_SUMMARY:
+        return read_summary(field, trial, error);
+    case ROLE_REVISION:
+    case ROLE_STATUS:
+    case ROLE_NOTE:
+        text_pairs_set(&trial->notes, column->role == ROLE_REVISION ? "revision" : column->name,
+                       csv_unguarded(field));
+        return true;
+    default:
+        return true;
+    }
+}
+
+/* Text that varies within a cell of one revision may tell benchmarks apart, which would then
+   be pooled. */
+static void warn_of_pooling(struct reader *reader, const struct trial *trial)
+{
+    const struct record *record = reader->import.record;
+    const char *revision = field_of(reader, ROLE_REVISION);
+    if (!trial->notes.count || trial->failure)
+        return;
+    char *key = format_text("%u %d %s", trial->cell, (int)trial->side,
+                            *revision ? revision : field_of(reader, ROLE_TIME));
+    size_t group = name_table_intern(&reader->groups, key);
+    free(key);
+    if (group == reader->first_of_group.count)
+        *vector_push(&reader->first_of_group) = record->trials.count - 1;
+    const struct trial *first = &record->trials.items[reader->first_of_group.items[group]];
+    VECTOR_EACH (note, &trial->notes) {
+        /* A history keeps machines and branches apart by itself. */
+        bool is_label =
+            text_find(JSON_KEYS("time", "machine", "host", "branch"), note->key) != NAME_NOT_FOUND;
+        if (!(is_label && (*revision || *field_of(reader, ROLE_TIME))) &&
+            !text_equals(note->value, text_pairs_get(&first->notes, note->key)))
+            import_warn(&reader->import,
+                        "rows that differ in \"%.60s\" are samples of one "
+                        "benchmark; name that column \"cell\" if it tells benchmarks apart",
+                        note->key);
+    }
+}
+
+/* NULL for a row that completed. */
+static const char *failure_of(const struct reader *reader)
+{
+    const char *failure = field_of(reader, ROLE_FAILURE);
+    const char *status = field_of(reader, ROLE_STATUS);
+    if (reader->columns.is_own)
+        return *failure ? failure : NULL;
+    if (!csv_is_absent(failure) && !IS_WORD(failure, "0", "false", "no"))
+        return failure;
+    return IS_WORD(status, "fail", "failed", "failure", "error", "crashed", "skip", "skipped",
+                   "timeout")
+               ? status
+               : NULL;
+}
+
+static bool read_row(struct reader *reader, struct error *error)
+{
+    const size_t *by_role = reader->columns.by_role;
+    const char *name =
+        by_role[ROLE_CELL] == NAME_NOT_FOUND ? "default" : field_of(reader, ROLE_CELL);
+    enum side side = SIDE_CANDIDATE;
+    uint32_t cell;
+    struct span cell_name = reader->columns.is_own ? (struct span){name, strlen(name)}
+                                                   : span_between(name, name + strlen(name));
+    if (!cell_name.length)
+        return fail(error, "the row names no cell");
+    if ((by_role[ROLE_SIDE] != NAME_NOT_FOUND &&
+         !read_side(field_of(reader, ROLE_SIDE), &side, error)) ||
+        !import_cell(&reader->import, cell_name.start, cell_name.length, NULL, &cell, error))
+        return false;
+    struct trial *trial = import_trial(&reader->import, cell, side, error);
+    if (!trial)
+        return false;
+    trial->failure = copy_text(failure_of(reader));
+    for (size_t i = 0; i < reader->columns.list.count; i++) {
+        const struct csv_column *column = &reader->columns.list.items[i];
+        if (!read_field(reader, column, csv_field(&reader->table, reader->row, i), trial, error))
+            return fail_within(error, "under \"%.200s\"", column->heading);
+    }
+    warn_of_pooling(reader, trial);
+    return true;
+}
+
+static void count_rounds_from_one(struct record *record)
+{
+    bool from_zero = false;
+    VECTOR_EACH (trial, &record->trials)
+        from_zero |= trial->round == 0;
+    VECTOR_EACH (trial, &record->trials)
+        trial->round += from_zero;
+}
+
+/* A file of one revision is that revision's result, from the earliest of its times. */
+static void keep_provenance(struct record *record)
+{
+    const char *earliest = NULL;
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        const char *revision = NULL;
+        size_t changes = 0;
+        VECTOR_EACH (trial, &record->trials) {
+            const char *own = text_pairs_get(&trial->notes, "revision");
+            const char *time = text_pairs_get(&trial->notes, "time");
+            if (time && (!earliest || strcmp(time, earliest) < 0))
+                earliest = time;
+            if (trial->side == side && !text_equals(own, revision)) {
+                revision = own;
+                changes++;
+            }
+        }
+        replace_text(&record->provenance.subjects[side].revision, changes == 1 ? revision : NULL);
+    }
+    replace_text(&record->provenance.started_at, earliest);
+}
+
+/* A spreadsheet's last rows may add up the others, and are no samples. Gives whether it
+   dropped one. */
+static bool drop_total(const struct input *input, struct reader *reader)
+{
+    struct csv_table *table = &reader->table;
+    const struct csv_row *last = &table->rows.items[table->rows.count - 1];
+    const char *label = csv_field(table, last, 0);
+    bool is_total = IS_WORD(label, "total", "totals", "grand total", "average");
+    for (const struct csv_row *row = table->rows.items + table->header; row < last; row++)
+        is_total &= !text_equals(label, csv_field(table, row, 0));
+    if (!is_total || table->rows.count < table->header + 3)
+        return false;
+    import_warn(&reader->import,
+                "%s:%zu: the row \"%s\" is taken to sum up the others, and is left out",
+                input->name, last->line, label);
+    table->rows.count--;
+    return true;
+}
+
+static bool read_text(const struct input *input, struct record *record, struct error *error)
+{
+    struct reader reader = {.import = import_begin(record, "CSV")};
+    bool ok = csv_table_read(input, &reader.table, error);
+    size_t doubtful = ok ? csv_table_doubtful_line(&reader.table) : 0;
+    if (doubtful)
+        import_warn(&reader.import,
+                    "%s:%zu: line %zu is taken as the header, and all above it is left out",
+                    input->name, doubtful, reader.table.rows.items[reader.table.header].line);
+    for (bool more = ok && !text_starts_with(input->text, CSV_OWN_COLUMNS); more;)
+        more = drop_total(input, &reader);
+    ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error);
+    for (size_t i = reader.table.header + 1; ok && i < reader.table.rows.count; i++) {
+        reader.row = &reader.table.rows.items[i];
+        ok =
+            read_row(&reader, error) || fail_within(error, "%s:%zu", input->name, reader.row->line);
+    }
+    count_rounds_from_one(record);
+    keep_provenance(record);
+    name_table_free(&reader.groups);
+    vector_free(&reader.first_of_group);
+    csv_columns_free(&reader.columns);
+    csv_table_free(&reader.table);
+    return import_end(&reader.import, ok, input->name, error);
+}
+
+const struct format csv_format = {
+    .name = "csv",
+    .detect = csv_table_detect,
+    .read = read_text,
+    .write = csv_write_record,
+};

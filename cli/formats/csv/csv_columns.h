@@ -1,0 +1,58 @@
+/* What each column of a CSV file holds, from its name and a look at all its fields. */
+#ifndef TARE_FORMATS_CSV_CSV_COLUMNS_H
+#define TARE_FORMATS_CSV_CSV_COLUMNS_H
+
+#include "formats/core/dates.h"
+#include "formats/core/import.h"
+#include "formats/csv/csv_table.h"
+
+enum role {
+    ROLE_CELL,
+    ROLE_SIDE,
+    ROLE_ROUND,
+    ROLE_ORDER,
+    ROLE_DESIGN,
+    ROLE_TIME,
+    ROLE_REVISION,
+    ROLE_FAILURE,
+    ROLE_SUMMARY,
+    ROLE_UNIT,
+    ROLE_STATUS,
+    ROLE_NAME,   /* of the row's metric */
+    ROLE_METRIC, /* this and those after it may occur many times */
+    ROLE_NOTE,
+    ROLE_NONE, /* row numbers, or nothing at all */
+};
+
+struct csv_column {
+    const char *heading;
+    enum role role;
+    char *name; /* of its metric or note */
+    struct measure measure;
+    enum unit unit; /* UNIT_COUNT where neither the heading nor a field gives one */
+    bool unit_in_fields;
+    bool varies;    /* each row says what it measures, or in which unit */
+    unsigned marks; /* the decimal marks that its numbers use, or else the file's */
+    enum date_order date_order;
+};
+
+struct csv_columns {
+    VECTOR(struct csv_column) list;
+    bool is_own;                 /* tare wrote the file, so its names stand as they are */
+    size_t by_role[ROLE_METRIC]; /* NAME_NOT_FOUND where there is none */
+};
+
+/* Adds the metrics to the record. The caller frees the columns even after a failure. */
+bool csv_columns_find(const struct input *input, const struct csv_table *table,
+                      struct import *import, struct csv_columns *columns, struct error *error);
+void csv_columns_free(struct csv_columns *columns);
+
+/* A column that varies, as it is in a row with that metric and unit, of which either may be "".
+   The caller frees its name. */
+struct csv_column csv_column_in_row(const struct csv_column *column, const char *metric,
+                                    const char *unit, struct import *import);
+
+/* The field without the apostrophe that keeps a spreadsheet from running it. */
+const char *csv_unguarded(const char *field);
+
+#endif

@@ -1,0 +1,32 @@
+/* The formats of the krabka broker's performance gate: its contract and its record. */
+#ifndef TARE_FORMATS_KRABKA_KRABKA_H
+#define TARE_FORMATS_KRABKA_KRABKA_H
+
+#include "contract/contract.h"
+#include "record/record.h"
+#include "record/resources.h"
+
+struct json_object;
+
+extern const char *const krabka_modes[];
+
+/* The six that it judges. */
+extern const char *const krabka_metrics[];
+
+/* Whether bytes that may be either kind of contract are krabka's. */
+bool krabka_is_contract(const char *bytes, size_t length);
+
+/* As contract_parse. The contract can be judged by, but has no commands to run. */
+bool krabka_parse_contract(const char *bytes, size_t length, const char *name,
+                           struct contract *contract, struct error *error);
+
+/* Sets a trial's values from a workload's result, all of whose keys are required, and from
+   what the brokers used. */
+bool krabka_read_workload(struct json_object *result, struct record *record, struct trial *trial,
+                          struct error *error);
+void krabka_set_use(struct record *record, struct trial *trial, struct resource_use use);
+
+/* Adds the keys of all that krabka requires of a provenance and this one lacks. */
+void krabka_list_lacking(const struct provenance *provenance, struct text_list *lacking);
+
+#endif

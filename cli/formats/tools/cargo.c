@@ -1,0 +1,253 @@
+/* Reads what `cargo bench` prints: libtest's lines and criterion's, which one run may mix.
+   Both give only summaries. */
+#include <math.h>
+
+#include "formats/core/suite_log.h"
+#include "formats/tools/criterion_folder.h"
+
+struct reader {
+    struct suite_log log;
+    struct span previous;  /* the last line that was not empty */
+    uint64_t sample_count; /* that criterion announced */
+    struct trial *latest;  /* the result on the line before */
+};
+
+/* "test NAME ... REST" */
+static bool split_test(struct span line, struct span *name, struct span *rest)
+{
+    return span_starts_with(line, "test ") &&
+           span_split(span_between(line.start + strlen("test "), span_end(line)), " ...", name,
+                      rest);
+}
+
+/* "NAME time: [REST". A change since the last run has the same shape, in percent. */
+static bool split_estimate(struct span line, const char *key, struct span *name, struct span *rest)
+{
+    const char *open = memrchr(line.start, '[', line.length);
+    if (!open)
+        return false;
+    struct span head = span_between(line.start, open);
+    *rest = span_between(open + 1, span_end(line));
+    if (head.length < strlen(key) || memcmp(span_end(head) - strlen(key), key, strlen(key)) != 0)
+        return false;
+    *name = span_between(head.start, span_end(head) - strlen(key));
+    return decimal_length(rest->start) && !memchr(rest->start, '%', rest->length);
+}
+
+static bool detect_criterion(const struct input *input)
+{
+    struct lines lines = {input->text, 0};
+    for (struct span line, name, rest; lines_next(&lines, &line);)
+        if (split_estimate(line, "time:", &name, &rest) ||
+            (span_starts_with(line, "Benchmarking ") &&
+             span_split(line, ": Warming up for ", &name, &rest)))
+            return true;
+    return false;
+}
+
+static bool detect_libtest(const struct input *input)
+{
+    struct lines lines = {input->text, 0};
+    for (struct span line, name, rest; lines_next(&lines, &line);)
+        if (split_test(line, &name, &rest) && span_starts_with(rest, "bench:"))
+            return true;
+    return strstr(input->text, "\nbench: ") && strstr(input->text, "/iter (+/- ");
+}
+
+/* A number with libtest's commas between thousands, in the base unit. */
+static bool parse_grouped(struct span word, struct scale scale, struct value *value,
+                          struct error *error)
+{
+    struct buffer digits = {0};
+    bool ok = true;
+    for (size_t i = 0; i < word.length; i++) {
+        if (word.start[i] != ',')
+            buffer_append_char(&digits, word.start[i]);
+        else
+            ok &= strspn(word.start + i + 1, "0123456789") == 3;
+    }
+    ok = ok && digits.length && decimal_length(buffer_text(&digits)) == digits.length;
+    if (ok)
+        *value = decimal_read(digits.data, digits.length, scale);
+    buffer_free(&digits);
+    return ok || fail(error, "\"%.*s\" is not a number", SPAN_SHOWN(word));
+}
+
+/* Takes a number and its unit off `rest`. `per` follows the unit, as in "/iter". */
+static bool take_value(struct reader *reader, struct span *rest, const char *per,
+                       struct value *value, struct scale *scale, struct error *error)
+{
+    struct span number = span_take_word(rest);
+    struct span unit = span_take_word(rest);
+    if (!unit.length)
+        return fail(error, "expected a number and its unit; is the line cut short?");
+    struct buffer label = {0};
+    buffer_printf(&label, "%.*s%s", SPAN_SHOWN(unit), per);
+    /* criterion counts elements as "elem/s", "Kelem/s" and so on. */
+    const char *prefix = strchr("KMG", *unit.start);
+    bool counts_items = text_equals(buffer_text(&label) + (prefix != NULL), "elem/s");
+    const char *text = counts_items ? "items/s" : buffer_text(&label);
+    struct measure measure = import_measure(&reader->log.import, text, strlen(text));
+    buffer_free(&label);
+    if (counts_items && prefix)
+        measure.scale.exponent = 3 * (4 - (int)strlen(prefix));
+    *scale = measure.scale;
+    bool ok = parse_grouped(number, measure.scale, value, error);
+    value->metric = measure.metric;
+    return ok;
+}
+
+/* "1,234 ns/iter (+/- 56) = 78 MB/s" */
+static bool read_libtest(struct reader *reader, struct span name, struct span rest,
+                         struct error *error)
+{
+    struct span time;
+    struct span deviation;
+    struct value center;
+    struct value spread;
+    struct scale scale;
+    if (!span_split(rest, "(+/-", &time, &rest) || !span_split(rest, ")", &deviation, &rest))
+        return fail(error, "expected \"(+/- N)\" after the result; is the line cut short?");
+    time = span_between(time.start + strlen("bench:"), span_end(time));
+    struct trial *trial = suite_log_trial(&reader->log, name, error);
+    if (!trial || !take_value(reader, &time, "", &center, &scale, error) ||
+        !parse_grouped(deviation, scale, &spread, error))
+        return false;
+    trial_set(trial, center);
+    import_summary(trial, 0, value_as_double(&center) - value_as_double(&spread),
+                   value_as_double(&center) + value_as_double(&spread));
+    if (!span_equals(span_take_word(&rest), "="))
+        return true;
+    if (!take_value(reader, &rest, "", &center, &scale, error))
+        return false;
+    trial_set(trial, center);
+    return true;
+}
+
+/* "1.2 ns 1.3 ns 1.4 ns]": an estimate between its bounds. */
+static bool take_estimate(struct reader *reader, struct span rest, const char *per,
+                          struct value values[3], struct error *error)
+{
+    struct span after;
+    struct scale scale;
+    if (!span_split(rest, "]", &rest, &after))
+        return fail(error, "the estimate has no closing \"]\"; is the line cut short?");
+    for (size_t i = 0; i < 3; i++)
+        if (!take_value(reader, &rest, per, &values[i], &scale, error))
+            return false;
+    return (values[0].metric == values[1].metric && values[1].metric == values[2].metric) ||
+           fail(error, "the estimate's units disagree; was the file saved in another encoding?");
+}
+
+static bool read_criterion(struct reader *reader, struct span name, struct span rest,
+                           struct error *error)
+{
+    /* A long name has a line of its own. */
+    if (!name.length)
+        name = reader->log.running.length ? reader->log.running : reader->previous;
+    if (!name.length)
+        return fail(error, "the estimate has no benchmark's name before it");
+    if (memmem(rest.start, rest.length, " \xb5s", strlen(" \xb5s")) ||
+        memmem(rest.start, rest.length, " ?s", strlen(" ?s")) ||
+        memmem(rest.start, rest.length, "\u00c2\u00b5s", strlen("\u00c2\u00b5s")) ||
+        memmem(rest.start, rest.length, "\u252c\u2561s", strlen("\u252c\u2561s")))
+        return fail(error, "the \u00b5 of a unit is garbled; save the output as UTF-8");
+    struct value values[3];
+    if (!take_estimate(reader, rest, "/iter", values, error) ||
+        !(reader->latest = suite_log_trial(&reader->log, name, error)))
+        return false;
+    trial_set(reader->latest, values[1]);
+    import_summary(reader->latest, reader->sample_count, value_as_double(&values[0]),
+                   value_as_double(&values[2]));
+    reader->sample_count = 0;
+    return true;
+}
+
+/* "Benchmarking NAME: Collecting 100 samples in …" */
+static void read_progress(struct reader *reader, struct span line)
+{
+    struct span rest;
+    line = span_between(line.start + strlen("Benchmarking "), span_end(line));
+    if (span_split(line, ": Collecting ", &reader->log.running, &rest))
+        reader->sample_count = strtoull(rest.start, NULL, 10);
+    else if (!span_split(line, ": Warming up ", &reader->log.running, &rest) &&
+             !span_split(line, ": Analyzing", &reader->log.running, &rest))
+        reader->log.running = line;
+}
+
+/* "Running benches/a.rs (target/release/deps/a-HASH)"; the hash changes between builds. */
+static void read_target(struct reader *reader, struct span line)
+{
+    struct span before;
+    struct span program;
+    if (!span_split(line, "deps", &before, &program) || !program.length)
+        return;
+    const char *hash = memrchr(program.start + 1, '-', program.length - 1);
+    program = span_between(program.start + 1, hash ? hash : span_end(program));
+    buffer_truncate(&reader->log.qualifiers, 0);
+    buffer_printf(&reader->log.qualifiers, "%.*s" QUALIFIER_END, SPAN_SHOWN(program));
+    reader->log.running.length = 0;
+    reader->log.failed = false;
+}
+
+static bool read_line(struct reader *reader, struct span line, struct error *error)
+{
+    struct span name;
+    struct span rest;
+    struct trial *latest = reader->latest;
+    reader->latest = NULL;
+    if (split_test(line, &name, &rest)) {
+        if (span_starts_with(rest, "bench:"))
+            return read_libtest(reader, name, rest, error);
+        if (span_equals(rest, "FAILED"))
+            return suite_log_failure(&reader->log, name, line, error);
+        if (!span_starts_with(rest, "ignored") && !span_equals(rest, "ok"))
+            reader->log.running = name;
+    } else if (span_starts_with(line, "bench:") && reader->log.running.length) {
+        return read_libtest(reader, reader->log.running, line, error);
+    } else if (split_estimate(line, "time:", &name, &rest)) {
+        return read_criterion(reader, name, rest, error);
+    } else if (latest && split_estimate(line, "thrpt:", &name, &rest)) {
+        struct value values[3];
+        if (!take_estimate(reader, rest, "", values, error))
+            return false;
+        trial_set(latest, values[1]);
+    } else if (span_starts_with(line, "Benchmarking ")) {
+        read_progress(reader, line);
+    } else if (span_starts_with(line, "Running ")) {
+        read_target(reader, line);
+    } else if (span_starts_with(line, "error: bench failed") ||
+               span_starts_with(line, "error: could not compile") ||
+               (span_starts_with(line, "thread 'main' ") &&
+                span_split(line, " panicked at ", &name, &rest))) {
+        return suite_log_crash(&reader->log, line, error);
+    } else if (span_split(line, "/iter (+/- ", &name, &rest)) {
+        suite_log_stray(&reader->log);
+    }
+    return true;
+}
+
+static bool read_text(const struct input *input, struct record *record, struct error *error)
+{
+    const char *tool = detect_criterion(input) ? "criterion" : "cargo bench";
+    struct reader reader = {.log = suite_log_begin(input, record, tool)};
+    bool ok = true;
+    for (struct span line; ok && lines_next(&reader.log.lines, &line);) {
+        if (!line.length)
+            continue;
+        ok = read_line(&reader, line, error) ||
+             fail_within(error, "%s:%zu", input->name, reader.log.lines.number);
+        reader.previous = line;
+    }
+    return suite_log_end(&reader.log, ok, input, error);
+}
+
+const struct format criterion_format = {
+    .name = "criterion",
+    .detect = detect_criterion,
+    .read = read_text,
+    .detect_folder = criterion_detect_folder,
+    .read_folder = criterion_read_folder,
+};
+
+const struct format cargo_format = {.name = "cargo", .detect = detect_libtest, .read = read_text};

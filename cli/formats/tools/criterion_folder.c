@@ -1,0 +1,122 @@
+/* Reads the raw samples that criterion leaves under target/criterion: for each benchmark's
+   latest run, GROUP/FUNCTION/VALUE/new/ holds sample.json and benchmark.json. */
+#include "formats/tools/criterion_folder.h"
+
+#include <math.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "formats/core/import.h"
+#include "util/file.h"
+
+/* "criterion", so that `target` serves too, then the three parts of a name, then "new". */
+enum { MOST_DEPTH = 5 };
+
+static bool has_samples(const char *folder)
+{
+    char *path = format_text("%s/sample.json", folder);
+    bool found = access(path, F_OK) == 0;
+    free(path);
+    return found;
+}
+
+/* The folder that was named may itself be a saved baseline; below it only "new" counts. */
+static bool find_runs(const char *folder, unsigned depth, struct text_list *runs,
+                      struct error *error)
+{
+    if (has_samples(folder)) {
+        if (depth == 0 || text_ends_with(folder, "/new"))
+            text_list_add(runs, folder);
+        return true;
+    }
+    struct text_list names = {0};
+    bool ok = depth == MOST_DEPTH || directory_list(folder, &names, error);
+    for (size_t i = 0; ok && i < names.count; i++) {
+        char *path = format_text("%s/%s", folder, names.items[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+            ok = find_runs(path, depth + 1, runs, error);
+        free(path);
+    }
+    text_list_free(&names);
+    return ok;
+}
+
+bool criterion_detect_folder(const char *path)
+{
+    struct text_list runs = {0};
+    struct error ignored;
+    (void)find_runs(path, 0, &runs, &ignored);
+    bool found = runs.count > 0;
+    text_list_free(&runs);
+    return found;
+}
+
+static struct json_object *load(const char *folder, const char *name, struct error *error)
+{
+    char *path = format_text("%s/%s", folder, name);
+    struct buffer text = {0};
+    struct json_object *document = file_read_text(path, MOST_FILE_BYTES, &text, error)
+                                       ? json_parse(buffer_text(&text), text.length, path, error)
+                                       : NULL;
+    buffer_free(&text);
+    free(path);
+    return document;
+}
+
+static void add_throughput(struct import *import, struct trial *trial,
+                           struct json_object *throughput, double seconds)
+{
+    uint64_t bytes = import_count(throughput, "Bytes") + import_count(throughput, "BytesDecimal");
+    uint64_t elements = import_count(throughput, "Elements");
+    if (bytes || elements)
+        trial_set_real(trial,
+                       import_metric(import, bytes ? "bytes_per_second" : "items_per_second", NULL),
+                       (double)(bytes ? bytes : elements) / seconds);
+}
+
+static bool read_samples(struct import *import, struct json_object *benchmark,
+                         struct json_object *sample, struct error *error)
+{
+    const char *name = "";
+    struct json_object *iterations = NULL;
+    struct json_object *times = NULL;
+    uint32_t cell;
+    if (!json_get_text(benchmark, "full_id", REQUIRED, &name, error) ||
+        !json_get(sample, "iters", json_type_array, REQUIRED, &iterations, error) ||
+        !json_get(sample, "times", json_type_array, REQUIRED, &times, error) ||
+        !import_new_cell(import, name, NULL, &cell, error))
+        return false;
+    size_t count = json_object_array_length(times);
+    if (!count || count != json_object_array_length(iterations))
+        return fail(error, "\"iters\" and \"times\" must be of one length, and not empty");
+    for (size_t i = 0; i < count; i++) {
+        double seconds = import_scaled(json_object_array_get_idx(times, i), (struct scale){-9, 1}) /
+                         import_scaled(json_object_array_get_idx(iterations, i), UNSCALED);
+        if (!isfinite(seconds) || seconds < 0)
+            return fail(error, "sample %zu has no time per iteration", i + 1);
+        struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
+        if (!trial)
+            return false;
+        trial_set_real(trial, import_metric(import, "wall_seconds", NULL), seconds);
+        add_throughput(import, trial, json_member(benchmark, "throughput"), seconds);
+    }
+    return true;
+}
+
+bool criterion_read_folder(const char *path, struct record *record, struct error *error)
+{
+    struct import import = import_begin(record, "criterion");
+    struct text_list runs = {0};
+    bool ok = find_runs(path, 0, &runs, error);
+    for (size_t i = 0; ok && i < runs.count; i++) {
+        struct json_object *benchmark = load(runs.items[i], "benchmark.json", error);
+        struct json_object *sample = benchmark ? load(runs.items[i], "sample.json", error) : NULL;
+        ok = sample && (read_samples(&import, benchmark, sample, error) ||
+                        fail_within(error, "%s", runs.items[i]));
+        json_object_put(benchmark);
+        json_object_put(sample);
+    }
+    text_list_free(&runs);
+    return import_end(&import, ok, path, error);
+}

@@ -1,0 +1,320 @@
+/* Reads the text of `go test -bench`: result lines, "key: value" lines that hold for the
+   results after them, and "Unit" lines, among any others. */
+#include <ctype.h>
+
+#include "formats/core/suite_log.h"
+#include "formats/core/text_parts.h"
+#include "formats/writers.h"
+
+enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
+
+struct reader {
+    struct suite_log log;
+    const struct input *input;
+    struct text_pairs configuration;
+    bool has_sides;
+    bool said_fail;     /* the word alone, which is all that a test binary prints without go test */
+    char *running_copy; /* keeps the running benchmark's name past the end of a part */
+};
+
+static bool is_name(struct span word)
+{
+    return span_starts_with(word, "Benchmark") &&
+           !islower((unsigned char)word.start[strlen("Benchmark")]);
+}
+
+static bool is_count(struct span word)
+{
+    return word.length && strspn(word.start, "0123456789") == word.length;
+}
+
+static bool is_number(struct span word)
+{
+    return word.length && decimal_length(word.start) == word.length;
+}
+
+/* Takes the iteration count off `rest`, if a value follows it. */
+static bool take_count(struct span *rest)
+{
+    struct span after = *rest;
+    if (!is_count(span_take_word(&after)) || !after.length || !decimal_length(after.start))
+        return false;
+    *rest = after;
+    return true;
+}
+
+/* A benchmark that prints parts its result from its name. Go pads with tabs, which a log
+   line of numbers would not. */
+static bool is_parted_result(struct span line)
+{
+    bool has_go_marks = memchr(line.start, '\t', line.length) ||
+                        memmem(line.start, line.length, " ns/op", strlen(" ns/op"));
+    return has_go_marks && take_count(&line) && is_number(span_take_word(&line)) && line.length &&
+           !is_number(span_take_word(&line));
+}
+
+static bool detect(const struct input *input)
+{
+    struct lines lines = {input->text, 0};
+    bool named = false;
+    for (struct span line; lines_next(&lines, &line);) {
+        if (span_starts_with(line, "--- FAIL: Benchmark") || span_starts_with(line, "goarch: ") ||
+            (named && is_parted_result(line)))
+            return true;
+        if (!is_name(span_take_word(&line)))
+            continue;
+        named = true;
+        struct span rest = line;
+        if (take_count(&rest) && is_number(span_take_word(&rest)) &&
+            memchr(rest.start, '/', rest.length))
+            return true;
+        /* With tabs alone, and a text at its end, it could be a row of a table. */
+        if (memchr(line.start, ' ', line.length) && take_count(&line) &&
+            is_number(span_take_word(&line)) && line.length && !is_number(span_take_word(&line)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_cut_short(struct span unit)
+{
+    static const char *const usual[] = {"ns/op", "B/op", "allocs/op", "MB/s"};
+    if (*span_end(unit) != '\0')
+        return false;
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (unit.length < strlen(usual[i]) && memcmp(unit.start, usual[i], unit.length) == 0)
+            return true;
+    return false;
+}
+
+static bool read_result(struct reader *reader, struct span name, struct span rest,
+                        struct error *error)
+{
+    struct trial *trial = suite_log_trial(&reader->log, name, error);
+    while (trial && rest.length) {
+        struct span number = span_take_word(&rest);
+        struct span unit = span_take_word(&rest);
+        if (!is_number(number))
+            return fail(error, "\"%.*s\" is not a number; is other output mixed into the line?",
+                        SPAN_SHOWN(number));
+        if (!unit.length || is_number(unit) || is_cut_short(unit))
+            return fail(error, "%.*s has no whole unit after it; is the line cut short?",
+                        SPAN_SHOWN(number));
+        struct measure measure = import_measure(&reader->log.import, unit.start, unit.length);
+        if (trial_find(trial, measure.metric))
+            return fail(error, "the line gives %s twice",
+                        reader->log.import.record->metrics.items[measure.metric].name);
+        import_set(&reader->log.import, trial, measure, number.start, number.length);
+        if (trial->values.count > MOST_VALUES)
+            return fail(error, "more than the limit of %d values in a line", MOST_VALUES);
+        if (!record_check_limits(reader->log.import.record, error))
+            return false;
+    }
+    return trial != NULL;
+}
+
+static bool read_status(struct reader *reader, struct span line, struct error *error)
+{
+    struct span rest = line;
+    (void)span_take_word(&rest);
+    struct span status = span_take_word(&rest);
+    struct span name = span_take_word(&rest);
+    if (span_equals(status, "SKIP:") && is_name(name)) {
+        import_warn(&reader->log.import, "%s:%zu: %.*s was skipped", reader->input->name,
+                    reader->log.lines.number, SPAN_SHOWN(name));
+        reader->log.running.length = 0;
+    }
+    if (!span_equals(status, "FAIL:") || !is_name(name))
+        return true;
+    /* What the benchmark logged follows, indented. */
+    struct lines ahead = reader->log.lines;
+    struct span reason;
+    if (!is_blank(*ahead.next) || !lines_next(&ahead, &reason) || !reason.length ||
+        span_starts_with(reason, "--- "))
+        reason = line;
+    return suite_log_failure(&reader->log, name, reason, error);
+}
+
+static void read_unit(struct reader *reader, struct span rest)
+{
+    struct span unit = span_take_word(&rest);
+    for (struct span word; (word = span_take_word(&rest)).length;) {
+        enum direction better = span_equals(word, "better=lower")    ? BETTER_LOWER
+                                : span_equals(word, "better=higher") ? BETTER_HIGHER
+                                                                     : BETTER_UNKNOWN;
+        if (!better && !span_equals(word, "assume=exact"))
+            continue;
+        uint32_t index = import_measure(&reader->log.import, unit.start, unit.length).metric;
+        struct metric *metric = &reader->log.import.record->metrics.items[index];
+        metric->exact |= !better;
+        metric->better = better ? better : metric->better;
+    }
+}
+
+static void keep_first(char **field, const char *value)
+{
+    if (!*field && *value)
+        *field = copy_text(value);
+}
+
+/* False for a key that the provenance has no place for. */
+static bool keep_in_provenance(struct reader *reader, const char *key, const char *value)
+{
+    struct subject *subject = &reader->log.import.record->provenance.subjects[reader->log.side];
+    if (text_equals(key, "goos"))
+        keep_first(&import_host(&reader->log.import)->os, value);
+    else if (text_equals(key, "goarch"))
+        keep_first(&import_host(&reader->log.import)->architecture, value);
+    else if (text_equals(key, "cpu"))
+        keep_first(&import_host(&reader->log.import)->cpu_model, value);
+    else if (text_equals(key, "commit"))
+        keep_first(&subject->revision, value);
+    else if (text_equals(key, "branch"))
+        keep_first(&subject->branch, value);
+    else
+        return false;
+    return true;
+}
+
+/* A log line may look like "key: value" too. So once results have begun, only Go's own keys
+   and those that the file opened with tell samples apart. */
+static void configure(struct reader *reader, const char *key, const char *value)
+{
+    struct record *record = reader->log.import.record;
+    if (text_equals(key, "side") && text_find(side_names, value) != NAME_NOT_FOUND) {
+        reader->log.side = (enum side)text_find(side_names, value);
+        reader->has_sides = true;
+        return;
+    }
+    if (text_equals(key, "date")) {
+        if (!record->provenance.started_at)
+            import_start_time(&reader->log.import, value);
+        return;
+    }
+    bool is_own = keep_in_provenance(reader, key, value);
+    bool may_add = !record->trials.count && reader->configuration.count < MOST_KEYS;
+    if (!is_own && !text_equals(key, "pkg") &&
+        (reader->log.running.length || !(may_add || text_pairs_get(&reader->configuration, key))))
+        return;
+    if (!is_own && !record->trials.count)
+        text_pairs_set(&record->settings, key, value);
+    /* The sides of one comparison are meant to differ in their commits. */
+    if (reader->has_sides && (text_equals(key, "commit") || text_equals(key, "branch")))
+        return;
+    text_pairs_set(&reader->configuration, key, value);
+    buffer_truncate(&reader->log.qualifiers, 0);
+    VECTOR_EACH (pair, &reader->configuration)
+        buffer_printf(&reader->log.qualifiers, "%s=%s" QUALIFIER_END, pair->key, pair->value);
+}
+
+static void read_configuration(struct reader *reader, struct span key, struct span value)
+{
+    if (key.length > MOST_VALUE_BYTES / 4 || value.length > MOST_VALUE_BYTES)
+        return;
+    char *key_text = copy_bytes(key.start, key.length - 1);
+    char *value_text = copy_bytes(value.start, value.length);
+    if (!strpbrk(key_text, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+        configure(reader, key_text, value_text);
+    free(key_text);
+    free(value_text);
+}
+
+static bool read_named(struct reader *reader, struct span name, struct span rest,
+                       struct error *error)
+{
+    if (take_count(&rest))
+        return read_result(reader, name, rest, error);
+    /* The bare word is sooner the start of a sentence. */
+    if (span_equals(name, "Benchmark"))
+        return true;
+    if (span_starts_with(rest, "--- "))
+        return read_status(reader, rest, error);
+    struct span before;
+    struct span after;
+    if (span_split(rest, " ns/op", &before, &after) || is_count(rest))
+        return fail(error, "the result of %.*s is cut short, or mixed with other output",
+                    SPAN_SHOWN(name));
+    reader->log.running = name;
+    return !span_starts_with(rest, "panic: ") || suite_log_crash(&reader->log, rest, error);
+}
+
+static bool read_line(struct reader *reader, struct span line, struct error *error)
+{
+    struct span rest = line;
+    struct span first = span_take_word(&rest);
+    struct span before;
+    struct span after;
+    if (is_name(first))
+        return read_named(reader, first, rest, error);
+    if (reader->log.running.length && is_parted_result(line) && take_count(&line))
+        return read_result(reader, reader->log.running, line, error);
+    if (span_equals(first, "---"))
+        return read_status(reader, line, error);
+    if (span_equals(first, "panic:") || span_starts_with(line, "fatal error: "))
+        return suite_log_crash(&reader->log, line, error);
+    if (span_equals(first, "FAIL") && rest.length) {
+        bool ok = suite_log_crash(&reader->log, line, error);
+        reader->log.failed = false;
+        return ok;
+    }
+    reader->said_fail |= span_equals(line, "FAIL");
+    if (span_equals(first, "PASS"))
+        reader->log.running.length = 0;
+    else if (span_equals(first, "Unit"))
+        read_unit(reader, rest);
+    else if (first.length > 1 && islower((unsigned char)*first.start) && span_end(first)[-1] == ':')
+        read_configuration(reader, first, rest);
+    else if (span_split(line, " ns/op", &before, &after))
+        suite_log_stray(&reader->log);
+    return true;
+}
+
+static bool read_lines(struct reader *reader, struct error *error)
+{
+    for (struct span line; lines_next(&reader->log.lines, &line);)
+        if (!read_line(reader, line, error))
+            return fail_within(error, "%s:%zu", reader->input->name, reader->log.lines.number);
+    return true;
+}
+
+static bool take_next_part(struct reader *reader, struct error *error)
+{
+    char *copy = copy_bytes(reader->log.running.length ? reader->log.running.start : "",
+                            reader->log.running.length);
+    free(reader->running_copy);
+    reader->log.running.start = reader->running_copy = copy;
+    if (!text_parts_next(reader->input->parts, error))
+        return fail_within(error, "%s", reader->input->name);
+    reader->log.lines.next = buffer_text(&reader->input->parts->text);
+    return true;
+}
+
+static bool has_failure(const struct record *record)
+{
+    VECTOR_EACH (trial, &record->trials)
+        if (trial->failure)
+            return true;
+    return false;
+}
+
+static bool read_text(const struct input *input, struct record *record, struct error *error)
+{
+    struct reader reader = {suite_log_begin(input, record, "go test"), .input = input};
+    bool ok = read_lines(&reader, error);
+    while (ok && input->parts && input->parts->bytes_left)
+        ok = take_next_part(&reader, error) && read_lines(&reader, error);
+    if (ok && reader.said_fail && !has_failure(record))
+        ok = suite_log_crash(&reader.log, (struct span){"FAIL", strlen("FAIL")}, error);
+    ok = suite_log_end(&reader.log, ok, input, error);
+    free(reader.running_copy);
+    text_pairs_free(&reader.configuration);
+    return ok;
+}
+
+const struct format go_format = {
+    .name = "go",
+    .reads_parts = true,
+    .detect = detect,
+    .read = read_text,
+    .write = go_write,
+};

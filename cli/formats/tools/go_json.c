@@ -1,0 +1,53 @@
+/* Reads `go test -json`, whose events carry the text of `go test -bench` in pieces. */
+#include "formats/core/lines.h"
+#include "formats/format.h"
+
+extern const struct format go_format;
+
+static bool is_event(struct span line)
+{
+    return span_starts_with(line, "{\"") &&
+           memmem(line.start, line.length, "\"Action\":\"", strlen("\"Action\":\""));
+}
+
+static bool detect(const struct input *input)
+{
+    struct lines lines = {input->text, 0};
+    for (struct span line; lines_next(&lines, &line);)
+        if (is_event(line))
+            return memmem(line.start, line.length, "\"Package\":", strlen("\"Package\":")) != NULL;
+    return false;
+}
+
+static bool gather_output(const struct input *input, struct buffer *output, struct error *error)
+{
+    struct lines lines = {input->text, 0};
+    for (struct span line; lines_next(&lines, &line);) {
+        if (!span_starts_with(line, "{\""))
+            continue;
+        struct json_object *event = json_parse(line.start, line.length, input->name, error);
+        if (!event)
+            return fail(error, "%s:%zu: the event is no JSON; is the file cut short?", input->name,
+                        lines.number);
+        const char *text = json_object_get_string(json_member(event, "Output"));
+        buffer_append_text(output, text ? text : "");
+        json_object_put(event);
+    }
+    return true;
+}
+
+static bool read_events(const struct input *input, struct record *record, struct error *error)
+{
+    struct buffer output = {0};
+    char *name = format_text("the output in %s", input->name);
+    bool ok = gather_output(input, &output, error);
+    if (output.failed)
+        out_of_memory();
+    ok = ok && go_format.read(&(struct input){name, buffer_text(&output), .length = output.length},
+                              record, error);
+    free(name);
+    buffer_free(&output);
+    return ok;
+}
+
+const struct format go_json_format = {.name = "go-json", .detect = detect, .read = read_events};

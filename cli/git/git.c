@@ -1,0 +1,250 @@
+/* Asking git. It runs as tare's own child, not under a launcher, so that it can still ask
+   for a password at the terminal and clean up after an interrupt. */
+#include "git/git.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/file.h"
+
+enum { MOST_GIT_WORDS = 16 };
+
+/* Inside a git hook these name the user's index and checkout, whatever -C says. */
+static bool redirects_git(const char *variable)
+{
+    return text_starts_with(variable, "GIT_DIR=") || text_starts_with(variable, "GIT_WORK_TREE=") ||
+           text_starts_with(variable, "GIT_INDEX_FILE=");
+}
+
+/* Gives an errno, or 0 and the wait status. */
+static int spawn_and_wait(const char *const *words, int output, int errors, int *status)
+{
+    VECTOR(char *) environment = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!redirects_git(*variable))
+            *vector_push(&environment) = *variable;
+    *vector_push(&environment) = NULL;
+    posix_spawn_file_actions_t actions;
+    if (posix_spawn_file_actions_init(&actions) ||
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
+        posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO))
+        out_of_memory();
+    pid_t pid;
+    int cause = posix_spawnp(&pid, "git", &actions, NULL, (char *const *)words, environment.items);
+    posix_spawn_file_actions_destroy(&actions);
+    vector_free(&environment);
+    return cause ? cause : waitpid(pid, status, 0) == pid ? 0 : errno;
+}
+
+static bool take_output(int output, struct buffer *out, struct error *error)
+{
+    char *path = format_text("/proc/self/fd/%d", output);
+    bool ok = file_read(path, MOST_FILE_BYTES, out, error);
+    free(path);
+    if (ok && out->length && out->data[out->length - 1] == '\n')
+        buffer_truncate(out, out->length - 1);
+    return ok;
+}
+
+static bool refuse(const char *subcommand, int errors, struct error *error)
+{
+    struct buffer said = {0};
+    struct buffer lines = {0};
+    read_file_end(errors, &said);
+    append_last_lines(&lines, buffer_text(&said), said.length);
+    error_set(error, "git %s failed%s", subcommand, buffer_text(&lines));
+    buffer_free(&said);
+    buffer_free(&lines);
+    return false;
+}
+
+/* Runs `git ARGUMENTS` in `folder`, without the user's hooks. `out` may be NULL. */
+#define git(folder, out, error, ...)                                                               \
+    run_git(folder, (const char *const[]){__VA_ARGS__, NULL}, out, error)
+static bool run_git(const char *folder, const char *const *arguments, struct buffer *out,
+                    struct error *error)
+{
+    const char *words[MOST_GIT_WORDS + 1] = {"git", "--no-optional-locks",
+                                             "-c",  "core.hooksPath=/dev/null",
+                                             "-C",  folder ? folder : "."};
+    for (size_t i = 0, count = 6; arguments[i] && count < MOST_GIT_WORDS; i++)
+        words[count++] = arguments[i];
+    int output = open_scratch_file(error);
+    int errors = output < 0 ? -1 : open_scratch_file(error);
+    int status = 0;
+    bool ok = errors >= 0;
+    if (ok) {
+        errno = spawn_and_wait(words, output, errors, &status);
+        ok = (!errno || fail_errno(error, "can't run git")) &&
+             (!status ||
+              refuse(arguments[text_equals(arguments[0], "-c") ? 2 : 0], errors, error)) &&
+             (!out || take_output(output, out, error));
+        close(errors);
+    }
+    if (output >= 0)
+        close(output);
+    return ok;
+}
+
+void git_describe(const char *folder, struct subject *subject)
+{
+    struct buffer status = {0};
+    struct error ignored;
+    if (git(folder, &status, &ignored, "status", "--porcelain=v2", "--branch", "-uno")) {
+        for (char *rest = status.data, *line; (line = strsep(&rest, "\n"));) {
+            const char *value = strrchr(line, ' ');
+            if (line[0] != '#')
+                subject->dirty = true;
+            else if (!value || value[1] == '(') /* "(initial)" or "(detached)" */
+                continue;
+            else if (text_starts_with(line, "# branch.oid "))
+                replace_text(&subject->revision, value + 1);
+            else if (text_starts_with(line, "# branch.head "))
+                replace_text(&subject->branch, value + 1);
+        }
+    }
+    subject->dirty &= subject->revision != NULL;
+    buffer_free(&status);
+}
+
+static char *find_commit(const char *folder, const char *revision)
+{
+    struct buffer commit = {0};
+    struct error ignored;
+    char *peeled = format_text("%s^{commit}", revision);
+    bool found =
+        revision[0] != '-' && git(folder, &commit, &ignored, "rev-parse", "--verify", peeled);
+    free(peeled);
+    if (found)
+        return buffer_take(&commit);
+    buffer_free(&commit);
+    return NULL;
+}
+
+/* CI checkouts often have the base branch only as origin's. */
+static char *resolve_one(const char *folder, const char *revision, bool shallow,
+                         struct error *error)
+{
+    char *remote = format_text("origin/%s", revision);
+    char *commit = find_commit(folder, revision);
+    commit = commit ? commit : find_commit(folder, remote);
+    free(remote);
+    if (!commit && shallow)
+        error_set(error,
+                  "this shallow clone has no revision \"%s\"; fetch it with: git fetch --unshallow "
+                  "origin '+refs/heads/*:refs/remotes/origin/*'",
+                  revision);
+    else if (!commit)
+        error_set(error, "git knows no revision \"%s\"; check its name, or run git fetch",
+                  revision);
+    return commit;
+}
+
+static char *resolve_merge_base(const char *folder, const char *left, const char *right,
+                                bool shallow, struct error *error)
+{
+    char *a = resolve_one(folder, left, shallow, error);
+    char *b = a ? resolve_one(folder, right, shallow, error) : NULL;
+    struct buffer base = {0};
+    bool ok =
+        b && (git(folder, &base, error, "merge-base", a, b) ||
+              fail(error, "%s and %s have no merge base%s", left, right,
+                   shallow ? " in this shallow clone; fetch it with: git fetch --unshallow" : ""));
+    free(a);
+    free(b);
+    return ok ? buffer_take(&base) : NULL;
+}
+
+char *git_resolve(const char *folder, const char *revision, struct error *error)
+{
+    struct buffer answer = {0};
+    bool ok = git(folder, &answer, error, "rev-parse", "--is-shallow-repository");
+    bool shallow = text_equals(buffer_text(&answer), "true");
+    buffer_free(&answer);
+    if (!ok)
+        return NULL;
+    const char *dots = strstr(revision, "...");
+    if (!dots)
+        return resolve_one(folder, revision, shallow, error);
+    char *left = copy_bytes(revision, (size_t)(dots - revision));
+    char *base = resolve_merge_base(folder, left, dots[3] ? dots + 3 : "HEAD", shallow, error);
+    free(left);
+    return base;
+}
+
+static bool check_out(struct worktrees *worktrees, const char *repository, const char *commit,
+                      const char *path, bool reuse, struct error *error);
+
+/* One that the user has checked out needs no network, and may have commits not yet pushed. */
+static bool check_out_submodule(struct worktrees *worktrees, const char *repository,
+                                const char *worktree, const char *commit, const char *name,
+                                bool reuse, struct error *error)
+{
+    char *users = format_text("%s/%s", repository, name);
+    char *marker = format_text("%s/.git", users);
+    char *path = format_text("%s/%s", worktree, name);
+    char *found = access(marker, F_OK) == 0 ? find_commit(users, commit) : NULL;
+    bool ok = found ? check_out(worktrees, users, commit, path, reuse, error)
+                    : reuse || git(worktree, NULL, error, "-c", "submodule.active=.", "submodule",
+                                   "update", "--recursive", "--", name);
+    free(users);
+    free(marker);
+    free(path);
+    free(found);
+    return ok || fail_within(error, "submodule %s", name);
+}
+
+static bool check_out(struct worktrees *worktrees, const char *repository, const char *commit,
+                      const char *path, bool reuse, struct error *error)
+{
+    text_pairs_set(&worktrees->made, path, repository);
+    struct buffer entries = {0};
+    /* Forced twice, since a killed run may have left git a locked note of this path. */
+    bool ok = (reuse || git(repository, NULL, error, "worktree", "add", "--force", "--force",
+                            "--detach", path, commit)) &&
+              git(repository, &entries, error, "ls-tree", "-r", "-z", commit);
+    for (size_t at = 0; ok && at < entries.length;) {
+        char *entry = entries.data + at;
+        at += strlen(entry) + 1;
+        if (!text_starts_with(entry, "160000 commit ") || !strchr(entry, '\t'))
+            continue;
+        const char *pinned = strsep(&entry, "\t") + strlen("160000 commit ");
+        ok = check_out_submodule(worktrees, repository, path, pinned, entry, reuse, error);
+    }
+    buffer_free(&entries);
+    return ok;
+}
+
+char *git_add_worktree(struct worktrees *worktrees, const char *folder, const char *commit,
+                       const char *path, bool reuse, struct error *error)
+{
+    struct buffer top = {0};
+    struct buffer within = {0};
+    bool ok = git(folder, &top, error, "rev-parse", "--show-toplevel") &&
+              git(folder, &within, error, "rev-parse", "--show-prefix") &&
+              check_out(worktrees, buffer_text(&top), commit, path, reuse, error);
+    /* The folder may be a build folder, or newer than the commit. */
+    char *place = format_text("%s/%s", path, buffer_text(&within));
+    place[strlen(place) - 1] = '\0';
+    if (!ok || !directory_make(place, error))
+        replace_text(&place, NULL);
+    buffer_free(&top);
+    buffer_free(&within);
+    return place;
+}
+
+void git_release_worktrees(struct worktrees *worktrees, bool keep)
+{
+    struct error ignored;
+    for (size_t i = worktrees->made.count; !keep && i-- > 0;) {
+        const struct text_pair *made = &worktrees->made.items[i];
+        (void)git(made->value, NULL, &ignored, "worktree", "remove", "--force", "--force",
+                  made->key);
+        directory_remove(made->key);
+    }
+    text_pairs_free(&worktrees->made);
+}

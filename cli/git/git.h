@@ -1,0 +1,29 @@
+/* Asking git: what a folder has checked out, and a revision in a worktree of its own. */
+#ifndef TARE_GIT_GIT_H
+#define TARE_GIT_GIT_H
+
+#include "process/job.h"
+#include "record/provenance.h"
+
+/* Each worktree's path, with the repository that it belongs to. */
+struct worktrees {
+    struct text_pairs made;
+};
+
+/* In all of these a NULL `folder` is tare's own. */
+
+/* Sets the subject's revision, branch and `dirty`, if the folder is in a repository. */
+void git_describe(const char *folder, struct subject *subject);
+
+/* The commit that a revision names; `A...B` names the merge base. The caller frees it. */
+char *git_resolve(const char *folder, const char *revision, struct error *error);
+
+/* Checks the commit out at `path`, submodules included, unless `reuse` says that it is there.
+   Gives the place in it that matches `folder`, which the caller frees. */
+char *git_add_worktree(struct worktrees *worktrees, const char *folder, const char *commit,
+                       const char *path, bool reuse, struct error *error);
+
+/* Frees the list, and unless `keep` removes the worktrees and git's notes on them. */
+void git_release_worktrees(struct worktrees *worktrees, bool keep);
+
+#endif

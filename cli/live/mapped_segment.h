@@ -1,0 +1,13 @@
+/* Reads another process's segment through a mapping, under a SIGBUS guard. */
+#ifndef TARE_LIVE_MAPPED_SEGMENT_H
+#define TARE_LIVE_MAPPED_SEGMENT_H
+
+#include "snapshot/reader.h"
+#include "util/error.h"
+
+/* Appends the process of an open regular file. Anything but READ_DONE leaves a message
+   that starts with `path`. */
+enum read_result mapped_segment_read(int file, const char *path, struct snapshot *snapshot,
+                                     struct error *error);
+
+#endif

@@ -1,0 +1,20 @@
+/* What the kernel says a snapshot's process is using now, from /proc. */
+#ifndef TARE_LIVE_PROCESS_USAGE_H
+#define TARE_LIVE_PROCESS_USAGE_H
+
+#include "snapshot/snapshot.h"
+
+/* NaN stands for absent. */
+struct process_usage {
+    double cpu_seconds; /* user and system, of every thread, without children */
+    double rss_bytes;
+    double uptime_seconds;
+    double open_descriptors; /* the kernel shows them only to the process's own user */
+    const char *why_absent;  /* a static phrase when all are absent, else NULL */
+};
+
+/* All is absent unless the process was read from a segment, is alive, and is in this
+   PID namespace: elsewhere its PID would name a stranger. Any thread may call this. */
+struct process_usage process_usage_read(const struct snapshot_process *process);
+
+#endif

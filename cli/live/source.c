@@ -1,0 +1,202 @@
+/* Finds the segments of a folder or a PID, and tells what sort of thing a user named. */
+#include "live/source.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "live/mapped_segment.h"
+#include "segment/folder.h"
+#include "util/file.h"
+
+enum { ANY_PID = -1, OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
+
+struct listing {
+    const char *path;
+    int descriptor;
+    struct stat status;
+    gid_t group;
+};
+
+char *segment_folder(void)
+{
+    char path[PATH_MAX];
+    /* A name that is too long gets its error when it is opened. */
+    return copy_text(folder_path(path, sizeof path) ? path : getenv("TARE_DIR"));
+}
+
+/* A writer opens its file to the group before giving it a size. Until then it is as
+   good as absent. */
+static int open_once_shared(const struct listing *folder, const char *name)
+{
+    struct stat status;
+    if (fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return -1;
+    errno = ENOENT;
+    return status.st_size == 0 ? -1 : openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
+}
+
+/* False, with a message, if the entry is a segment that can't be read. */
+static bool read_entry(const struct listing *folder, const char *name, const char *path,
+                       struct snapshot *snapshot, struct error *error)
+{
+    int file = openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
+    if (file < 0 && errno == ELOOP)
+        return fail(error, "%s: a link, and so not trusted", path);
+    if (file < 0 && errno == EACCES)
+        file = open_once_shared(folder, name);
+    if (file < 0)
+        return errno == ENOENT || fail_errno(error, "%s", path);
+    struct stat status;
+    enum read_result result = READ_DAMAGED;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+        error_set(error, "%s: not a regular file", path);
+    else if (!folder_trusts_file(&folder->status, &status, folder->group))
+        error_set(error,
+                  "%s: another user's, in a folder that anyone can write to; "
+                  "set TARE_GROUP to a group that you share",
+                  path);
+    else
+        result = mapped_segment_read(file, path, snapshot, error);
+    close(file);
+    return result == READ_DONE || result == READ_UNFINISHED;
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+    const struct snapshot_process *a = left;
+    const struct snapshot_process *b = right;
+    if (a->started_unix_ns != b->started_unix_ns)
+        return a->started_unix_ns < b->started_unix_ns ? -1 : 1;
+    return strcmp(a->path, b->path);
+}
+
+static bool read_entries(const struct listing *folder, DIR *entries, int64_t pid,
+                         struct snapshot *snapshot, struct text_list *skipped, struct error *error)
+{
+    size_t first = snapshot->process_count;
+    for (struct dirent *entry; errno = 0, (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        if (!folder_is_segment_name(name) || (pid != ANY_PID && strtoll(name, NULL, 10) != pid))
+            continue;
+        char *path = format_text("%s/%s", folder->path, name);
+        if (!read_entry(folder, name, path, snapshot, error) && skipped)
+            text_list_add(skipped, error->message);
+        free(path);
+    }
+    if (errno)
+        return fail_errno(error, "can't list %s", folder->path);
+    if (snapshot->process_count - first > 1)
+        qsort(snapshot->processes + first, snapshot->process_count - first,
+              sizeof *snapshot->processes, compare_processes);
+    return true;
+}
+
+bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapshot,
+                       struct text_list *skipped, struct error *error)
+{
+    struct listing listing = {.path = folder, .group = folder_group()};
+    listing.descriptor = folder_open(folder, listing.group, false);
+    if (listing.descriptor < 0 && errno == EPERM)
+        return fail(error,
+                    "the segment folder %s is not yours alone; set TARE_DIR to one that is, "
+                    "or TARE_GROUP to the group that shares it",
+                    folder);
+    if (listing.descriptor < 0)
+        return errno == ENOENT || fail_errno(error, "can't open the segment folder %s", folder);
+    DIR *entries =
+        fstat(listing.descriptor, &listing.status) == 0 ? fdopendir(listing.descriptor) : NULL;
+    if (!entries) {
+        error_set_errno(error, "can't list %s", folder);
+        close(listing.descriptor);
+        return false;
+    }
+    bool done = read_entries(&listing, entries, pid, snapshot, skipped, error);
+    closedir(entries);
+    return done;
+}
+
+bool snapshot_read_folder(const char *folder, struct snapshot *snapshot, struct text_list *skipped,
+                          struct error *error)
+{
+    return snapshot_read_pid(folder, ANY_PID, snapshot, skipped, error);
+}
+
+bool snapshot_read_segment(const char *path, struct snapshot *snapshot, struct error *error)
+{
+    int file = open(path, OPEN_FLAGS);
+    if (file < 0)
+        return fail_errno(error, "can't open %s", path);
+    struct stat status;
+    bool done = fstat(file, &status) == 0 && S_ISREG(status.st_mode)
+                    ? mapped_segment_read(file, path, snapshot, error) == READ_DONE
+                    : fail(error, "%s: not a regular file", path);
+    close(file);
+    return done;
+}
+
+static bool is_segment_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    uint64_t magic = 0;
+    int file = open(path, OPEN_FLAGS);
+    bool has_magic = file >= 0 && read(file, &magic, 8) == 8 && magic == SEGMENT_MAGIC;
+    if (file >= 0)
+        close(file);
+    return has_magic || text_ends_with(path, SEGMENT_SUFFIX);
+}
+
+static bool open_saved(const char *path, struct snapshot *snapshot, struct error *error)
+{
+    struct buffer text = {0};
+    bool done = file_read_text(path, MOST_FILE_BYTES, &text, error) &&
+                snapshot_parse_json(buffer_text(&text), text.length, file_display_name(path),
+                                    snapshot, error);
+    buffer_free(&text);
+    return done;
+}
+
+static bool open_pid(const char *folder, const char *digits, struct snapshot *snapshot,
+                     struct text_list *skipped, struct error *error)
+{
+    size_t process_count = snapshot->process_count;
+    struct text_list unread = {0};
+    bool done = snapshot_read_pid(folder, strtoll(digits, NULL, 10), snapshot, &unread, error);
+    if (done && snapshot->process_count == process_count) {
+        if (unread.count > 0)
+            done = fail(error, "%s", unread.items[0]);
+        else if (access(digits, F_OK) == 0)
+            done = fail(error, "process %s has no segment in %s; for the file, write ./%s", digits,
+                        folder, digits);
+        else
+            done = fail(error,
+                        "process %s has no segment in %s; does it use libtare, "
+                        "as this user and with this TARE_DIR?",
+                        digits, folder);
+    }
+    for (size_t i = 0; done && skipped && i < unread.count; i++)
+        text_list_add(skipped, unread.items[i]);
+    text_list_free(&unread);
+    return done;
+}
+
+bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
+                   struct error *error)
+{
+    if (target && (!*target || target[strspn(target, "0123456789")])) {
+        if (is_directory(target))
+            return snapshot_read_folder(target, snapshot, skipped, error);
+        return is_segment_file(target) ? snapshot_read_segment(target, snapshot, error)
+                                       : open_saved(target, snapshot, error);
+    }
+    char *folder = segment_folder();
+    bool done = target ? open_pid(folder, target, snapshot, skipped, error)
+                       : snapshot_read_folder(folder, snapshot, skipped, error);
+    free(folder);
+    return done;
+}

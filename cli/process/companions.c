@@ -1,0 +1,38 @@
+/* Finds the files that come with tare. */
+#include "process/companions.h"
+
+#include <libgen.h>
+
+#include "util/memory.h"
+
+static char *find(const char *name, const char *installed_folder, struct error *error)
+{
+    char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        error_set_errno(error, "can't find %s without /proc/self/exe", name);
+        return NULL;
+    }
+    const char *own_folder = dirname(self);
+    const char *const folders[] = {".", installed_folder};
+    char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(folders) && !found; i++) {
+        char *path = format_text("%s/%s/%s", own_folder, folders[i], name);
+        found = realpath(path, NULL);
+        free(path);
+    }
+    if (!found)
+        error_set(error, "%s is neither in %s nor in %s/%s; build or install tare again", name,
+                  own_folder, own_folder, installed_folder);
+    free(self);
+    return found;
+}
+
+char *companion_program(const char *name, struct error *error)
+{
+    return find(name, TARE_BIN_TO_LIBEXEC, error);
+}
+
+char *companion_library(const char *name, struct error *error)
+{
+    return find(name, TARE_BIN_TO_LIB, error);
+}

@@ -1,0 +1,224 @@
+/* A verdict as an HTML page. */
+#include "report/html/html.h"
+
+#include "report/html/html_record.h"
+#include "report/html/interval_plot.h"
+#include "report/html/page.h"
+#include "report/html/sample_plots.h"
+#include "report/model/escape.h"
+#include "report/model/phrases.h"
+#include "report/model/verdict_sheets.h"
+
+enum { MOST_OPEN_ROWS = 3, MOST_LEADS = 10, MOST_PLOTTED_UNBUDGETED = 100 };
+
+static const char *const signs[CONCERN_COUNT] = {"✕ ", "! ", "? ", "✓ ", "✓ ", ""};
+
+struct view {
+    const struct verdict *verdict;
+    struct findings findings;
+    struct buffer *out;
+};
+
+static void write_headline(const struct verdict *verdict, struct buffer *out)
+{
+    struct text_list rejections = {0};
+    size_t count;
+    char *headline = describe_headline(verdict, MOST_BANNER_ITEMS, &rejections, &count);
+    page_sentence(out, "p class=\"lead\"", headline);
+    page_list(out, "rejections", &rejections, rejections.count);
+    /* A broken trial has no row below, so this is the one place to read its reason. */
+    struct sheet all = {.alignment = "l"};
+    sheet_add(&all, "rejection");
+    for (size_t i = 0; count > rejections.count && i < verdict->rejections.count; i++)
+        *vector_push(&all.texts) = describe_rejection(verdict, &verdict->rejections.items[i]);
+    page_fold(out, "Every rejection", all);
+    text_list_free(&rejections);
+    free(headline);
+}
+
+static void write_tally(const struct findings *findings, struct buffer *out)
+{
+    if (findings->budgeted < 2)
+        return;
+    buffer_append_text(out, "<p class=\"tally\">");
+    for (enum concern concern = 0; concern < CONCERN_NONE; concern++)
+        if (findings->counts[concern])
+            buffer_printf(out, "<span class=\"%s\">%s<b>%zu</b> %s</span> ", concern_tone(concern),
+                          signs[concern], findings->counts[concern], concern_words(concern));
+    buffer_append_text(out, "</p>\n");
+}
+
+static void write_banner(const struct view *view)
+{
+    static const struct {
+        const char *tone, *sign, *heading;
+    } looks[] = {{"good", "✓", "Pass"},
+                 {"bad", "✕", "Fail"},
+                 {"doubt", "?", "Inconclusive"},
+                 {"plain", "", "Differences"}};
+    const struct verdict *verdict = view->verdict;
+    size_t look = verdict_is_sought(verdict) ? verdict->outcome : COUNT_OF(looks) - 1;
+    page_begin(view->out, looks[look].tone, looks[look].sign, looks[look].heading,
+               record_title(verdict->record));
+    write_headline(verdict, view->out);
+    write_tally(&view->findings, view->out);
+    page_list(view->out, "warnings", &verdict->warnings, verdict->warnings.count);
+    html_end_banner(verdict->record, verdict, "Changes", view->out);
+}
+
+static void write_medians(const struct result *result, const char *tag, struct buffer *out)
+{
+    char *medians =
+        format_text("%s → %s", phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
+                    phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
+    page_element(out, tag, medians);
+    free(medians);
+}
+
+static void write_figures(const struct view *view, const struct result *result)
+{
+    size_t pairs = result->samples[SIDE_REFERENCE];
+    buffer_append_text(view->out, "<p>");
+    write_medians(result, "b", view->out);
+    if (view->verdict->contract->rule == RULE_PAIRED)
+        buffer_printf(view->out, ", the medians of the %zu pair%s that it was judged on", pairs,
+                      plural(pairs));
+    buffer_printf(view->out, ". %s</p>",
+                  result->better == BETTER_HIGHER  ? "Higher is better."
+                  : result->better == BETTER_LOWER ? "Lower is better."
+                                                   : "Which way is better is not known; a rise is "
+                                                     "drawn as worse.");
+}
+
+static void write_row(const struct view *view, const struct change_scale *scale,
+                      const struct finding *finding, bool open)
+{
+    const struct record *record = view->verdict->record;
+    const struct result *result = finding->result;
+    struct buffer *out = view->out;
+    buffer_printf(out, "<details class=\"row\"%s><summary class=\"line %s\">", open ? " open" : "",
+                  concern_tone(finding->concern));
+    page_name(out, verdict_names_cells(view->verdict) ? finding->cell : NULL, result->metric->name);
+    draw_interval(scale, finding, out);
+    buffer_printf(out, "<span class=\"amount\"><b>%s</b><small>%s%s</small></span>",
+                  phrase_change(result).text, scale->rule == RULE_SPREAD ? "spread " : "",
+                  result->exact ? "exact" : phrase_uncertainty(result, scale->rule).text);
+    buffer_append_text(out, "<span class=\"status\">");
+    if (result->budget) {
+        buffer_printf(out, "<b>%s%s</b><small>%s ", signs[finding->concern],
+                      phrase_status(result).text,
+                      scale->rule == RULE_SPREAD ? "allowed" : "budget");
+        buffer_append_xml(out, phrase_budget(result).text);
+        buffer_append_text(out, "</small>");
+    } else {
+        write_medians(result, "small", out);
+    }
+    buffer_append_text(out, "</span></summary>\n<div class=\"samples\">");
+    write_figures(view, result);
+    write_sample_plots(record, record_find_cell(record, finding->cell), result->metric, out);
+    buffer_append_text(out, "</div></details>\n");
+}
+
+/* The findings from `first` to before `end` on one scale, with the first `open` opened. */
+static void write_rows(const struct view *view, size_t first, size_t end, size_t open)
+{
+    const struct finding *findings = view->findings.all.items + first;
+    size_t count = end - first;
+    size_t plotted = count < MOST_PLOTTED_ROWS ? count : MOST_PLOTTED_ROWS;
+    size_t broken = first ? 0 : view->findings.counts[CONCERN_BROKEN];
+    size_t unfolded = first ? count : broken > MOST_UNFOLDED_ROWS ? broken : MOST_UNFOLDED_ROWS;
+    struct change_scale scale = change_scale_for(findings, count, view->verdict->contract->rule);
+    if (!first && count > MOST_UNFOLDED_ROWS && count == plotted) {
+        buffer_printf(view->out,
+                      "<figure class=\"overview\"><figcaption>All %zu at a glance%s</figcaption>"
+                      "<div class=\"axes\">",
+                      count, scale.rule == RULE_PAIRED ? "; open intervals are faint" : "");
+        draw_change_overview(&scale, findings, count, view->out);
+        buffer_append_text(view->out, "</div></figure>\n");
+    }
+    buffer_append_text(view->out, "<section><div class=\"ruler line\"><span></span>");
+    draw_change_ruler(&scale, view->out);
+    buffer_append_text(view->out, "</div>\n");
+    for (size_t i = 0; i < plotted; i++) {
+        if (i == unfolded)
+            buffer_printf(view->out, "<details class=\"fold\"><summary>%zu more</summary>\n",
+                          plotted - i);
+        write_row(view, &scale, &findings[i], i < open);
+    }
+    buffer_append_text(view->out, plotted > unfolded ? "</details></section>\n" : "</section>\n");
+    page_fold(view->out, "The rest, without plots",
+              findings_sheet(view->verdict, &view->findings, first + plotted, end, signs));
+}
+
+static void write_changes(const struct view *view)
+{
+    static const char *const legends[] = {
+        [RULE_PAIRED] = "The mark is the median change within a pair, and the bar its interval, "
+                        "dotted where too few pairs leave it open.",
+        [RULE_SPREAD] = "The mark is the change of the median, and the bar the larger spread to "
+                        "either side.",
+        [RULE_UNPAIRED] = "The mark is the change of the median; p tests whether there is any.",
+        [RULE_NONE] = "",
+    };
+    const struct findings *findings = &view->findings;
+    buffer_printf(view->out, "<h2 id=\"figures\">Changes%s</h2>\n<p class=\"note\">",
+                  findings->budgeted ? " against their budgets" : "");
+    if (!findings->leading) {
+        buffer_append_text(view->out, "No change was judged.</p>\n");
+        return;
+    }
+    buffer_printf(view->out, "Worst first. %s%s Open a row for its samples.</p>\n",
+                  legends[view->verdict->contract->rule],
+                  findings->budgeted ? " The dashed line is the budget." : "");
+    size_t broken = findings->counts[CONCERN_BROKEN];
+    bool few = findings->leading <= MOST_UNFOLDED_ROWS;
+    write_rows(view, 0, findings->leading,
+               few && broken > 1 && broken <= MOST_OPEN_ROWS ? broken : 1);
+}
+
+static void write_unbudgeted(const struct view *view)
+{
+    size_t first = view->findings.leading;
+    size_t end = view->findings.all.count;
+    if (first && first < end && end - first <= MOST_PLOTTED_UNBUDGETED) {
+        buffer_printf(view->out,
+                      "<details class=\"fold\"><summary>Metrics with no budget <small>%zu</small>"
+                      "</summary>\n",
+                      end - first);
+        write_rows(view, first, end, 0);
+        buffer_append_text(view->out, "</details>\n");
+    } else {
+        page_fold(view->out, "Metrics with no budget",
+                  findings_sheet(view->verdict, &view->findings, first, end, signs));
+    }
+}
+
+static void write_notes(const struct verdict *verdict, struct buffer *out)
+{
+    struct text_list advice = {0};
+    struct text_list remarks = {0};
+    list_advice(verdict, &advice);
+    list_remarks(verdict, &remarks);
+    page_list(out, "remarks", &remarks, remarks.count);
+    buffer_append_text(out, advice.count ? "<h2>What would help</h2>\n" : "");
+    page_list(out, "advice", &advice, advice.count);
+    text_list_free(&advice);
+    text_list_free(&remarks);
+    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
+    if (sheet_rows(&leads))
+        buffer_append_text(out, "<h2>Where the change is</h2>\n<p class=\"note\">Total time per "
+                                "trial. This is a lead, not a tested claim.</p>\n");
+    sheet_finish_html(&leads, out);
+}
+
+void verdict_write_html(const struct verdict *verdict, struct buffer *out)
+{
+    struct view view = {verdict, findings_of(verdict), out};
+    write_banner(&view);
+    write_changes(&view);
+    write_unbudgeted(&view);
+    write_notes(verdict, out);
+    html_write_record(verdict->record, verdict, out);
+    page_end(out);
+    findings_free(&view.findings);
+}

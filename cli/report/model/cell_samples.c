@@ -1,0 +1,46 @@
+/* What one cell of a record holds. */
+#include "report/model/cell_samples.h"
+
+static int ascending(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+struct metric_indices cell_metrics(const struct record *record, const struct cell *cell)
+{
+    struct metric_indices metrics = {0};
+    VECTOR_EACH (index, &cell->trials)
+        VECTOR_EACH (value, &record->trials.items[*index].values)
+            *vector_push(&metrics) = value->metric;
+    vector_sort(&metrics, ascending);
+    size_t distinct = 0;
+    VECTOR_EACH (metric, &metrics)
+        if (!distinct || *metric != metrics.items[distinct - 1])
+            metrics.items[distinct++] = *metric;
+    metrics.count = distinct;
+    return metrics;
+}
+
+struct samples cell_samples(const struct record *record, const struct cell *cell, uint32_t metric,
+                            enum side side)
+{
+    struct samples samples = {0};
+    VECTOR_EACH (index, &cell->trials) {
+        const struct trial *trial = &record->trials.items[*index];
+        if (trial->side == side && !trial->failure && trial_find(trial, metric))
+            *vector_push(&samples) = trial_get(trial, metric);
+    }
+    sort_doubles(samples.items, samples.count);
+    return samples;
+}
+
+double cell_median(const struct record *record, const struct cell *cell, uint32_t metric,
+                   enum side side)
+{
+    struct samples samples = cell_samples(record, cell, metric, side);
+    double middle = median(samples.items, samples.count);
+    vector_free(&samples);
+    return middle;
+}

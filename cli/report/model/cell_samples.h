@@ -1,0 +1,22 @@
+/* What one cell of a record holds: its metrics, and their values on each side. */
+#ifndef TARE_REPORT_MODEL_CELL_SAMPLES_H
+#define TARE_REPORT_MODEL_CELL_SAMPLES_H
+
+#include "judge/statistics.h"
+#include "record/record.h"
+
+struct metric_indices VECTOR_OF(uint32_t);
+
+/* The metrics that any of the cell's trials has, in the record's order. The caller frees
+   each of these vectors. */
+struct metric_indices cell_metrics(const struct record *record, const struct cell *cell);
+
+/* The values of one side's completed trials, sorted. */
+struct samples cell_samples(const struct record *record, const struct cell *cell, uint32_t metric,
+                            enum side side);
+
+/* NaN if the side has no value. */
+double cell_median(const struct record *record, const struct cell *cell, uint32_t metric,
+                   enum side side);
+
+#endif

@@ -1,0 +1,17 @@
+/* Keeps users' names as text in marked-up output. Control characters and invalid bytes are
+   spelled out first, as they are for the terminal. */
+#ifndef TARE_REPORT_MODEL_ESCAPE_H
+#define TARE_REPORT_MODEL_ESCAPE_H
+
+#include "base/buffer.h"
+
+/* For the text or a double-quoted attribute of HTML and XML. */
+void buffer_append_xml(struct buffer *out, const char *text);
+
+/* The same, but line breaks stay what they are. */
+void buffer_append_xml_lines(struct buffer *out, const char *text);
+
+/* For one line or table cell of GitHub's or GitLab's Markdown, but not the start of a line. */
+void buffer_append_markdown(struct buffer *out, const char *text);
+
+#endif

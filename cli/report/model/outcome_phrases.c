@@ -1,0 +1,233 @@
+/* The words for a verdict as a whole: its outcome, what qualifies it, and what would help. */
+#include <ctype.h>
+#include <math.h>
+
+#include "report/model/phrases.h"
+
+/* What the budgeted results that are undecided have in common. */
+struct doubt {
+    const struct result *worst; /* the one whose interval reaches furthest */
+    size_t most_pairs;
+    size_t accepted;
+    size_t regressions; /* accepted or not */
+    size_t summaries;
+};
+
+static double reach(const struct result *result)
+{
+    return isnan(result->interval[1]) ? INFINITY : result->interval[1];
+}
+
+static struct doubt find_doubt(const struct verdict *verdict)
+{
+    struct doubt doubt = {0};
+    VECTOR_EACH (cell, &verdict->cells) {
+        VECTOR_EACH (result, &cell->results) {
+            doubt.accepted += result->accepted;
+            doubt.regressions += result->status == STATUS_MATERIAL_REGRESSION;
+            if (result->budget && result->samples[0] > doubt.most_pairs)
+                doubt.most_pairs = result->samples[0];
+            if (result->status != STATUS_INCONCLUSIVE || result->accepted)
+                continue;
+            doubt.summaries += verdict->contract->rule == RULE_UNPAIRED && isnan(result->p_value);
+            if (!doubt.worst || reach(result) > reach(doubt.worst))
+                doubt.worst = result;
+        }
+    }
+    return doubt;
+}
+
+/* A broken trial outranks any figure; among figures, the largest regression leads. */
+static int gravest_first(const void *left, const void *right)
+{
+    const struct rejection *a = *(const struct rejection *const *)left;
+    const struct rejection *b = *(const struct rejection *const *)right;
+    if (a->kind != b->kind)
+        return a->kind < b->kind ? -1 : 1;
+    if (a->kind == REJECT_MATERIAL_REGRESSION && a->result.worse_change != b->result.worse_change)
+        return a->result.worse_change > b->result.worse_change ? -1 : 1;
+    return (a > b) - (a < b);
+}
+
+static const struct rejection *leading_rejection(const struct verdict *verdict)
+{
+    const struct rejection *leading = verdict->rejections.items;
+    VECTOR_EACH (rejection, &verdict->rejections)
+        if (gravest_first((const void *)&rejection, (const void *)&leading) < 0)
+            leading = rejection;
+    return leading;
+}
+
+static void describe_fail(const struct verdict *verdict, struct buffer *text)
+{
+    char *reason = describe_rejection(verdict, leading_rejection(verdict));
+    size_t line = strcspn(reason, "\n");
+    size_t others = verdict->rejections.count - 1;
+    buffer_append(text, reason, line - (line && reason[line] && reason[line - 1] == ':'));
+    if (others)
+        buffer_printf(text, "; %zu more rejection%s", others, plural(others));
+    free(reason);
+}
+
+static void describe_pass(const struct verdict *verdict, const struct doubt *doubt,
+                          struct buffer *text)
+{
+    size_t held = verdict->tested - doubt->accepted;
+    if (!verdict->gate_performance) {
+        buffer_printf(text, "every trial was correct; performance is not gated");
+        if (doubt->regressions)
+            buffer_printf(text, ", and %zu of %zu budgets did not hold", doubt->regressions,
+                          verdict->tested);
+        return;
+    }
+    if (doubt->accepted)
+        buffer_printf(text, "%zu budget%s held and %zu change%s accepted", held, plural(held),
+                      doubt->accepted, doubt->accepted == 1 ? " was" : "s were");
+    else if (held == 1)
+        buffer_append_text(text, "the candidate is within its budget");
+    else
+        buffer_printf(text, "the candidate is within all %zu budgets", held);
+    if (verdict->contract->rule == RULE_PAIRED)
+        buffer_printf(text, ", after %zu pair%s", doubt->most_pairs, plural(doubt->most_pairs));
+}
+
+static void describe_doubt(const struct verdict *verdict, const struct doubt *doubt,
+                           struct buffer *text)
+{
+    if (verdict->cut_short && (!doubt->worst || !verdict->gate_performance)) {
+        buffer_append_text(text, "the run was stopped before its least rounds");
+        return;
+    }
+    if (!doubt->worst) {
+        buffer_append_text(text, "nothing was compared: no budgeted metric is on both sides");
+        return;
+    }
+    buffer_printf(text, "%s; %zu undecided",
+                  verdict->could_fail ? "no regression shown" : "too few runs to show a regression",
+                  verdict->undecided);
+    if (isfinite(reach(doubt->worst)))
+        buffer_printf(text, "; worst not excluded %s", format_change(reach(doubt->worst)).text);
+}
+
+char *describe_outcome(const struct verdict *verdict)
+{
+    struct doubt doubt = find_doubt(verdict);
+    struct buffer text = {0};
+    if (!verdict_is_sought(verdict))
+        buffer_append_text(&text, verdict->cells.count
+                                      ? "no budget was given, so there is no verdict"
+                                      : "nothing was compared: no metric is on both sides");
+    else if (verdict->outcome == OUTCOME_FAIL)
+        describe_fail(verdict, &text);
+    else if (verdict->outcome == OUTCOME_PASS)
+        describe_pass(verdict, &doubt, &text);
+    else
+        describe_doubt(verdict, &doubt, &text);
+    return buffer_take(&text);
+}
+
+/* Only tare's own opening words get a capital; a metric's name stays as it is. */
+static char *capitalize(char *sentence)
+{
+    static const char *const openings[] = {"the ", "in ", "no ", "nothing ", "every ", "too few "};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (text_starts_with(sentence, openings[i]))
+            sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    return sentence;
+}
+
+char *describe_headline(const struct verdict *verdict, size_t most, struct text_list *others,
+                        size_t *count)
+{
+    char *outcome = describe_outcome(verdict);
+    VECTOR(const struct rejection *) sorted = {0};
+    VECTOR_EACH (rejection, &verdict->rejections)
+        *vector_push(&sorted) = rejection;
+    if (sorted.count)
+        qsort((void *)sorted.items, sorted.count, sizeof(void *), gravest_first);
+    *count = sorted.count;
+    for (size_t i = 0; i < sorted.count && others->count < most; i++) {
+        char *sentence = describe_rejection(verdict, sorted.items[i]);
+        if (i == 0 && text_starts_with(outcome, sentence))
+            --*count;
+        else
+            text_list_add(others, capitalize(sentence));
+        free(sentence);
+    }
+    vector_free(&sorted);
+    return capitalize(outcome);
+}
+
+void list_advice(const struct verdict *verdict, struct text_list *advice)
+{
+    const struct contract *contract = verdict->contract;
+    struct doubt doubt = find_doubt(verdict);
+    if (verdict->outcome == OUTCOME_INCONCLUSIVE && verdict->record->incomplete &&
+        contract->rule == RULE_PAIRED) {
+        text_list_add(advice, "Let the run finish; a gate continues with --resume");
+        return;
+    }
+    if (verdict->outcome != OUTCOME_INCONCLUSIVE || !doubt.worst)
+        return;
+    if (contract->rule == RULE_UNPAIRED) {
+        text_list_add(advice, doubt.summaries ? "Save the raw samples: a summary can't be tested"
+                                              : "Take more samples on each side, ten or more");
+        return;
+    }
+    size_t pairs = doubt.worst->samples[SIDE_REFERENCE];
+    *vector_push(advice) =
+        pairs >= contract->rounds.most
+            ? format_text("Allow more rounds than %zu (--max-rounds): four times the pairs about "
+                          "halve an interval",
+                          pairs)
+            : format_text("Allow more time or rounds (--max-time, --min-rounds): it ended after "
+                          "%zu pair%s",
+                          pairs, plural(pairs));
+    if (!contract->cpus)
+        text_list_add(advice, "Pin both sides to one CPU (--cpus 0) if the program has one thread: "
+                              "that often cuts the noise by half or more");
+    if (isfinite(reach(doubt.worst)))
+        *vector_push(advice) = format_text(
+            "Or ask for less in the next run: these pairs would support a budget of %s on %s",
+            format_percent(ceil(reach(doubt.worst) * 100) / 100).text, doubt.worst->metric->name);
+}
+
+static void list_one_sided(const struct verdict *verdict, enum side side, struct text_list *remarks)
+{
+    enum { MOST_NAMED = 10 };
+    struct buffer names = {0};
+    size_t count = 0;
+    VECTOR_EACH (name, &verdict->one_sided) {
+        if (name->side != side || ++count > MOST_NAMED)
+            continue;
+        buffer_printf(&names, "%s%s", count > 1 ? ", " : "",
+                      name->metric ? name->metric : name->cell);
+        if (name->metric && verdict_names_cells(verdict))
+            buffer_printf(&names, " in %s", name->cell);
+    }
+    if (count > MOST_NAMED)
+        buffer_printf(&names, " and %zu more", count - MOST_NAMED);
+    if (count)
+        *vector_push(remarks) = format_text(
+            "%s: %s", side == SIDE_CANDIDATE ? "New, and not gated" : "Lost by the candidate",
+            buffer_text(&names));
+    buffer_free(&names);
+}
+
+void list_remarks(const struct verdict *verdict, struct text_list *remarks)
+{
+    list_one_sided(verdict, SIDE_CANDIDATE, remarks);
+    list_one_sided(verdict, SIDE_REFERENCE, remarks);
+    VECTOR_EACH (cell, &verdict->cells)
+        VECTOR_EACH (result, &cell->results)
+            if (result->accepted)
+                *vector_push(remarks) = format_text("Accepted: %s in %s, %s", result->metric->name,
+                                                    cell->name, phrase_change(result).text);
+    if (verdict->contract->rule == RULE_UNPAIRED)
+        text_list_add(remarks,
+                      "The sides were measured apart, so drift in the machine can pass for "
+                      "a change; tare compare runs them in pairs, which rules that out");
+    if (verdict_is_sought(verdict) && !verdict_fixed_in_advance(verdict))
+        text_list_add(remarks, "These budgets were not fixed in advance: they are not the "
+                               "record's own");
+}

@@ -1,0 +1,56 @@
+/* The words for a verdict and its parts, shared by every kind of report. They hold users'
+   names as they are, so each report escapes them in its own way. */
+#ifndef TARE_REPORT_MODEL_PHRASES_H
+#define TARE_REPORT_MODEL_PHRASES_H
+
+#include "judge/verdict.h"
+
+/* Returned by value, like struct short_text. */
+struct phrase {
+    char text[96];
+};
+
+struct phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* "12.3 ms", or "2835 cycles" for a unit that tare doesn't know. */
+struct phrase phrase_value(const struct metric *metric, double value);
+
+/* Changes are shown as the metric moved: a throughput that fell has a minus sign. */
+struct phrase phrase_change(const struct result *result);
+/* "+6.0% to +11.0%", "spread 2.4%" or "p=0.008, n=5", by the rule. */
+struct phrase phrase_uncertainty(const struct result *result, enum rule rule);
+/* The heading for that column. */
+const char *uncertainty_heading(enum rule rule);
+/* "+5%", "-5%", "+10% +512 KiB", "0% exact"; "" with no budget. */
+struct phrase phrase_budget(const struct result *result);
+/* "regression", "within budget"; "" with no budget. */
+struct phrase phrase_status(const struct result *result);
+
+/* The caller frees these. Sentences have no final stop. */
+char *describe_rejection(const struct verdict *verdict, const struct rejection *rejection);
+/* What follows "Pass: ", "Fail: " or "Inconclusive: ". */
+char *describe_outcome(const struct verdict *verdict);
+
+/* The same as a sentence of its own. `others` gets the `most` gravest rejections that it
+   doesn't tell in full, and `count` how many of those there are. */
+char *describe_headline(const struct verdict *verdict, size_t most, struct text_list *others,
+                        size_t *count);
+
+/* What would settle an inconclusive verdict. */
+void list_advice(const struct verdict *verdict, struct text_list *advice);
+/* What qualifies the verdict: new, lost and accepted names, and the rule's own limits. */
+void list_remarks(const struct verdict *verdict, struct text_list *remarks);
+
+/* False for two files with no budget, whose report only shows how they differ. */
+static inline bool verdict_is_sought(const struct verdict *verdict)
+{
+    return verdict->contract->rule != RULE_UNPAIRED || contract_has_budgets(verdict->contract);
+}
+
+/* The contract's name, unless it is one that tare made up. */
+const char *record_title(const struct record *record);
+
+/* Whether reports need to name cells: there are several, or the one has a name of its own. */
+bool verdict_names_cells(const struct verdict *verdict);
+
+#endif

@@ -1,0 +1,215 @@
+/* Reports as Markdown. Each part may fill the page up to a mark of its own, so that a long
+   one can't crowd out those after it. */
+#include "report/text/markdown.h"
+
+#include "report/model/escape.h"
+#include "report/model/measurements.h"
+#include "report/model/phrases.h"
+#include "report/model/provenance_sheets.h"
+#include "report/model/stage_times.h"
+#include "report/model/verdict_sheets.h"
+#include "report/text/ranking_text.h"
+
+enum {
+    MOST_SENTENCE_BYTES = 1000, /* before escaping, which can make it seven times as long */
+    MOST_OPEN_ROWS = 10,
+    MOST_OPEN_MEASUREMENTS = 20,
+    MOST_LISTED = 10,
+    MOST_LEADS = 5,
+
+    END_OF_REJECTIONS = 16000,
+    END_OF_OPEN_ROWS = 24000,
+    END_OF_NOTES = 32000,
+    END_OF_BUDGETS = 48000,
+    END_OF_STAGES = 52000,
+    END_OF_ROWS = 56000,
+    END_OF_PAGE = 60000,
+};
+
+static const char *const marks[CONCERN_COUNT] = {"❌ ", "☑️ ", "❔ ", "✅ ", "✅ ", ""};
+
+/* Writes one line, with the text cut at a character's start if it is too long. */
+static void write_clipped(struct buffer *page, const char *text)
+{
+    size_t length = strnlen(text, MOST_SENTENCE_BYTES);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    char *line = copy_bytes(text, length);
+    for (char *at = line; (at = strchr(at, '\n'));)
+        *at = ' ';
+    buffer_append_markdown(page, line);
+    buffer_append_text(page, text[length] ? "…" : "");
+    free(line);
+}
+
+/* A sentence may open with a name like "1." or "- x", which would start a list. */
+static void write_sentence(struct buffer *page, const char *sentence)
+{
+    sentence += strspn(sentence, " \n");
+    const char *marker = sentence + strspn(sentence, "0123456789");
+    if (*marker && strchr(marker == sentence ? "+-" : ".)", *marker))
+        buffer_printf(page, "&#%d;", *sentence++);
+    write_clipped(page, sentence);
+    buffer_append_text(page, text_ends_with(sentence, ".") ? "\n" : ".\n");
+}
+
+static void write_list(struct buffer *page, const char *lead, const struct text_list *sentences,
+                       size_t count, size_t end)
+{
+    size_t shown = 0;
+    for (; shown < sentences->count && shown < MOST_LISTED; shown++) {
+        size_t before = page->length;
+        buffer_printf(page, "- %s", lead);
+        write_sentence(page, sentences->items[shown]);
+        if (page->length > end) {
+            buffer_truncate(page, before);
+            break;
+        }
+    }
+    if (shown < count)
+        buffer_printf(page, "- %sand %zu more.\n", lead, count - shown);
+    buffer_append_text(page, count ? "\n" : "");
+}
+
+static void write_fold(struct buffer *page, const char *title, struct sheet sheet, size_t end)
+{
+    if (!sheet_rows(&sheet)) {
+        sheet_free(&sheet);
+        return;
+    }
+    buffer_printf(page, "<details><summary>%s (%zu)</summary>\n\n", title, sheet_rows(&sheet));
+    sheet_finish_markdown(&sheet, end, page);
+    buffer_append_text(page, "</details>\n\n");
+}
+
+static void write_provenance(struct buffer *page, const struct record *record)
+{
+    buffer_append_text(page, "<details><summary>Provenance</summary>\n\n");
+    struct sheet subjects = subjects_sheet(record);
+    struct sheet circumstances = circumstances_sheet(record);
+    sheet_finish_markdown(&subjects, END_OF_PAGE, page);
+    sheet_finish_markdown(&circumstances, END_OF_PAGE, page);
+    buffer_append_text(page, "</details>\n");
+}
+
+static void write_heading(struct buffer *page, const char *heading, const struct record *record)
+{
+    buffer_printf(page, "## %s", heading);
+    if (record_title(record)) {
+        buffer_append_text(page, ": ");
+        write_clipped(page, record_title(record));
+    }
+    buffer_append_text(page, "\n\n");
+}
+
+static void write_outcome(struct buffer *page, const struct verdict *verdict)
+{
+    static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
+    write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
+                  verdict->record);
+    struct text_list rejections = {0};
+    size_t count;
+    char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
+    write_sentence(page, outcome);
+    buffer_append_char(page, '\n');
+    write_list(page, "", &rejections, count, END_OF_REJECTIONS);
+    text_list_free(&rejections);
+    free(outcome);
+}
+
+static void write_notes(struct buffer *page, const struct verdict *verdict)
+{
+    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
+    const char *title = "Where the change is: a lead, not a tested claim";
+    if (verdict->outcome != OUTCOME_PASS && sheet_rows(&leads)) {
+        buffer_printf(page, "**%s**\n\n", title);
+        sheet_finish_markdown(&leads, END_OF_NOTES, page);
+    } else {
+        write_fold(page, title, leads, END_OF_NOTES);
+    }
+    struct text_list advice = {0};
+    struct text_list remarks = {0};
+    list_advice(verdict, &advice);
+    list_remarks(verdict, &remarks);
+    buffer_append_text(page, advice.count ? "**What would help**\n\n" : "");
+    write_list(page, "", &advice, advice.count, END_OF_NOTES);
+    buffer_append_text(page, verdict->warnings.count || remarks.count ? "**Notes**\n\n" : "");
+    write_list(page, "⚠️ ", &verdict->warnings, verdict->warnings.count, END_OF_NOTES);
+    write_list(page, "", &remarks, remarks.count, END_OF_NOTES);
+    text_list_free(&advice);
+    text_list_free(&remarks);
+}
+
+static void hand_over(struct buffer *page, struct buffer *out)
+{
+    buffer_append(out, page->data, page->length);
+    out->failed |= page->failed;
+    buffer_free(page);
+}
+
+void verdict_write_markdown(const struct verdict *verdict, struct buffer *out)
+{
+    struct buffer page = {0};
+    struct findings findings = findings_of(verdict);
+    size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
+    write_outcome(&page, verdict);
+    if (open < findings.budgeted) {
+        char *tally = findings_tally(&findings);
+        buffer_printf(&page, "Of %zu budgets: %s. The worst:\n\n", findings.budgeted, tally);
+        free(tally);
+    }
+    struct sheet worst = findings_sheet(verdict, &findings, 0, open, marks);
+    sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, &page);
+    write_notes(&page, verdict);
+    write_fold(&page, findings.budgeted ? "The other budgets" : "The other metrics",
+               findings_sheet(verdict, &findings, open, findings.leading, marks), END_OF_BUDGETS);
+    write_fold(&page, "Stages", stages_sheet(verdict->record, verdict), END_OF_STAGES);
+    write_fold(&page, "Metrics with no budget",
+               findings_sheet(verdict, &findings, findings.leading, findings.all.count, marks),
+               END_OF_ROWS);
+    write_provenance(&page, verdict->record);
+    findings_free(&findings);
+    hand_over(&page, out);
+}
+
+static bool write_ranking(struct buffer *page, const struct record *record)
+{
+    struct phrase footnote;
+    struct sheet ranking = ranking_sheet(record, &footnote);
+    if (!sheet_rows(&ranking))
+        return false;
+    sheet_finish_markdown(&ranking, END_OF_OPEN_ROWS, page);
+    buffer_printf(page, "%s\n\n", footnote.text);
+    return true;
+}
+
+void record_write_markdown(const struct record *record, struct buffer *out)
+{
+    struct buffer page = {0};
+    struct measurements measurements = measurements_of(record);
+    size_t open = measurements.leading < MOST_OPEN_MEASUREMENTS ? measurements.leading
+                                                                : MOST_OPEN_MEASUREMENTS;
+    write_heading(&page, "Measurements", record);
+    char *overview = describe_measurements(record);
+    write_sentence(&page, overview);
+    buffer_append_char(&page, '\n');
+    free(overview);
+
+    struct text_list failures = {0};
+    size_t failed = list_failures(record, MOST_LISTED, &failures);
+    write_list(&page, "❌ ", &failures, failed, END_OF_REJECTIONS);
+    text_list_free(&failures);
+    if (write_ranking(&page, record))
+        open = 0;
+    struct sheet leading = measurements_sheet(record, &measurements, 0, open);
+    sheet_finish_markdown(&leading, END_OF_OPEN_ROWS, &page);
+    write_list(&page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);
+    write_fold(&page, "Stages", stages_sheet(record, NULL), END_OF_BUDGETS);
+    write_fold(&page, "The other figures",
+               measurements_sheet(record, &measurements, open, measurements.all.count),
+               END_OF_STAGES);
+    write_fold(&page, "Not measured", absences_sheet(record), END_OF_ROWS);
+    write_provenance(&page, record);
+    measurements_free(&measurements);
+    hand_over(&page, out);
+}

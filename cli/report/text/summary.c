@@ -1,0 +1,226 @@
+/* What `tare run` prints. */
+#include "report/text/summary.h"
+
+#include <math.h>
+
+#include "base/table.h"
+#include "base/utf8.h"
+#include "judge/statistics.h"
+#include "record/facts.h"
+#include "report/text/stage_summary.h"
+#include "util/units.h"
+
+enum { MOST_ROWS = 60 };
+
+struct spread summary_spread(const struct record *record, const struct cell *cell,
+                             const char *metric)
+{
+    VECTOR(double) values = {0};
+    VECTOR_EACH (index, &cell->trials) {
+        double value = trial_get_named(record, &record->trials.items[*index], metric);
+        if (!isnan(value))
+            *vector_push(&values) = value;
+    }
+    size_t count = values.count;
+    struct spread spread = {count, NAN, NAN, NAN};
+    if (count) {
+        spread.median = median(values.items, count);
+        spread.least = values.items[0];
+        spread.most = values.items[count - 1];
+    }
+    vector_free(&values);
+    return spread;
+}
+
+struct view {
+    const struct record *record;
+    const struct cell *cell;
+    size_t runs; /* that completed */
+    struct buffer *out;
+};
+
+static struct short_text format_median(const struct view *view, const char *name)
+{
+    const struct metric *metric = record_find_metric(view->record, name);
+    return format_quantity(summary_spread(view->record, view->cell, name).median,
+                           metric ? unit_from_name(metric->unit) : UNIT_COUNT);
+}
+
+static void add_metric_row(const struct view *view, struct table *table, const char *label,
+                           const struct metric *metric)
+{
+    struct spread spread = summary_spread(view->record, view->cell, metric->name);
+    enum unit unit = unit_from_name(metric->unit);
+    table_add_all(table, label, format_quantity(spread.median, unit).text,
+                  view->runs > 1 ? format_quantity(spread.least, unit).text : "",
+                  view->runs > 1 ? format_quantity(spread.most, unit).text : "");
+    if (spread.count < view->runs)
+        table_printf(table, "in %zu of %zu runs", spread.count, view->runs);
+    else
+        table_add(table, "");
+}
+
+static bool is_in_cell(const struct record *record, const struct cell *cell,
+                       const struct metric *metric)
+{
+    VECTOR_EACH (index, &cell->trials)
+        if (trial_find(&record->trials.items[*index], metric_index(record, metric)))
+            return true;
+    return false;
+}
+
+static void note_more_rows(const struct view *view, size_t rows, size_t left_out)
+{
+    size_t more = left_out + (rows > MOST_ROWS ? rows - MOST_ROWS : 0);
+    if (more)
+        buffer_printf(view->out, "  and %zu more; --json has them all\n", more);
+}
+
+/* One recorder alone has more series than there are rows, and would crowd out the rest. */
+static bool is_probe_detail(const struct view *view, const char *name)
+{
+    return metric_is_from_probe(name) &&
+           (strstr(name, "_calls_total{") || strstr(name, "_max_") || strstr(name, "_commands_") ||
+            summary_spread(view->record, view->cell, name).most == 0);
+}
+
+/* One row for each metric from those sources, which are given as a set of bits. */
+static void write_plain_metrics(const struct view *view, unsigned sources)
+{
+    struct table table = {.alignment = "lrrrl", .indent = 2};
+    size_t rows = 0;
+    size_t details = 0;
+    VECTOR_EACH (metric, &view->record->metrics) {
+        if (!(sources >> metric->source & 1) || !is_in_cell(view->record, view->cell, metric))
+            continue;
+        bool is_detail = is_probe_detail(view, metric->name);
+        details += is_detail;
+        if (is_detail || ++rows > MOST_ROWS)
+            continue;
+        if (rows == 1 && view->runs > 1)
+            table_add_all(&table, "", "median", "least", "most", "");
+        add_metric_row(view, &table, metric->name, metric);
+    }
+    if (rows)
+        buffer_append_char(view->out, '\n');
+    table_finish(&table, view->out);
+    note_more_rows(view, rows, details);
+}
+
+static void write_distributions(const struct view *view, enum metric_source source)
+{
+    static const char *const parts[] = {"count", "sum", "mean", "p50", "p90", "p99", "max"};
+    struct table table = {.alignment = "lrrrrrrr", .indent = 2};
+    size_t rows = 0;
+    VECTOR_EACH (metric, &view->record->metrics) {
+        if (metric->source != source || !text_ends_with(metric->name, ".count") ||
+            !is_in_cell(view->record, view->cell, metric) || ++rows > MOST_ROWS)
+            continue;
+        if (rows == 1) {
+            table_add(&table, metric_source_names[source]);
+            for (size_t i = 0; i < COUNT_OF(parts); i++)
+                table_add(&table, parts[i]);
+        }
+        int length = (int)(strlen(metric->name) - strlen(".count"));
+        table_printf(&table, "%.*s", length, metric->name);
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            char *name = format_text("%.*s.%s", length, metric->name, parts[i]);
+            table_add(&table, format_median(view, name).text);
+            free(name);
+        }
+    }
+    if (rows)
+        buffer_append_char(view->out, '\n');
+    table_finish(&table, view->out);
+    note_more_rows(view, rows, 0);
+}
+
+static bool is_unmeasured(const struct metric *metric)
+{
+    return metric->absent && (metric->source == SOURCE_PROCESS || metric->source == SOURCE_HEAP);
+}
+
+static bool is_in_some_run(const struct record *record, const struct metric *metric)
+{
+    VECTOR_EACH (cell, &record->cells)
+        if (is_in_cell(record, cell, metric))
+            return true;
+    return false;
+}
+
+/* Neighbours with one reason share a line. */
+static void write_unmeasured(const struct record *record, struct buffer *out)
+{
+    const char *reason = NULL;
+    bool was_partial = false;
+    VECTOR_EACH (metric, &record->metrics) {
+        if (!is_unmeasured(metric))
+            continue;
+        bool partial = is_in_some_run(record, metric);
+        bool continues = partial == was_partial && text_equals(reason, metric->absent);
+        if (reason && !continues)
+            buffer_printf(out, " (%s).", reason);
+        if (continues)
+            buffer_append_text(out, ", ");
+        else
+            buffer_printf(out, "\nNot measured%s: ", partial ? " in some runs" : "");
+        buffer_append_printable(out, metric->name);
+        reason = metric->absent;
+        was_partial = partial;
+    }
+    if (reason)
+        buffer_printf(out, " (%s).\n", reason);
+}
+
+static const char *cell_title(const struct record *record, const struct cell *cell)
+{
+    const struct subject *subject = &record->provenance.subjects[SIDE_CANDIDATE];
+    if (!text_equals(cell->name, "default") || !subject->command)
+        return cell->name;
+    return subject->label ? subject->label : subject->command;
+}
+
+/* Another tool's stamp need not follow from the facts that its file has. */
+static void write_stamp(const struct record *record, struct buffer *out)
+{
+    struct ledger_facts facts = provenance_facts(&record->provenance);
+    facts.stamp = record->provenance.stamp;
+    if (facts.stamp)
+        ledger_facts_write(&facts, out);
+}
+
+static void write_cell(const struct record *record, const struct cell *cell, struct buffer *out)
+{
+    struct view view = {record, cell, 0, out};
+    VECTOR_EACH (index, &cell->trials)
+        view.runs += !record->trials.items[*index].failure;
+    if (!view.runs) {
+        stage_summary_write(record, cell, out);
+        return;
+    }
+    if (out->length)
+        buffer_append_char(out, '\n');
+    buffer_append_printable(out, cell_title(record, cell));
+    buffer_printf(out, "  (%zu run%s)\n", view.runs, plural(view.runs));
+    if (cell == record->cells.items)
+        write_stamp(record, out);
+    write_plain_metrics(&view, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
+    stage_summary_write(record, cell, out);
+    write_distributions(&view, SOURCE_TIMER);
+    write_distributions(&view, SOURCE_HISTOGRAM);
+    write_plain_metrics(&view, 1U << SOURCE_COUNTER | 1U << SOURCE_GAUGE | 1U << SOURCE_WORKLOAD |
+                                   1U << SOURCE_BENCHMARK | 1U << SOURCE_UNKNOWN);
+}
+
+void summary_write(const struct record *record, struct buffer *out)
+{
+    VECTOR_EACH (cell, &record->cells)
+        write_cell(record, cell, out);
+    write_unmeasured(record, out);
+    const char *profiles = text_pairs_get(&record->settings, "profile_dir");
+    if (profiles) {
+        buffer_append_text(out, "Folded stacks are in ");
+        buffer_append_printable(out, profiles);
+        buffer_append_char(out, '\n');
+    }
+}

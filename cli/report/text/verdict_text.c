@@ -1,0 +1,103 @@
+/* A verdict for a terminal or a log. */
+#include "report/text/verdict_text.h"
+
+#include <math.h>
+
+#include "base/table.h"
+#include "base/utf8.h"
+#include "report/model/phrases.h"
+#include "report/model/verdict_sheets.h"
+
+enum { MOST_LEADS = 5, MOST_REJECTIONS = 20, MOST_CELLS_IN_FULL = 3 };
+
+static bool is_worth_a_row(const struct verdict *verdict, const struct result *result)
+{
+    if (result->budget || (!verdict->tested && !metric_is_from_probe(result->metric->name)))
+        return true;
+    return verdict->cells.count <= MOST_CELLS_IN_FULL &&
+           (metric_is_headline(result->metric) ||
+            (result->metric->source == SOURCE_WORKLOAD && result->worse_change != 0));
+}
+
+static void write_table(const struct verdict *verdict, bool all_metrics, struct buffer *out)
+{
+    enum rule rule = verdict->contract->rule;
+    bool names_cells = verdict_names_cells(verdict);
+    struct table table = {.alignment = "llrrrrrl"};
+    table_add_all(&table, names_cells ? "cell" : "", "metric", "reference", "candidate", "change",
+                  uncertainty_heading(rule), rule == RULE_SPREAD ? "allowed" : "budget", "status");
+    VECTOR_EACH (cell, &verdict->cells) {
+        const char *name = names_cells ? cell->name : "";
+        VECTOR_EACH (result, &cell->results) {
+            if (!all_metrics && !is_worth_a_row(verdict, result))
+                continue;
+            table_add_all(&table, name, result->metric->name,
+                          phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
+                          phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text,
+                          phrase_change(result).text, phrase_uncertainty(result, rule).text,
+                          phrase_budget(result).text, phrase_status(result).text);
+            name = "";
+        }
+    }
+    table_finish(&table, out);
+    buffer_append_char(out, '\n');
+}
+
+static void write_sentence(struct buffer *out, const char *lead, const char *sentence)
+{
+    buffer_append_text(out, lead);
+    buffer_append_printable_lines(out, sentence);
+    buffer_append_text(out, strchr(sentence, '\n') || text_ends_with(sentence, ".") ? "\n" : ".\n");
+}
+
+static void write_outcome(const struct verdict *verdict, struct buffer *out)
+{
+    static const char *const leads[] = {"Pass: ", "Fail: ", "Inconclusive: "};
+    char *outcome = describe_outcome(verdict);
+    write_sentence(out, leads[verdict->outcome], outcome);
+    size_t count = verdict->rejections.count;
+    for (size_t i = 0; i < count && i < MOST_REJECTIONS; i++) {
+        char *rejection = describe_rejection(verdict, &verdict->rejections.items[i]);
+        if (!text_starts_with(outcome, rejection))
+            write_sentence(out, "  - ", rejection);
+        free(rejection);
+    }
+    if (count > MOST_REJECTIONS)
+        buffer_printf(out, "  and %zu more, which --json lists.\n", count - MOST_REJECTIONS);
+    free(outcome);
+}
+
+static void write_leads(const struct verdict *verdict, struct buffer *out)
+{
+    if (!verdict->leads.count)
+        return;
+    buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
+    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
+    sheet_finish_text(&leads, 2, out);
+}
+
+static void write_list(struct buffer *out, const char *heading, const char *lead,
+                       const struct text_list *sentences)
+{
+    if (sentences->count)
+        buffer_append_text(out, heading);
+    VECTOR_EACH (sentence, sentences)
+        write_sentence(out, lead, *sentence);
+}
+
+void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct buffer *out)
+{
+    if (verdict->cells.count)
+        write_table(verdict, all_metrics, out);
+    write_outcome(verdict, out);
+    write_leads(verdict, out);
+    struct text_list advice = {0};
+    struct text_list remarks = {0};
+    list_advice(verdict, &advice);
+    list_remarks(verdict, &remarks);
+    write_list(out, "\nWhat would help:\n", "  - ", &advice);
+    write_list(out, "\n", "", &remarks);
+    write_list(out, "\n", "Warning: ", &verdict->warnings);
+    text_list_free(&advice);
+    text_list_free(&remarks);
+}

@@ -1,0 +1,57 @@
+/* Writes a gate's run directory as the run goes, and picks it up again for --resume. */
+#ifndef TARE_RUNDIR_JOURNAL_H
+#define TARE_RUNDIR_JOURNAL_H
+
+#include "runner/runner.h"
+
+/* All zero stands for a run without a directory, for which the calls below do nothing. */
+struct journal {
+    const struct run_plan *plan;
+    int lock;
+    char *worktrees; /* a folder outside the checkout, the same for a resumed run */
+    bool resumes;    /* an earlier run got as far as its first trial */
+    size_t saved_warnings;
+};
+
+/* Takes the plan's directory, which must be new, empty or, with `resume`, this contract's,
+   and copies the contract into it. The caller closes the journal even after a failure. */
+bool journal_open(struct journal *journal, const struct run_plan *plan, struct error *error);
+
+/* Saves the provenance of a record that has no trial yet. */
+bool journal_start(struct journal *journal, const struct record *record, struct error *error);
+
+/* In place of that: refuses an earlier run on another host or of other executables than the
+   record's, drops its half-done pairs, and replaces the record and the schedule's progress
+   with its own. */
+bool journal_resume(struct journal *journal, struct record *record, struct schedule *schedule,
+                    struct error *error);
+
+/* Sets `*folder` to a fresh folder for the trial, which the caller frees, or to NULL if
+   nothing is kept of it. */
+bool journal_begin_trial(const struct journal *journal, const struct slot *slot, char **folder,
+                         struct error *error);
+
+/* A file in that folder to append to and read back; an unnamed one if `folder` is NULL. */
+int journal_open_log(const char *folder, const char *name, struct error *error);
+
+/* A file in that folder, unless `folder` is NULL. */
+bool journal_keep(const char *folder, const char *name, const char *text, struct error *error);
+
+/* Commits the record's trials from `first` on, by one rename. */
+bool journal_commit(struct journal *journal, const char *folder, const struct record *record,
+                    size_t first, struct error *error);
+
+/* `discard` empties the directory again, for a run that failed before it had any trial. */
+void journal_close(struct journal *journal, bool discard);
+
+/* ---- For journal_resume.c ---- */
+
+#define JOURNAL_START "start.json"
+#define JOURNAL_TRIAL "trial.json"
+
+/* The caller frees it. */
+char *journal_trial_folder(const struct journal *journal, const struct slot *slot);
+
+void journal_remove(const struct journal *journal, const char *name);
+
+#endif

@@ -1,0 +1,149 @@
+/* Picks up the run directory that an earlier run left. */
+#include <math.h>
+#include <sys/stat.h>
+
+#include "contract/listing.h"
+#include "record/record_json.h"
+#include "rundir/journal.h"
+#include "runner/sides.h"
+#include "util/file.h"
+
+/* Takes `differences` over. */
+static bool check_unchanged(const char *what, char *differences, struct error *error)
+{
+    if (!differences)
+        return true;
+    error_set(error, "the %s has changed (%s)", what, differences);
+    free(differences);
+    return false;
+}
+
+/* An executable that only the later run finds was made by the earlier one's setup. */
+static bool check_executables(const struct record *earlier, const struct record *now,
+                              struct error *error)
+{
+    VECTOR_EACH (setting, &earlier->settings) {
+        const char *digest = text_pairs_get(&now->settings, setting->key);
+        if (text_starts_with(setting->key, EXECUTABLE_SETTING) &&
+            !text_equals(digest, setting->value)) {
+            const char *side = setting->key + strlen(EXECUTABLE_SETTING);
+            int length = (int)strcspn(side, ".");
+            return fail(error, "the %.*s's binary %s has %s", length, side,
+                        side + length + (side[length] != '\0'), digest ? "changed" : "gone");
+        }
+    }
+    return true;
+}
+
+static bool check_same_run(const struct run_plan *plan, const struct record *earlier,
+                           const struct record *now, struct error *error)
+{
+    const char *shard = text_pairs_get(&earlier->settings, "shard");
+    if (!text_equals(earlier->contract.sha256, now->contract.sha256))
+        return fail(error, "the contract has changed");
+    if (!listings_equal(earlier, now))
+        return fail(error, "the listed benchmarks have changed");
+    if (!earlier->has_seed || earlier->provenance.hosts.count != 1)
+        return fail(error, JOURNAL_START " lacks the seed or the host");
+    if (plan->has_seed && plan->seed != earlier->seed)
+        return fail(error, "its seed is %ju", (uintmax_t)earlier->seed);
+    if (!text_equals(shard, text_pairs_get(&now->settings, "shard")))
+        return fail(error, "it was run %s%s", shard ? "with --shard " : "without --shard",
+                    shard ? shard : "");
+    const struct provenance *before = &earlier->provenance;
+    const struct provenance *after = &now->provenance;
+    bool ok =
+        check_unchanged("host", host_differences(before->hosts.items, after->hosts.items), error) &&
+        check_executables(earlier, now, error);
+    for (enum side side = 0; ok && side < SIDE_COUNT; side++) {
+        /* Its executables were compared above, where a new one is allowed for. */
+        struct subject subject = after->subjects[side];
+        subject.executable = before->subjects[side].executable;
+        subject.executable_sha256 = before->subjects[side].executable_sha256;
+        ok = check_unchanged(side_names[side],
+                             subject_differences(&before->subjects[side], &subject), error);
+    }
+    return ok;
+}
+
+/* NaN if there is no such file. */
+static double modified_at(const char *folder, const char *name)
+{
+    char *path = format_text("%s/%s", folder, name);
+    struct stat status;
+    bool found = stat(path, &status) == 0;
+    free(path);
+    return found ? (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 : NAN;
+}
+
+static bool take_trials(const char *folder, struct record *record, struct schedule *schedule,
+                        struct cell_progress *cell, struct error *error)
+{
+    struct record saved = {0};
+    bool ok = record_load(folder, JOURNAL_TRIAL, &saved, error);
+    for (size_t i = 0; ok && i < saved.trials.count; i++) {
+        const struct trial *trial = &saved.trials.items[i];
+        ok = record_copy_trial(record, saved.cells.items[trial->cell].name, &saved, trial, error);
+        cell->failed |= trial->failure != NULL;
+        if (trial->order > schedule->last_order)
+            schedule->last_order = trial->order;
+    }
+    /* Metrics that no trial has still say why. */
+    uint32_t unused;
+    VECTOR_EACH (metric, &saved.metrics)
+        ok = ok && record_copy_metric(record, metric, &unused, error);
+    record_free(&saved);
+    /* `order` is a trial's first file, and trial.json its last. */
+    schedule->spent_seconds +=
+        fmax(modified_at(folder, JOURNAL_TRIAL) - modified_at(folder, "order"), 0);
+    return ok;
+}
+
+/* Takes the cell's next round if all its trials were committed, and otherwise removes it. */
+static bool take_round(const struct journal *journal, size_t index, struct record *record,
+                       struct schedule *schedule, bool *taken, struct error *error)
+{
+    struct cell_progress *cell = &schedule->cells[index];
+    enum side first = contract_first_side(schedule->contract);
+    char *folders[SIDE_COUNT] = {0};
+    *taken = true;
+    for (enum side side = first; side < SIDE_COUNT; side++) {
+        folders[side] = journal_trial_folder(
+            journal, &(struct slot){.cell = index, .round = cell->rounds + 1, .side = side});
+        *taken &= !isnan(modified_at(folders[side], JOURNAL_TRIAL));
+    }
+    bool ok = true;
+    for (enum side side = first; side < SIDE_COUNT; side++) {
+        if (*taken)
+            ok = ok && take_trials(folders[side], record, schedule, cell, error);
+        else
+            directory_remove(folders[side]);
+        free(folders[side]);
+    }
+    cell->rounds += *taken;
+    return ok;
+}
+
+bool journal_resume(struct journal *journal, struct record *record, struct schedule *schedule,
+                    struct error *error)
+{
+    const char *directory = journal->plan->run_directory;
+    struct record earlier = {0};
+    if (!record_load(directory, JOURNAL_START, &earlier, error) ||
+        !check_same_run(journal->plan, &earlier, record, error)) {
+        record_free(&earlier);
+        return fail_within(error, "can't resume %s", directory);
+    }
+    record_free(record);
+    *record = earlier;
+    journal->saved_warnings = record->warnings.count;
+    journal_remove(journal, "verdict.json");
+    journal_remove(journal, "report.md");
+    journal_remove(journal, "record.json");
+    for (size_t cell = 0; cell < schedule->contract->cells.count; cell++)
+        for (bool taken = true; taken;)
+            if (!take_round(journal, cell, record, schedule, &taken, error))
+                return false;
+    record_sort_trials(record);
+    return true;
+}

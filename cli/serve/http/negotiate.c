@@ -1,0 +1,45 @@
+/* Reads HTTP's weighted lists, such as `text/plain;version=0.0.4;q=0.5, gzip;q=0`. */
+#include "serve/http/negotiate.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "util/text.h"
+#include "util/units.h"
+
+static double weight_among(char *parameters)
+{
+    for (char *parameter; (parameter = strsep(&parameters, ";"));) {
+        parameter = text_trim(parameter);
+        double weight;
+        struct error ignored;
+        if (strncasecmp(parameter, "q=", 2) == 0)
+            return parse_number(parameter + 2, &weight, &ignored) ? fmax(weight, 0) : 0;
+    }
+    return 1;
+}
+
+/* The greatest weight that the list gives to `name`, or `otherwise` if it doesn't name it. */
+static double weight_of(const char *list, const char *name, double otherwise)
+{
+    char *copy = copy_text(list);
+    double best = -1;
+    for (char *rest = copy, *item; (item = strsep(&rest, ","));)
+        if (strcasecmp(text_trim(strsep(&item, ";")), name) == 0)
+            best = fmax(best, weight_among(item));
+    free(copy);
+    return best < 0 ? otherwise : best;
+}
+
+bool prefers_openmetrics(const char *accept)
+{
+    double openmetrics = weight_of(accept, "application/openmetrics-text", 0);
+    double any_text = weight_of(accept, "text/*", weight_of(accept, "*/*", 0));
+    return openmetrics > 0 && openmetrics >= weight_of(accept, "text/plain", any_text);
+}
+
+bool accepts_gzip(const char *accept_encoding)
+{
+    double gzip = weight_of(accept_encoding, "gzip", weight_of(accept_encoding, "*", 0));
+    return gzip > 0 && gzip >= weight_of(accept_encoding, "identity", 0);
+}

@@ -1,0 +1,156 @@
+/* Writes the programs' metrics, then the exporter's own. */
+#include "serve/http/pages.h"
+
+#include "serve/series_sets.h"
+#include "serve/view.h"
+#include "snapshot/write.h"
+#include "util/timestamp.h"
+
+const char *page_content_type(enum page page)
+{
+    static const char *const types[PAGE_COUNT] = {
+        [PAGE_PROMETHEUS] = "text/plain; version=0.0.4; charset=utf-8",
+        [PAGE_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        [PAGE_SNAPSHOT] = "application/json",
+    };
+    return types[page];
+}
+
+/* A page goes on after its first part, so only the last part may end it. */
+static size_t write_part(const struct snapshot *part, const struct exposition_options *options,
+                         struct buffer *out)
+{
+    size_t left_out = snapshot_write_prometheus(part, options, out);
+    if (options->openmetrics && !out->failed)
+        buffer_truncate(out, out->length - strlen("# EOF\n"));
+    return left_out;
+}
+
+/* Trackers have names and bounds of their users' choosing. This gives an alert rule one
+   name and one number to look at, whatever those are. */
+static void add_oldest_age(struct snapshot_process *figures, const struct snapshot_series *ages)
+{
+    const struct snapshot_metric metric = {
+        .name = OWN_METRIC_PREFIX "in_flight_older_than_seconds",
+        .help = "The greatest of the tracker's bounds that an open request has passed, or 0.",
+        .type = SERIES_GAUGE,
+        .merge = MERGE_MAX,
+        .label_count = 1,
+        .label_names = (const char *const[]){"tracker"},
+    };
+    size_t bucket = ages->metric->bound_count;
+    while (bucket > 0 && ages->counts[bucket] == 0)
+        bucket--;
+    struct snapshot_series oldest = {
+        .metric = &metric,
+        .labels = ages->metric->name,
+        .labels_size = (uint32_t)strlen(ages->metric->name) + 1,
+        .value.as_unsigned = bucket ? ages->metric->bounds[bucket - 1] : 0,
+    };
+    (void)merge_series(figures, &oldest);
+}
+
+static void write_program_figures(const struct view *view, bool openmetrics, struct buffer *out)
+{
+    struct snapshot all = {0};
+    struct name_table programs = {0};
+    for (size_t i = 0; i < view->rows.count; i++) {
+        const struct snapshot_process *process = &view->snapshot.processes[i];
+        size_t position = name_table_intern(&programs, process->program);
+        if (position >= all.process_count)
+            add_number(add_program(&all, process->program), SERIES_GAUGE,
+                       OWN_METRIC_PREFIX "processes", "Running processes of the program.", 0);
+        struct snapshot_process *figures = &all.processes[position];
+        figures->series[0].value.as_double += (double)view->rows.items[i].living_count;
+        for (size_t j = 0; j < process->series_count; j++)
+            if (process->series[j].metric->in_flight)
+                add_oldest_age(figures, &process->series[j]);
+    }
+    struct exposition_options options = {.openmetrics = openmetrics, .program_label = true};
+    (void)write_part(&all, &options, out);
+    name_table_free(&programs);
+    snapshot_free(&all);
+}
+
+static void write_own_metrics(const struct collector *collector, size_t conflicts, double began,
+                              bool openmetrics, struct buffer *out)
+{
+    size_t incomplete = 0;
+    VECTOR_EACH (member, &collector->ledger.members)
+        incomplete += member->reading.incomplete != NULL;
+    const struct {
+        const char *name;
+        const char *help;
+        double value;
+    } figures[] = {
+        {OWN_METRIC_PREFIX "scrape_duration_seconds",
+         "Time taken to read the segments and write this page.", monotonic_seconds() - began},
+        {OWN_METRIC_PREFIX "skipped_segments", "Segments that could not be read for this page.",
+         (double)collector->skipped.entries.count},
+        {OWN_METRIC_PREFIX "incomplete_segments", "Segments that lack some of their series.",
+         (double)incomplete},
+        {OWN_METRIC_PREFIX "conflicting_series",
+         "Series left out because their name is in use with another type or other bounds.",
+         (double)(conflicts + collector->reserved_series)},
+        {OWN_METRIC_PREFIX "folded_series", "Series in the folded totals.",
+         (double)collector->ledger.totals.series_count},
+        {OWN_METRIC_PREFIX "folded_segments_total", "Segments folded by this exporter.",
+         (double)collector->folded_count},
+        {OWN_METRIC_PREFIX "dropped_series_total", "Series that the folded totals had no room for.",
+         (double)collector->ledger.totals.dropped_series},
+        {OWN_METRIC_PREFIX "save_failures_total", "Failed attempts to save the folded totals.",
+         (double)collector->save_failures},
+    };
+    struct snapshot own = {0};
+    struct snapshot_process *process = add_program(&own, "tare");
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        add_number(process,
+                   text_ends_with(figures[i].name, "_total") ? SERIES_COUNTER : SERIES_GAUGE,
+                   figures[i].name, figures[i].help, figures[i].value);
+    struct exposition_options options = {.openmetrics = openmetrics};
+    (void)snapshot_write_prometheus(&own, &options, out);
+    snapshot_free(&own);
+}
+
+static void write_metrics(struct collector *collector, const struct page_options *options,
+                          bool openmetrics, double began, struct buffer *out)
+{
+    struct view view;
+    view_make(&view, &collector->ledger, options->per_process);
+    struct exposition_options exposition = {
+        .openmetrics = openmetrics,
+        .native_gauge_histograms = options->native_gauge_histograms,
+        .program_label = true,
+        .pid_label = options->per_process,
+    };
+    size_t conflicts = view.conflicts + write_part(&view.snapshot, &exposition, out);
+    write_program_figures(&view, openmetrics, out);
+    write_own_metrics(collector, conflicts, began, openmetrics, out);
+    view_free(&view);
+}
+
+/* Nothing is merged, so that each process keeps its stages, engines and checkpoints. */
+static void write_snapshot(const struct ledger *ledger, struct buffer *out)
+{
+    const struct snapshot *totals = &ledger->totals.programs;
+    struct snapshot borrowed = {.processes =
+                                    allocate(ledger->members.count + totals->process_count + 1,
+                                             sizeof(struct snapshot_process))};
+    VECTOR_EACH (member, &ledger->members)
+        borrowed.processes[borrowed.process_count++] = member->reading;
+    for (size_t i = 0; i < totals->process_count; i++)
+        borrowed.processes[borrowed.process_count++] = totals->processes[i];
+    snapshot_write_json(&borrowed, out);
+    free(borrowed.processes);
+}
+
+void page_write(enum page page, struct collector *collector, const struct page_options *options,
+                double began, struct buffer *out)
+{
+    if (page == PAGE_SNAPSHOT)
+        write_snapshot(&collector->ledger, out);
+    else
+        write_metrics(collector, options, page == PAGE_OPENMETRICS, began, out);
+    if (out->failed)
+        out_of_memory();
+}

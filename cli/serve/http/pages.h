@@ -1,0 +1,20 @@
+/* The bodies of /metrics and /snapshot.json, from a collector that has just been refreshed. */
+#ifndef TARE_SERVE_HTTP_PAGES_H
+#define TARE_SERVE_HTTP_PAGES_H
+
+#include "serve/collector.h"
+
+enum page { PAGE_PROMETHEUS, PAGE_OPENMETRICS, PAGE_SNAPSHOT, PAGE_COUNT };
+
+struct page_options {
+    bool per_process;
+    bool native_gauge_histograms;
+};
+
+/* `began` is when the refresh began, on the monotonic clock. */
+void page_write(enum page page, struct collector *collector, const struct page_options *options,
+                double began, struct buffer *out);
+
+const char *page_content_type(enum page page);
+
+#endif

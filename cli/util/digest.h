@@ -1,0 +1,16 @@
+/* SHA-256 digests, as lower-case hexadecimal. */
+#ifndef TARE_UTIL_DIGEST_H
+#define TARE_UTIL_DIGEST_H
+
+#include <stddef.h>
+
+#include "util/error.h"
+
+struct digest {
+    char hex[65];
+};
+
+struct digest digest_bytes(const void *bytes, size_t length);
+bool digest_file(const char *path, struct digest *digest, struct error *error);
+
+#endif

@@ -1,0 +1,253 @@
+/* Whole files and folders. */
+#include "util/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <iconv.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/quantity.h"
+
+const char *file_display_name(const char *path)
+{
+    return text_equals(path, "-") ? "standard input" : path;
+}
+
+static bool read_descriptor(int descriptor, size_t most_bytes, struct buffer *out,
+                            struct error *error)
+{
+    struct stat status;
+    size_t expected =
+        fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    for (size_t total = 0; expected <= most_bytes && total <= most_bytes;) {
+        if (!buffer_reserve(out, total < expected ? expected - total + 1 : 1 + !expected * 4095U))
+            out_of_memory();
+        ssize_t got = read(descriptor, out->data + out->length, out->capacity - out->length - 1);
+        if (got == 0)
+            return true;
+        if (got < 0 && errno != EINTR)
+            return fail_errno(error, "can't read it");
+        if (got > 0) {
+            total += (size_t)got;
+            out->length += (size_t)got;
+            out->data[out->length] = '\0';
+        }
+    }
+    return fail(error, "larger than the limit of %s",
+                format_quantity((double)most_bytes, UNIT_BYTES).text);
+}
+
+bool file_read(const char *path, size_t most_bytes, struct buffer *out, struct error *error)
+{
+    bool standard = text_equals(path, "-");
+    int descriptor = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(error, "%s", path);
+    bool ok = read_descriptor(descriptor, most_bytes, out, error);
+    if (!standard)
+        close(descriptor);
+    return ok || fail_within(error, "%s", file_display_name(path));
+}
+
+static bool decode_utf16(struct buffer *text, struct error *error)
+{
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return fail_errno(error, "can't decode UTF-16");
+    struct buffer decoded = {0};
+    if (!buffer_reserve(&decoded, text->length * 2))
+        out_of_memory();
+    char *from = text->data;
+    char *to = decoded.data;
+    size_t left = text->length;
+    size_t room = decoded.capacity - 1;
+    bool ok = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
+    iconv_close(converter);
+    size_t stopped_at = text->length - left;
+    *to = '\0';
+    decoded.length = (size_t)(to - decoded.data);
+    buffer_free(text);
+    *text = decoded;
+    return ok || fail(error, "broken UTF-16 at byte %zu", stopped_at);
+}
+
+bool text_decode(struct buffer *text, struct error *error)
+{
+    const char *start = buffer_text(text);
+    if ((text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff")) &&
+        !decode_utf16(text, error))
+        return false;
+    size_t from = text_starts_with(buffer_text(text), "\xef\xbb\xbf") ? 3 : 0;
+    if (!from && !memchr(buffer_text(text), '\r', text->length))
+        return true;
+    size_t to = 0;
+    for (; from < text->length; from++) {
+        if (text->data[from] != '\r')
+            text->data[to++] = text->data[from];
+        else if (text->data[from + 1] != '\n')
+            text->data[to++] = '\n';
+    }
+    buffer_truncate(text, to);
+    return true;
+}
+
+bool file_read_text(const char *path, size_t most_bytes, struct buffer *out, struct error *error)
+{
+    return file_read(path, most_bytes, out, error) &&
+           (text_decode(out, error) || fail_within(error, "%s", file_display_name(path)));
+}
+
+bool file_read_text_in(const char *folder, const char *name, struct buffer *out,
+                       struct error *error)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool ok = file_read_text(path, MOST_FILE_BYTES, out, error);
+    free(path);
+    return ok;
+}
+
+bool file_exists_in(const char *folder, const char *name)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
+}
+
+bool write_all(int descriptor, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, length - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written > 0 ? (size_t)written : 0;
+    }
+    return true;
+}
+
+/* Opens where the new contents go. `*scratch` names the copy to rename over
+   `*target`, or is NULL for a device or pipe. */
+static int open_replacement(const char *path, char **target, char **scratch)
+{
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    *target = *scratch = NULL;
+    if (exists && !S_ISREG(status.st_mode))
+        return open(path, O_WRONLY | O_CLOEXEC);
+    if (exists && access(path, W_OK) != 0)
+        return -1;
+    *target = exists ? realpath(path, NULL) : copy_text(path);
+    if (!*target)
+        return -1;
+    *scratch = format_text("%s.%ld.partial", *target, (long)getpid());
+    (void)unlink(*scratch);
+    return open(*scratch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                exists ? status.st_mode & 0777 : 0666);
+}
+
+/* With no contents it only shows that the replacement can be opened. */
+static bool replace_file(const char *path, const struct buffer *contents, struct error *error)
+{
+    char *target;
+    char *scratch;
+    int descriptor = open_replacement(path, &target, &scratch);
+    bool ok = descriptor >= 0;
+    if (ok && contents)
+        ok = write_all(descriptor, contents->data, contents->length) &&
+             (!scratch || (fsync(descriptor) == 0 && rename(scratch, target) == 0));
+    if (!ok)
+        error_set_errno(error, "can't write %s", path);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (scratch && (!ok || !contents))
+        (void)unlink(scratch);
+    free(scratch);
+    free(target);
+    return ok;
+}
+
+bool file_write(const char *path, const struct buffer *contents, struct error *error)
+{
+    if (contents->failed)
+        out_of_memory();
+    return replace_file(path, contents, error);
+}
+
+bool file_check_writable(const char *path, struct error *error)
+{
+    struct stat status;
+    /* Opening a pipe would wait for its reader, and closing it would end its input. */
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        return access(path, W_OK) == 0 || fail_errno(error, "can't write %s", path);
+    return replace_file(path, NULL, error);
+}
+
+bool print_output(struct buffer *contents, struct error *error)
+{
+    if (contents->failed)
+        out_of_memory();
+    bool ok = write_all(STDOUT_FILENO, contents->data, contents->length) ||
+              fail_errno(error, "can't write to standard output");
+    buffer_free(contents);
+    return ok;
+}
+
+bool is_directory(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool directory_make(const char *path, struct error *error)
+{
+    if (is_directory(path))
+        return true;
+    char *copy = copy_text(path);
+    const char *parent = dirname(copy);
+    bool ok = text_equals(parent, path) || directory_make(parent, error);
+    free(copy);
+    return ok && (mkdir(path, 0777) == 0 || (errno == EEXIST && is_directory(path)) ||
+                  fail_errno(error, "can't make the folder %s", path));
+}
+
+bool directory_list(const char *path, struct text_list *names, struct error *error)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, versionsort);
+    if (count < 0)
+        return fail_errno(error, "can't list %s", path);
+    for (int i = 0; i < count; i++) {
+        if (!text_equals(entries[i]->d_name, ".") && !text_equals(entries[i]->d_name, ".."))
+            text_list_add(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    (void)remove(path);
+    return 0;
+}
+
+void directory_remove(const char *path)
+{
+    (void)nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
+bool file_save_in(const char *folder, const char *name, struct buffer *contents,
+                  struct error *error)
+{
+    char *path = format_text("%s/%s", folder, name);
+    bool ok = file_write(path, contents, error);
+    free(path);
+    buffer_free(contents);
+    return ok;
+}

@@ -1,0 +1,44 @@
+/* Allocation for the program. Running out of memory ends it with a message and
+   exit code 2, so callers don't check. The library never uses these. */
+#ifndef TARE_UTIL_MEMORY_H
+#define TARE_UTIL_MEMORY_H
+
+#include "base/buffer.h"
+#include "base/name_table.h"
+#include "base/vector.h"
+
+_Noreturn void out_of_memory(void);
+
+/* Unless NULL, it is called before the message is printed. It must not allocate. */
+extern void (*before_out_of_memory)(void);
+
+__attribute__((returns_nonnull)) static inline void *must_have(void *allocation)
+{
+    if (!allocation)
+        out_of_memory();
+    return allocation;
+}
+
+/* Zeroed. */
+__attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
+
+/* NULL stays NULL. */
+char *copy_text(const char *text);
+__attribute__((returns_nonnull)) char *copy_bytes(const char *bytes, size_t length);
+__attribute__((returns_nonnull, format(printf, 1, 2))) char *format_text(const char *format, ...);
+
+/* Frees `*field` and puts a copy of `text` there. */
+void replace_text(char **field, const char *text);
+
+#define vector_push(vector) ((__typeof__((vector)->items))must_have(vector_try_push(vector)))
+
+/* The contents, which the caller frees. */
+static inline char *buffer_take(struct buffer *buffer)
+{
+    return must_have(buffer_release(buffer));
+}
+
+/* The name's index, which is the table's old count if it is new. */
+size_t name_table_intern(struct name_table *table, const char *name);
+
+#endif

@@ -1,0 +1,146 @@
+/* --heap: preloading libtare-heap, and what it counted as a trial's values. */
+#include "values/heap_values.h"
+
+#include <unistd.h>
+
+#include "base/number.h"
+#include "probes/heap/heap_hooks.h"
+#include "probes/heap/heap_section.h"
+#include "process/companions.h"
+
+/* By its soname, which a package without the development files has too. */
+static char *find_library(struct error *error)
+{
+    return companion_library("libtare-heap.so.1", error);
+}
+
+bool heap_check(struct error *error)
+{
+    char *path = find_library(error);
+    bool found = path != NULL;
+    free(path);
+    return found;
+}
+
+/* LD_PRELOAD has no quoting: it splits at a space or colon, and expands $LIB and the like. */
+static bool can_preload(const char *path)
+{
+    return !strpbrk(path, " :$");
+}
+
+char *heap_locate(const char *scratch, struct error *error)
+{
+    char *path = find_library(error);
+    if (!path || can_preload(path))
+        return path;
+    char *link = format_text("%s/libtare-heap.so", scratch);
+    bool ok =
+        (can_preload(link) ||
+         fail(error, "--heap can't preload %s; set TMPDIR to a path with no space, colon or $",
+              path)) &&
+        (symlink(path, link) == 0 || fail_errno(error, "--heap can't make %s", link));
+    free(path);
+    if (ok)
+        return link;
+    free(link);
+    return NULL;
+}
+
+static void put_first(struct text_pairs *environment, const char *variable, const char *item)
+{
+    const char *own = text_pairs_get(environment, variable);
+    const char *rest = own ? own : getenv(variable);
+    char *list = rest && *rest ? format_text("%s:%s", item, rest) : copy_text(item);
+    text_pairs_set(environment, variable, list);
+    free(list);
+}
+
+void heap_preload(const char *library, struct text_pairs *environment)
+{
+    put_first(environment, "LD_PRELOAD", library);
+    /* A program with AddressSanitizer refuses to start behind another library otherwise. */
+    put_first(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+struct heap_sum {
+    struct heap_section total;
+    const char *own_allocator, *own_runtime; /* a program that has one */
+    struct distribution syncs;
+};
+
+static void add_process(struct heap_sum *sum, const struct snapshot_process *process)
+{
+    const struct heap_section *heap = process_section(process, &heap_probe);
+    if (!heap || heap->coverage == HEAP_UNDECIDED || process->incomplete)
+        return;
+    struct heap_section *total = &sum->total;
+    total->allocs = saturating_add(total->allocs, heap->allocs);
+    total->alloc_bytes = saturating_add(total->alloc_bytes, heap->alloc_bytes);
+    total->loaded = saturating_add(total->loaded, heap->loaded);
+    total->started = saturating_add(total->started, heap->started);
+    if (heap->peak_bytes > total->peak_bytes)
+        total->peak_bytes = heap->peak_bytes;
+    if (heap->coverage == HEAP_OWN_ALLOCATOR)
+        sum->own_allocator = process->program;
+    if (heap->coverage == HEAP_OWN_RUNTIME)
+        sum->own_runtime = process->program;
+    for (size_t i = 0; i < process->series_count; i++)
+        if (text_equals(process->series[i].metric->name, SYNC_TIMER_NAME) &&
+            process->series[i].metric->type == SERIES_TIMER &&
+            !distribution_add(&sum->syncs, &process->series[i].distribution))
+            out_of_memory();
+}
+
+/* Why neither allocations nor syncs were all seen, or NULL. The caller frees it. */
+static char *why_unseen(const struct heap_sum *sum)
+{
+    if (sum->own_runtime)
+        return format_text("%s is a Go program, which allocates and syncs without libc",
+                           sum->own_runtime);
+    if (sum->total.loaded >= sum->total.started)
+        return NULL;
+    return format_text("%s was out of libtare-heap's reach: it is statically linked, has another "
+                       "user ID, lost its environment, or was killed as it started",
+                       sum->total.loaded ? "a program that the command started" : "the program");
+}
+
+static void add_sync_quantile(const struct value_sink *sink, const char *name,
+                              const struct distribution *syncs, double fraction, const char *unseen)
+{
+    uint64_t nanoseconds;
+    if (!unseen && distribution_quantile(syncs, fraction, &nanoseconds))
+        sink_add_real(sink, name, (double)nanoseconds / 1e9);
+    else
+        sink_mark_absent(sink, name, unseen ? unseen : "there was no fsync");
+}
+
+void heap_values_add(const struct value_sink *sink, const struct snapshot *snapshot,
+                     size_t commands)
+{
+    struct heap_sum sum = {.total.started = commands};
+    for (size_t i = 0; i < snapshot->process_count; i++)
+        add_process(&sum, &snapshot->processes[i]);
+    char *unseen = why_unseen(&sum);
+    char *uncounted = unseen || !sum.own_allocator
+                          ? copy_text(unseen)
+                          : format_text("%s has an allocator of its own", sum.own_allocator);
+    sink_add_count_unless(sink, "allocs", sum.total.allocs, uncounted);
+    sink_add_count_unless(sink, "alloc_bytes", sum.total.alloc_bytes, uncounted);
+    sink_add_count_unless(sink, "peak_heap_bytes", sum.total.peak_bytes, uncounted);
+    sink_add_count_unless(sink, "fsyncs", sum.syncs.count, unseen);
+    add_sync_quantile(sink, "fsync_p50_seconds", &sum.syncs, 0.5, unseen);
+    add_sync_quantile(sink, "fsync_p99_seconds", &sum.syncs, 0.99, unseen);
+    distribution_free(&sum.syncs);
+    free(uncounted);
+    free(unseen);
+}
+
+bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot)
+{
+    const char *name = series->metric->name;
+    if (text_equals(name, SYNC_TIMER_NAME) || text_starts_with(name, "tare_heap_"))
+        for (size_t i = 0; i < snapshot->process_count; i++)
+            if (process_section(&snapshot->processes[i], &heap_probe))
+                return true;
+    return series->metric->derived && text_starts_with(name, "tare_stage_");
+}

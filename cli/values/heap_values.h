@@ -1,0 +1,26 @@
+/* --heap: preloading libtare-heap, and what it counted as a trial's values. */
+#ifndef TARE_VALUES_HEAP_VALUES_H
+#define TARE_VALUES_HEAP_VALUES_H
+
+#include "snapshot/snapshot.h"
+#include "values/value_sink.h"
+
+/* Whether the library is there. */
+bool heap_check(struct error *error);
+
+/* A path to it that can be preloaded, which may be a link made in `scratch`. The caller frees
+   it. */
+char *heap_locate(const char *scratch, struct error *error);
+
+/* Puts the library before whatever the command would preload. */
+void heap_preload(const char *library, struct text_pairs *environment);
+
+/* `commands` is how many tare started itself. If any program among them and their descendants
+   went uncounted, the figures are absent, since a part would pass for the whole. */
+void heap_values_add(const struct value_sink *sink, const struct snapshot *snapshot,
+                     size_t commands);
+
+/* Whether the series only repeats what is among the heap's or the stages' values. */
+bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot);
+
+#endif

@@ -1,0 +1,155 @@
+/* A program's libtare instruments as a trial's values. */
+#include "values/instruments.h"
+
+#include "live/source.h"
+#include "util/units.h"
+#include "values/device_gaps.h"
+#include "values/heap_values.h"
+#include "values/stage_values.h"
+
+static const struct {
+    const char *suffix;
+    double fraction;
+} quantiles[] = {{".p50", 0.5}, {".p90", 0.9}, {".p99", 0.99}};
+
+void instruments_collect_in(const char *heap_library, const char *folder,
+                            struct text_pairs *environment)
+{
+    if (heap_library)
+        heap_preload(heap_library, environment);
+    text_pairs_set(environment, "TARE_RESET_PEAK", folder);
+    text_pairs_set(environment, "TARE_DIR", folder);
+    text_pairs_set(environment, "TARE_KEEP", "1");
+    text_pairs_set(environment, "TARE_OFF", NULL);
+    text_pairs_set(environment, "TARE_GROUP", NULL);
+}
+
+void instruments_read(struct record *record, const char *folder, struct snapshot *snapshot)
+{
+    struct text_list skipped = {0};
+    struct error error;
+    if (!snapshot_read_folder(folder, snapshot, &skipped, &error))
+        text_list_add(&skipped, error.message);
+    /* Each trial's segments have new names, so only the first such message is kept. */
+    bool has_warned = false;
+    VECTOR_EACH (warning, &record->warnings)
+        has_warned |= text_starts_with(*warning, "some instruments could not be read");
+    if (skipped.count && !has_warned)
+        record_warn(record, "some instruments could not be read: %s", skipped.items[0]);
+    text_list_free(&skipped);
+}
+
+static void add_number(const struct value_sink *sink, const char *name,
+                       const struct snapshot_series *series)
+{
+    const struct snapshot_metric *kind = series->metric;
+    uint32_t metric = sink_program_metric(
+        sink, name, kind->type == SERIES_COUNTER ? SOURCE_COUNTER : SOURCE_GAUGE);
+    if (kind->number == NUMBER_UNSIGNED)
+        trial_set_unsigned(sink->trial, metric, series->value.as_unsigned);
+    else if (kind->number == NUMBER_SIGNED)
+        trial_set_signed(sink->trial, metric, series->value.as_signed);
+    else
+        trial_set_real(sink->trial, metric, series->value.as_double);
+}
+
+struct distribution_sink {
+    const struct value_sink *sink;
+    const char *name;
+    bool is_timer;
+};
+
+/* A timer's figures are seconds and better lower, whatever it is called. */
+static uint32_t part_metric(const struct distribution_sink *to, const char *suffix)
+{
+    char *name = format_text("%s%s", to->name, suffix);
+    uint32_t index =
+        sink_program_metric(to->sink, name, to->is_timer ? SOURCE_TIMER : SOURCE_HISTOGRAM);
+    free(name);
+    struct metric *metric = &to->sink->record->metrics.items[index];
+    if (to->is_timer && !text_equals(suffix, ".count")) {
+        replace_text(&metric->unit, unit_name(UNIT_SECONDS));
+        metric->better = BETTER_LOWER;
+    }
+    return index;
+}
+
+static void add_part(const struct distribution_sink *to, const char *suffix, uint64_t amount)
+{
+    if (to->is_timer)
+        trial_set_real(to->sink->trial, part_metric(to, suffix), (double)amount / 1e9);
+    else
+        trial_set_unsigned(to->sink->trial, part_metric(to, suffix), amount);
+}
+
+static void mark_part_absent(const struct distribution_sink *to, const char *suffix)
+{
+    struct record *record = to->sink->record;
+    uint32_t metric = part_metric(to, suffix);
+    record_mark_absent(record, record->metrics.items[metric].name, "it had no samples");
+}
+
+static void add_distribution(const struct distribution_sink *to, const struct distribution *values)
+{
+    trial_set_unsigned(to->sink->trial, part_metric(to, ".count"), values->count);
+    add_part(to, ".sum", values->sum);
+    if (values->count) {
+        double mean = (double)values->sum / (double)values->count;
+        trial_set_real(to->sink->trial, part_metric(to, ".mean"), to->is_timer ? mean / 1e9 : mean);
+        add_part(to, ".max", values->max);
+    } else {
+        mark_part_absent(to, ".mean");
+        mark_part_absent(to, ".max");
+    }
+    for (size_t i = 0; i < COUNT_OF(quantiles); i++) {
+        uint64_t amount;
+        if (distribution_quantile(values, quantiles[i].fraction, &amount))
+            add_part(to, quantiles[i].suffix, amount);
+        else
+            mark_part_absent(to, quantiles[i].suffix);
+    }
+}
+
+/* A gauge histogram is a picture of one instant, and has no figure to compare. */
+static void add_series(const struct value_sink *sink, const struct snapshot_series *series,
+                       const struct name_table *withheld)
+{
+    struct buffer name = {0};
+    series_append_name(series, &name);
+    enum series_type type = series->metric->type;
+    if (metric_is_distribution(series->metric))
+        add_distribution(
+            &(struct distribution_sink){sink, buffer_text(&name), type == SERIES_TIMER},
+            &series->distribution);
+    else if (name_table_find(withheld, buffer_text(&name), name.length) != NAME_NOT_FOUND)
+        record_warn(sink->record, "%s is left out: some device operations were not timed",
+                    buffer_text(&name));
+    else if (type != SERIES_GAUGE_HISTOGRAM)
+        add_number(sink, buffer_text(&name), series);
+    buffer_free(&name);
+}
+
+void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot)
+{
+    for (size_t i = 0; i < snapshot->process_count; i++)
+        if (snapshot->processes[i].incomplete)
+            record_warn(sink->record, "some instruments of %s are missing: %s",
+                        snapshot->processes[i].program, snapshot->processes[i].incomplete);
+    struct snapshot_process merged = {0};
+    size_t conflicts = 0;
+    if (!snapshot_merge(snapshot, MERGE_EVERYTHING, &merged, &conflicts))
+        out_of_memory();
+    if (conflicts)
+        record_warn(sink->record, "processes of one trial use one name for different kinds of "
+                                  "instrument, and only the first is kept; rename one");
+    process_sort(&merged);
+    struct name_table withheld = {0};
+    device_gaps_withhold(sink, &merged, &withheld);
+    for (size_t i = 0; i < merged.series_count; i++)
+        if (!series_repeats_values(&merged.series[i], snapshot))
+            add_series(sink, &merged.series[i], &withheld);
+    name_table_free(&withheld);
+    stage_values_restore(sink, snapshot);
+    stage_values_add(sink, &merged);
+    process_free(&merged);
+}

@@ -1,0 +1,21 @@
+/* A program's libtare instruments as a trial's values. */
+#ifndef TARE_VALUES_INSTRUMENTS_H
+#define TARE_VALUES_INSTRUMENTS_H
+
+#include "contract/contract.h"
+#include "snapshot/snapshot.h"
+#include "values/value_sink.h"
+
+/* Sets the variables that make a workload or service leave its segments in `folder`.
+   `heap_library` is NULL without --heap. */
+void instruments_collect_in(const char *heap_library, const char *folder,
+                            struct text_pairs *environment);
+
+/* Fills an empty snapshot from the folder. What can't be read becomes a warning. */
+void instruments_read(struct record *record, const char *folder, struct snapshot *snapshot);
+
+/* Adds the series and stages of all the snapshot's processes, merged. The process figures come
+ * first. */
+void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot);
+
+#endif

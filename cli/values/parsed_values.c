@@ -1,0 +1,85 @@
+/* Reads a trial's output as another tool's results. */
+#include "values/parsed_values.h"
+
+#include "formats/input.h"
+#include "judge/statistics.h"
+
+static bool add_medians(struct record *record, struct trial *trial, const struct record *parsed,
+                        const struct cell *benchmark, struct error *error)
+{
+    struct samples samples = {0};
+    bool ok = true;
+    for (uint32_t metric = 0; ok && metric < parsed->metrics.count; metric++) {
+        samples.count = 0;
+        VECTOR_EACH (index, &benchmark->trials) {
+            const struct trial *sample = &parsed->trials.items[*index];
+            if (trial_find(sample, metric))
+                *vector_push(&samples) = trial_get(sample, metric);
+        }
+        uint32_t own;
+        ok = !samples.count ||
+             record_copy_metric(record, &parsed->metrics.items[metric], &own, error);
+        if (ok && samples.count)
+            trial_set_real(trial, own, median(samples.items, samples.count));
+    }
+    vector_free(&samples);
+    return ok;
+}
+
+static void take_failure(struct trial *trial, const struct record *parsed,
+                         const struct cell *benchmark)
+{
+    VECTOR_EACH (index, &benchmark->trials)
+        if (!trial->failure)
+            trial->failure = copy_text(parsed->trials.items[*index].failure);
+    if (trial->failure)
+        vector_free(&trial->values);
+}
+
+/* What a benchmark's name adds to the listed one; NULL if it is that very benchmark.
+   Frameworks decorate names, as Go does when it drops "Benchmark" and adds "-8". */
+static const char *name_within(const struct contract_cell *cell, const struct record *parsed,
+                               const char *name)
+{
+    const char *listed = cell->listed_name;
+    if (!listed)
+        return name;
+    const char *bare = text_starts_with(listed, "Benchmark") && !strstr(name, listed)
+                           ? listed + strlen("Benchmark")
+                           : listed;
+    const char *found = strstr(name, bare);
+    if (found && found[strlen(bare)] == '/')
+        return found + strlen(bare) + 1;
+    return parsed->cells.count == 1 || text_equals(name, listed) ? NULL : name;
+}
+
+bool parsed_values_add(struct record *record, const struct contract_cell *cell,
+                       const struct capture *output, struct error *error)
+{
+    struct record parsed = {0};
+    size_t head = record->trials.count - 1;
+    bool ok = input_parse_record(buffer_text(&output->text), output->text.length, "its output",
+                                 cell->parse, &parsed, error) &&
+              (parsed.trials.count || fail(error, "its output has no benchmark result"));
+    VECTOR_EACH (warning, &parsed.warnings)
+        record_warn(record, "%s", *warning);
+    for (size_t i = 0; ok && i < parsed.cells.count; i++) {
+        const struct cell *benchmark = &parsed.cells.items[i];
+        struct trial *trial = &record->trials.items[head];
+        const char *within = name_within(cell, &parsed, benchmark->name);
+        if (within) {
+            char *name = format_text("%s/%s", cell->id, within);
+            const struct cell *known = record_find_cell(record, name);
+            if (known && known->trials.items[known->trials.count - 1] > head)
+                ok = fail(error, "two benchmarks in its output would both be called %s", name);
+            else
+                trial = record_add_trial(record, record_cell(record, name), trial->round,
+                                         trial->side, trial->order);
+            free(name);
+        }
+        ok = ok && add_medians(record, trial, &parsed, benchmark, error);
+        take_failure(trial, &parsed, benchmark);
+    }
+    record_free(&parsed);
+    return ok;
+}

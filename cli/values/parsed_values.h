@@ -1,0 +1,15 @@
+/* Reads a trial's output as another tool's results. */
+#ifndef TARE_VALUES_PARSED_VALUES_H
+#define TARE_VALUES_PARSED_VALUES_H
+
+#include "contract/contract.h"
+#include "process/job.h"
+#include "record/record.h"
+
+/* Gives each benchmark a trial of the cell CELL/NAME, in the round of the record's last trial,
+   with the median of its samples. A listed benchmark's values go into that last trial itself.
+   Fails, with the reason that the trial failed, if the output has no results. */
+bool parsed_values_add(struct record *record, const struct contract_cell *cell,
+                       const struct capture *output, struct error *error);
+
+#endif

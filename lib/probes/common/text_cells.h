@@ -1,0 +1,37 @@
+/* Headings and cells for the probes' tables in `tare dump`. */
+#ifndef TARE_PROBES_COMMON_TEXT_CELLS_H
+#define TARE_PROBES_COMMON_TEXT_CELLS_H
+
+#include <inttypes.h>
+
+#include "base/quantity.h"
+#include "base/table.h"
+#include "base/utf8.h"
+
+enum { SECTION_INDENT = 4 };
+
+static inline void write_section_heading(struct buffer *out, const char *kind, const char *name)
+{
+    buffer_printf(out, "\n  %s ", kind);
+    buffer_append_printable(out, name);
+    buffer_append_char(out, '\n');
+}
+
+static inline void table_add_count(struct table *table, uint64_t count)
+{
+    table_printf(table, "%" PRIu64, count);
+}
+
+static inline void table_add_bytes(struct table *table, uint64_t bytes)
+{
+    table_add(table, format_quantity((double)bytes, UNIT_BYTES).text);
+}
+
+/* A dash where there is nothing to divide by, and so no sample. */
+static inline void table_add_ns(struct table *table, uint64_t ns, uint64_t divisor)
+{
+    double seconds = divisor ? (double)ns / (double)divisor / 1e9 : __builtin_nan("");
+    table_add(table, format_quantity(seconds, UNIT_SECONDS).text);
+}
+
+#endif

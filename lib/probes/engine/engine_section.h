@@ -1,0 +1,33 @@
+/* The engine hubs of a process in a snapshot: process_section(process, &engine_probe).
+   A merged process has only their derived series, and subtraction leaves them whole. */
+#ifndef TARE_PROBES_ENGINE_ENGINE_SECTION_H
+#define TARE_PROBES_ENGINE_ENGINE_SECTION_H
+
+#include <tare/engine.h>
+
+#include "snapshot/probe.h"
+
+enum {
+    BACKEND_COUNT = TARE_BACKEND_OPENCL + 1,
+    TIER_COUNT = TARE_TIER_DISK + 1,
+    LISTED_OPERATOR_LIMIT = 4096,
+    PLAN_NODE_LIMIT = 4096, /* and every depth is less */
+};
+
+/* Backends and depths are within their limits, whatever the section was read from. */
+struct engine_section {
+    tare_engine_snapshot *engines; /* oldest first */
+    size_t count;
+};
+
+extern const struct probe_type engine_probe;
+
+/* "cpu", "cuda", "metal", "opencl"; and "device", "host", "disk". */
+extern const char *const backend_names[BACKEND_COUNT];
+extern const char *const tier_names[TIER_COUNT];
+
+/* The listed operator that the node runs as, or NULL. */
+const tare_operator_snapshot *plan_node_operator(const tare_engine_snapshot *engine,
+                                                 const tare_plan_node_snapshot *node);
+
+#endif

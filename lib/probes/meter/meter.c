@@ -1,0 +1,171 @@
+/* Finds meters by name, adds samples to their figures, and publishes those. */
+#include "probes/meter/meter.h"
+
+#include <stdlib.h>
+
+#include "probes/common/given_name.h"
+
+struct meter {
+    const struct meter_kind *kind;
+    struct meter *older;
+    uint64_t key;
+    char *name;
+    uint64_t figures[]; /* twice the kind's size */
+};
+
+/* One for all meters, since publishing takes the library's one lock anyway. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct meter *newest;
+
+static void meters_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void meters_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static void restart_in_child(void)
+{
+    for (struct meter *meter = newest; meter; meter = meter->older)
+        memset(meter->figures, 0, 2 * meter->kind->size);
+    meters_unlock();
+}
+
+/* Early, so that the host's own fork handlers run outside these and may record. */
+__attribute__((constructor(102))) static void hold_meters_across_fork(void)
+{
+    library_on_fork(meters_lock, meters_unlock, restart_in_child);
+}
+
+static struct meter *find_or_make(struct meter_kind *kind, struct buffer *name)
+{
+    for (struct meter *meter = newest; meter; meter = meter->older)
+        if (meter->kind == kind && strcmp(meter->name, buffer_text(name)) == 0)
+            return meter;
+    struct meter *meter = calloc(1, sizeof *meter + 2 * kind->size);
+    if (!meter || !(meter->key = probe_record_new(&kind->record_type, name->data))) {
+        free(meter);
+        library_fail(OUT_OF_MEMORY);
+        return NULL;
+    }
+    meter->kind = kind;
+    meter->name = buffer_release(name);
+    meter->older = newest;
+    return newest = meter;
+}
+
+struct meter *meter_find_or_make(struct meter_kind *kind, const char *name)
+{
+    struct buffer valid = {0};
+    own_allocations_begin();
+    meters_lock();
+    struct meter *meter =
+        given_name_append(&valid, name, kind->noun) ? find_or_make(kind, &valid) : NULL;
+    meters_unlock();
+    buffer_free(&valid);
+    own_allocations_end();
+    return meter;
+}
+
+static void publish_and_unlock(const struct meter *meter)
+{
+    probe_record_publish(meter->key, meter->figures, 2 * meter->kind->size);
+    meters_unlock();
+}
+
+static void add_sample(struct meter *meter, size_t offset, void (*add)(void *, const void *),
+                       const void *sample)
+{
+    if (!meter)
+        return;
+    meters_lock();
+    add((char *)meter->figures + offset, sample);
+    add((char *)meter->figures + meter->kind->size + offset, sample);
+    publish_and_unlock(meter);
+}
+
+static void count_one(uint64_t *count)
+{
+    *count = saturating_add(*count, 1);
+}
+
+static void add_amount(uint64_t *total, uint64_t *max, uint64_t amount)
+{
+    *total = saturating_add(*total, amount);
+    if (amount > *max)
+        *max = amount;
+}
+
+static void add_duration(void *part, const void *elapsed_ns)
+{
+    tare_durations *durations = part;
+    count_one(&durations->samples);
+    add_amount(&durations->total_ns, &durations->max_ns, *(const uint64_t *)elapsed_ns);
+}
+
+static void add_copy(void *part, const void *sample)
+{
+    tare_copies *copies = part;
+    const uint64_t *bytes_and_commands = sample;
+    count_one(&copies->samples);
+    add_amount(&copies->total_bytes, &copies->max_bytes, bytes_and_commands[0]);
+    add_amount(&copies->total_commands, &copies->max_commands, bytes_and_commands[1]);
+}
+
+static void add_receipt(void *part, const void *sample)
+{
+    tare_device_execution *device = part;
+    const tare_receipt *receipt = sample;
+    if (!receipt->timing) {
+        count_one(&device->not_requested);
+    } else if (!receipt->succeeded) {
+        count_one(&device->failed_or_unproven);
+    } else if (receipt->answer == TARE_ANSWER_MEASURED) {
+        add_duration(&device->measured, &receipt->elapsed_ns);
+    } else if (receipt->answer == TARE_ANSWER_NOT_REQUESTED) {
+        count_one(&device->not_reported);
+    } else {
+        count_one(&device->unavailable);
+        device->last_unavailable_reason = unavailable_reason_name(receipt->answer)
+                                              ? receipt->answer
+                                              : TARE_ANSWER_BACKEND_MEASUREMENT_FAILED;
+    }
+}
+
+void meter_add_duration(struct meter *meter, size_t offset, uint64_t elapsed_ns)
+{
+    add_sample(meter, offset, add_duration, &elapsed_ns);
+}
+
+void meter_add_copy(struct meter *meter, size_t offset, uint64_t bytes, uint64_t commands)
+{
+    add_sample(meter, offset, add_copy, (const uint64_t[]){bytes, commands});
+}
+
+void meter_add_receipt(struct meter *meter, size_t offset, tare_receipt receipt)
+{
+    add_sample(meter, offset, add_receipt, &receipt);
+}
+
+union meter_figures meter_read(const struct meter *meter)
+{
+    union meter_figures figures = {0};
+    if (meter) {
+        meters_lock();
+        memcpy(&figures, meter->figures, meter->kind->size);
+        meters_unlock();
+    }
+    return figures;
+}
+
+void meter_reset(struct meter *meter)
+{
+    if (!meter)
+        return;
+    meters_lock();
+    memset(meter->figures, 0, meter->kind->size);
+    publish_and_unlock(meter);
+}

@@ -1,0 +1,20 @@
+/* Stages for a person to read: a column for each stage and a row for each figure. */
+#ifndef TARE_PROBES_STAGE_STAGE_TEXT_H
+#define TARE_PROBES_STAGE_STAGE_TEXT_H
+
+#include "probes/stage/stage_section.h"
+
+/* A stage of a snapshot, or the medians of one over a record's trials. */
+struct stage_column {
+    const char *name;
+    const char *state; /* "running", "unfinished" or NULL */
+    const char *notes, *hot_operation;
+    bool sampled;
+    double figures[STAGE_FIGURE_COUNT]; /* NaN where absent */
+};
+
+/* Starts with a blank line. Figures that no stage has get no row, and stages that don't fit
+   beside each other go into further tables. */
+void stage_columns_write(const struct stage_column *columns, size_t count, struct buffer *out);
+
+#endif

@@ -1,0 +1,69 @@
+"""Includes point one way."""
+import graphlib
+import re
+import unittest
+
+from harness import SOURCE
+
+# A folder may include itself and the layers before its own, but no neighbour in its layer.
+LAYERS = """
+    lib/base
+    lib/os
+    lib/segment
+    lib/snapshot
+    lib/instruments
+    lib/probes/common
+    lib/probes/heap lib/probes/meter
+    lib/probes/engine lib/probes/stage
+    lib/probes/ledger lib/probes
+    preload cli/util
+    cli/os
+    cli/contract cli/live cli/launcher
+    cli/record cli/process
+    cli/judge cli/git cli/formats/core
+    cli/formats/csv cli/formats/krabka cli/formats/prometheus cli/formats/tools
+    cli/rundir
+    cli/formats
+    cli/values cli/report/model cli/serve/http cli/top/screen
+    cli/runner cli/report/text cli/report/html cli/serve cli/top/views
+    cli/history cli/top
+    cli/commands/options
+    cli/commands
+    cli cli/manual
+"""
+LEVELS = {folder: level for level, layer in enumerate(LAYERS.splitlines())
+          for folder in layer.split()}
+
+
+def includes():
+    """Each source file with each of the project's private headers that it includes."""
+    for root in ("lib", "preload", "cli"):
+        for path in sorted((SOURCE / root).rglob("*.[ch]")):
+            for name in re.findall(r'#include "(\w+/.*?)"', path.read_text()):
+                [header] = [top / name for top in (SOURCE / "lib", SOURCE / "cli")
+                            if (top / name).exists()]
+                yield path.relative_to(SOURCE), header.relative_to(SOURCE)
+
+
+class Layers(unittest.TestCase):
+    def setUp(self):
+        self.includes = list(includes())
+        self.assertGreater(len(self.includes), 100)
+
+    def test_no_folder_includes_one_above_or_beside_it(self):
+        wrong = [f"{path}: {header}" for path, header in self.includes
+                 if header.parent != path.parent
+                 and LEVELS[str(header.parent)] >= LEVELS[str(path.parent)]]
+        self.assertFalse(wrong, "\n" + "\n".join(wrong))
+
+    def test_no_files_include_each_other_in_a_circle(self):
+        """A .c file and its header count as one."""
+        order = graphlib.TopologicalSorter()
+        for path, header in self.includes:
+            if path.with_suffix("") != header.with_suffix(""):
+                order.add(str(path.with_suffix("")), str(header.with_suffix("")))
+        order.prepare()
+
+
+if __name__ == "__main__":
+    unittest.main()
