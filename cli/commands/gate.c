@@ -5,6 +5,7 @@
 #include "commands/gate_example.h"
 #include "commands/options/measure_options.h"
 #include "formats/input.h"
+#include "formats/krabka/krabka.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
 #include "report/text/markdown.h"
@@ -57,7 +58,7 @@ static bool read_contract(const char *path, struct contract *contract, struct er
     const char *name = file_display_name(path);
     bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
               input_parse_contract(buffer_text(&bytes), bytes.length, name, contract, error) &&
-              (!contract->from_krabka ||
+              (!contract_is_krabkas(contract) ||
                fail(error,
                     "%s is krabka's contract, which names no commands: tare judge takes it, "
                     "and tare gate --example shows one that can be run",
@@ -84,8 +85,7 @@ static enum exit_code print_checked(const char *path, const struct contract *con
     buffer_append_printable(&out, file_display_name(path));
     buffer_printf(&out, " is valid: %zu cell%s, %zu service%s, the %s rule, SHA-256 %s\n",
                   contract->cells.count, plural(contract->cells.count), contract->services.count,
-                  plural(contract->services.count), rule_names[contract->rule],
-                  contract->digest.hex);
+                  plural(contract->services.count), contract->rule->name, contract->digest.hex);
     return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 

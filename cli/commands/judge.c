@@ -16,7 +16,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     struct saved_results results;
     struct verdict verdict = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
-    if (ok && results.contract.rule == RULE_UNPAIRED && !contract_has_budgets(&results.contract))
+    if (ok && results.contract.rule->pooled && !contract_has_budgets(&results.contract))
         ok = fail(error,
                   "results that were measured apart have no default budget, since drift can "
                   "pass for a change; give one, as in --budget wall=10%%, or use tare compare");

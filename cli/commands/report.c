@@ -61,7 +61,7 @@ static void report_verdict(const struct verdict *verdict, enum report_format for
 static bool is_one_sided(const struct saved_results *results)
 {
     const struct record *record = &results->record;
-    return results->contract.rule == RULE_NONE ||
+    return !results->contract.rule->compares ||
            (!results->contract.bytes.data && record->design != DESIGN_BLOCKS &&
             record->trials.count && !record_has_side(record, SIDE_REFERENCE));
 }
@@ -77,7 +77,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && is_one_sided(&results) && !options->verdict.budgets.count) {
         report_one_side(&results.record, format, options->verdict.all_metrics, &out);
-    } else if (ok && format == AS_TEXT && results.contract.rule == RULE_UNPAIRED &&
+    } else if (ok && format == AS_TEXT && results.contract.rule->pooled &&
                !contract_has_budgets(&results.contract)) {
         difference_table_text(&results.record, &out);
     } else if (ok) {

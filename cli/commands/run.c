@@ -139,7 +139,7 @@ static bool build_contract(const struct run_options *options, const struct text_
     if (options->profile && contract->cells.count > 1)
         return fail(error, "--profile takes one command or one pipeline, not several to rank");
     replace_text(&contract->name, "run");
-    contract->rule = RULE_NONE;
+    contract->rule = &measuring_rule;
     size_t needed = contract->cells.count > 1 ? ranking_rounds_needed(contract->cells.count) : 0;
     if (needed)
         contract->rounds = (struct round_limits){

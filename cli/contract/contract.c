@@ -2,13 +2,11 @@
 #include "contract/contract.h"
 
 #include "contract/contract_keys.h"
-#include "record/record.h"
-
-const char *const rule_names[] = {"paired", "spread", "unpaired", "none", NULL};
 
 void contract_init(struct contract *contract)
 {
-    *contract = (struct contract){.rounds = {10, 400}, .alpha = 0.05, .gate_performance = true};
+    *contract = (struct contract){
+        .rule = &paired_rule, .rounds = {10, 400}, .alpha = 0.05, .gate_performance = true};
 }
 
 static void free_keys(const struct key *key, void *owner)
@@ -76,17 +74,14 @@ void record_bind_contract(struct record *record, const struct contract *contract
 
 void contract_from_record(struct contract *contract, const struct record *record)
 {
-    static const enum rule rules[] = {[DESIGN_RANDOMIZED] = RULE_PAIRED,
-                                      [DESIGN_ALTERNATING] = RULE_SPREAD,
-                                      [DESIGN_BLOCKS] = RULE_UNPAIRED};
     contract_init(contract);
-    contract->rule = rules[record->design];
-    if (contract->rule == RULE_SPREAD)
-        contract->rounds.most = 3;
+    contract->rule = rule_for_design(record->design);
+    if (contract->rule->fixed_rounds)
+        contract->rounds.most = LEAST_FIXED_ROUNDS;
     VECTOR_EACH (trial, &record->trials)
         if (trial->round > contract->rounds.most)
             contract->rounds.most = trial->round;
-    if (contract->rule == RULE_SPREAD)
+    if (contract->rule->fixed_rounds)
         contract->rounds.least = contract->rounds.most;
     VECTOR_EACH (cell, &record->cells)
         vector_push(&contract->cells)->id = copy_text(cell->name);
@@ -121,9 +116,9 @@ const struct budget *contract_find_budget(const struct contract *contract,
 
 bool contract_check_runnable(const struct contract *contract, const char *name, struct error *error)
 {
-    if (contract->rule != RULE_PAIRED && contract->rule != RULE_SPREAD)
+    if (!rule_can_gate(contract->rule))
         return fail(error, "%s: a gate's rule is paired or spread, not %s", name,
-                    rule_names[contract->rule]);
+                    contract->rule->name);
     VECTOR_EACH (cell, &contract->cells)
         if (!cell->run &&
             !(contract->sides[SIDE_REFERENCE].run && contract->sides[SIDE_CANDIDATE].run))

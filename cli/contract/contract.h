@@ -3,13 +3,9 @@
 #ifndef TARE_CONTRACT_CONTRACT_H
 #define TARE_CONTRACT_CONTRACT_H
 
-#include "contract/budget.h"
-#include "record/provenance.h"
+#include "record/record.h"
+#include "rules/rule.h"
 #include "util/digest.h"
-
-/* RULE_NONE measures the candidate alone and gives no verdict. */
-enum rule { RULE_PAIRED, RULE_SPREAD, RULE_UNPAIRED, RULE_NONE };
-extern const char *const rule_names[];
 
 struct contract_side {
     char *label;
@@ -58,9 +54,18 @@ struct contract_cell {
     struct budgets budgets;    /* its own, which come before the contract's */
 };
 
+/* How another tool's contract is judged differently from tare's own, which has all zeros. */
+struct dialect {
+    bool runs_past_failure;           /* so the rounds after a failed trial are still owed */
+    bool refuses_noise;               /* even where performance is not gated */
+    bool has_spare_budgets;           /* so one that no cell uses is no mistake */
+    const char *const *shown_metrics; /* of those with no budget; NULL for all */
+    bool (*check_record)(const struct record *record, struct error *error); /* may be NULL */
+};
+
 struct contract {
     char *name;
-    enum rule rule;
+    const struct rule *rule;
     struct round_limits {
         uint64_t least, most;
     } rounds;
@@ -80,10 +85,9 @@ struct contract {
     /* Not part of the text. */
     struct buffer bytes;
     struct digest digest;
-    bool amended;                     /* budgets were given at judging time */
-    bool from_krabka;                 /* see formats/krabka.h */
-    const char *const *shown_metrics; /* of those with no budget; NULL for all */
-    struct text_list ungated_modes;   /* krabka's modes that don't gate performance */
+    bool amended; /* budgets were given at judging time */
+    struct dialect dialect;
+    struct text_list ungated_modes; /* a record of such a mode is judged for correctness alone */
 };
 
 /* The defaults: paired, 10 to 400 rounds, alpha 0.05, performance gated. */
@@ -106,8 +110,6 @@ bool contract_seal(struct contract *contract, struct error *error);
    command, or under a rule that has no schedule. */
 bool contract_check_runnable(const struct contract *contract, const char *name,
                              struct error *error);
-
-struct record;
 
 /* Puts the contract's name, digest and bytes into the record. */
 void record_bind_contract(struct record *record, const struct contract *contract);

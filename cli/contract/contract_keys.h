@@ -16,7 +16,7 @@ enum key_type {
     KEY_PERCENT,   /* double, as a fraction; NaN if not given */
     KEY_DURATION,  /* double, in seconds; 0 if not given */
     KEY_AMOUNT,    /* struct amount */
-    KEY_RULE,      /* enum rule */
+    KEY_RULE,      /* const struct rule * */
     KEY_DIRECTION, /* enum direction */
     KEY_ROUNDS,    /* struct round_limits */
     KEY_TEXTS,     /* struct text_list */

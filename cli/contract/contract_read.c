@@ -69,9 +69,7 @@ static bool store_text(enum key_type type, const char *text, void *field, struct
     case KEY_AMOUNT:
         return parse_amount(text, field, error);
     case KEY_RULE:
-        ok = text_choose(text, rule_names, &choice, error);
-        *(enum rule *)field = choice;
-        return ok;
+        return rule_find(text, field, error);
     case KEY_DIRECTION:
         ok = text_choose(text, direction_names + BETTER_LOWER, &choice, error);
         *(enum direction *)field = BETTER_LOWER + choice;
@@ -298,12 +296,13 @@ static bool check_whole(struct reader *reader, const yaml_node_t *root)
                       MOST_BUDGET_USES);
     if (!(contract->alpha > 0 && contract->alpha <= 0.25))
         return refuse(reader, root, "\"alpha\" must be above 0 and at most 0.25");
-    if (contract->rule == RULE_SPREAD &&
-        (contract->rounds.least != contract->rounds.most || contract->rounds.least < 3))
+    if (contract->rule->fixed_rounds && (contract->rounds.least != contract->rounds.most ||
+                                         contract->rounds.least < LEAST_FIXED_ROUNDS))
         return refuse(reader, reader->rounds_node ? reader->rounds_node : root,
-                      "the spread rule needs \"rounds\" to be one number, at least 3");
-    bool judges = contract->rule == RULE_NONE || !contract->gate_performance ||
-                  contract_has_budgets(contract);
+                      "the %s rule needs \"rounds\" to be one number, at least %d",
+                      contract->rule->name, LEAST_FIXED_ROUNDS);
+    bool judges =
+        !contract->rule->compares || !contract->gate_performance || contract_has_budgets(contract);
     for (size_t i = 0; i < reader->cell_nodes.count; i++) {
         judges |= contract->cells.items[i].parse != NULL;
         if (!check_budgeted(reader, &contract->cells.items[i], reader->cell_nodes.items[i].value))

@@ -54,7 +54,7 @@ static void write_single(struct json_writer *json, const struct key *key, const 
     else if (type == KEY_AMOUNT && amount->given)
         write_with_suffix(json, key->name, amount->value, suffixes[amount->unit]);
     else if (type == KEY_RULE)
-        json_write_string(json, key->name, rule_names[*(const enum rule *)field]);
+        json_write_string(json, key->name, (*(const struct rule *const *)field)->name);
     else if (type == KEY_DIRECTION && *better != BETTER_UNKNOWN)
         json_write_string(json, key->name, direction_names[*better]);
 }

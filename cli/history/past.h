@@ -2,8 +2,8 @@
 #ifndef TARE_HISTORY_PAST_H
 #define TARE_HISTORY_PAST_H
 
-#include "contract/metric.h"
 #include "history/database.h"
+#include "record/metric.h"
 
 enum { RUN_NAME_LENGTH = 12 };
 

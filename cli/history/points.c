@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
 #include "report/model/provenance_sheets.h"
+#include "rules/statistics.h"
 
 /* The box label, else the facts that stay as they are from day to day. The kernel is left
    out, or each update of a CI runner would start its series afresh. */

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 #include "util/memory.h"
 
 enum { LEAST_SEGMENT = 3, MOST_LEVELS = 1024 };

@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "history/views.h"
-#include "judge/statistics.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
 #include "report/model/phrases.h"
+#include "rules/statistics.h"
 #include "util/timestamp.h"
 
 enum { HEIGHT = 170, TOP_ROOM = 18, MOST_OPEN = 8, MOST_POINTS_LISTED = 20 };

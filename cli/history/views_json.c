@@ -1,7 +1,7 @@
 /* The history as JSON. docs/history.md describes the keys. */
 #include "base/json_writer.h"
 #include "history/views.h"
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 #include "util/timestamp.h"
 
 static struct json_writer begin_document(const char *format, const char *list, struct buffer *out)

@@ -4,8 +4,8 @@
 
 #include "base/utf8.h"
 #include "history/views.h"
-#include "judge/statistics.h"
 #include "report/model/phrases.h"
+#include "rules/statistics.h"
 #include "util/timestamp.h"
 
 enum { SPARKLINE_WIDTH = 32, MOST_POINTS_LISTED = 20 };

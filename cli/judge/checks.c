@@ -4,13 +4,12 @@
 
 #include "judge/judge.h"
 #include "judge/plan.h"
-#include "judge/statistics.h"
 
 bool check_rounds_suffice(const struct contract *contract, double tests, struct error *error)
 {
-    if (contract->rule != RULE_PAIRED || !contract->gate_performance || tests < 1)
+    if (!contract->rule->rounds_needed || !contract->gate_performance || tests < 1)
         return true;
-    size_t needed = tosses_needed(tests / contract->alpha);
+    size_t needed = contract->rule->rounds_needed(tests / contract->alpha);
     return needed <= contract->rounds.most ||
            fail(error,
                 "with at most %" PRIu64 " round%s no budget could ever fail: %.0f test%s need%s at "

@@ -59,40 +59,12 @@ void families_free(struct families *families)
     vector_free(families);
 }
 
-static int ascending(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-/* Of the trials at `indices`, or of the first `count` if that is NULL. */
-static bool check_orders(const struct record *record, const uint32_t *indices, size_t count,
-                         struct error *error)
-{
-    uint64_t *orders = allocate(count, sizeof *orders);
-    for (size_t i = 0; i < count; i++)
-        orders[i] = record->trials.items[indices ? indices[i] : i].order;
-    qsort(orders, count, sizeof *orders, ascending);
-    bool ok = true;
-    for (size_t i = 1; ok && i < count; i++)
-        ok = orders[i] != orders[i - 1] ||
-             fail(error, "the order %" PRIu64 " is repeated", orders[i]);
-    free(orders);
-    return ok;
-}
-
-bool check_orders_unique_in_run(const struct record *record, struct error *error)
-{
-    return check_orders(record, NULL, record->trials.count, error);
-}
-
 static bool place_trials(struct member *member, struct verdict *verdict, struct error *error)
 {
     if (!member->cell)
         return true;
     const struct trial *trials = verdict->record->trials.items;
-    bool by_round = verdict->contract->rule != RULE_UNPAIRED;
+    bool by_round = !verdict->contract->rule->pooled;
     size_t room = by_round ? 0 : member->cell->trials.count;
     VECTOR_EACH (index, &member->cell->trials) {
         uint32_t round = trials[*index].round;
@@ -116,8 +88,7 @@ static bool place_trials(struct member *member, struct verdict *verdict, struct 
                         side_names[trial->side], trial->round);
         member->trials[trial->side][at] = trial;
     }
-    return !by_round || check_orders(verdict->record, member->cell->trials.items,
-                                     member->cell->trials.count, error);
+    return !by_round || record_check_orders(verdict->record, member->cell, error);
 }
 
 char *judge_expectation_failure(const struct record *record, const struct contract_cell *cell,
@@ -171,9 +142,9 @@ static bool reject_if_incorrect(struct verdict *verdict, struct member *member,
 static size_t rounds_owed(const struct member *member, const struct contract *contract)
 {
     size_t last = member->counts[SIDE_REFERENCE];
-    if (contract->rule == RULE_SPREAD)
+    if (contract->rule->fixed_rounds)
         return contract->rounds.most;
-    if (contract->rule == RULE_UNPAIRED)
+    if (contract->rule->pooled)
         return 0;
     bool whole = last && trial_at(member, SIDE_REFERENCE, last - 1) &&
                  trial_at(member, SIDE_CANDIDATE, last - 1);
@@ -186,13 +157,13 @@ static void check_trials(struct verdict *verdict, struct member *member,
     enum { MOST_MISSING_LISTED = 1000, MANY_REJECTIONS = 10000 };
     size_t listed = verdict->rejections.count < MANY_REJECTIONS ? MOST_MISSING_LISTED : 1;
     size_t held = member->counts[member->counts[SIDE_CANDIDATE] > member->counts[SIDE_REFERENCE]];
-    bool stopped = false; /* tare ends a cell at its first failure; krabka's script goes on */
+    bool stopped = false; /* tare ends a cell at its first failure */
     size_t missing = 0;
     for (size_t i = 0; i < held || (i < owed && !stopped && missing < listed); i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++) {
             const struct trial *trial = trial_at(member, side, i);
             if (trial && reject_if_incorrect(verdict, member, expected, trial))
-                stopped = !verdict->contract->from_krabka;
+                stopped = !verdict->contract->dialect.runs_past_failure;
         }
         for (size_t side = 0; side < SIDE_COUNT; side++)
             if (!trial_at(member, side, i) && i < owed && !(stopped && i + 1 >= held) &&
@@ -227,7 +198,7 @@ bool family_lay_out(struct family *family, struct verdict *verdict, struct error
                 family->pairs = head->counts[SIDE_REFERENCE];
             head->sound = true;
             check_trials(verdict, head, family->cell, family->pairs);
-            if (verdict->contract->rule == RULE_SPREAD)
+            if (verdict->contract->rule->design == DESIGN_ALTERNATING)
                 check_alternation(verdict, head);
         } else {
             member->sound = head->sound;

@@ -31,7 +31,4 @@ void families_free(struct families *families);
    Fails on a round out of range, or a repeated trial or order. */
 bool family_lay_out(struct family *family, struct verdict *verdict, struct error *error);
 
-/* krabka counts `order` over the whole run. */
-bool check_orders_unique_in_run(const struct record *record, struct error *error);
-
 #endif

@@ -8,7 +8,6 @@
 #include "judge/family.h"
 #include "judge/leads.h"
 #include "judge/plan.h"
-#include "judge/rules.h"
 
 struct judging {
     struct verdict *verdict;
@@ -43,17 +42,20 @@ static size_t gather_pairs(const struct member *member, size_t pairs, uint32_t m
     return first_gap;
 }
 
-static void gather_samples(const struct member *member, uint32_t metric, struct test *test)
+/* Gives whether any of them is a summary. */
+static bool gather_samples(const struct member *member, uint32_t metric, struct test *test)
 {
+    bool any_summary = false;
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         for (size_t i = 0; i < member->counts[side]; i++) {
             double value = value_at(member, side, i, metric);
             if (isnan(value))
                 continue;
             test->values[side][test->counts[side]++] = value;
-            test->summary_only |= member->trials[side][i]->summary != NULL;
+            any_summary |= member->trials[side][i]->summary != NULL;
         }
     }
+    return any_summary;
 }
 
 static bool is_accepted(const struct contract *contract, const struct family *family,
@@ -92,8 +94,8 @@ static void account(struct verdict *verdict, const struct family *family, const 
     }
     if (result->status == STATUS_MATERIAL_REGRESSION && gated && !accepted)
         reject_result(verdict, REJECT_MATERIAL_REGRESSION, cell, result);
-    /* krabka refuses a noisy run in either of its modes. */
-    if (result->status == STATUS_EXCESS_VARIANCE && (gated || verdict->contract->from_krabka))
+    if (result->status == STATUS_EXCESS_VARIANCE &&
+        (gated || verdict->contract->dialect.refuses_noise))
         reject_result(verdict, REJECT_EXCESS_VARIANCE, cell, result);
     if (result->over_limit && gated)
         reject_result(verdict, REJECT_OVER_LIMIT, cell, result);
@@ -123,14 +125,14 @@ static void judge_metric(struct judging *judging, const struct family *family,
     struct result result = planned->result;
     uint32_t metric = metric_index(verdict->record, result.metric);
     size_t first_gap = SIZE_MAX;
-    if (contract->rule == RULE_UNPAIRED)
-        gather_samples(member, metric, &test);
+    if (contract->rule->pooled)
+        result.summary_only = gather_samples(member, metric, &test);
     else
         first_gap = gather_pairs(member, family->pairs, metric, &test);
     if (!test.counts[SIDE_REFERENCE] || !test.counts[SIDE_CANDIDATE])
         return;
-    bool could_fail = apply_rule(contract->rule, &test, &result);
-    bool decided_before_gap = contract->rule == RULE_PAIRED && result_is_tested(&result) &&
+    bool could_fail = rule_apply(contract->rule, &test, &result);
+    bool decided_before_gap = contract->rule->stops_early && result_is_tested(&result) &&
                               result.status != STATUS_INCONCLUSIVE &&
                               result.samples[SIDE_REFERENCE] <= first_gap;
     if (result.budget && first_gap != SIZE_MAX && !decided_before_gap && !contract->allow_missing) {
@@ -142,7 +144,7 @@ static void judge_metric(struct judging *judging, const struct family *family,
         account(verdict, family, member->name, &result, could_fail);
     if (result.budget && result.exact)
         warn_if_it_varies(verdict, member->name, &test, &result);
-    judging->too_few += !could_fail && !test.summary_only;
+    judging->too_few += !could_fail && !result.summary_only;
     if (!verdict->cells.count ||
         verdict->cells.items[verdict->cells.count - 1].name != member->name)
         vector_push(&verdict->cells)->name = member->name;
@@ -166,13 +168,12 @@ static bool judge_family(struct judging *judging, struct family *family, double 
     struct plan plan = {0};
     bool ok = family_lay_out(family, verdict, error) &&
               plan_family(&judging->planner, family, verdict, &plan, error);
-    *tests = contract->rule == RULE_UNPAIRED
-                 ? (double)judging->unpaired_tests
-                 : (double)contract->cells.count * (double)count_tests(&plan);
+    *tests = contract->rule->pooled ? (double)judging->unpaired_tests
+                                    : (double)contract->cells.count * (double)count_tests(&plan);
     struct test test = {
         .alpha = contract->alpha, .tests = *tests, .least_pairs = contract->rounds.least};
     const struct member *head = family->members.items;
-    verdict->cut_short |= verdict->record->incomplete && contract->rule == RULE_PAIRED &&
+    verdict->cut_short |= verdict->record->incomplete && contract->rule->stops_early &&
                           head->sound && family->pairs < contract->rounds.least;
     for (size_t side = 0; side < SIDE_COUNT; side++)
         test.values[side] = allocate(head->counts[side] + 1, sizeof(double));
@@ -217,12 +218,13 @@ static bool check_fit(const struct record *record, const struct contract *contra
     if (contract->bytes.data && bound->sha256 && !text_equals(contract->digest.hex, bound->sha256))
         return fail(error, "the contract's SHA-256 is %s, but the record was made under %s",
                     contract->digest.hex, bound->sha256);
-    if (contract->rule == RULE_NONE)
+    if (!contract->rule->compares)
         return fail(error, "the record measures one side; give a second file to judge it against");
-    if (contract->rule == RULE_PAIRED && record->design != DESIGN_RANDOMIZED)
-        return fail(error, "the paired rule holds only for randomized trials, and these ran %s%s",
+    if (contract->rule->needs_its_design && record->design != contract->rule->design)
+        return fail(error, "the %s rule holds only for %s trials, and these ran %s%s",
+                    contract->rule->name, design_names[contract->rule->design],
                     record->design == DESIGN_BLOCKS ? "in " : "", design_names[record->design]);
-    return !contract->from_krabka || check_orders_unique_in_run(record, error);
+    return !contract->dialect.check_record || contract->dialect.check_record(record, error);
 }
 
 static void begin(struct verdict *verdict, const struct record *record,
@@ -254,7 +256,7 @@ static void warn_of_idle_budgets(struct verdict *verdict)
 {
     const struct contract *contract = verdict->contract;
     VECTOR_EACH (budget, &contract->budgets) {
-        bool used = contract->from_krabka || !contract->cells.count;
+        bool used = contract->dialect.has_spare_budgets || !contract->cells.count;
         for (size_t i = 0; !used && i < contract->cells.count; i++)
             used = contract_cell_uses(&contract->cells.items[i], budget);
         if (!used)
@@ -268,7 +270,7 @@ static void conclude(const struct judging *judging)
 {
     struct verdict *verdict = judging->verdict;
     verdict_decide(verdict);
-    if (verdict->contract->rule == RULE_UNPAIRED && judging->too_few)
+    if (verdict->contract->rule->pooled && judging->too_few)
         *vector_push(&verdict->warnings) = format_text(
             "the samples are too few for %zu of %zu test%s to fail, whatever their values",
             judging->too_few, judging->unpaired_tests, plural(judging->unpaired_tests));
@@ -290,7 +292,7 @@ bool judge(const struct record *record, const struct contract *contract, struct 
     struct judging judging = {.verdict = verdict};
     bool ok = check_fit(record, contract, error) &&
               families_find(record, contract, &judging.families, error) &&
-              (contract->rule != RULE_UNPAIRED || count_unpaired_tests(&judging, error));
+              (!contract->rule->pooled || count_unpaired_tests(&judging, error));
     double tests;
     VECTOR_EACH (family, &judging.families)
         ok = ok && judge_family(&judging, family, &tests, error);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 
 /* The length of the timer's or stage's name in a metric that holds its total time, else 0. */
 static size_t total_time_name(const struct metric *metric)

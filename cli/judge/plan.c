@@ -48,7 +48,7 @@ static void list_metrics(const struct planning *planning, const struct member *m
                          struct metric_indices *metrics)
 {
     uint8_t *seen = planning->planner->seen;
-    bool unpaired = planning->verdict->contract->rule == RULE_UNPAIRED;
+    bool unpaired = planning->verdict->contract->rule->pooled;
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         for (size_t i = 0; i < member->counts[side]; i++) {
             if (i > 0 && planning->verdict->in_progress)
@@ -132,7 +132,7 @@ static bool attach_budget(const struct planning *planning, const struct budget *
 static bool is_suite(const struct planning *planning)
 {
     return planning->family->cell->parse || planning->family->cell->listed_name ||
-           planning->verdict->contract->rule == RULE_UNPAIRED;
+           planning->verdict->contract->rule->pooled;
 }
 
 static void handle_one_sided(const struct planning *planning, const struct member *member,
@@ -193,7 +193,7 @@ static bool plan_member(struct planning *planning, const struct member *member, 
             budget = NULL;
         unsigned where = seen[*index] & IN_BOTH;
         seen[*index] &= IN_BENCHMARK;
-        const char *const *shown = planning->verdict->contract->shown_metrics;
+        const char *const *shown = planning->verdict->contract->dialect.shown_metrics;
         if (!budget && shown && text_find(shown, metric->name) == NAME_NOT_FOUND)
             continue;
         struct planned *planned = vector_push(planning->plan);
@@ -237,9 +237,8 @@ static const char *why_unmeasured(const struct verdict *verdict, const char *nam
     if (reason)
         return reason;
     if (strchr(name, '*'))
-        return verdict->contract->rule == RULE_UNPAIRED
-                   ? "the budget matches no metric"
-                   : "the budget matches no metric of the first pair";
+        return verdict->contract->rule->pooled ? "the budget matches no metric"
+                                               : "the budget matches no metric of the first pair";
     if (record_find_metric(verdict->record, name))
         return "neither side reported it in the first pair";
     return metric_meaning_of(name).source == SOURCE_HEAP && !verdict->contract->heap
@@ -265,7 +264,7 @@ static bool *find_measured_first(const struct verdict *verdict)
 {
     bool *measured = allocate(verdict->record->metrics.count, sizeof *measured);
     VECTOR_EACH (trial, &verdict->record->trials)
-        if (trial->round == 1 || verdict->contract->rule == RULE_UNPAIRED)
+        if (trial->round == 1 || verdict->contract->rule->pooled)
             VECTOR_EACH (value, &trial->values)
                 measured[value->metric] = true;
     return measured;
@@ -365,7 +364,7 @@ bool plan_family(struct planner *planner, const struct family *family, struct ve
                  struct plan *plan, struct error *error)
 {
     const struct contract *contract = verdict->contract;
-    if (!family->members.items[0].sound || (contract->rule != RULE_UNPAIRED && !family->pairs))
+    if (!family->members.items[0].sound || (!contract->rule->pooled && !family->pairs))
         return true;
     if (!planner->seen) {
         planner->seen = allocate(verdict->record->metrics.count, 1);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 
 bool record_is_ranking(const struct record *record)
 {

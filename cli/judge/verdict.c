@@ -5,16 +5,6 @@
 
 const char *const outcome_names[] = {"pass", "fail", "inconclusive", NULL};
 
-const char *const status_names[] = {
-    [STATUS_NOT_BUDGETED] = "not_budgeted",
-    [STATUS_WITHIN_BUDGET] = "within_budget",
-    [STATUS_IMPROVED] = "improved",
-    [STATUS_NOISY_NOT_MATERIAL] = "noisy_not_material",
-    [STATUS_INCONCLUSIVE] = "inconclusive",
-    [STATUS_EXCESS_VARIANCE] = "excess_variance",
-    [STATUS_MATERIAL_REGRESSION] = "material_regression",
-};
-
 const char *const rejection_names[] = {
     [REJECT_CORRECTNESS_FAILURE] = "correctness_failure",
     [REJECT_MISSING_TRIAL] = "missing_trial",

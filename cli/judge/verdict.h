@@ -9,38 +9,6 @@
 enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCONCLUSIVE };
 extern const char *const outcome_names[];
 
-enum status {
-    STATUS_NOT_BUDGETED,
-    STATUS_WITHIN_BUDGET,
-    STATUS_IMPROVED,
-    STATUS_NOISY_NOT_MATERIAL,
-    STATUS_INCONCLUSIVE,
-    STATUS_EXCESS_VARIANCE,
-    STATUS_MATERIAL_REGRESSION,
-};
-extern const char *const status_names[];
-
-/* One metric of one cell. Changes are fractions, positive when the candidate is worse;
-   a rise from 0 is infinite. With no known direction, higher counts as worse. */
-struct result {
-    const struct metric *metric;
-    const struct budget *budget; /* NULL if it has none */
-    enum direction better;
-    enum status status;
-    bool over_limit;
-    bool accepted; /* a regression that --accept lets through */
-    bool exact;
-    double medians[SIDE_COUNT];
-    double worse_change;
-    double difference; /* candidate less reference; of the pairs, where there are pairs */
-    double allowed_change;
-    double slack;
-    size_t samples[SIDE_COUNT]; /* under paired, both are the pairs that were used */
-    double interval[2];         /* paired */
-    double spreads[SIDE_COUNT]; /* spread */
-    double p_value;             /* unpaired */
-};
-
 struct verdict_cell {
     const char *name;
     VECTOR(struct result) results; /* in the record's order of metrics */
@@ -126,11 +94,5 @@ enum inconclusive_as { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL, INCONCLUSIVE_
 
 /* A run that could not have failed is never mapped to a pass. */
 enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping);
-
-/* The change as the metric itself moved, whichever way is better. */
-static inline double result_raw_change(const struct result *result, double worse_change)
-{
-    return result->better == BETTER_HIGHER ? 0 - worse_change : worse_change;
-}
 
 #endif

@@ -13,26 +13,14 @@ static void write_changes(struct json_writer *json, const struct result *result)
     json_write_double(json, "allowed_change", result->allowed_change);
 }
 
-static void write_result(struct json_writer *json, enum rule rule, const struct result *result)
+static void write_result(struct json_writer *json, const struct rule *rule,
+                         const struct result *result)
 {
     json_begin_object(json, result->metric->name);
     json_write_double(json, "reference_median", result->medians[SIDE_REFERENCE]);
     json_write_double(json, "candidate_median", result->medians[SIDE_CANDIDATE]);
     write_changes(json, result);
-    if (rule == RULE_PAIRED) {
-        json_begin_array(json, "interval");
-        json_write_double(json, NULL, result->interval[0]);
-        json_write_double(json, NULL, result->interval[1]);
-        json_end_array(json);
-        json_write_u64(json, "pairs", result->samples[SIDE_REFERENCE]);
-    } else if (rule == RULE_SPREAD) {
-        json_write_double(json, "reference_spread", result->spreads[SIDE_REFERENCE]);
-        json_write_double(json, "candidate_spread", result->spreads[SIDE_CANDIDATE]);
-    } else {
-        json_write_double(json, "p_value", result->p_value);
-        json_write_u64(json, "reference_samples", result->samples[SIDE_REFERENCE]);
-        json_write_u64(json, "candidate_samples", result->samples[SIDE_CANDIDATE]);
-    }
+    rule->write_json(json, result);
     if (result->slack > 0)
         json_write_double(json, "slack", result->slack);
     if (result->budget && result->budget->limit.given)
@@ -57,7 +45,7 @@ static void write_rejection(struct json_writer *json, const struct rejection *re
     if (rejection->kind == REJECT_MATERIAL_REGRESSION)
         write_changes(json, result);
     if (rejection->kind == REJECT_EXCESS_VARIANCE) {
-        json_write_double(json, "spread", fmax(result->spreads[0], result->spreads[1]));
+        json_write_double(json, "spread", result_spread(result));
         json_write_double(json, "max_spread", result->budget->max_spread);
     }
     json_write_optional_string(json, "reason", rejection->reason);
@@ -109,7 +97,7 @@ static void write_heading(struct json_writer *json, const struct verdict *verdic
     json_write_u64(json, "format_version", VERDICT_FORMAT_VERSION);
     json_write_string(json, "verdict", outcome_names[verdict->outcome]);
     json_write_bool(json, "passed", verdict->outcome == OUTCOME_PASS);
-    json_write_string(json, "rule", rule_names[contract->rule]);
+    json_write_string(json, "rule", contract->rule->name);
     json_write_optional_string(json, "contract_name", contract->name);
     if (contract->bytes.data)
         json_write_string(json, "contract_sha256", contract->digest.hex);

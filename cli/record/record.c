@@ -1,6 +1,7 @@
 /* A record's cells, metrics and trials in memory. */
 #include "record/record.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/number.h"
@@ -140,6 +141,28 @@ bool record_check_limits(const struct record *record, struct error *error)
         return fail(error, "more than the limit of %d trials", MOST_TRIALS);
     return check_names(&record->cell_names, "cell", MOST_CELLS, error) &&
            check_names(&record->metric_names, "metric", MOST_METRICS, error);
+}
+
+static int ascending(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+bool record_check_orders(const struct record *record, const struct cell *cell, struct error *error)
+{
+    size_t count = cell ? cell->trials.count : record->trials.count;
+    uint64_t *orders = allocate(count, sizeof *orders);
+    for (size_t i = 0; i < count; i++)
+        orders[i] = record->trials.items[cell ? cell->trials.items[i] : i].order;
+    qsort(orders, count, sizeof *orders, ascending);
+    bool ok = true;
+    for (size_t i = 1; ok && i < count; i++)
+        ok = orders[i] != orders[i - 1] ||
+             fail(error, "the order %" PRIu64 " is repeated", orders[i]);
+    free(orders);
+    return ok;
 }
 
 bool record_check_fields(const struct record *record, struct error *error)

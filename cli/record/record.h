@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "contract/metric.h"
+#include "record/metric.h"
 #include "record/provenance.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -121,6 +121,9 @@ bool record_check_limits(const struct record *record, struct error *error);
 /* The limit that takes a pass over the whole record. Judging and reports look for each of a
    cell's metrics in each of its trials, however few have it. */
 bool record_check_fields(const struct record *record, struct error *error);
+
+/* Refuses two trials of one `order` in a cell, or with NULL in the whole record. */
+bool record_check_orders(const struct record *record, const struct cell *cell, struct error *error);
 
 /* Adds another record's metric with its meaning. Fails if the two disagree on its unit. */
 bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,

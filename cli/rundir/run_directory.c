@@ -2,6 +2,7 @@
 #include "rundir/run_directory.h"
 
 #include "formats/input.h"
+#include "formats/krabka/krabka.h"
 #include "record/record_json.h"
 #include "util/file.h"
 #include "util/units.h"
@@ -70,7 +71,7 @@ static bool read_cell(struct walk *walk, const char *folder, const char *name, s
                fail_within(error, "%s/order", folder));
     buffer_free(&text);
     if (ok)
-        run_directory_read_script_trial(folder, walk->contract->from_krabka, walk->record,
+        run_directory_read_script_trial(folder, contract_is_krabkas(walk->contract), walk->record,
                                         record_add_trial(walk->record,
                                                          record_cell(walk->record, name),
                                                          walk->round, walk->side, order));
@@ -170,9 +171,7 @@ bool run_directory_read(const char *path, struct record *record, struct error *e
               run_directory_read_provenance(path, &contract, record, error) &&
               (!is_directory(trials) || each_folder(&walk, trials, read_round, error));
     if (ok) {
-        record->design = contract.rule == RULE_SPREAD     ? DESIGN_ALTERNATING
-                         : contract.rule == RULE_UNPAIRED ? DESIGN_BLOCKS
-                                                          : DESIGN_RANDOMIZED;
+        record->design = contract.rule->design;
         record_bind_contract(record, &contract);
         record_sort_trials(record);
         if (!walk.by_tare)

@@ -84,7 +84,7 @@ static bool read_provenance(const struct text_pairs *pairs, const struct contrac
                     contract->digest.hex,
                     record->contract.sha256 ? record->contract.sha256 : digest);
     struct text_list lacking = {0};
-    if (contract->from_krabka)
+    if (contract_is_krabkas(contract))
         krabka_list_lacking(&record->provenance, &lacking);
     bool ok = !lacking.count || fail_missing(lacking.items[0], error);
     text_list_free(&lacking);

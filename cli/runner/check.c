@@ -39,7 +39,7 @@ static bool check_program(const struct run_plan *plan, const char *command, stru
     char *program = NULL;
     bool ok = !command_split(command, &words) ||
               (program = command_find_program(words.items[0], plan->folder, NULL, error));
-    if (!ok && plan->contract->rule == RULE_NONE && plan->contract->cells.count > 1)
+    if (!ok && !plan->contract->rule->compares && plan->contract->cells.count > 1)
         error_set(error, "%s; a command with arguments goes in quotes, or after --",
                   error->message);
     free(program);
@@ -83,5 +83,5 @@ bool runner_check(const struct run_plan *plan, struct error *error)
     if (!stamp_check(&plan->labels, error) || (contract->heap && !heap_check(error)) ||
         (plan->profile_folder && !profile_check(plan->profile_folder, error)))
         return false;
-    return contract->rule == RULE_NONE || judge_check_can_fail(contract, error);
+    return !contract->rule->compares || judge_check_can_fail(contract, error);
 }

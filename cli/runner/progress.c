@@ -148,7 +148,7 @@ static void say_estimate(struct progress *progress, bool several_cells)
     double each = schedule->spent_seconds;
     double least = each * (double)contract->rounds.least;
     double most = each * (double)contract->rounds.most;
-    if (contract->max_time_seconds > 0 && contract->rule != RULE_SPREAD) {
+    if (contract->max_time_seconds > 0 && !contract->rule->fixed_rounds) {
         least = fmin(least, fmax(each, contract->max_time_seconds));
         most = fmin(most, fmax(each, contract->max_time_seconds));
     } else if (schedule->default_seconds > 0) {
@@ -168,7 +168,7 @@ void progress_round_ended(struct progress *progress, size_t cell, const struct s
 {
     const struct schedule *schedule = progress->schedule;
     const struct contract *contract = schedule->contract;
-    if (contract->rule == RULE_NONE || schedule->cells[cell].failed)
+    if (!contract->rule->compares || schedule->cells[cell].failed)
         return;
     if (standing)
         describe_standing(&progress->standing,

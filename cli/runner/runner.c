@@ -73,7 +73,7 @@ static bool end_round(void *context, size_t cell, bool *decided, struct error *e
 {
     struct session *session = context;
     struct standing standing = {0};
-    bool judged = session->contract->rule != RULE_NONE && !session->schedule.cells[cell].failed &&
+    bool judged = session->contract->rule->compares && !session->schedule.cells[cell].failed &&
                   is_due_for_judging(session->contract, session->schedule.cells[cell].rounds);
     if (judged && session->plan->check_metric_names && session->schedule.cells[cell].rounds == 1 &&
         !judge_check_metric_names(session->record, session->contract, error))
@@ -130,7 +130,7 @@ static void begin_record(struct session *session)
 {
     const struct contract *contract = session->contract;
     struct record *record = session->record;
-    record->design = contract->rule == RULE_SPREAD ? DESIGN_ALTERNATING : DESIGN_RANDOMIZED;
+    record->design = contract->rule->design;
     record->has_seed = true;
     record->seed = session->plan->has_seed ? session->plan->seed : random_seed();
     record_bind_contract(record, contract);

@@ -20,9 +20,9 @@ static uint64_t draw(const struct schedule *schedule, size_t cell, uint32_t roun
 
 static enum side side_that_starts(const struct schedule *schedule, size_t cell, uint32_t round)
 {
-    if (schedule->contract->rule == RULE_NONE)
+    if (!schedule->contract->rule->compares)
         return SIDE_CANDIDATE;
-    if (schedule->contract->rule == RULE_SPREAD)
+    if (schedule->contract->rule->design == DESIGN_ALTERNATING)
         return round % 2 ? SIDE_REFERENCE : SIDE_CANDIDATE;
     return draw(schedule, cell, round) >> 63 ? SIDE_CANDIDATE : SIDE_REFERENCE;
 }
@@ -31,7 +31,7 @@ static enum side side_that_starts(const struct schedule *schedule, size_t cell, 
 static bool is_out_of_time(const struct schedule *schedule, uint32_t round)
 {
     const struct contract *contract = schedule->contract;
-    if (round == 1 || contract->rule == RULE_SPREAD)
+    if (round == 1 || contract->rule->fixed_rounds)
         return false;
     if (contract->max_time_seconds > 0)
         return schedule->spent_seconds >= contract->max_time_seconds;
@@ -99,7 +99,7 @@ static uint32_t plan_round(const struct schedule *schedule, struct turns *turns)
         round = next;
         *vector_push(turns) = (struct turn){draw(schedule, i, round), i};
     }
-    if (schedule->contract->rule == RULE_NONE)
+    if (!schedule->contract->rule->compares)
         vector_sort(turns, compare_turns);
     return round;
 }
@@ -113,7 +113,7 @@ enum step schedule_run(struct schedule *schedule, const struct executor *executo
             return STEP_ERROR;
     }
     /* Ranked cells are compared by round, so theirs is never cut short. */
-    bool whole_rounds = schedule->contract->rule == RULE_NONE;
+    bool whole_rounds = !schedule->contract->rule->compares;
     struct turns turns = {0};
     enum step step = STEP_DONE;
     uint32_t round;

@@ -52,10 +52,10 @@ struct schedule {
 enum step schedule_run(struct schedule *schedule, const struct executor *executor,
                        struct error *error);
 
-/* A rule that compares has both sides, and RULE_NONE the candidate alone. */
+/* A rule that compares has both sides, and any other the candidate alone. */
 static inline enum side contract_first_side(const struct contract *contract)
 {
-    return contract->rule == RULE_NONE ? SIDE_CANDIDATE : SIDE_REFERENCE;
+    return !contract->rule->compares ? SIDE_CANDIDATE : SIDE_REFERENCE;
 }
 
 #endif

@@ -2,7 +2,7 @@
 #include "values/parsed_values.h"
 
 #include "formats/input.h"
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 
 static bool add_medians(struct record *record, struct trial *trial, const struct record *parsed,
                         const struct cell *benchmark, struct error *error)

@@ -1,5 +1,6 @@
 /* A contract, tare's or krabka's: read, sealed, and used to judge a small record. */
 #include "formats/input.h"
+#include "formats/krabka/krabka.h"
 #include "use_verdict.h"
 
 enum { CELLS_MEASURED = 3, ROUNDS_MEASURED = 12 };
@@ -21,8 +22,7 @@ static void add_trial(struct record *record, const struct contract *contract,
 
 static void judge_a_run(const struct contract *contract)
 {
-    struct record record = {.design = contract->rule == RULE_PAIRED ? DESIGN_RANDOMIZED
-                                                                    : DESIGN_ALTERNATING};
+    struct record record = {.design = contract->rule->design};
     for (uint32_t round = 1; round <= ROUNDS_MEASURED && round <= contract->rounds.most; round++)
         for (size_t cell = 0; cell < CELLS_MEASURED && cell < contract->cells.count; cell++)
             for (uint32_t turn = 1; turn <= SIDE_COUNT; turn++)
@@ -54,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         explained(contract_check_runnable(&contract, "input", &error), &error);
         explained(judge_check_can_fail(&contract, &error), &error);
         judge_a_run(&contract);
-        if (!contract.from_krabka)
+        if (!contract_is_krabkas(&contract))
             seal_twice(&contract);
     }
     contract_free(&contract);

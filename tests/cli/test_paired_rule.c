@@ -1,8 +1,8 @@
 /* The paired rule's published vectors, and its error rates on recorded traces. */
 #include <stdio.h>
 
-#include "judge/rules.h"
-#include "judge/statistics.h"
+#include "rules/rule.h"
+#include "rules/statistics.h"
 #include "support/unit.h"
 #include "util/file.h"
 
@@ -13,8 +13,8 @@ static struct result judge_pairs(double *reference, double *candidate, size_t pa
     static struct budget budget;
     budget.max_worse = allowed;
     struct result result = {.budget = &budget, .better = BETTER_LOWER};
-    struct test test = {{reference, candidate}, {pairs, pairs}, false, 0.05, 1, 10};
-    apply_rule(RULE_PAIRED, &test, &result);
+    struct test test = {{reference, candidate}, {pairs, pairs}, 0.05, 1, 10};
+    rule_apply(&paired_rule, &test, &result);
     return result;
 }
 

@@ -49,7 +49,8 @@ static double seconds_now(void *context)
     return ((struct fake *)context)->now;
 }
 
-static void set_up(struct fake *fake, enum rule rule, size_t cells, uint64_t least, uint64_t most)
+static void set_up(struct fake *fake, const struct rule *rule, size_t cells, uint64_t least,
+                   uint64_t most)
 {
     *fake = (struct fake){.schedule = {&fake->contract, .seed = 7, .cells = fake->cells}};
     contract_init(&fake->contract);
@@ -93,7 +94,7 @@ static void assert_coins(const struct fake *fake, size_t cell, const char *expec
 TEST(the_two_trials_of_a_pair_are_adjacent)
 {
     struct fake fake;
-    set_up(&fake, RULE_PAIRED, 3, 10, 20);
+    set_up(&fake, &paired_rule, 3, 10, 20);
     assert_int_equal(run(&fake), STEP_DONE);
     assert_int_equal(fake.slots.count, 3 * 20 * 2);
     for (size_t i = 0; i < fake.slots.count; i += 2) {
@@ -110,7 +111,7 @@ TEST(the_two_trials_of_a_pair_are_adjacent)
 TEST(the_coin_is_fair_and_follows_neither_the_last_round_nor_another_cell)
 {
     struct fake fake;
-    set_up(&fake, RULE_PAIRED, 2, 10, 10000);
+    set_up(&fake, &paired_rule, 2, 10, 10000);
     run(&fake);
     char *own = coins(&fake, 0);
     char *other = coins(&fake, 1);
@@ -131,19 +132,19 @@ TEST(the_coin_is_fair_and_follows_neither_the_last_round_nor_another_cell)
 TEST(a_shard_and_a_resumed_run_toss_the_coins_of_the_whole_run)
 {
     struct fake fake;
-    set_up(&fake, RULE_PAIRED, 4, 10, 40);
+    set_up(&fake, &paired_rule, 4, 10, 40);
     run(&fake);
     char *whole = coins(&fake, 3);
     tear_down(&fake);
 
-    set_up(&fake, RULE_PAIRED, 4, 10, 40);
+    set_up(&fake, &paired_rule, 4, 10, 40);
     fake.schedule.shard = (struct shard){2, 2};
     run(&fake);
     assert_coins(&fake, 3, whole);
     assert_true(!fake.begun[0] && fake.begun[1] && !fake.begun[2]);
     tear_down(&fake);
 
-    set_up(&fake, RULE_PAIRED, 4, 10, 40);
+    set_up(&fake, &paired_rule, 4, 10, 40);
     fake.cells[0].rounds = fake.cells[1].rounds = fake.decided_at[0] = 16;
     fake.cells[2].rounds = fake.cells[3].rounds = 15;
     fake.schedule.last_order = 124;
@@ -158,7 +159,7 @@ TEST(a_shard_and_a_resumed_run_toss_the_coins_of_the_whole_run)
 TEST(spread_alternates_and_runs_every_round_whatever_the_time)
 {
     struct fake fake;
-    set_up(&fake, RULE_SPREAD, 2, 5, 5);
+    set_up(&fake, &spread_rule, 2, 5, 5);
     fake.contract.max_time_seconds = 1;
     run(&fake);
     assert_coins(&fake, 1, "RCRCR");
@@ -168,7 +169,7 @@ TEST(spread_alternates_and_runs_every_round_whatever_the_time)
 TEST(a_decided_or_failed_cell_stops_and_the_others_go_on)
 {
     struct fake fake;
-    set_up(&fake, RULE_PAIRED, 3, 10, 30);
+    set_up(&fake, &paired_rule, 3, 10, 30);
     fake.decided_at[0] = 12;
     fake.failing_order = 9; /* the first trial of the second cell's second pair */
     run(&fake);
@@ -180,7 +181,7 @@ TEST(a_decided_or_failed_cell_stops_and_the_others_go_on)
 TEST(stop_at_failure_ends_the_whole_run)
 {
     struct fake fake;
-    set_up(&fake, RULE_NONE, 3, 10, 30);
+    set_up(&fake, &measuring_rule, 3, 10, 30);
     fake.schedule.stop_at_failure = true;
     fake.failing_order = 5;
     assert_int_equal(run(&fake), STEP_DONE);
@@ -188,7 +189,7 @@ TEST(stop_at_failure_ends_the_whole_run)
     tear_down(&fake);
 }
 
-static size_t trials_within(enum rule rule, size_t cells, double given, double by_default)
+static size_t trials_within(const struct rule *rule, size_t cells, double given, double by_default)
 {
     struct fake fake;
     set_up(&fake, rule, cells, 10, 400);
@@ -202,23 +203,23 @@ static size_t trials_within(enum rule rule, size_t cells, double given, double b
 
 TEST(the_default_time_waits_for_the_least_rounds_and_a_given_one_does_not)
 {
-    assert_int_equal(trials_within(RULE_PAIRED, 1, 0, 5), 20);
-    assert_int_equal(trials_within(RULE_PAIRED, 1, 0, 300), 300);
-    assert_int_equal(trials_within(RULE_PAIRED, 1, 5, 300), 6);
-    assert_int_equal(trials_within(RULE_PAIRED, 1, 500, 300), 500);
+    assert_int_equal(trials_within(&paired_rule, 1, 0, 5), 20);
+    assert_int_equal(trials_within(&paired_rule, 1, 0, 300), 300);
+    assert_int_equal(trials_within(&paired_rule, 1, 5, 300), 6);
+    assert_int_equal(trials_within(&paired_rule, 1, 500, 300), 500);
 }
 
 TEST(time_never_cuts_the_first_round_nor_a_round_of_ranked_cells)
 {
-    assert_int_equal(trials_within(RULE_PAIRED, 4, 1, 0), 8);
-    assert_int_equal(trials_within(RULE_PAIRED, 4, 9, 0), 10);
-    assert_int_equal(trials_within(RULE_NONE, 4, 9, 0), 12);
+    assert_int_equal(trials_within(&paired_rule, 4, 1, 0), 8);
+    assert_int_equal(trials_within(&paired_rule, 4, 9, 0), 10);
+    assert_int_equal(trials_within(&measuring_rule, 4, 9, 0), 12);
 }
 
 TEST(ranked_cells_run_in_every_order_equally_often)
 {
     struct fake fake;
-    set_up(&fake, RULE_NONE, 3, 6000, 6000);
+    set_up(&fake, &measuring_rule, 3, 6000, 6000);
     run(&fake);
     double orders[3][3] = {0};
     for (const struct slot *round = fake.slots.items; round < fake.slots.items + 18000;
@@ -235,7 +236,7 @@ TEST(ranked_cells_run_in_every_order_equally_often)
 TEST(an_interrupt_stops_in_the_middle_of_a_pair)
 {
     struct fake fake;
-    set_up(&fake, RULE_PAIRED, 1, 10, 30);
+    set_up(&fake, &paired_rule, 1, 10, 30);
     fake.interrupted_order = 8;
     assert_int_equal(run(&fake), STEP_INTERRUPTED);
     assert_true(fake.slots.count == 7 && fake.cells[0].rounds == 3);

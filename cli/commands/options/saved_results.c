@@ -66,11 +66,11 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
         return false;
     if (!contract->bytes.data && arguments->count == 1 && record->design == DESIGN_BLOCKS &&
         !record_has_side(record, SIDE_REFERENCE))
-        contract->rule = RULE_NONE;
+        contract->rule = &measuring_rule;
     if (verdict_options->budgets.count)
         return verdict_options_apply(verdict_options, contract, error) &&
                judge_check_metric_names(record, contract, error);
-    if (!contract->bytes.data && (contract->rule == RULE_PAIRED || contract->rule == RULE_SPREAD)) {
+    if (!contract->bytes.data && rule_can_gate(contract->rule)) {
         if (record->contract.name && record->contract.sha256)
             return fail(error, "%s only names its contract, \"%s\"; give that with --contract",
                         file_display_name(arguments->words[0]), record->contract.name);

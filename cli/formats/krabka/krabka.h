@@ -13,6 +13,11 @@ extern const char *const krabka_modes[];
 /* The six that it judges. */
 extern const char *const krabka_metrics[];
 
+static inline bool contract_is_krabkas(const struct contract *contract)
+{
+    return contract->dialect.shown_metrics == krabka_metrics;
+}
+
 /* Whether bytes that may be either kind of contract are krabka's. */
 bool krabka_is_contract(const char *bytes, size_t length);
 

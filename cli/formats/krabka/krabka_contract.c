@@ -196,13 +196,22 @@ static bool read_document(struct json_object *document, struct contract *contrac
            read_cells(part, contract, error);
 }
 
+/* krabka counts `order` over the whole run. */
+static bool check_record(const struct record *record, struct error *error)
+{
+    return record_check_orders(record, NULL, error);
+}
+
 bool krabka_parse_contract(const char *bytes, size_t length, const char *name,
                            struct contract *contract, struct error *error)
 {
     contract_init(contract);
-    contract->rule = RULE_SPREAD;
-    contract->from_krabka = true;
-    contract->shown_metrics = krabka_metrics;
+    contract->rule = &spread_rule;
+    contract->dialect = (struct dialect){.runs_past_failure = true,
+                                         .refuses_noise = true,
+                                         .has_spare_budgets = true,
+                                         .shown_metrics = krabka_metrics,
+                                         .check_record = check_record};
     buffer_append(&contract->bytes, bytes, length);
     contract->digest = digest_bytes(bytes, length);
     struct json_object *document = parse(bytes, length, name, error);

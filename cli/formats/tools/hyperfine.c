@@ -3,7 +3,7 @@
 
 #include "base/json_writer.h"
 #include "formats/core/import.h"
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 
 /* hyperfine gives only the means of these, which would pass for samples as values. They are
    kept as notes of a command's first trial. */

@@ -5,7 +5,7 @@
 
 #include "base/json_writer.h"
 #include "formats/core/import.h"
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 
 struct field {
     const char *group; /* NULL for a member of the stage itself */

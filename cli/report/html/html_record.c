@@ -39,7 +39,7 @@ void html_end_banner(const struct record *record, const struct verdict *verdict,
     buffer_append_text(out, "<dl>");
     for (enum side side = 0; verdict && side < SIDE_COUNT; side++)
         write_fact(out, side_names[side], describe_subject(&provenance->subjects[side]));
-    write_fact(out, "rule", verdict ? copy_text(rule_names[verdict->contract->rule]) : NULL);
+    write_fact(out, "rule", verdict ? copy_text(verdict->contract->rule->name) : NULL);
     write_fact(out, "started", copy_text(provenance->started_at));
     buffer_printf(out,
                   "</dl>\n</header>\n<nav><a href=\"#figures\">%s</a>%s<a href=\"#provenance\">"

@@ -80,7 +80,7 @@ static void write_figures(const struct view *view, const struct result *result)
     size_t pairs = result->samples[SIDE_REFERENCE];
     buffer_append_text(view->out, "<p>");
     write_medians(result, "b", view->out);
-    if (view->verdict->contract->rule == RULE_PAIRED)
+    if (view->verdict->contract->rule->stops_early)
         buffer_printf(view->out, ", the medians of the %zu pair%s that it was judged on", pairs,
                       plural(pairs));
     buffer_printf(view->out, ". %s</p>",
@@ -94,20 +94,22 @@ static void write_row(const struct view *view, const struct change_scale *scale,
                       const struct finding *finding, bool open)
 {
     const struct record *record = view->verdict->record;
+    const struct rule *rule = view->verdict->contract->rule;
     const struct result *result = finding->result;
     struct buffer *out = view->out;
     buffer_printf(out, "<details class=\"row\"%s><summary class=\"line %s\">", open ? " open" : "",
                   concern_tone(finding->concern));
     page_name(out, verdict_names_cells(view->verdict) ? finding->cell : NULL, result->metric->name);
     draw_interval(scale, finding, out);
-    buffer_printf(out, "<span class=\"amount\"><b>%s</b><small>%s%s</small></span>",
-                  phrase_change(result).text, scale->rule == RULE_SPREAD ? "spread " : "",
-                  result->exact ? "exact" : phrase_uncertainty(result, scale->rule).text);
+    buffer_printf(out, "<span class=\"amount\"><b>%s</b><small>%s%s%s</small></span>",
+                  phrase_change(result).text,
+                  rule->uncertainty_is_bare ? rule->uncertainty_heading : "",
+                  rule->uncertainty_is_bare ? " " : "",
+                  result->exact ? "exact" : rule->uncertainty(result).text);
     buffer_append_text(out, "<span class=\"status\">");
     if (result->budget) {
         buffer_printf(out, "<b>%s%s</b><small>%s ", signs[finding->concern],
-                      phrase_status(result).text,
-                      scale->rule == RULE_SPREAD ? "allowed" : "budget");
+                      phrase_status(result).text, rule->budget_heading);
         buffer_append_xml(out, phrase_budget(result).text);
         buffer_append_text(out, "</small>");
     } else {
@@ -127,12 +129,13 @@ static void write_rows(const struct view *view, size_t first, size_t end, size_t
     size_t plotted = count < MOST_PLOTTED_ROWS ? count : MOST_PLOTTED_ROWS;
     size_t broken = first ? 0 : view->findings.counts[CONCERN_BROKEN];
     size_t unfolded = first ? count : broken > MOST_UNFOLDED_ROWS ? broken : MOST_UNFOLDED_ROWS;
-    struct change_scale scale = change_scale_for(findings, count, view->verdict->contract->rule);
+    struct change_scale scale = change_scale_for(findings, count);
     if (!first && count > MOST_UNFOLDED_ROWS && count == plotted) {
-        buffer_printf(view->out,
-                      "<figure class=\"overview\"><figcaption>All %zu at a glance%s</figcaption>"
-                      "<div class=\"axes\">",
-                      count, scale.rule == RULE_PAIRED ? "; open intervals are faint" : "");
+        buffer_printf(
+            view->out,
+            "<figure class=\"overview\"><figcaption>All %zu at a glance%s</figcaption>"
+            "<div class=\"axes\">",
+            count, view->verdict->contract->rule->stops_early ? "; open intervals are faint" : "");
         draw_change_overview(&scale, findings, count, view->out);
         buffer_append_text(view->out, "</div></figure>\n");
     }
@@ -152,14 +155,6 @@ static void write_rows(const struct view *view, size_t first, size_t end, size_t
 
 static void write_changes(const struct view *view)
 {
-    static const char *const legends[] = {
-        [RULE_PAIRED] = "The mark is the median change within a pair, and the bar its interval, "
-                        "dotted where too few pairs leave it open.",
-        [RULE_SPREAD] = "The mark is the change of the median, and the bar the larger spread to "
-                        "either side.",
-        [RULE_UNPAIRED] = "The mark is the change of the median; p tests whether there is any.",
-        [RULE_NONE] = "",
-    };
     const struct findings *findings = &view->findings;
     buffer_printf(view->out, "<h2 id=\"figures\">Changes%s</h2>\n<p class=\"note\">",
                   findings->budgeted ? " against their budgets" : "");
@@ -168,7 +163,7 @@ static void write_changes(const struct view *view)
         return;
     }
     buffer_printf(view->out, "Worst first. %s%s Open a row for its samples.</p>\n",
-                  legends[view->verdict->contract->rule],
+                  view->verdict->contract->rule->legend,
                   findings->budgeted ? " The dashed line is the budget." : "");
     size_t broken = findings->counts[CONCERN_BROKEN];
     bool few = findings->leading <= MOST_UNFOLDED_ROWS;

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "judge/statistics.h"
 #include "report/html/plot.h"
 #include "report/model/phrases.h"
+#include "rules/statistics.h"
 
 enum { ROW_HEIGHT = 48, OVERVIEW_HEIGHT = 190 };
 static const double FURTHEST = 10; /* a change past this is drawn at the edge */
@@ -24,16 +24,6 @@ static double budget_line(const struct result *result)
         return NAN;
     double reference = fabs(result->medians[SIDE_REFERENCE]);
     return result->allowed_change + (reference > 0 ? result->slack / reference : 0);
-}
-
-/* NaN where the samples leave that end open. */
-static double span_end(const struct result *result, enum rule rule, size_t end)
-{
-    if (result->exact || rule == RULE_UNPAIRED)
-        return result->worse_change;
-    double spread = fmax(result->spreads[SIDE_REFERENCE], result->spreads[SIDE_CANDIDATE]);
-    return rule == RULE_PAIRED ? result->interval[end]
-                               : result->worse_change + (end ? spread : -spread);
 }
 
 static double share(const struct change_scale *scale, double change)
@@ -61,14 +51,14 @@ static void choose_ticks(struct change_scale *scale)
     }
 }
 
-struct change_scale change_scale_for(const struct finding *findings, size_t count, enum rule rule)
+struct change_scale change_scale_for(const struct finding *findings, size_t count)
 {
-    struct change_scale scale = {.rule = rule, .low = -0.01, .high = 0.01};
+    struct change_scale scale = {.low = -0.01, .high = 0.01};
     struct samples budgets = {0};
     for (size_t i = 0; i < count; i++) {
         const struct result *result = findings[i].result;
-        double marks[] = {span_end(result, rule, 0), span_end(result, rule, 1),
-                          result->worse_change, budget_line(result) * 1.3};
+        double marks[] = {result->span[0], result->span[1], result->worse_change,
+                          budget_line(result) * 1.3};
         for (size_t mark = 0; mark < COUNT_OF(marks); mark++) {
             if (!isfinite(marks[mark]))
                 continue;
@@ -145,7 +135,7 @@ void draw_interval(const struct change_scale *scale, const struct finding *findi
         double at = share(scale, result->worse_change);
         buffer_append_text(out, "<svg y=\"50%\">");
         for (size_t end = 0; end < 2; end++) {
-            double change = span_end(result, scale->rule, end);
+            double change = result->span[end];
             plot_line(out, isnan(change) ? "span open" : "span", at, 0,
                       isnan(change) ? (double)end : share(scale, change), 0);
         }
@@ -171,8 +161,8 @@ static void draw_stroke(const struct change_scale *scale, const struct finding *
                         double width, struct buffer *out)
 {
     const struct result *result = finding->result;
-    double low = span_end(result, scale->rule, 0);
-    double high = span_end(result, scale->rule, 1);
+    double low = result->span[0];
+    double high = result->span[1];
     double y = height_of(scale, result->worse_change);
     buffer_printf(out, "<g class=\"%s\">", concern_tone(finding->concern));
     plot_box(out, isnan(high) ? "stroke unbounded" : "stroke", x + width * 0.15,

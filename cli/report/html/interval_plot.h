@@ -8,14 +8,13 @@
 /* The scale that a list of changes shares. It is linear around the budgets and logarithmic
    far from them, so that one huge change doesn't flatten the rest. */
 struct change_scale {
-    enum rule rule;
     double knee;
     double low, high;
     size_t tick_count;
     double ticks[32];
 };
 
-struct change_scale change_scale_for(const struct finding *findings, size_t count, enum rule rule);
+struct change_scale change_scale_for(const struct finding *findings, size_t count);
 
 /* The labels above a list of intervals. */
 void draw_change_ruler(const struct change_scale *scale, struct buffer *out);

@@ -2,8 +2,8 @@
 #ifndef TARE_REPORT_MODEL_CELL_SAMPLES_H
 #define TARE_REPORT_MODEL_CELL_SAMPLES_H
 
-#include "judge/statistics.h"
 #include "record/record.h"
+#include "rules/statistics.h"
 
 struct metric_indices VECTOR_OF(uint32_t);
 

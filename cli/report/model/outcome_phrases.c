@@ -29,7 +29,7 @@ static struct doubt find_doubt(const struct verdict *verdict)
                 doubt.most_pairs = result->samples[0];
             if (result->status != STATUS_INCONCLUSIVE || result->accepted)
                 continue;
-            doubt.summaries += verdict->contract->rule == RULE_UNPAIRED && isnan(result->p_value);
+            doubt.summaries += result->summary_only;
             if (!doubt.worst || reach(result) > reach(doubt.worst))
                 doubt.worst = result;
         }
@@ -87,7 +87,7 @@ static void describe_pass(const struct verdict *verdict, const struct doubt *dou
         buffer_append_text(text, "the candidate is within its budget");
     else
         buffer_printf(text, "the candidate is within all %zu budgets", held);
-    if (verdict->contract->rule == RULE_PAIRED)
+    if (verdict->contract->rule->stops_early)
         buffer_printf(text, ", after %zu pair%s", doubt->most_pairs, plural(doubt->most_pairs));
 }
 
@@ -163,13 +163,13 @@ void list_advice(const struct verdict *verdict, struct text_list *advice)
     const struct contract *contract = verdict->contract;
     struct doubt doubt = find_doubt(verdict);
     if (verdict->outcome == OUTCOME_INCONCLUSIVE && verdict->record->incomplete &&
-        contract->rule == RULE_PAIRED) {
+        contract->rule->stops_early) {
         text_list_add(advice, "Let the run finish; a gate continues with --resume");
         return;
     }
     if (verdict->outcome != OUTCOME_INCONCLUSIVE || !doubt.worst)
         return;
-    if (contract->rule == RULE_UNPAIRED) {
+    if (contract->rule->pooled) {
         text_list_add(advice, doubt.summaries ? "Save the raw samples: a summary can't be tested"
                                               : "Take more samples on each side, ten or more");
         return;
@@ -223,10 +223,8 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks)
             if (result->accepted)
                 *vector_push(remarks) = format_text("Accepted: %s in %s, %s", result->metric->name,
                                                     cell->name, phrase_change(result).text);
-    if (verdict->contract->rule == RULE_UNPAIRED)
-        text_list_add(remarks,
-                      "The sides were measured apart, so drift in the machine can pass for "
-                      "a change; tare compare runs them in pairs, which rules that out");
+    if (verdict->contract->rule->caveat)
+        text_list_add(remarks, verdict->contract->rule->caveat);
     if (verdict_is_sought(verdict) && !verdict_fixed_in_advance(verdict))
         text_list_add(remarks, "These budgets were not fixed in advance: they are not the "
                                "record's own");

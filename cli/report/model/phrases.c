@@ -3,17 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-
-struct phrase phrase(const char *format, ...)
-{
-    struct phrase result;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
-    va_end(arguments);
-    return result;
-}
 
 struct phrase phrase_value(const struct metric *metric, double value)
 {
@@ -28,35 +17,6 @@ struct phrase phrase_change(const struct result *result)
     if (isinf(result->worse_change))
         return phrase("from 0");
     return phrase("%s", format_change(result_raw_change(result, result->worse_change)).text);
-}
-
-const char *uncertainty_heading(enum rule rule)
-{
-    return rule == RULE_PAIRED ? "interval" : rule == RULE_SPREAD ? "spread" : "test";
-}
-
-static struct short_text interval_end(const struct result *result, size_t end)
-{
-    double change = result->interval[result->better == BETTER_HIGHER ? 1 - end : end];
-    return isnan(change) ? (struct short_text){"?"}
-                         : format_change(result_raw_change(result, change));
-}
-
-struct phrase phrase_uncertainty(const struct result *result, enum rule rule)
-{
-    size_t references = result->samples[SIDE_REFERENCE];
-    size_t candidates = result->samples[SIDE_CANDIDATE];
-    if (rule == RULE_SPREAD)
-        return phrase("%.1f%%", 100 * fmax(result->spreads[0], result->spreads[1]));
-    if (rule == RULE_UNPAIRED && isnan(result->p_value))
-        return phrase("summary only");
-    if (rule == RULE_UNPAIRED)
-        return references == candidates
-                   ? phrase("p=%.3f n=%zu", result->p_value, references)
-                   : phrase("p=%.3f n=%zu+%zu", result->p_value, references, candidates);
-    if (isnan(result->interval[0]) && isnan(result->interval[1]))
-        return phrase("-");
-    return phrase("%s to %s", interval_end(result, 0).text, interval_end(result, 1).text);
 }
 
 static struct phrase allowed_change(const struct result *result)
@@ -119,7 +79,8 @@ bool verdict_names_cells(const struct verdict *verdict)
            !text_equals(contract->cells.items[0].id, "default");
 }
 
-static void describe_regression(struct buffer *text, enum rule rule, const struct result *result)
+static void describe_regression(struct buffer *text, const struct rule *rule,
+                                const struct result *result)
 {
     if (isinf(result->worse_change))
         buffer_printf(text, "went from 0 to %s",
@@ -127,8 +88,8 @@ static void describe_regression(struct buffer *text, enum rule rule, const struc
     else
         buffer_printf(text, "%s by %s", result->better == BETTER_HIGHER ? "fell" : "rose",
                       format_percent(fabs(result->worse_change)).text);
-    if (!result->exact && !isinf(result->worse_change) && rule != RULE_SPREAD)
-        buffer_printf(text, " (%s)", phrase_uncertainty(result, rule).text);
+    if (!result->exact && !isinf(result->worse_change) && !rule->uncertainty_is_bare)
+        buffer_printf(text, " (%s)", rule->uncertainty(result).text);
     buffer_printf(text, ", past its budget of %s", format_percent(result->allowed_change).text);
 }
 
@@ -159,7 +120,7 @@ char *describe_rejection(const struct verdict *verdict, const struct rejection *
         break;
     case REJECT_EXCESS_VARIANCE:
         buffer_printf(&text, "is too noisy to judge: its spread is %s, and %s is allowed",
-                      phrase_uncertainty(result, RULE_SPREAD).text,
+                      verdict->contract->rule->uncertainty(result).text,
                       format_percent(result->budget->max_spread).text);
         break;
     case REJECT_OVER_LIMIT:

@@ -5,22 +5,11 @@
 
 #include "judge/verdict.h"
 
-/* Returned by value, like struct short_text. */
-struct phrase {
-    char text[96];
-};
-
-struct phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
 /* "12.3 ms", or "2835 cycles" for a unit that tare doesn't know. */
 struct phrase phrase_value(const struct metric *metric, double value);
 
 /* Changes are shown as the metric moved: a throughput that fell has a minus sign. */
 struct phrase phrase_change(const struct result *result);
-/* "+6.0% to +11.0%", "spread 2.4%" or "p=0.008, n=5", by the rule. */
-struct phrase phrase_uncertainty(const struct result *result, enum rule rule);
-/* The heading for that column. */
-const char *uncertainty_heading(enum rule rule);
 /* "+5%", "-5%", "+10% +512 KiB", "0% exact"; "" with no budget. */
 struct phrase phrase_budget(const struct result *result);
 /* "regression", "within budget"; "" with no budget. */
@@ -44,7 +33,7 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks);
 /* False for two files with no budget, whose report only shows how they differ. */
 static inline bool verdict_is_sought(const struct verdict *verdict)
 {
-    return verdict->contract->rule != RULE_UNPAIRED || contract_has_budgets(verdict->contract);
+    return !verdict->contract->rule->pooled || contract_has_budgets(verdict->contract);
 }
 
 /* The contract's name, unless it is one that tare made up. */

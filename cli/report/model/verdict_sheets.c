@@ -6,17 +6,17 @@
 struct sheet findings_sheet(const struct verdict *verdict, const struct findings *findings,
                             size_t first, size_t end, const char *const *marks)
 {
-    enum rule rule = verdict->contract->rule;
+    const struct rule *rule = verdict->contract->rule;
     bool names_cells = verdict_names_cells(verdict);
     struct sheet sheet = {.alignment = "lllrrrrr"};
-    sheet_add_all(&sheet, "status", "cell", "metric", "change", uncertainty_heading(rule),
-                  rule == RULE_SPREAD ? "allowed" : "budget", "reference", "candidate");
+    sheet_add_all(&sheet, "status", "cell", "metric", "change", rule->uncertainty_heading,
+                  rule->budget_heading, "reference", "candidate");
     for (size_t i = first; i < end; i++) {
         const struct finding *finding = &findings->all.items[i];
         const struct result *result = finding->result;
         sheet_printf(&sheet, "%s%s", marks[finding->concern], phrase_status(result).text);
         sheet_add_all(&sheet, names_cells ? finding->cell : "", result->metric->name,
-                      phrase_change(result).text, phrase_uncertainty(result, rule).text,
+                      phrase_change(result).text, rule->uncertainty(result).text,
                       phrase_budget(result).text,
                       phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
                       phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);

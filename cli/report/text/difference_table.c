@@ -5,7 +5,7 @@
 
 #include "base/table.h"
 #include "base/utf8.h"
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 #include "util/units.h"
 
 #define ALPHA 0.05

@@ -110,15 +110,14 @@ static void finish_suite(struct suite *suite, const struct record *record,
     name_table_free(&suite->keys);
 }
 
-static char *describe_figures(const struct result *result, enum rule rule)
+static char *describe_figures(const struct result *result, const struct rule *rule)
 {
-    return format_text("%s%s%s to %s, %s (%s: %s)%s%s", phrase_status(result).text,
-                       result->budget ? ": " : "",
-                       phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
-                       phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text,
-                       phrase_change(result).text, uncertainty_heading(rule),
-                       phrase_uncertainty(result, rule).text, result->budget ? ", budget " : "",
-                       phrase_budget(result).text);
+    return format_text(
+        "%s%s%s to %s, %s (%s: %s)%s%s", phrase_status(result).text, result->budget ? ": " : "",
+        phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
+        phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text,
+        phrase_change(result).text, rule->uncertainty_heading, rule->uncertainty(result).text,
+        result->budget ? ", budget " : "", phrase_budget(result).text);
 }
 
 static void add_finding(struct suite *suite, const struct verdict *verdict,

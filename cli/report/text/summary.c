@@ -5,9 +5,9 @@
 
 #include "base/table.h"
 #include "base/utf8.h"
-#include "judge/statistics.h"
 #include "record/facts.h"
 #include "report/text/stage_summary.h"
+#include "rules/statistics.h"
 #include "util/units.h"
 
 enum { MOST_ROWS = 60 };

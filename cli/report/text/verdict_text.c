@@ -21,11 +21,11 @@ static bool is_worth_a_row(const struct verdict *verdict, const struct result *r
 
 static void write_table(const struct verdict *verdict, bool all_metrics, struct buffer *out)
 {
-    enum rule rule = verdict->contract->rule;
+    const struct rule *rule = verdict->contract->rule;
     bool names_cells = verdict_names_cells(verdict);
     struct table table = {.alignment = "llrrrrrl"};
     table_add_all(&table, names_cells ? "cell" : "", "metric", "reference", "candidate", "change",
-                  uncertainty_heading(rule), rule == RULE_SPREAD ? "allowed" : "budget", "status");
+                  rule->uncertainty_heading, rule->budget_heading, "status");
     VECTOR_EACH (cell, &verdict->cells) {
         const char *name = names_cells ? cell->name : "";
         VECTOR_EACH (result, &cell->results) {
@@ -34,7 +34,7 @@ static void write_table(const struct verdict *verdict, bool all_metrics, struct 
             table_add_all(&table, name, result->metric->name,
                           phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
                           phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text,
-                          phrase_change(result).text, phrase_uncertainty(result, rule).text,
+                          phrase_change(result).text, rule->uncertainty(result).text,
                           phrase_budget(result).text, phrase_status(result).text);
             name = "";
         }

@@ -18,8 +18,9 @@ LAYERS = """
     lib/probes/ledger lib/probes
     preload cli/util
     cli/os
-    cli/contract cli/live cli/launcher
-    cli/record cli/process
+    cli/record cli/live cli/launcher
+    cli/rules cli/process
+    cli/contract
     cli/judge cli/git cli/formats/core
     cli/formats/csv cli/formats/krabka cli/formats/prometheus cli/formats/tools
     cli/rundir

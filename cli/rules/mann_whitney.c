@@ -1,7 +1,7 @@
 /* The Mann-Whitney test. Ranks are doubled, so that midranks are whole numbers. */
 #include <math.h>
 
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 #include "util/memory.h"
 
 enum { MOST_EXACT = 25 };

@@ -1,5 +1,5 @@
 /* Budgets: their defaults, their form on the command line, and their sense. */
-#include "contract/budget.h"
+#include "rules/budget.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* What a metric's name means: its unit, which way is better, and where its
    values come from. */
-#ifndef TARE_CONTRACT_METRIC_H
-#define TARE_CONTRACT_METRIC_H
+#ifndef TARE_RECORD_METRIC_H
+#define TARE_RECORD_METRIC_H
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 /* What a metric's name means. */
-#include "contract/metric.h"
+#include "record/metric.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 /* A budget: how much worse a metric may get. */
-#ifndef TARE_CONTRACT_BUDGET_H
-#define TARE_CONTRACT_BUDGET_H
+#ifndef TARE_RULES_BUDGET_H
+#define TARE_RULES_BUDGET_H
 
-#include "contract/metric.h"
+#include "record/metric.h"
 #include "util/text.h"
 #include "util/units.h"
 

@@ -1,6 +1,6 @@
 /* The statistics behind the decision rules. */
-#ifndef TARE_JUDGE_STATISTICS_H
-#define TARE_JUDGE_STATISTICS_H
+#ifndef TARE_RULES_STATISTICS_H
+#define TARE_RULES_STATISTICS_H
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
 /* Medians, and the evidence that a run of coin tosses gives. */
-#include "judge/statistics.h"
+#include "rules/statistics.h"
 
 #include <math.h>
 

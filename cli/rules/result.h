@@ -1,0 +1,67 @@
+/* What a rule finds for one metric, and the arithmetic of budgets that all rules share. */
+#ifndef TARE_RULES_RESULT_H
+#define TARE_RULES_RESULT_H
+
+#include "record/record.h"
+#include "rules/budget.h"
+
+enum status {
+    STATUS_NOT_BUDGETED,
+    STATUS_WITHIN_BUDGET,
+    STATUS_IMPROVED,
+    STATUS_NOISY_NOT_MATERIAL,
+    STATUS_INCONCLUSIVE,
+    STATUS_EXCESS_VARIANCE,
+    STATUS_MATERIAL_REGRESSION,
+};
+extern const char *const status_names[];
+
+/* One metric of one cell. Changes are fractions, positive when the candidate is worse;
+   a rise from 0 is infinite. With no known direction, higher counts as worse. */
+struct result {
+    const struct metric *metric;
+    const struct budget *budget; /* NULL if it has none */
+    enum direction better;
+    enum status status;
+    bool over_limit;
+    bool accepted; /* a regression that --accept lets through */
+    bool exact;
+    double medians[SIDE_COUNT];
+    double worse_change;
+    double difference; /* candidate less reference; of the pairs, where there are pairs */
+    double allowed_change;
+    double slack;
+    size_t samples[SIDE_COUNT]; /* that were used */
+    bool summary_only;          /* one side is known by its central value alone */
+    double span[2];             /* the doubt that a plot draws round the change; NaN if open */
+
+    /* Each rule's own figures, and NaN under the others. */
+    double interval[2];         /* paired */
+    double spreads[SIDE_COUNT]; /* spread */
+    double p_value;             /* unpaired */
+};
+
+/* The change as the metric itself moved, whichever way is better. */
+static inline double result_raw_change(const struct result *result, double worse_change)
+{
+    return result->better == BETTER_HIGHER ? 0 - worse_change : worse_change;
+}
+
+/* Whether its budget is decided by the rule's test, and so counts towards m. */
+bool result_is_tested(const struct result *result);
+
+/* The larger of the two. */
+double result_spread(const struct result *result);
+
+double result_worse_change(const struct result *result, double reference, double candidate);
+
+/* The worst value that is still within `allowed` of the reference. */
+double result_threshold(const struct result *result, double reference, double allowed);
+bool result_is_past(const struct result *result, double value, double bound);
+bool result_medians_exceed(const struct result *result, double allowed);
+
+/* Sets the medians and their change from the first `samples` values of each side, which it
+   sorts. */
+void result_compare_medians(struct result *result, double *const values[SIDE_COUNT]);
+
+#endif
