@@ -26,6 +26,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+include(cmake/Embed.cmake)
 find_package(Threads REQUIRED)
 
 add_subdirectory(lib)

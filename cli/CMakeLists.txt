@@ -17,6 +17,7 @@ add_library(tare_tool STATIC ${sources})
 target_include_directories(tare_tool PUBLIC .)
 target_compile_definitions(tare_tool PUBLIC TARE_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES ${CSV_LIBRARY})
+tare_embed(tare_tool commands/gate_example.yaml report/html/page.css)
 tare_strict(tare_tool)
 
 add_executable(tare main.c)

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "commands/help.h"
+#include "commands/command.h"
 #include "util/file.h"
 
 static enum exit_code invoke(const char *name, int count, char **words, struct error *error)

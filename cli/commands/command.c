@@ -2,7 +2,6 @@
    whole: getopt_long takes abbreviations, which any new flag would break. */
 #include "commands/command.h"
 
-#include "commands/help.h"
 #include "util/file.h"
 #include "util/units.h"
 

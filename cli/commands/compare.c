@@ -1,4 +1,5 @@
 /* `tare compare`: two commands, or two revisions of one, under the paired rule. */
+#include "commands/command.h"
 #include "commands/options/measure_options.h"
 #include "judge/judge.h"
 

@@ -2,7 +2,7 @@
 #include <libgen.h>
 
 #include "base/utf8.h"
-#include "commands/gate_example.h"
+#include "commands/command.h"
 #include "commands/options/measure_options.h"
 #include "formats/input.h"
 #include "formats/krabka/krabka.h"
@@ -10,6 +10,8 @@
 #include "record/record_json.h"
 #include "report/text/markdown.h"
 #include "util/file.h"
+
+extern const char gate_example_yaml[];
 
 struct gate_options {
     const char *out;
@@ -153,7 +155,7 @@ static enum exit_code gate(const void *given, const struct arguments *arguments,
         return EXIT_ERROR;
     if (options->example) {
         struct buffer out = {0};
-        buffer_append_text(&out, gate_example);
+        buffer_append_text(&out, gate_example_yaml);
         return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
     }
     struct contract contract;

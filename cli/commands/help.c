@@ -1,5 +1,5 @@
 /* The help screens. */
-#include "commands/help.h"
+#include "commands/command.h"
 
 #include "base/table.h"
 

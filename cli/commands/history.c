@@ -1,4 +1,4 @@
-/* tare history: the ledger of past results, and what changed in it. */
+/* tare history: past results, and what changed in them. */
 #include "base/json_writer.h"
 #include "base/utf8.h"
 #include "commands/command.h"

@@ -1,6 +1,7 @@
 /* tare judge: a verdict from saved results. */
 #include "judge/judge.h"
 
+#include "commands/command.h"
 #include "commands/options/saved_results.h"
 #include "util/file.h"
 

@@ -1,4 +1,5 @@
 /* tare report: saved results, for a person or a CI system to read. */
+#include "commands/command.h"
 #include "commands/options/saved_results.h"
 #include "judge/judge.h"
 #include "report/html/html.h"

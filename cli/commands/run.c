@@ -1,9 +1,10 @@
 /* `tare run`: measures commands and gives no verdict. */
+#include "commands/command.h"
 #include "commands/options/measure_options.h"
 #include "commands/options/parameters.h"
 #include "process/command_line.h"
 #include "record/record_json.h"
-#include "report/text/ranking_text.h"
+#include "report/model/ranking_sheet.h"
 #include "report/text/summary.h"
 #include "runner/pipeline.h"
 #include "util/file.h"

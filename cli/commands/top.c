@@ -1,6 +1,6 @@
 /* `tare top`: the live dashboard. */
+#include "top/top.h"
 #include "commands/command.h"
-#include "top/dashboard.h"
 
 #define SHORTEST_INTERVAL 0.05
 #define LONGEST_INTERVAL 3600.0
@@ -30,7 +30,7 @@ static enum exit_code run_top(const void *given, const struct arguments *argumen
              (interval < SHORTEST_INTERVAL || interval > LONGEST_INTERVAL))
         done = fail(error, "--interval must be from 50ms to 1h");
     else
-        done = dashboard_run(arguments->count ? arguments->words[0] : NULL, interval, error);
+        done = top_run(arguments->count ? arguments->words[0] : NULL, interval, error);
     return done ? EXIT_PASS : EXIT_ERROR;
 }
 

@@ -1,20 +1,12 @@
-/* The dashboard's state, and the loop that reads, draws and takes keys. */
+/* The dashboard's state: the process that is open, its views and their rows. */
 #include "top/dashboard.h"
 
 #include <math.h>
 
-#include "top/frame.h"
-#include "top/keys.h"
-#include "top/screen/terminal.h"
 #include "util/timestamp.h"
 
 /* The second reading comes early, so that there are rates almost at once. */
 #define FIRST_INTERVAL_SECONDS 0.25
-
-/* Unless the user sets the interval, it is the fewest whole seconds that keep the dashboard
-   within this share of a core: it must not weigh on the machine that it is watching. */
-#define CORE_SHARE 0.025
-#define LONGEST_OWN_INTERVAL_SECONDS 30
 
 const struct view *const views[MOST_VIEWS + 1] = {&metrics_view, &heatmap_view, &engine_view,
                                                   &checkpoints_view, &stages_view};
@@ -44,7 +36,7 @@ static void find_views(struct dashboard *dashboard)
             dashboard->view = i;
 }
 
-static void read_again_soon(struct dashboard *dashboard)
+void dashboard_read_soon(struct dashboard *dashboard)
 {
     dashboard->rows_are_stale = true;
     dashboard->paused = false;
@@ -59,7 +51,7 @@ void dashboard_open_process(struct dashboard *dashboard, size_t position)
     dashboard->view = 0;
     dashboard->watch = watch_open(&dashboard->catalog.snapshot.processes[position]);
     find_views(dashboard);
-    read_again_soon(dashboard);
+    dashboard_read_soon(dashboard);
 }
 
 static void put_process_back(struct dashboard *dashboard)
@@ -75,10 +67,10 @@ void dashboard_close_process(struct dashboard *dashboard)
 {
     put_process_back(dashboard);
     catalog_refresh(&dashboard->catalog);
-    read_again_soon(dashboard);
+    dashboard_read_soon(dashboard);
 }
 
-static void take_reading(struct dashboard *dashboard)
+void dashboard_take_reading(struct dashboard *dashboard)
 {
     if (dashboard->watch) {
         watch_refresh(dashboard->watch);
@@ -89,7 +81,7 @@ static void take_reading(struct dashboard *dashboard)
     dashboard->rows_are_stale = true;
 }
 
-static void open_first_arrival(struct dashboard *dashboard)
+void dashboard_open_first_arrival(struct dashboard *dashboard)
 {
     size_t position;
     if (dashboard->opens_first && catalog_only_process(&dashboard->catalog, &position))
@@ -97,7 +89,7 @@ static void open_first_arrival(struct dashboard *dashboard)
     dashboard->opens_first &= dashboard->catalog.entries.count == 0;
 }
 
-static void update_rows(struct dashboard *dashboard)
+void dashboard_update_rows(struct dashboard *dashboard)
 {
     if (!dashboard->rows_are_stale)
         return;
@@ -109,65 +101,9 @@ static void update_rows(struct dashboard *dashboard)
     dashboard->rows_are_stale = false;
 }
 
-static double seconds_until_reading(const struct dashboard *dashboard)
+void dashboard_free(struct dashboard *dashboard)
 {
-    bool changes =
-        dashboard->watch ? dashboard->watch->state == WATCH_RUNNING : !dashboard->catalog.saved;
-    return changes && !dashboard->paused ? dashboard->next_reading - monotonic_seconds() : INFINITY;
-}
-
-static double own_cpu_seconds(void)
-{
-    return (double)clock() / CLOCKS_PER_SEC;
-}
-
-static void read_and_schedule(struct dashboard *dashboard)
-{
-    double began = monotonic_seconds();
-    double cpu_before = own_cpu_seconds();
-    take_reading(dashboard);
-    update_rows(dashboard);
-    double affordable = ceil((own_cpu_seconds() - cpu_before) / CORE_SHARE);
-    if (!dashboard->interval_is_given)
-        dashboard->interval = fmin(fmax(affordable, 1), LONGEST_OWN_INTERVAL_SECONDS);
-    /* A reading that outlasts the interval must still leave time for keys. */
-    double ended = monotonic_seconds();
-    dashboard->next_reading = fmax(began + dashboard->interval, ended + (ended - began));
-    open_first_arrival(dashboard);
-}
-
-static void run_until_finished(struct dashboard *dashboard)
-{
-    struct canvas canvas = canvas_start();
-    while (!dashboard->finished) {
-        if (seconds_until_reading(dashboard) <= 0)
-            read_and_schedule(dashboard);
-        update_rows(dashboard);
-        frame_draw(dashboard, canvas_begin_frame(canvas));
-        canvas_end_frame();
-        keys_press(dashboard, terminal_read_key(seconds_until_reading(dashboard)));
-    }
-}
-
-bool dashboard_run(const char *target, double interval, struct error *error)
-{
-    if (!terminal_prepare(text_equals(target, "-"), error))
-        return false;
-    struct dashboard dashboard = {.catalog.target = target,
-                                  .interval = interval > 0 ? interval : 1,
-                                  .interval_is_given = interval > 0};
-    bool done = catalog_refresh(&dashboard.catalog)
-                    ? terminal_open(error)
-                    : fail(error, "%s", dashboard.catalog.problem.message);
-    if (done) {
-        dashboard.opens_first = true;
-        read_again_soon(&dashboard);
-        open_first_arrival(&dashboard);
-        run_until_finished(&dashboard);
-        terminal_close();
-    }
-    put_process_back(&dashboard);
-    list_free(&dashboard.processes);
-    catalog_free(&dashboard.catalog);
-    return done;
+    put_process_back(dashboard);
+    list_free(&dashboard->processes);
+    catalog_free(&dashboard->catalog);
 }

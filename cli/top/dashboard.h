@@ -1,8 +1,8 @@
-/* The dashboard's state, and the loop that reads, draws and takes keys. */
+/* The dashboard's state: the process that is open, its views and their rows. */
 #ifndef TARE_TOP_DASHBOARD_H
 #define TARE_TOP_DASHBOARD_H
 
-#include "top/view.h"
+#include "top/views/view.h"
 
 enum { MOST_VIEWS = 5 };
 
@@ -29,14 +29,17 @@ struct dashboard {
     double next_reading; /* by monotonic_seconds */
 };
 
-/* Runs until the user quits. `target` is as for snapshot_open. With an `interval` of 0
-   it chooses its own. */
-bool dashboard_run(const char *target, double interval, struct error *error);
-
 const struct view *dashboard_view(const struct dashboard *dashboard);
 struct scene dashboard_scene(struct dashboard *dashboard);
 
 void dashboard_open_process(struct dashboard *dashboard, size_t position);
 void dashboard_close_process(struct dashboard *dashboard);
+/* Opens the only process, if it is the first to come. */
+void dashboard_open_first_arrival(struct dashboard *dashboard);
+
+void dashboard_read_soon(struct dashboard *dashboard);
+void dashboard_take_reading(struct dashboard *dashboard);
+void dashboard_update_rows(struct dashboard *dashboard);
+void dashboard_free(struct dashboard *dashboard);
 
 #endif

@@ -1,21 +1,21 @@
 /* A saved snapshot, and the exporter's totals file, whose lines hold snapshots. */
-#include "serve/ledger.h"
+#include "serve/collect/accounts.h"
 #include "use_snapshot.h"
 
 static void read_totals(const char *text, size_t length)
 {
-    struct ledger ledger = {0};
+    struct accounts accounts = {0};
     struct error error = {""};
-    if (explained(ledger_parse(&ledger, text, length, "input", &error), &error)) {
+    if (explained(accounts_parse(&accounts, text, length, "input", &error), &error)) {
         struct buffer saved = {0};
-        ledger_write(&ledger, &saved);
-        struct ledger copy = {0};
-        REQUIRE(ledger_parse(&copy, saved.data, saved.length, "copy", &error), error.message);
-        ledger_free(&copy);
+        accounts_write(&accounts, &saved);
+        struct accounts copy = {0};
+        REQUIRE(accounts_parse(&copy, saved.data, saved.length, "copy", &error), error.message);
+        accounts_free(&copy);
         require_printable(&saved);
-        write_snapshot_every_way(&ledger.totals.programs);
+        write_snapshot_every_way(&accounts.totals.programs);
     }
-    ledger_free(&ledger);
+    accounts_free(&accounts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,5 +1,5 @@
 /* Rankings of simulated commands on a machine that drifts. */
-#include "report/text/ranking_text.h"
+#include "report/model/ranking_sheet.h"
 #include "support/unit.h"
 
 static double noise(uint64_t *counter)

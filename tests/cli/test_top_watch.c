@@ -5,7 +5,7 @@
 
 #include "live/source.h"
 #include "support/unit.h"
-#include "top/watch.h"
+#include "top/readings/watch.h"
 
 static struct watch *watch_self(void)
 {

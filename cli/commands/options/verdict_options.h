@@ -3,7 +3,7 @@
 #ifndef TARE_COMMANDS_OPTIONS_VERDICT_OPTIONS_H
 #define TARE_COMMANDS_OPTIONS_VERDICT_OPTIONS_H
 
-#include "commands/command.h"
+#include "commands/options/flag.h"
 #include "judge/verdict.h"
 
 struct verdict_options {

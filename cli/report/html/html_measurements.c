@@ -8,7 +8,7 @@
 #include "report/html/sample_plots.h"
 #include "report/model/measurements.h"
 #include "report/model/phrases.h"
-#include "report/text/ranking_text.h"
+#include "report/model/ranking_sheet.h"
 
 /* A bar from 0 to the median, with a whisker from the least sample to the most. */
 static void draw_bar(const struct measurement *row, double longest, struct buffer *out)

@@ -13,7 +13,7 @@ enum { MOST_OPEN_ROWS = 3, MOST_LEADS = 10, MOST_PLOTTED_UNBUDGETED = 100 };
 
 static const char *const signs[CONCERN_COUNT] = {"✕ ", "! ", "? ", "✓ ", "✓ ", ""};
 
-struct view {
+struct page {
     const struct verdict *verdict;
     struct findings findings;
     struct buffer *out;
@@ -48,7 +48,7 @@ static void write_tally(const struct findings *findings, struct buffer *out)
     buffer_append_text(out, "</p>\n");
 }
 
-static void write_banner(const struct view *view)
+static void write_banner(const struct page *page)
 {
     static const struct {
         const char *tone, *sign, *heading;
@@ -56,14 +56,14 @@ static void write_banner(const struct view *view)
                  {"bad", "✕", "Fail"},
                  {"doubt", "?", "Inconclusive"},
                  {"plain", "", "Differences"}};
-    const struct verdict *verdict = view->verdict;
+    const struct verdict *verdict = page->verdict;
     size_t look = verdict_is_sought(verdict) ? verdict->outcome : COUNT_OF(looks) - 1;
-    page_begin(view->out, looks[look].tone, looks[look].sign, looks[look].heading,
+    page_begin(page->out, looks[look].tone, looks[look].sign, looks[look].heading,
                record_title(verdict->record));
-    write_headline(verdict, view->out);
-    write_tally(&view->findings, view->out);
-    page_list(view->out, "warnings", &verdict->warnings, verdict->warnings.count);
-    html_end_banner(verdict->record, verdict, "Changes", view->out);
+    write_headline(verdict, page->out);
+    write_tally(&page->findings, page->out);
+    page_list(page->out, "warnings", &verdict->warnings, verdict->warnings.count);
+    html_end_banner(verdict->record, verdict, "Changes", page->out);
 }
 
 static void write_medians(const struct result *result, const char *tag, struct buffer *out)
@@ -75,31 +75,31 @@ static void write_medians(const struct result *result, const char *tag, struct b
     free(medians);
 }
 
-static void write_figures(const struct view *view, const struct result *result)
+static void write_figures(const struct page *page, const struct result *result)
 {
     size_t pairs = result->samples[SIDE_REFERENCE];
-    buffer_append_text(view->out, "<p>");
-    write_medians(result, "b", view->out);
-    if (view->verdict->contract->rule->stops_early)
-        buffer_printf(view->out, ", the medians of the %zu pair%s that it was judged on", pairs,
+    buffer_append_text(page->out, "<p>");
+    write_medians(result, "b", page->out);
+    if (page->verdict->contract->rule->stops_early)
+        buffer_printf(page->out, ", the medians of the %zu pair%s that it was judged on", pairs,
                       plural(pairs));
-    buffer_printf(view->out, ". %s</p>",
+    buffer_printf(page->out, ". %s</p>",
                   result->better == BETTER_HIGHER  ? "Higher is better."
                   : result->better == BETTER_LOWER ? "Lower is better."
                                                    : "Which way is better is not known; a rise is "
                                                      "drawn as worse.");
 }
 
-static void write_row(const struct view *view, const struct change_scale *scale,
+static void write_row(const struct page *page, const struct change_scale *scale,
                       const struct finding *finding, bool open)
 {
-    const struct record *record = view->verdict->record;
-    const struct rule *rule = view->verdict->contract->rule;
+    const struct record *record = page->verdict->record;
+    const struct rule *rule = page->verdict->contract->rule;
     const struct result *result = finding->result;
-    struct buffer *out = view->out;
+    struct buffer *out = page->out;
     buffer_printf(out, "<details class=\"row\"%s><summary class=\"line %s\">", open ? " open" : "",
                   concern_tone(finding->concern));
-    page_name(out, verdict_names_cells(view->verdict) ? finding->cell : NULL, result->metric->name);
+    page_name(out, verdict_names_cells(page->verdict) ? finding->cell : NULL, result->metric->name);
     draw_interval(scale, finding, out);
     buffer_printf(out, "<span class=\"amount\"><b>%s</b><small>%s%s%s</small></span>",
                   phrase_change(result).text,
@@ -116,75 +116,75 @@ static void write_row(const struct view *view, const struct change_scale *scale,
         write_medians(result, "small", out);
     }
     buffer_append_text(out, "</span></summary>\n<div class=\"samples\">");
-    write_figures(view, result);
+    write_figures(page, result);
     write_sample_plots(record, record_find_cell(record, finding->cell), result->metric, out);
     buffer_append_text(out, "</div></details>\n");
 }
 
 /* The findings from `first` to before `end` on one scale, with the first `open` opened. */
-static void write_rows(const struct view *view, size_t first, size_t end, size_t open)
+static void write_rows(const struct page *page, size_t first, size_t end, size_t open)
 {
-    const struct finding *findings = view->findings.all.items + first;
+    const struct finding *findings = page->findings.all.items + first;
     size_t count = end - first;
     size_t plotted = count < MOST_PLOTTED_ROWS ? count : MOST_PLOTTED_ROWS;
-    size_t broken = first ? 0 : view->findings.counts[CONCERN_BROKEN];
+    size_t broken = first ? 0 : page->findings.counts[CONCERN_BROKEN];
     size_t unfolded = first ? count : broken > MOST_UNFOLDED_ROWS ? broken : MOST_UNFOLDED_ROWS;
     struct change_scale scale = change_scale_for(findings, count);
     if (!first && count > MOST_UNFOLDED_ROWS && count == plotted) {
         buffer_printf(
-            view->out,
+            page->out,
             "<figure class=\"overview\"><figcaption>All %zu at a glance%s</figcaption>"
             "<div class=\"axes\">",
-            count, view->verdict->contract->rule->stops_early ? "; open intervals are faint" : "");
-        draw_change_overview(&scale, findings, count, view->out);
-        buffer_append_text(view->out, "</div></figure>\n");
+            count, page->verdict->contract->rule->stops_early ? "; open intervals are faint" : "");
+        draw_change_overview(&scale, findings, count, page->out);
+        buffer_append_text(page->out, "</div></figure>\n");
     }
-    buffer_append_text(view->out, "<section><div class=\"ruler line\"><span></span>");
-    draw_change_ruler(&scale, view->out);
-    buffer_append_text(view->out, "</div>\n");
+    buffer_append_text(page->out, "<section><div class=\"ruler line\"><span></span>");
+    draw_change_ruler(&scale, page->out);
+    buffer_append_text(page->out, "</div>\n");
     for (size_t i = 0; i < plotted; i++) {
         if (i == unfolded)
-            buffer_printf(view->out, "<details class=\"fold\"><summary>%zu more</summary>\n",
+            buffer_printf(page->out, "<details class=\"fold\"><summary>%zu more</summary>\n",
                           plotted - i);
-        write_row(view, &scale, &findings[i], i < open);
+        write_row(page, &scale, &findings[i], i < open);
     }
-    buffer_append_text(view->out, plotted > unfolded ? "</details></section>\n" : "</section>\n");
-    page_fold(view->out, "The rest, without plots",
-              findings_sheet(view->verdict, &view->findings, first + plotted, end, signs));
+    buffer_append_text(page->out, plotted > unfolded ? "</details></section>\n" : "</section>\n");
+    page_fold(page->out, "The rest, without plots",
+              findings_sheet(page->verdict, &page->findings, first + plotted, end, signs));
 }
 
-static void write_changes(const struct view *view)
+static void write_changes(const struct page *page)
 {
-    const struct findings *findings = &view->findings;
-    buffer_printf(view->out, "<h2 id=\"figures\">Changes%s</h2>\n<p class=\"note\">",
+    const struct findings *findings = &page->findings;
+    buffer_printf(page->out, "<h2 id=\"figures\">Changes%s</h2>\n<p class=\"note\">",
                   findings->budgeted ? " against their budgets" : "");
     if (!findings->leading) {
-        buffer_append_text(view->out, "No change was judged.</p>\n");
+        buffer_append_text(page->out, "No change was judged.</p>\n");
         return;
     }
-    buffer_printf(view->out, "Worst first. %s%s Open a row for its samples.</p>\n",
-                  view->verdict->contract->rule->legend,
+    buffer_printf(page->out, "Worst first. %s%s Open a row for its samples.</p>\n",
+                  page->verdict->contract->rule->legend,
                   findings->budgeted ? " The dashed line is the budget." : "");
     size_t broken = findings->counts[CONCERN_BROKEN];
     bool few = findings->leading <= MOST_UNFOLDED_ROWS;
-    write_rows(view, 0, findings->leading,
+    write_rows(page, 0, findings->leading,
                few && broken > 1 && broken <= MOST_OPEN_ROWS ? broken : 1);
 }
 
-static void write_unbudgeted(const struct view *view)
+static void write_unbudgeted(const struct page *page)
 {
-    size_t first = view->findings.leading;
-    size_t end = view->findings.all.count;
+    size_t first = page->findings.leading;
+    size_t end = page->findings.all.count;
     if (first && first < end && end - first <= MOST_PLOTTED_UNBUDGETED) {
-        buffer_printf(view->out,
+        buffer_printf(page->out,
                       "<details class=\"fold\"><summary>Metrics with no budget <small>%zu</small>"
                       "</summary>\n",
                       end - first);
-        write_rows(view, first, end, 0);
-        buffer_append_text(view->out, "</details>\n");
+        write_rows(page, first, end, 0);
+        buffer_append_text(page->out, "</details>\n");
     } else {
-        page_fold(view->out, "Metrics with no budget",
-                  findings_sheet(view->verdict, &view->findings, first, end, signs));
+        page_fold(page->out, "Metrics with no budget",
+                  findings_sheet(page->verdict, &page->findings, first, end, signs));
     }
 }
 
@@ -208,12 +208,12 @@ static void write_notes(const struct verdict *verdict, struct buffer *out)
 
 void verdict_write_html(const struct verdict *verdict, struct buffer *out)
 {
-    struct view view = {verdict, findings_of(verdict), out};
-    write_banner(&view);
-    write_changes(&view);
-    write_unbudgeted(&view);
+    struct page page = {verdict, findings_of(verdict), out};
+    write_banner(&page);
+    write_changes(&page);
+    write_unbudgeted(&page);
     write_notes(verdict, out);
     html_write_record(verdict->record, verdict, out);
     page_end(out);
-    findings_free(&view.findings);
+    findings_free(&page.findings);
 }

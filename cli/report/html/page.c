@@ -3,6 +3,8 @@
 
 #include "report/model/escape.h"
 
+extern const char page_css[];
+
 void page_begin(struct buffer *out, const char *tone, const char *sign, const char *heading,
                 const char *name)
 {
@@ -14,10 +16,8 @@ void page_begin(struct buffer *out, const char *tone, const char *sign, const ch
                   "<title>%s: ",
                   heading);
     buffer_append_xml(out, name ? name : "tare");
-    buffer_append_text(out, "</title>\n<style>\n");
-    for (const char *const *part = page_style; *part; part++)
-        buffer_append_text(out, *part);
-    buffer_printf(out, "</style>\n</head>\n<body>\n<main>\n<header class=\"%s\">\n<h1>", tone);
+    buffer_printf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n<main>\n", page_css);
+    buffer_printf(out, "<header class=\"%s\">\n<h1>", tone);
     if (*sign)
         buffer_printf(out, "<span class=\"sign\" aria-hidden=\"true\">%s</span>", sign);
     buffer_printf(out, "%s ", heading);

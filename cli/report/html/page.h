@@ -4,8 +4,6 @@
 
 #include "report/model/sheet.h"
 
-extern const char *const page_style[]; /* in parts, which NULL ends */
-
 /* Opens the page and its banner. `tone` is a class of the style sheet, and `sign` a symbol
    that says the same without colour. `name` may be NULL. The caller closes the <header>. */
 void page_begin(struct buffer *out, const char *tone, const char *sign, const char *heading,

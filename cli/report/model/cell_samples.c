@@ -1,6 +1,8 @@
 /* What one cell of a record holds. */
 #include "report/model/cell_samples.h"
 
+#include <math.h>
+
 static int ascending(const void *left, const void *right)
 {
     uint32_t a = *(const uint32_t *)left;
@@ -43,4 +45,23 @@ double cell_median(const struct record *record, const struct cell *cell, uint32_
     double middle = median(samples.items, samples.count);
     vector_free(&samples);
     return middle;
+}
+
+struct spread cell_spread(const struct record *record, const struct cell *cell, const char *metric)
+{
+    VECTOR(double) values = {0};
+    VECTOR_EACH (index, &cell->trials) {
+        double value = trial_get_named(record, &record->trials.items[*index], metric);
+        if (!isnan(value))
+            *vector_push(&values) = value;
+    }
+    size_t count = values.count;
+    struct spread spread = {count, NAN, NAN, NAN};
+    if (count) {
+        spread.median = median(values.items, count);
+        spread.least = values.items[0];
+        spread.most = values.items[count - 1];
+    }
+    vector_free(&values);
+    return spread;
 }

@@ -19,4 +19,11 @@ struct samples cell_samples(const struct record *record, const struct cell *cell
 double cell_median(const struct record *record, const struct cell *cell, uint32_t metric,
                    enum side side);
 
+/* A metric over one cell's completed trials; the figures are NaN if none has it. */
+struct spread {
+    size_t count;
+    double median, least, most;
+};
+struct spread cell_spread(const struct record *record, const struct cell *cell, const char *metric);
+
 #endif

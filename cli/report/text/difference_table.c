@@ -34,7 +34,7 @@ struct row {
     bool is_summary;
 };
 
-struct sheet {
+struct report {
     const struct record *record;
     const char *labels[SIDE_COUNT];
     struct table table;
@@ -108,22 +108,22 @@ static double interval_spread(const struct samples *sorted, double center)
     return reach == 0 ? 0 : reach / fabs(center);
 }
 
-static void add_side(struct sheet *sheet, const struct row *row, size_t side)
+static void add_side(struct report *report, const struct row *row, size_t side)
 {
     const struct samples *samples = &row->samples[side];
     if (!samples->count) {
-        table_add_all(&sheet->table, "-", "");
+        table_add_all(&report->table, "-", "");
         return;
     }
-    add_value(&sheet->table, row->metric, row->medians[side]);
+    add_value(&report->table, row->metric, row->medians[side]);
     double spread = samples->count >= LEAST_FOR_INTERVAL && !row->is_summary
                         ? interval_spread(samples, row->medians[side])
                         : NAN;
-    sheet->any_interval |= !isnan(spread);
+    report->any_interval |= !isnan(spread);
     if (isfinite(spread))
-        table_printf(&sheet->table, "± %.0f%%", spread * 100);
+        table_printf(&report->table, "± %.0f%%", spread * 100);
     else
-        table_add(&sheet->table,
+        table_add(&report->table,
                   row->is_summary || row->metric->exact || samples->count == 1 ? "" : "± ?");
 }
 
@@ -139,7 +139,7 @@ static const char *describe_direction(const struct metric *metric, double change
     return (change > 0) == (metric->better == BETTER_HIGHER) ? "better" : "worse";
 }
 
-static void add_test(struct sheet *sheet, const struct row *row, const char *counts)
+static void add_test(struct report *report, const struct row *row, const char *counts)
 {
     const struct samples *old = &row->samples[SIDE_REFERENCE];
     const struct samples *new = &row->samples[SIDE_CANDIDATE];
@@ -147,73 +147,73 @@ static void add_test(struct sheet *sheet, const struct row *row, const char *cou
     char *shown = describe_change(change);
     double p_value = two_sided(mann_whitney(old->items, old->count, new->items, new->count));
     bool is_tested = !row->metric->exact && !row->is_summary;
-    sheet->any_tested |= is_tested;
-    table_add(&sheet->table, !is_tested || p_value < ALPHA ? shown : "~");
+    report->any_tested |= is_tested;
+    table_add(&report->table, !is_tested || p_value < ALPHA ? shown : "~");
     if (is_tested)
-        table_printf(&sheet->table, "(p=%.3f %s)", p_value, counts);
+        table_printf(&report->table, "(p=%.3f %s)", p_value, counts);
     else
-        table_printf(&sheet->table, "(%s)", row->metric->exact ? counts : "summaries, not tested");
+        table_printf(&report->table, "(%s)", row->metric->exact ? counts : "summaries, not tested");
     if (is_tested && 2 * least_p_value(old->count, new->count) >= ALPHA)
-        table_printf(&sheet->table, "%s, too few samples to test", shown);
+        table_printf(&report->table, "%s, too few samples to test", shown);
     else if (row->metric->exact && (old->items[0] != old->items[old->count - 1] ||
                                     new->items[0] != new->items[new->count - 1]))
-        table_add(&sheet->table, "marked exact, but it varies");
+        table_add(&report->table, "marked exact, but it varies");
     else
-        table_add(&sheet->table, row->metric->exact || (is_tested && p_value < ALPHA)
-                                     ? describe_direction(row->metric, change)
-                                     : "");
+        table_add(&report->table, row->metric->exact || (is_tested && p_value < ALPHA)
+                                      ? describe_direction(row->metric, change)
+                                      : "");
     free(shown);
 }
 
-static void add_row(struct sheet *sheet, const struct row *row, const char *name)
+static void add_row(struct report *report, const struct row *row, const char *name)
 {
     size_t old = row->samples[SIDE_REFERENCE].count;
     size_t new = row->samples[SIDE_CANDIDATE].count;
-    table_add(&sheet->table, name);
-    add_side(sheet, row, SIDE_REFERENCE);
-    add_side(sheet, row, SIDE_CANDIDATE);
-    sheet->rows++;
+    table_add(&report->table, name);
+    add_side(report, row, SIDE_REFERENCE);
+    add_side(report, row, SIDE_CANDIDATE);
+    report->rows++;
     if (!old || !new) {
-        table_add_all(&sheet->table, "", "");
-        table_printf(&sheet->table, "only in %s",
-                     sheet->labels[old ? SIDE_REFERENCE : SIDE_CANDIDATE]);
+        table_add_all(&report->table, "", "");
+        table_printf(&report->table, "only in %s",
+                     report->labels[old ? SIDE_REFERENCE : SIDE_CANDIDATE]);
         return;
     }
     char *counts = old == new ? format_text("n=%zu", old) : format_text("n=%zu+%zu", old, new);
-    add_test(sheet, row, counts);
+    add_test(report, row, counts);
     free(counts);
     if (row->medians[SIDE_REFERENCE] > 0 && row->medians[SIDE_CANDIDATE] > 0) {
-        sheet->in_mean++;
+        report->in_mean++;
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            sheet->logs[side] += log(row->medians[side]);
+            report->logs[side] += log(row->medians[side]);
     }
 }
 
-static void add_mean(struct sheet *sheet, const struct metric *metric)
+static void add_mean(struct report *report, const struct metric *metric)
 {
-    double count = (double)sheet->in_mean;
-    table_add(&sheet->table, "geomean");
+    double count = (double)report->in_mean;
+    table_add(&report->table, "geomean");
     for (size_t side = 0; side < SIDE_COUNT; side++) {
-        add_value(&sheet->table, metric, exp(sheet->logs[side] / count));
-        table_add(&sheet->table, "");
+        add_value(&report->table, metric, exp(report->logs[side] / count));
+        table_add(&report->table, "");
     }
-    char *change =
-        describe_change(expm1((sheet->logs[SIDE_CANDIDATE] - sheet->logs[SIDE_REFERENCE]) / count));
-    table_add(&sheet->table, change);
+    char *change = describe_change(
+        expm1((report->logs[SIDE_CANDIDATE] - report->logs[SIDE_REFERENCE]) / count));
+    table_add(&report->table, change);
     free(change);
-    if (sheet->in_mean < sheet->rows) {
-        table_printf(&sheet->table, "(of %zu in %zu)", sheet->in_mean, sheet->rows);
-        sheet->any_left_out = true;
+    if (report->in_mean < report->rows) {
+        table_printf(&report->table, "(of %zu in %zu)", report->in_mean, report->rows);
+        report->any_left_out = true;
     }
 }
 
-static void begin_table(struct sheet *sheet, const char *heading)
+static void begin_table(struct report *report, const char *heading)
 {
-    sheet->table = (struct table){.alignment = "lrlrlrll"};
-    sheet->logs[SIDE_REFERENCE] = sheet->logs[SIDE_CANDIDATE] = 0;
-    sheet->rows = sheet->in_mean = 0;
-    table_add_all(&sheet->table, heading, sheet->labels[SIDE_REFERENCE], "",
-                  sheet->labels[SIDE_CANDIDATE], "", "change", "", "");
+    report->table = (struct table){.alignment = "lrlrlrll"};
+    report->logs[SIDE_REFERENCE] = report->logs[SIDE_CANDIDATE] = 0;
+    report->rows = report->in_mean = 0;
+    table_add_all(&report->table, heading, report->labels[SIDE_REFERENCE], "",
+                  report->labels[SIDE_CANDIDATE], "", "change", "", "");
 }
 
 /* Fills the row from the entries of one metric and cell, and gives the entry after them. */
@@ -235,23 +235,23 @@ static size_t take_row(const struct record *record, const struct entries *entrie
 }
 
 /* Results that name no benchmark are a single table, whose rows are the metrics. */
-static void write_tables(struct sheet *sheet, struct buffer *out)
+static void write_tables(struct report *report, struct buffer *out)
 {
-    const struct record *record = sheet->record;
+    const struct record *record = report->record;
     bool by_metric = record->cells.count > 1 || !record_find_cell(record, "default");
     struct entries entries = {0};
     struct row row = {0};
     list_entries(record, &entries);
     for (size_t at = 0; at < entries.count;) {
         uint32_t metric = entries.items[at].metric;
-        begin_table(sheet, by_metric ? record->metrics.items[metric].name : "metric");
+        begin_table(report, by_metric ? record->metrics.items[metric].name : "metric");
         do {
             at = take_row(record, &entries, at, &row);
-            add_row(sheet, &row, by_metric ? row.cell : row.metric->name);
+            add_row(report, &row, by_metric ? row.cell : row.metric->name);
         } while (at < entries.count && (!by_metric || entries.items[at].metric == metric));
-        if (by_metric && sheet->in_mean && sheet->rows > 1)
-            add_mean(sheet, row.metric);
-        table_finish(&sheet->table, out);
+        if (by_metric && report->in_mean && report->rows > 1)
+            add_mean(report, row.metric);
+        table_finish(&report->table, out);
         buffer_append_char(out, '\n');
     }
     vector_free(&row.samples[SIDE_REFERENCE]);
@@ -266,46 +266,46 @@ static void write_line(struct buffer *out, char *line)
     free(line);
 }
 
-static void write_failures(const struct sheet *sheet, const struct cell *cell, size_t side,
+static void write_failures(const struct report *report, const struct cell *cell, size_t side,
                            struct buffer *out)
 {
     const char *reason = NULL;
     size_t count = 0;
     VECTOR_EACH (index, &cell->trials) {
-        const struct trial *trial = &sheet->record->trials.items[*index];
+        const struct trial *trial = &report->record->trials.items[*index];
         if (trial->side == side && trial->failure && !count++)
             reason = trial->failure;
     }
     if (reason)
-        write_line(out, format_text("Failed in %s: %s, %zu time%s: %s", sheet->labels[side],
+        write_line(out, format_text("Failed in %s: %s, %zu time%s: %s", report->labels[side],
                                     cell->name, count, plural(count), reason));
 }
 
 void difference_table_text(const struct record *joined, struct buffer *out)
 {
-    struct sheet sheet = {.record = joined};
+    struct report report = {.record = joined};
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         const char *label = joined->provenance.subjects[side].label;
-        sheet.labels[side] = label ? label : side_names[side];
+        report.labels[side] = label ? label : side_names[side];
     }
-    if (utf8_width(sheet.labels[SIDE_REFERENCE]) > MOST_LABEL_COLUMNS ||
-        utf8_width(sheet.labels[SIDE_CANDIDATE]) > MOST_LABEL_COLUMNS) {
+    if (utf8_width(report.labels[SIDE_REFERENCE]) > MOST_LABEL_COLUMNS ||
+        utf8_width(report.labels[SIDE_CANDIDATE]) > MOST_LABEL_COLUMNS) {
         for (size_t side = 0; side < SIDE_COUNT; side++) {
-            write_line(out, format_text("%s: %s", side_names[side], sheet.labels[side]));
-            sheet.labels[side] = side_names[side];
+            write_line(out, format_text("%s: %s", side_names[side], report.labels[side]));
+            report.labels[side] = side_names[side];
         }
         buffer_append_char(out, '\n');
     }
-    write_tables(&sheet, out);
+    write_tables(&report, out);
     VECTOR_EACH (cell, &joined->cells)
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            write_failures(&sheet, cell, side, out);
+            write_failures(&report, cell, side, out);
     VECTOR_EACH (warning, &joined->warnings)
         write_line(out, format_text("Warning: %s", *warning));
-    if (sheet.any_tested || sheet.any_interval)
+    if (report.any_tested || report.any_interval)
         buffer_append_text(out, "Medians ± their 95% interval, which takes 6 samples; ~ is no "
                                 "difference shown.\n");
-    if (sheet.any_left_out)
+    if (report.any_left_out)
         buffer_append_text(out, "A geomean leaves out rows that one side lacks or has at 0.\n");
     buffer_append_text(out, "The sides were measured apart, so drift can pass for a change; tare "
                             "compare\nruns them in pairs.\n");

@@ -6,9 +6,9 @@
 #include "report/model/measurements.h"
 #include "report/model/phrases.h"
 #include "report/model/provenance_sheets.h"
+#include "report/model/ranking_sheet.h"
 #include "report/model/stage_times.h"
 #include "report/model/verdict_sheets.h"
-#include "report/text/ranking_text.h"
 
 enum {
     MOST_SENTENCE_BYTES = 1000, /* before escaping, which can make it seven times as long */

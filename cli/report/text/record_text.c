@@ -3,7 +3,7 @@
 
 #include "base/utf8.h"
 #include "report/model/measurements.h"
-#include "report/text/ranking_text.h"
+#include "report/model/ranking_sheet.h"
 #include "report/text/summary.h"
 
 enum { MOST_FAILURES = 20, MOST_CELLS_IN_FULL = 3 };

@@ -2,7 +2,7 @@
 #include "report/text/stage_summary.h"
 
 #include "probes/stage/stage_text.h"
-#include "report/text/summary.h"
+#include "report/model/cell_samples.h"
 
 enum { MOST_STAGES_SHOWN = 40 };
 
@@ -62,7 +62,7 @@ void stage_summary_write(const struct record *record, const struct cell *cell, s
         struct stage_column *column = &seen.columns.items[i];
         for (size_t figure = 0; figure < STAGE_FIGURE_COUNT; figure++) {
             char *name = format_text("stage.%s.%s", column->name, stage_figure_types[figure].name);
-            column->figures[figure] = summary_spread(record, cell, name).median;
+            column->figures[figure] = cell_spread(record, cell, name).median;
             free(name);
         }
     }

@@ -1,61 +1,40 @@
 /* What `tare run` prints. */
 #include "report/text/summary.h"
 
-#include <math.h>
-
 #include "base/table.h"
 #include "base/utf8.h"
 #include "record/facts.h"
+#include "report/model/cell_samples.h"
 #include "report/text/stage_summary.h"
 #include "rules/statistics.h"
 #include "util/units.h"
 
 enum { MOST_ROWS = 60 };
 
-struct spread summary_spread(const struct record *record, const struct cell *cell,
-                             const char *metric)
-{
-    VECTOR(double) values = {0};
-    VECTOR_EACH (index, &cell->trials) {
-        double value = trial_get_named(record, &record->trials.items[*index], metric);
-        if (!isnan(value))
-            *vector_push(&values) = value;
-    }
-    size_t count = values.count;
-    struct spread spread = {count, NAN, NAN, NAN};
-    if (count) {
-        spread.median = median(values.items, count);
-        spread.least = values.items[0];
-        spread.most = values.items[count - 1];
-    }
-    vector_free(&values);
-    return spread;
-}
-
-struct view {
+struct section {
     const struct record *record;
     const struct cell *cell;
     size_t runs; /* that completed */
     struct buffer *out;
 };
 
-static struct short_text format_median(const struct view *view, const char *name)
+static struct short_text format_median(const struct section *section, const char *name)
 {
-    const struct metric *metric = record_find_metric(view->record, name);
-    return format_quantity(summary_spread(view->record, view->cell, name).median,
+    const struct metric *metric = record_find_metric(section->record, name);
+    return format_quantity(cell_spread(section->record, section->cell, name).median,
                            metric ? unit_from_name(metric->unit) : UNIT_COUNT);
 }
 
-static void add_metric_row(const struct view *view, struct table *table, const char *label,
+static void add_metric_row(const struct section *section, struct table *table, const char *label,
                            const struct metric *metric)
 {
-    struct spread spread = summary_spread(view->record, view->cell, metric->name);
+    struct spread spread = cell_spread(section->record, section->cell, metric->name);
     enum unit unit = unit_from_name(metric->unit);
     table_add_all(table, label, format_quantity(spread.median, unit).text,
-                  view->runs > 1 ? format_quantity(spread.least, unit).text : "",
-                  view->runs > 1 ? format_quantity(spread.most, unit).text : "");
-    if (spread.count < view->runs)
-        table_printf(table, "in %zu of %zu runs", spread.count, view->runs);
+                  section->runs > 1 ? format_quantity(spread.least, unit).text : "",
+                  section->runs > 1 ? format_quantity(spread.most, unit).text : "");
+    if (spread.count < section->runs)
+        table_printf(table, "in %zu of %zu runs", spread.count, section->runs);
     else
         table_add(table, "");
 }
@@ -69,52 +48,52 @@ static bool is_in_cell(const struct record *record, const struct cell *cell,
     return false;
 }
 
-static void note_more_rows(const struct view *view, size_t rows, size_t left_out)
+static void note_more_rows(const struct section *section, size_t rows, size_t left_out)
 {
     size_t more = left_out + (rows > MOST_ROWS ? rows - MOST_ROWS : 0);
     if (more)
-        buffer_printf(view->out, "  and %zu more; --json has them all\n", more);
+        buffer_printf(section->out, "  and %zu more; --json has them all\n", more);
 }
 
 /* One recorder alone has more series than there are rows, and would crowd out the rest. */
-static bool is_probe_detail(const struct view *view, const char *name)
+static bool is_probe_detail(const struct section *section, const char *name)
 {
     return metric_is_from_probe(name) &&
            (strstr(name, "_calls_total{") || strstr(name, "_max_") || strstr(name, "_commands_") ||
-            summary_spread(view->record, view->cell, name).most == 0);
+            cell_spread(section->record, section->cell, name).most == 0);
 }
 
 /* One row for each metric from those sources, which are given as a set of bits. */
-static void write_plain_metrics(const struct view *view, unsigned sources)
+static void write_plain_metrics(const struct section *section, unsigned sources)
 {
     struct table table = {.alignment = "lrrrl", .indent = 2};
     size_t rows = 0;
     size_t details = 0;
-    VECTOR_EACH (metric, &view->record->metrics) {
-        if (!(sources >> metric->source & 1) || !is_in_cell(view->record, view->cell, metric))
+    VECTOR_EACH (metric, &section->record->metrics) {
+        if (!(sources >> metric->source & 1) || !is_in_cell(section->record, section->cell, metric))
             continue;
-        bool is_detail = is_probe_detail(view, metric->name);
+        bool is_detail = is_probe_detail(section, metric->name);
         details += is_detail;
         if (is_detail || ++rows > MOST_ROWS)
             continue;
-        if (rows == 1 && view->runs > 1)
+        if (rows == 1 && section->runs > 1)
             table_add_all(&table, "", "median", "least", "most", "");
-        add_metric_row(view, &table, metric->name, metric);
+        add_metric_row(section, &table, metric->name, metric);
     }
     if (rows)
-        buffer_append_char(view->out, '\n');
-    table_finish(&table, view->out);
-    note_more_rows(view, rows, details);
+        buffer_append_char(section->out, '\n');
+    table_finish(&table, section->out);
+    note_more_rows(section, rows, details);
 }
 
-static void write_distributions(const struct view *view, enum metric_source source)
+static void write_distributions(const struct section *section, enum metric_source source)
 {
     static const char *const parts[] = {"count", "sum", "mean", "p50", "p90", "p99", "max"};
     struct table table = {.alignment = "lrrrrrrr", .indent = 2};
     size_t rows = 0;
-    VECTOR_EACH (metric, &view->record->metrics) {
+    VECTOR_EACH (metric, &section->record->metrics) {
         if (metric->source != source || !text_ends_with(metric->name, ".count") ||
-            !is_in_cell(view->record, view->cell, metric) || ++rows > MOST_ROWS)
+            !is_in_cell(section->record, section->cell, metric) || ++rows > MOST_ROWS)
             continue;
         if (rows == 1) {
             table_add(&table, metric_source_names[source]);
@@ -125,14 +104,14 @@ static void write_distributions(const struct view *view, enum metric_source sour
         table_printf(&table, "%.*s", length, metric->name);
         for (size_t i = 0; i < COUNT_OF(parts); i++) {
             char *name = format_text("%.*s.%s", length, metric->name, parts[i]);
-            table_add(&table, format_median(view, name).text);
+            table_add(&table, format_median(section, name).text);
             free(name);
         }
     }
     if (rows)
-        buffer_append_char(view->out, '\n');
-    table_finish(&table, view->out);
-    note_more_rows(view, rows, 0);
+        buffer_append_char(section->out, '\n');
+    table_finish(&table, section->out);
+    note_more_rows(section, rows, 0);
 }
 
 static bool is_unmeasured(const struct metric *metric)
@@ -191,25 +170,26 @@ static void write_stamp(const struct record *record, struct buffer *out)
 
 static void write_cell(const struct record *record, const struct cell *cell, struct buffer *out)
 {
-    struct view view = {record, cell, 0, out};
+    struct section section = {record, cell, 0, out};
     VECTOR_EACH (index, &cell->trials)
-        view.runs += !record->trials.items[*index].failure;
-    if (!view.runs) {
+        section.runs += !record->trials.items[*index].failure;
+    if (!section.runs) {
         stage_summary_write(record, cell, out);
         return;
     }
     if (out->length)
         buffer_append_char(out, '\n');
     buffer_append_printable(out, cell_title(record, cell));
-    buffer_printf(out, "  (%zu run%s)\n", view.runs, plural(view.runs));
+    buffer_printf(out, "  (%zu run%s)\n", section.runs, plural(section.runs));
     if (cell == record->cells.items)
         write_stamp(record, out);
-    write_plain_metrics(&view, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
+    write_plain_metrics(&section, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
     stage_summary_write(record, cell, out);
-    write_distributions(&view, SOURCE_TIMER);
-    write_distributions(&view, SOURCE_HISTOGRAM);
-    write_plain_metrics(&view, 1U << SOURCE_COUNTER | 1U << SOURCE_GAUGE | 1U << SOURCE_WORKLOAD |
-                                   1U << SOURCE_BENCHMARK | 1U << SOURCE_UNKNOWN);
+    write_distributions(&section, SOURCE_TIMER);
+    write_distributions(&section, SOURCE_HISTOGRAM);
+    write_plain_metrics(&section, 1U << SOURCE_COUNTER | 1U << SOURCE_GAUGE |
+                                      1U << SOURCE_WORKLOAD | 1U << SOURCE_BENCHMARK |
+                                      1U << SOURCE_UNKNOWN);
 }
 
 void summary_write(const struct record *record, struct buffer *out)

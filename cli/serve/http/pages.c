@@ -1,8 +1,8 @@
 /* Writes the programs' metrics, then the exporter's own. */
 #include "serve/http/pages.h"
 
-#include "serve/series_sets.h"
-#include "serve/view.h"
+#include "serve/collect/rollup.h"
+#include "serve/collect/series_sets.h"
 #include "snapshot/write.h"
 #include "util/timestamp.h"
 
@@ -50,18 +50,18 @@ static void add_oldest_age(struct snapshot_process *figures, const struct snapsh
     (void)merge_series(figures, &oldest);
 }
 
-static void write_program_figures(const struct view *view, bool openmetrics, struct buffer *out)
+static void write_program_figures(const struct rollup *rollup, bool openmetrics, struct buffer *out)
 {
     struct snapshot all = {0};
     struct name_table programs = {0};
-    for (size_t i = 0; i < view->rows.count; i++) {
-        const struct snapshot_process *process = &view->snapshot.processes[i];
+    for (size_t i = 0; i < rollup->rows.count; i++) {
+        const struct snapshot_process *process = &rollup->snapshot.processes[i];
         size_t position = name_table_intern(&programs, process->program);
         if (position >= all.process_count)
             add_number(add_program(&all, process->program), SERIES_GAUGE,
                        OWN_METRIC_PREFIX "processes", "Running processes of the program.", 0);
         struct snapshot_process *figures = &all.processes[position];
-        figures->series[0].value.as_double += (double)view->rows.items[i].living_count;
+        figures->series[0].value.as_double += (double)rollup->rows.items[i].living_count;
         for (size_t j = 0; j < process->series_count; j++)
             if (process->series[j].metric->in_flight)
                 add_oldest_age(figures, &process->series[j]);
@@ -76,7 +76,7 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
                               bool openmetrics, struct buffer *out)
 {
     size_t incomplete = 0;
-    VECTOR_EACH (member, &collector->ledger.members)
+    VECTOR_EACH (member, &collector->accounts.members)
         incomplete += member->reading.incomplete != NULL;
     const struct {
         const char *name;
@@ -93,11 +93,11 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
          "Series left out because their name is in use with another type or other bounds.",
          (double)(conflicts + collector->reserved_series)},
         {OWN_METRIC_PREFIX "folded_series", "Series in the folded totals.",
-         (double)collector->ledger.totals.series_count},
+         (double)collector->accounts.totals.series_count},
         {OWN_METRIC_PREFIX "folded_segments_total", "Segments folded by this exporter.",
          (double)collector->folded_count},
         {OWN_METRIC_PREFIX "dropped_series_total", "Series that the folded totals had no room for.",
-         (double)collector->ledger.totals.dropped_series},
+         (double)collector->accounts.totals.dropped_series},
         {OWN_METRIC_PREFIX "save_failures_total", "Failed attempts to save the folded totals.",
          (double)collector->save_failures},
     };
@@ -115,28 +115,28 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
 static void write_metrics(struct collector *collector, const struct page_options *options,
                           bool openmetrics, double began, struct buffer *out)
 {
-    struct view view;
-    view_make(&view, &collector->ledger, options->per_process);
+    struct rollup rollup;
+    rollup_make(&rollup, &collector->accounts, options->per_process);
     struct exposition_options exposition = {
         .openmetrics = openmetrics,
         .native_gauge_histograms = options->native_gauge_histograms,
         .program_label = true,
         .pid_label = options->per_process,
     };
-    size_t conflicts = view.conflicts + write_part(&view.snapshot, &exposition, out);
-    write_program_figures(&view, openmetrics, out);
+    size_t conflicts = rollup.conflicts + write_part(&rollup.snapshot, &exposition, out);
+    write_program_figures(&rollup, openmetrics, out);
     write_own_metrics(collector, conflicts, began, openmetrics, out);
-    view_free(&view);
+    rollup_free(&rollup);
 }
 
 /* Nothing is merged, so that each process keeps its stages, engines and checkpoints. */
-static void write_snapshot(const struct ledger *ledger, struct buffer *out)
+static void write_snapshot(const struct accounts *accounts, struct buffer *out)
 {
-    const struct snapshot *totals = &ledger->totals.programs;
+    const struct snapshot *totals = &accounts->totals.programs;
     struct snapshot borrowed = {.processes =
-                                    allocate(ledger->members.count + totals->process_count + 1,
+                                    allocate(accounts->members.count + totals->process_count + 1,
                                              sizeof(struct snapshot_process))};
-    VECTOR_EACH (member, &ledger->members)
+    VECTOR_EACH (member, &accounts->members)
         borrowed.processes[borrowed.process_count++] = member->reading;
     for (size_t i = 0; i < totals->process_count; i++)
         borrowed.processes[borrowed.process_count++] = totals->processes[i];
@@ -148,7 +148,7 @@ void page_write(enum page page, struct collector *collector, const struct page_o
                 double began, struct buffer *out)
 {
     if (page == PAGE_SNAPSHOT)
-        write_snapshot(&collector->ledger, out);
+        write_snapshot(&collector->accounts, out);
     else
         write_metrics(collector, options, page == PAGE_OPENMETRICS, began, out);
     if (out->failed)

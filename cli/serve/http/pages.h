@@ -2,7 +2,7 @@
 #ifndef TARE_SERVE_HTTP_PAGES_H
 #define TARE_SERVE_HTTP_PAGES_H
 
-#include "serve/collector.h"
+#include "serve/collect/collector.h"
 
 enum page { PAGE_PROMETHEUS, PAGE_OPENMETRICS, PAGE_SNAPSHOT, PAGE_COUNT };
 

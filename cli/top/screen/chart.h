@@ -11,7 +11,7 @@ void draw_upright(struct canvas canvas, int x, int width, enum style style, doub
 /* One level bar on a track. */
 void draw_bar(struct canvas canvas, int x, int y, int width, enum style style, double fraction);
 
-/* A heatmap's cell, for a fraction of the peak above 0. */
+/* A heatmap's tile, for a fraction of the peak above 0. */
 void draw_heat(struct canvas canvas, int x, int y, int width, double fraction);
 
 /* The least and greatest of some values, stretched to take in 0. */

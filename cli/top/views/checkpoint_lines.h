@@ -3,7 +3,7 @@
 #ifndef TARE_TOP_VIEWS_CHECKPOINT_LINES_H
 #define TARE_TOP_VIEWS_CHECKPOINT_LINES_H
 
-#include "top/watch.h"
+#include "top/readings/watch.h"
 
 enum line_kind { LINE_HOST, LINE_COPIES, LINE_DEVICE, LINE_CACHE, LINE_KINDS };
 

@@ -3,7 +3,7 @@
 #define TARE_TOP_VIEWS_ENGINE_PANELS_H
 
 #include "probes/engine/engine_section.h"
-#include "top/view.h"
+#include "top/views/view.h"
 
 /* What a row of the view stands for: a plan node, an operator, both, or a bare engine. */
 struct engine_item {

@@ -2,7 +2,7 @@
 #ifndef TARE_TOP_VIEWS_SERIES_CHART_H
 #define TARE_TOP_VIEWS_SERIES_CHART_H
 
-#include "top/view.h"
+#include "top/views/view.h"
 
 /* One of the metric's values, in the unit that its type or the end of its name gives. */
 struct figure metric_figure(const struct snapshot_metric *metric, double value);

@@ -23,7 +23,7 @@ static const struct column copy_columns[] = {{"", COUNT_WIDTH, 0},
                                              {"max", 8, 58},
                                              {0}};
 
-struct sheet {
+struct layout {
     const struct snapshot_process *process;
     bool several;               /* recorders, so that headings must name theirs */
     double longest[LINE_KINDS]; /* of the means, as the scale of the bars */
@@ -57,10 +57,10 @@ static void offer_lines(const struct scene *scene)
     }
 }
 
-static struct checkpoint_line line_of(const struct sheet *sheet, const struct row *row)
+static struct checkpoint_line line_of(const struct layout *layout, const struct row *row)
 {
     struct checkpoint_line line = {0};
-    checkpoint_line_at(sheet->process, row->owner, row->item, &line);
+    checkpoint_line_at(layout->process, row->owner, row->item, &line);
     return line;
 }
 
@@ -81,11 +81,11 @@ static struct canvas side_of(struct canvas row, int side)
 
 static void draw_heading(struct canvas row, const struct row *first, const void *context)
 {
-    const struct sheet *sheet = context;
-    struct checkpoint_line line = line_of(sheet, first);
+    const struct layout *layout = context;
+    struct checkpoint_line line = line_of(layout, first);
     struct canvas label = canvas_columns(row, 0, label_width(row));
     int x = draw_text(label, 0, 0, STYLE_HEADING, titles[line.kind]) + 1;
-    if (sheet->several || !line.of_recorder)
+    if (layout->several || !line.of_recorder)
         draw_name(label, x, 0, label.width - x, STYLE_QUIET, line.owner);
     for (int side = 0; side < line.sides; side++) {
         struct canvas part = side_of(row, side);
@@ -115,7 +115,7 @@ static void draw_reason(struct canvas part, const char *reason)
     draw_text(part, COUNT_WIDTH + 2, 0, STYLE_WARNING, reason);
 }
 
-static void draw_side(const struct sheet *sheet, struct canvas part,
+static void draw_side(const struct layout *layout, struct canvas part,
                       const struct checkpoint_line *line, int side)
 {
     static const struct column count_column[] = {{"", COUNT_WIDTH, 0}, {0}};
@@ -138,7 +138,7 @@ static void draw_side(const struct sheet *sheet, struct canvas part,
     if (tally->has_amounts && line->kind != LINE_COPIES && part.width - x >= 10)
         draw_bar(part, x + 2, 0, part.width - x - 2,
                  line->sides == 2 ? side_styles[side] : STYLE_GREEN,
-                 mean_of(tally) / sheet->longest[line->kind]);
+                 mean_of(tally) / layout->longest[line->kind]);
 }
 
 static void draw_line(struct canvas row, const struct row *listed, const void *context)
@@ -174,21 +174,22 @@ static void draw_checkpoints(const struct scene *scene, struct canvas canvas)
 {
     const struct snapshot_process *process = &scene->watch->now;
     struct checkpoint_line second;
-    struct sheet sheet = {.process = process,
-                          .several =
-                              checkpoint_line_at(process, 1, 0, &second) && second.of_recorder};
+    struct layout layout = {.process = process,
+                            .several =
+                                checkpoint_line_at(process, 1, 0, &second) && second.of_recorder};
     VECTOR_EACH (row, &scene->list->rows) {
-        struct checkpoint_line line = line_of(&sheet, row);
+        struct checkpoint_line line = line_of(&layout, row);
         for (int side = 0; side < line.sides; side++)
-            sheet.longest[line.kind] = fmax(sheet.longest[line.kind], mean_of(&line.tallies[side]));
+            layout.longest[line.kind] =
+                fmax(layout.longest[line.kind], mean_of(&line.tallies[side]));
     }
-    struct checkpoint_line selected = line_of(&sheet, list_selected(scene->list));
+    struct checkpoint_line selected = line_of(&layout, list_selected(scene->list));
     draw_rule(canvas, 0, selected.owner,
               selected.of_recorder ? "phases may overlap; device time is not host time" : "");
     bool roomy = canvas.height >= ROOMY_HEIGHT;
     int listed = list_height(scene->list, roomy);
     list_draw(scene->list, canvas_rows(canvas, 1, listed),
-              (struct list_painter){draw_heading, draw_line, &sheet, roomy});
+              (struct list_painter){draw_heading, draw_line, &layout, roomy});
     canvas = canvas_rows(canvas, listed + 2, canvas.height);
     if (canvas.height >= LEAST_DETAIL && selected.of_recorder && scene->watch->reading > 0)
         draw_trends(scene->watch, canvas, &selected);

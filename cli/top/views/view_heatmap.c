@@ -6,7 +6,7 @@
 #include "top/views/series_chart.h"
 
 enum sort { BY_NAME, BY_COUNT };
-enum { LABEL_WIDTH = 11, CELL_WIDTH = 2, AMOUNT_WIDTH = 9, MOST_LISTED = 8 };
+enum { LABEL_WIDTH = 11, TILE_WIDTH = 2, AMOUNT_WIDTH = 9, MOST_LISTED = 8 };
 
 static const struct column columns[] = {{"type", 17, 60}, {"count", 10, 0}, {"rate", 11, 0}, {0}};
 
@@ -162,11 +162,11 @@ static void draw_band(const struct heatmap *map, struct canvas rows, int band)
         for (int back = 0; back < map->readings; back++) {
             const struct heat_column *column = watch_heat(map->watch, map->position, back);
             double amount = column ? band_amount(map, column, band) : 0;
-            int x = rows.width - (back + 1) * CELL_WIDTH;
+            int x = rows.width - (back + 1) * TILE_WIDTH;
             if (amount > 0)
-                draw_heat(rows, x, y, CELL_WIDTH, amount / map->peak);
+                draw_heat(rows, x, y, TILE_WIDTH, amount / map->peak);
             else if (column && y == 0)
-                draw_text(rows, x + CELL_WIDTH - 1, y, STYLE_TRACK, "·");
+                draw_text(rows, x + TILE_WIDTH - 1, y, STYLE_TRACK, "·");
         }
     }
 }
@@ -213,15 +213,15 @@ static void draw_map(const struct scene *scene, struct canvas canvas, size_t pos
         .position = position,
         .metric = watch->now.series[position].metric,
         .latest = latest_column(scene, position),
-        .readings = (map_width - LABEL_WIDTH) / CELL_WIDTH,
+        .readings = (map_width - LABEL_WIDTH) / TILE_WIDTH,
     };
     int top = canvas.height > 20 ? 2 : 1;
     struct canvas body = canvas_rows(canvas, top, canvas.height);
     if (choose_bands(&map, body.height - 1)) {
-        struct canvas cells = canvas_columns(body, 0, map_width);
+        struct canvas tiles = canvas_columns(body, 0, map_width);
         for (int band = 0; band < map.bands; band++)
-            draw_band(&map, band_rows(&map, cells, band), band);
-        draw_time_axis(canvas_columns(cells, LABEL_WIDTH, map_width), map.rows, watch, CELL_WIDTH);
+            draw_band(&map, band_rows(&map, tiles, band), band);
+        draw_time_axis(canvas_columns(tiles, LABEL_WIDTH, map_width), map.rows, watch, TILE_WIDTH);
         draw_latest(&map, canvas_columns(body, map_width, body.width),
                     metric_is_level(map.metric) ? "latest"
                     : scene->since_start        ? "since start"

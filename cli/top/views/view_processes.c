@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "top/view.h"
+#include "top/views/view.h"
 
 enum sort { BY_NAME, BY_CPU, BY_RSS, BY_AGE };
 enum { STATE_WIDTH = 11, WIDEST_NAME = 48 };

@@ -16,7 +16,7 @@ static const struct column columns[] = {
 static const enum stage_figure column_figures[] = {
     STAGE_RUNS, STAGE_WALL, STAGE_CPU, STAGE_PEAK_RSS, STAGE_ITEMS, STAGE_ITEM_RATE, STAGE_WRITTEN};
 
-struct ledger {
+struct layout {
     const struct watch *watch;
     const struct stage_section *section;
     int name_width;
@@ -53,40 +53,40 @@ static struct figure figure_of_stage(const struct stage *stage, enum stage_figur
 static void draw_heading(struct canvas line, const struct row *first, const void *context)
 {
     (void)first;
-    const struct ledger *ledger = context;
+    const struct layout *layout = context;
     draw_text(line, 0, 0, STYLE_HEADING, "Stages");
-    int x = draw_titles(line, ledger->name_width + STATE_WIDTH, 0, columns) + 2;
+    int x = draw_titles(line, layout->name_width + STATE_WIDTH, 0, columns) + 2;
     if (line.width - x >= NARROWEST_BAR)
         draw_text(line, x, 0, STYLE_QUIET, "wall");
 }
 
-static void draw_state(const struct watch *watch, struct canvas cell, const struct stage *stage)
+static void draw_state(const struct watch *watch, struct canvas place, const struct stage *stage)
 {
     uint64_t now = watch->now.read_at_ns;
     if (stage->running && stage->began_ns && now >= stage->began_ns)
-        draw_printf(cell, 0, 0, STYLE_GOOD, "● running %s",
+        draw_printf(place, 0, 0, STYLE_GOOD, "● running %s",
                     format_quantity((double)(now - stage->began_ns) / 1e9, UNIT_SECONDS).text);
     else if (stage->running)
-        draw_text(cell, 0, 0, STYLE_GOOD, "● running");
+        draw_text(place, 0, 0, STYLE_GOOD, "● running");
     else if (stage->unfinished)
-        draw_text(cell, 0, 0, STYLE_BAD, "○ unfinished");
+        draw_text(place, 0, 0, STYLE_BAD, "○ unfinished");
     else
-        draw_text(cell, 0, 0, STYLE_QUIET, "· finished");
+        draw_text(place, 0, 0, STYLE_QUIET, "· finished");
 }
 
 static void draw_stage(struct canvas line, const struct row *row, const void *context)
 {
-    const struct ledger *ledger = context;
-    const struct stage *stage = &ledger->section->stages[row->item];
-    draw_name(line, 0, 0, ledger->name_width, STYLE_PLAIN, stage->name);
-    draw_state(ledger->watch, canvas_columns(line, ledger->name_width + 1, STATE_WIDTH - 1), stage);
+    const struct layout *layout = context;
+    const struct stage *stage = &layout->section->stages[row->item];
+    draw_name(line, 0, 0, layout->name_width, STYLE_PLAIN, stage->name);
+    draw_state(layout->watch, canvas_columns(line, layout->name_width + 1, STATE_WIDTH - 1), stage);
     struct figure figures[COUNT_OF(column_figures)];
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         figures[i] = figure_of_stage(stage, column_figures[i]);
-    int x = draw_figures(line, ledger->name_width + STATE_WIDTH, 0, columns, figures) + 2;
+    int x = draw_figures(line, layout->name_width + STATE_WIDTH, 0, columns, figures) + 2;
     if (line.width - x >= NARROWEST_BAR)
         draw_bar(line, x, 0, line.width - x, STYLE_BLUE,
-                 stage_figure(stage, STAGE_WALL) / ledger->longest);
+                 stage_figure(stage, STAGE_WALL) / layout->longest);
 }
 
 /* The figures that a stage has, by their names in a record, column by column. Gives the
@@ -165,18 +165,18 @@ static int draw_detail(struct canvas canvas, const struct stage *stage)
 
 static void draw_stages(const struct scene *scene, struct canvas canvas)
 {
-    struct ledger ledger = {scene->watch, process_section(&scene->watch->now, &stage_probe), 0, 0};
+    struct layout layout = {scene->watch, process_section(&scene->watch->now, &stage_probe), 0, 0};
     struct canvas inner = canvas_inset(canvas);
     int room = inner.width - STATE_WIDTH - columns_width(inner, columns);
-    ledger.name_width =
+    layout.name_width =
         smaller(larger(list_name_width(scene->list, canvas, WIDEST_NAME) + 1, 10), room);
-    for (size_t i = 0; i < ledger.section->count; i++)
-        ledger.longest = fmax(ledger.longest, stage_figure(&ledger.section->stages[i], STAGE_WALL));
+    for (size_t i = 0; i < layout.section->count; i++)
+        layout.longest = fmax(layout.longest, stage_figure(&layout.section->stages[i], STAGE_WALL));
     int listed = smaller(list_height(scene->list, false) + 1,
                          larger(canvas.height - LEAST_DETAIL, canvas.height / 2));
     list_draw(scene->list, canvas_rows(canvas, 0, listed),
-              (struct list_painter){draw_heading, draw_stage, &ledger, false});
-    const struct stage *selected = &ledger.section->stages[list_selected(scene->list)->item];
+              (struct list_painter){draw_heading, draw_stage, &layout, false});
+    const struct stage *selected = &layout.section->stages[list_selected(scene->list)->item];
     canvas = canvas_rows(canvas, listed, canvas.height);
     canvas = canvas_rows(canvas, draw_detail(canvas, selected) + 1, canvas.height);
     int used = draw_latencies(canvas_rows(canvas, 0, canvas.height / 2), selected);

@@ -25,9 +25,9 @@ LAYERS = """
     cli/formats/csv cli/formats/krabka cli/formats/prometheus cli/formats/tools
     cli/rundir
     cli/formats
-    cli/values cli/report/model cli/serve/http cli/top/screen
-    cli/runner cli/report/text cli/report/html cli/serve cli/top/views
-    cli/history cli/top
+    cli/values cli/report/model cli/serve/collect cli/top/screen cli/top/readings
+    cli/runner cli/report/text cli/report/html cli/serve/http cli/top/views
+    cli/history cli/serve cli/top
     cli/commands/options
     cli/commands
     cli cli/manual

@@ -1,0 +1,34 @@
+/* The processes that the user's target names, to choose one from. */
+#ifndef TARE_TOP_READINGS_CATALOG_H
+#define TARE_TOP_READINGS_CATALOG_H
+
+#include "live/process_usage.h"
+#include "util/text.h"
+
+struct catalog_entry {
+    char *name; /* its program and PID, for the filter */
+    uint64_t key;
+    bool is_heap; /* libtare-heap's segment, which a process has beside its own */
+    struct process_usage usage;
+    double cpu_share; /* of one core, since the last reading; NaN if unknown */
+    double read_at;
+};
+
+/* Set `target`, as for snapshot_open, and leave the rest zero. */
+struct catalog {
+    const char *target;
+    struct snapshot snapshot;
+    VECTOR(struct catalog_entry) entries; /* one for each process */
+    bool saved;                           /* from JSON, which is read only once */
+    struct error problem;                 /* why it could not be read, what it skipped, or "" */
+};
+
+/* On failure the catalog is empty. */
+bool catalog_refresh(struct catalog *catalog);
+
+/* False unless there is one process. Of its two segments, this gives the program's own. */
+bool catalog_only_process(const struct catalog *catalog, size_t *position);
+
+void catalog_free(struct catalog *catalog);
+
+#endif

@@ -1,0 +1,12 @@
+# Builds text files into a target. page.css becomes `const char page_css[]`, which ends in a NUL.
+function(tare_embed target)
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path FILENAME name)
+    string(MAKE_C_IDENTIFIER ${name} name)
+    file(READ ${path} bytes HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes ${bytes})
+    file(CONFIGURE OUTPUT embedded/${name}.c CONTENT "const char ${name}[] = {${bytes} 0};\n")
+    target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name}.c)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+endfunction()
