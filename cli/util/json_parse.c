@@ -1,5 +1,6 @@
-/* Parses a JSON document with json-c, then looks over the text for what json-c
-   accepts but changes. */
+/* Parses JSON with json-c, in its default mode: the strict one of 0.18 refuses every string that
+   is not ASCII. In no mode does json-c tell of a repeated key or survive a lack of memory, so one
+   walk over the text's tokens comes first. */
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -8,23 +9,87 @@
 #include "util/bounds.h"
 #include "util/json_reader.h"
 
-struct source {
-    const char *text;
-    size_t length;
-    const char *name;
+/* Moves `token` on to the next string, word or mark before `end`. */
+static bool next_token(struct json_span *token, const char *end)
+{
+    const char *at = token->text + token->length;
+    while (at < end && (unsigned char)*at <= ' ')
+        at++;
+    if (at == end)
+        return false;
+    char first = *(token->text = at++);
+    if (first == '"' || first == '\'') {
+        while (at < end && *at++ != first)
+            at += at[-1] == '\\' && at < end;
+    } else if (first == '-' || (first >= '0' && first <= '9')) {
+        while (at < end && (*at == '.' || *at == '+' || *at == '-' || isalnum((unsigned char)*at)))
+            at++;
+    }
+    token->length = (size_t)(at - token->text);
+    return true;
+}
+
+static int depth_change(struct json_span token)
+{
+    return (*token.text == '{' || *token.text == '[') - (*token.text == '}' || *token.text == ']');
+}
+
+/* Refuses a token that json-c would change or pass over. */
+static bool check_token(struct json_span last, struct json_span token, struct error *error)
+{
+    const char *end = token.text + token.length;
+    if (*token.text == '"' || *token.text == '\'') {
+        for (const char *at = token.text; at < end - 5; at += 1 + (*at == '\\'))
+            if (*at == '\\' && memcmp(at, "\\u0000", 6) == 0)
+                return fail(error, "a string holds a NUL character");
+    } else if (token.length > 18) {
+        char *digits = copy_bytes(token.text, token.length);
+        char *rest;
+        errno = 0;
+        (void)(*digits == '-' ? (uint64_t)strtoll(digits, &rest, 10) : strtoull(digits, &rest, 10));
+        bool fits =
+            !errno || *rest || fail(error, "the integer %.40s does not fit in 64 bits", digits);
+        free(digits);
+        return fits;
+    }
+    if (*last.text == ',' && depth_change(token) < 0)
+        return fail(error, "not JSON: nothing follows a comma");
+    return *token.text != '/' || fail(error, "not JSON: it has a comment");
+}
+
+struct survey {
+    size_t members;
+    size_t tree_bytes; /* the most that json-c 0.16 takes for it */
+    const char *fault; /* the first place that the error speaks of, or NULL */
 };
 
-static bool fail_at(const struct source *source, size_t offset, struct error *error)
+/* With `keys`, a table for each depth, a repeated key is a fault too. */
+static struct survey survey_text(const char *text, size_t length, struct name_table *keys,
+                                 struct error *error)
 {
-    size_t line = 1;
-    size_t line_start = 0;
-    for (size_t i = 0; i < offset && i < source->length; i++) {
-        if (source->text[i] == '\n') {
-            line++;
-            line_start = i + 1;
+    static const unsigned short cost[UCHAR_MAX + 1] = {
+        ['{'] = 920, ['['] = 520, [':'] = 220, [','] = 120};
+    struct survey survey = {.tree_bytes = cost['{']};
+    struct json_span token = {text, 0};
+    int depth = 0;
+    for (struct json_span last = token; next_token(&token, text + length); last = token) {
+        survey.tree_bytes += cost[(unsigned char)*token.text] + 4 * token.length;
+        survey.members += *token.text == ':';
+        depth += depth_change(token);
+        if (!survey.fault && !check_token(last, token, error))
+            survey.fault = token.text;
+        if (depth <= 0 || depth > MOST_NESTING)
+            break;
+        if (keys && *token.text == '{')
+            name_table_free(&keys[depth]);
+        size_t known = keys ? keys[depth].entries.count : 0;
+        if (keys && *token.text == ':' &&
+            name_table_add(&keys[depth], last.text, last.length) < known) {
+            error_set(error, "the key %.*s is repeated", (int)last.length, last.text);
+            return (struct survey){.fault = last.text};
         }
     }
-    return fail_within(error, "%s:%zu:%zu", source->name, line, offset - line_start + 1);
+    return survey;
 }
 
 static size_t count_members(struct json_object *value)
@@ -35,160 +100,54 @@ static size_t count_members(struct json_object *value)
             (void)key;
             count += 1 + count_members(member);
         }
-    } else if (json_object_is_type(value, json_type_array)) {
-        for (size_t i = 0, length = json_object_array_length(value); i < length; i++)
-            count += count_members(json_object_array_get_idx(value, i));
     }
+    for (size_t i = 0; i < json_item_count(value); i++)
+        count += count_members(json_object_array_get_idx(value, i));
     return count;
 }
 
-/* Moves `*at` from a string's opening quote to its closing one. */
-static bool skip_string(const struct source *source, size_t *at, struct error *error)
+static const char *find_repeated_key(const char *text, size_t length, struct error *error)
 {
-    char quote = source->text[*at];
-    for (++*at; *at < source->length && source->text[*at] != quote; ++*at) {
-        if (source->text[*at] != '\\')
-            continue;
-        if (source->length - *at >= 6 && memcmp(source->text + *at, "\\u0000", 6) == 0) {
-            error_set(error, "a string holds a NUL character");
-            return fail_at(source, *at, error);
-        }
-        ++*at;
-    }
-    return true;
-}
-
-/* Moves `*at` from a number's first character to its last. */
-static bool skip_number(const struct source *source, size_t *at, struct error *error)
-{
-    size_t start = *at;
-    bool whole = true;
-    for (; *at + 1 < source->length; ++*at) {
-        char next = source->text[*at + 1];
-        if (next == '.' || next == 'e' || next == 'E' || next == '+' || next == '-')
-            whole = false;
-        else if (next < '0' || next > '9')
-            break;
-    }
-    if (!whole || *at - start < 18)
-        return true;
-    char *digits = copy_bytes(source->text + start, *at - start + 1);
-    errno = 0;
-    (void)(*digits == '-' ? (unsigned long long)strtoll(digits, NULL, 10)
-                          : strtoull(digits, NULL, 10));
-    bool fits = errno == 0 || fail(error, "the integer %.40s does not fit in 64 bits", digits);
-    free(digits);
-    return fits || fail_at(source, start, error);
-}
-
-/* Counts the members that the text has. With `keys`, a table per open object,
-   it also stops at the first repeated key. */
-static bool scan(const struct source *source, struct name_table *keys, size_t *members,
-                 struct error *error)
-{
-    size_t depth = 0;
-    size_t string_start = 0;
-    size_t string_end = 0;
-    for (size_t at = 0; at < source->length; at++) {
-        char byte = source->text[at];
-        if (byte == '"' || byte == '\'') {
-            string_start = at + 1;
-            if (!skip_string(source, &at, error))
-                return false;
-            string_end = at;
-        } else if (byte == '-' || (byte >= '0' && byte <= '9')) {
-            if (!skip_number(source, &at, error))
-                return false;
-        } else if (byte == ':') {
-            ++*members;
-            size_t length = string_end - string_start;
-            size_t known = keys ? keys[depth].entries.count : 0;
-            if (keys && name_table_add(&keys[depth], source->text + string_start, length) < known) {
-                error_set(error, "the key \"%.*s\" is repeated", (int)length,
-                          source->text + string_start);
-                return fail_at(source, string_start - 1, error);
-            }
-        } else if (keys && byte == '{' && depth < MOST_NESTING) {
-            name_table_free(&keys[++depth]);
-        } else if (keys && byte == '}' && depth > 0) {
-            depth--;
-        }
-    }
-    return true;
-}
-
-static bool check_nothing_changed(const struct source *source, struct json_object *document,
-                                  struct error *error)
-{
-    size_t members = 0;
-    if (!scan(source, NULL, &members, error))
-        return false;
-    if (members == count_members(document))
-        return true;
     struct name_table keys[MOST_NESTING + 1] = {0};
-    if (scan(source, keys, &members, error))
-        error_set(error, "%s: a key is repeated, under two spellings", source->name);
+    error_set(error, "a key is repeated, under two spellings");
+    const char *fault = survey_text(text, length, keys, error).fault;
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         name_table_free(&keys[i]);
-    return false;
-}
-
-/* json-c checks few of its allocations: without memory it crashes, or cuts a string short. So
-   this first asks for the most that the document can take, by the sizes in json-c 0.16. */
-static void check_memory_suffices(const struct source *source)
-{
-    enum { PER_OBJECT = 800, PER_ARRAY = 400, PER_KEY = 220, PER_VALUE = 120, PER_BYTE = 4 };
-    size_t bytes = PER_OBJECT;
-    size_t at = 0;
-    size_t depth = 0;
-    bool in_string = false;
-    for (; at < source->length && depth <= MOST_NESTING; at++) {
-        char byte = source->text[at];
-        if (byte == '"') {
-            in_string = !in_string;
-        } else if (in_string) {
-            at += byte == '\\';
-        } else if (byte == ',' || byte == ':') {
-            bytes += byte == ',' ? PER_VALUE : PER_KEY;
-        } else if (byte == '{' || byte == '[') {
-            bytes += byte == '{' ? PER_VALUE + PER_OBJECT : PER_VALUE + PER_ARRAY;
-            depth++;
-        } else if ((byte == '}' || byte == ']') && --depth == 0) {
-            break;
-        }
-    }
-    void *volatile room = must_have(malloc(bytes + PER_BYTE * at));
-    free(room);
+    return fault ? fault : text;
 }
 
 static struct json_object *parse_valid_utf8(const char *text, size_t length, const char *name,
                                             struct error *error)
 {
-    struct source source = {text, length < INT_MAX ? length : INT_MAX, name};
-    check_memory_suffices(&source);
-    struct json_tokener *tokener = must_have(json_tokener_new_ex(MOST_NESTING));
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-    struct json_object *document = json_tokener_parse_ex(tokener, text, (int)source.length);
-    enum json_tokener_error status = json_tokener_get_error(tokener);
-    size_t end = json_tokener_get_parse_end(tokener);
-    json_tokener_free(tokener);
+    struct survey survey = survey_text(text, length, NULL, error);
+    void *volatile room = must_have(malloc(survey.tree_bytes));
+    free(room);
 
-    if (document && end >= length) {
-        if (check_nothing_changed(&source, document, error))
-            return document;
-        json_object_put(document);
-        return NULL;
-    }
+    struct json_tokener *tokener = must_have(json_tokener_new_ex(MOST_NESTING));
+    struct json_object *document =
+        json_tokener_parse_ex(tokener, text, length < INT_MAX ? (int)length : INT_MAX);
+    enum json_tokener_error status = json_tokener_get_error(tokener);
+    size_t parsed = json_tokener_get_parse_end(tokener);
+    json_tokener_free(tokener);
     if (status == json_tokener_error_depth)
         error_set(error, "nested deeper than the limit of %d", MOST_NESTING);
     else if (status == json_tokener_continue)
         error_set(error, "the JSON ends early; is the file cut short?");
-    else
+    else if (!document || parsed < length)
         error_set(error, "not JSON: %s",
-                  status == json_tokener_success ? "expected one object or array"
-                                                 : json_tokener_error_desc(status));
+                  status ? json_tokener_error_desc(status) : "expected one object or array");
+    if (!document || parsed < length)
+        survey.fault = text + parsed;
+    else if (!survey.fault && survey.members != count_members(document))
+        survey.fault = find_repeated_key(text, length, error);
+
+    if (!survey.fault)
+        return document;
     json_object_put(document);
-    (void)fail_at(&source, end, error);
+    size_t line = 1;
+    for (const char *at; (at = memchr(text, '\n', (size_t)(survey.fault - text))); line++)
+        text = at + 1;
+    error_prefix(error, "%s:%zu:%td", name, line, survey.fault - text + 1);
     return NULL;
 }
 
@@ -196,7 +155,7 @@ struct json_object *json_parse(const char *text, size_t length, const char *name
                                struct error *error)
 {
     if (!length || utf8_is_valid(text, length))
-        return parse_valid_utf8(text, length, name, error);
+        return parse_valid_utf8(length ? text : "", length, name, error);
     /* Mended now rather than when it is written, so that every check sees what will be kept. */
     struct buffer mended = {0};
     buffer_append_valid_utf8(&mended, text, length);
@@ -207,53 +166,29 @@ struct json_object *json_parse(const char *text, size_t length, const char *name
     return document;
 }
 
-/* Moves `*at` to the first comma or closing bracket outside the value that starts there. */
-static bool skip_value(const struct source *source, size_t *at)
-{
-    struct error ignored;
-    for (size_t depth = 0; *at < source->length; ++*at) {
-        char byte = source->text[*at];
-        bool closes = byte == '}' || byte == ']';
-        if (!depth && (closes || byte == ','))
-            return true;
-        if ((byte == '"' || byte == '\'') && !skip_string(source, at, &ignored))
-            return false;
-        depth = depth + (byte == '{' || byte == '[') - closes;
-    }
-    return false;
-}
-
-/* Moves `*at` past white space, and then past `word` if that comes next. */
-static bool take_word(const struct source *source, size_t *at, const char *word)
-{
-    while (*at < source->length && source->text[*at] && strchr(" \t\r\n", source->text[*at]))
-        ++*at;
-    size_t length = strlen(word);
-    bool found = source->length - *at >= length && memcmp(source->text + *at, word, length) == 0;
-    *at += found ? length : 0;
-    return found;
-}
-
 bool json_split_array(const char *text, size_t length, const char *key, struct buffer *others,
                       struct json_spans *items)
 {
-    struct source source = {text, length, ""};
-    char *quoted = format_text("\"%s\"", key);
-    size_t at = 0;
-    bool ok = take_word(&source, &at, "{");
-    while (ok && !take_word(&source, &at, quoted))
-        ok = skip_value(&source, &at) && take_word(&source, &at, ",");
-    free(quoted);
-    if (!ok || !take_word(&source, &at, ":") || !take_word(&source, &at, "["))
-        return false;
-    size_t first = at;
+    struct json_span token = {text, 0};
+    const char *end = text + length;
+    int depth = 0;
     do {
-        size_t start = at;
-        if (!skip_value(&source, &at))
+        if (!next_token(&token, end) || (depth += depth_change(token)) <= 0)
             return false;
-        *vector_push(items) = (struct json_span){text + start, at - start};
-    } while (take_word(&source, &at, ","));
-    buffer_append(others, text, first);
-    buffer_append(others, text + at, length - at);
-    return true;
+    } while (depth > 1 || token.length != strlen(key) + 2 ||
+             memcmp(token.text + 1, key, strlen(key)) != 0);
+    if (!next_token(&token, end) || *token.text != ':' || !next_token(&token, end) ||
+        *token.text != '[')
+        return false;
+    const char *start = token.text + 1;
+    buffer_append(others, text, (size_t)(start - text));
+    while (depth > 0 && next_token(&token, end)) {
+        depth += depth_change(token);
+        if (!depth || (depth == 1 && *token.text == ',')) {
+            *vector_push(items) = (struct json_span){start, (size_t)(token.text - start)};
+            start = token.text + 1;
+        }
+    }
+    buffer_append(others, token.text, (size_t)(end - token.text));
+    return !depth;
 }

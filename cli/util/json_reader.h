@@ -32,6 +32,12 @@ struct json_object *json_member(struct json_object *object, const char *key);
 
 bool json_is_number(struct json_object *value);
 
+/* 0 for anything but an array. */
+static inline size_t json_item_count(struct json_object *array)
+{
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
 /* Refuses anything but an object whose keys are all in the NULL-ended list. */
 bool json_check_keys(struct json_object *object, const char *const *known, struct error *error);
 #define JSON_KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})

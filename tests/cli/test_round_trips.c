@@ -1,6 +1,6 @@
 /* What is written reads back the same, on seeded random records and contracts. */
-#include "formats/format.h"
 #include "formats/input.h"
+#include "formats/table.h"
 #include "record/record_json.h"
 #include "support/random.h"
 #include "support/unit.h"

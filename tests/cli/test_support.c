@@ -100,12 +100,29 @@ TEST(json_that_would_be_misread_is_refused_with_its_place)
         {"[18446744073709551616]", "f:1:2: the integer 18446744073709551616 does not fit"},
         {"{} {}", "f:1:4: not JSON"},
         {"{\"a\": [1,", "ends early"},
+        {"[1,\n -9223372036854775809]", "f:2:2: the integer"},
+        {"{\"a\": 1, \"\\u0061\": 2}", "two spellings"},
+        {"[1,]", "f:1:4: not JSON"},
+        {"[1 /* 2 */]", "f:1:4: not JSON"},
         {"[\"a\\u0000b\"]", "NUL"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_null(json_parse(cases[i][0], strlen(cases[i][0]), "f", &error));
         assert_contains(error.message, cases[i][1]);
     }
+}
+
+TEST(json_keeps_accents_and_the_ends_of_its_numbers)
+{
+    const char *text = "{\"café\": \"\\\\u0000 日本\", \"most\": 18446744073709551615,"
+                       " \"odd\": [NaN, -Infinity, 100000000000000000000.5]}";
+    struct json_object *document = json_parse(text, strlen(text), "f", &error);
+    assert_string_equal(json_object_get_string(json_member(document, "café")), "\\u0000 日本");
+    assert_true(json_object_get_uint64(json_member(document, "most")) == UINT64_MAX);
+    assert_string_equal(
+        json_object_to_json_string_ext(json_member(document, "odd"), JSON_C_TO_STRING_PLAIN),
+        "[NaN,-Infinity,100000000000000000000.5]");
+    json_object_put(document);
 }
 
 TEST(utf16_and_crlf_become_plain_text)
@@ -128,6 +145,7 @@ int main(void)
         cmocka_unit_test(a_table_shows_control_characters_as_text),
         cmocka_unit_test(only_the_star_is_special_in_a_wildcard),
         cmocka_unit_test(json_that_would_be_misread_is_refused_with_its_place),
+        cmocka_unit_test(json_keeps_accents_and_the_ends_of_its_numbers),
         cmocka_unit_test(utf16_and_crlf_become_plain_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
