@@ -1,7 +1,7 @@
 /* tare convert: any readable input, or several merged, in another format. */
 #include "commands/command.h"
-#include "formats/format.h"
 #include "formats/input.h"
+#include "formats/table.h"
 #include "record/merge.h"
 #include "util/file.h"
 

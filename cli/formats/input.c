@@ -4,9 +4,8 @@
 
 #include "formats/core/log_text.h"
 #include "formats/core/text_parts.h"
-#include "formats/format.h"
 #include "formats/krabka/krabka.h"
-#include "record/record_json.h"
+#include "formats/table.h"
 #include "util/file.h"
 
 /* Leaves `*format` NULL where the content is to decide. */
@@ -126,9 +125,10 @@ static bool read_input(struct input *input, const struct format *format, struct 
 {
     if (format && !format->is_json)
         return read_as(format, input, record, error);
-    if ((!format || text_equals(format->name, "tare")) &&
-        record_parse_by_trial(input->text, input->length, record))
-        return true;
+    for (const struct format *const *row = formats; *row; row++)
+        if ((!format || format == *row) && (*row)->read_without_tree &&
+            (*row)->read_without_tree(input->text, input->length, record))
+            return true;
     struct error as_json;
     bool is_json = log_text_starts_as_json(input->text);
     if (is_json)
@@ -140,9 +140,9 @@ static bool read_input(struct input *input, const struct format *format, struct 
         json_object_put(input->document);
         return ok;
     }
-    /* The name only chooses whose message says what is wrong. */
-    if (!chosen && !is_json && text_ends_with(input->name, ".csv"))
-        chosen = format_find("csv", FORMAT_READ, error);
+    for (const struct format *const *row = formats; !chosen && !is_json && *row; row++)
+        if ((*row)->extension && text_ends_with(input->name, (*row)->extension))
+            chosen = *row;
     if (chosen && !chosen->is_json)
         return read_as(chosen, input, record, error);
     if (read_json_in_log(input, format, record, error))

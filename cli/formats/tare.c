@@ -1,5 +1,5 @@
 /* tare's own record, as a row of the table of formats. */
-#include "formats/format.h"
+#include "formats/core/format.h"
 #include "record/record_json.h"
 #include "rundir/run_directory.h"
 
@@ -29,6 +29,7 @@ const struct format tare_format = {
     .is_json = true,
     .detect_folder = is_run_directory,
     .read_folder = run_directory_read,
+    .read_without_tree = record_parse_by_trial,
     .detect = detect,
     .read = read_record,
     .write = write_record,

@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "formats/format.h"
 #include "formats/input.h"
+#include "formats/table.h"
 #include "record/record_json.h"
 #include "util/file.h"
 #include "util/timestamp.h"

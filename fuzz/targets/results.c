@@ -1,6 +1,6 @@
 /* A file of results in any format: detection, each reader, and every writer. */
-#include "formats/format.h"
 #include "formats/input.h"
+#include "formats/table.h"
 #include "fuzz.h"
 #include "record/record_json.h"
 

@@ -4,7 +4,7 @@
 #define TARE_FORMATS_CORE_IMPORT_H
 
 #include "formats/core/foreign_unit.h"
-#include "formats/format.h"
+#include "formats/core/format.h"
 
 /* Ends each qualifier in a list of them. */
 #define QUALIFIER_END "\x1f"

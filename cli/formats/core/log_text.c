@@ -3,7 +3,7 @@
 
 #include <ctype.h>
 
-#include "formats/writers.h"
+#include "formats/core/format.h"
 #include "util/file.h"
 
 /* What follows the ECMA-48 sequence that starts with the escape at `at`. */

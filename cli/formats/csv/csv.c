@@ -5,7 +5,7 @@
 #include "formats/core/lines.h"
 #include "formats/csv/csv_columns.h"
 #include "formats/csv/csv_number.h"
-#include "formats/writers.h"
+#include "formats/csv/csv_write.h"
 #include "util/bounds.h"
 #include "util/timestamp.h"
 #include "util/units.h"
@@ -307,6 +307,7 @@ static bool read_text(const struct input *input, struct record *record, struct e
 
 const struct format csv_format = {
     .name = "csv",
+    .extension = ".csv",
     .detect = csv_table_detect,
     .read = read_text,
     .write = csv_write_record,

@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "formats/csv/csv_number.h"
-#include "formats/writers.h"
+#include "formats/csv/csv_write.h"
 #include "util/units.h"
 
 enum { MOST_NOTES = 256 };

@@ -6,7 +6,6 @@
 
 #include "formats/core/lines.h"
 #include "formats/csv/csv_number.h"
-#include "formats/writers.h"
 #include "util/bounds.h"
 
 enum { SAMPLE_ROWS = 50, MOST_COLUMNS = 100000 };

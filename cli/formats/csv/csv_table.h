@@ -2,7 +2,7 @@
 #ifndef TARE_FORMATS_CSV_CSV_TABLE_H
 #define TARE_FORMATS_CSV_CSV_TABLE_H
 
-#include "formats/format.h"
+#include "formats/core/format.h"
 
 struct csv_row {
     size_t line; /* where it starts */

@@ -2,7 +2,7 @@
 #include <csv.h>
 
 #include "base/number.h"
-#include "formats/writers.h"
+#include "formats/csv/csv_write.h"
 #include "util/bounds.h"
 
 /* Columns that are written only where some trial needs them. */

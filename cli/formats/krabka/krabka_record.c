@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/json_writer.h"
-#include "formats/format.h"
+#include "formats/core/format.h"
 #include "formats/krabka/krabka.h"
 #include "record/record_json.h"
 #include "rundir/run_directory.h"

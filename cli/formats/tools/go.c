@@ -4,7 +4,7 @@
 
 #include "formats/core/suite_log.h"
 #include "formats/core/text_parts.h"
-#include "formats/writers.h"
+#include "formats/tools/go_write.h"
 
 enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
 

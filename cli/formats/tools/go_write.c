@@ -3,7 +3,7 @@
 
 #include "base/utf8.h"
 #include "formats/core/decimal.h"
-#include "formats/writers.h"
+#include "formats/tools/go_write.h"
 #include "util/units.h"
 
 /* Go's tools split lines at any of Unicode's spaces. */

@@ -1,7 +1,7 @@
-/* The formats that results are read from and written in. A format is one file that
-   defines a struct format, and one row of the table in format.c. */
-#ifndef TARE_FORMATS_FORMAT_H
-#define TARE_FORMATS_FORMAT_H
+/* What a format of results is: one file that defines a struct format, and one row of the
+   table in formats/table.c. */
+#ifndef TARE_FORMATS_CORE_FORMAT_H
+#define TARE_FORMATS_CORE_FORMAT_H
 
 #include "record/record.h"
 #include "util/json_reader.h"
@@ -16,11 +16,17 @@ struct input {
     struct text_parts *parts; /* gives the rest, where `text` is only the first part; else NULL */
 };
 
+/* How a CSV file that tare wrote starts. Its names are read back just as they are. */
+#define CSV_OWN_COLUMNS "cell,side,round,order"
+
 /* Readers fill an empty record. Any call may be NULL. */
 struct format {
     const char *name;
     bool is_json;
     bool reads_parts; /* its reader follows an input's `parts` */
+    /* Reads the whole text in less memory than its tree takes, or else leaves the record empty. */
+    bool (*read_without_tree)(const char *text, size_t length, struct record *record);
+    const char *extension; /* whose message says what is wrong with a file that shows no format */
     /* Whether the input is meant as this format, even if it then proves faulty. */
     bool (*detect)(const struct input *input);
     /* A text format's messages start "NAME:LINE". The caller puts the name before a JSON
@@ -31,16 +37,5 @@ struct format {
     /* Warns on standard error of what the format has no place for. */
     bool (*write)(const struct record *record, struct buffer *out, struct error *error);
 };
-
-/* In the order that they are tried; NULL ends the list. */
-extern const struct format *const formats[];
-
-enum format_use { FORMAT_READ, FORMAT_WRITE };
-
-/* NULL, with an error that lists the formats that serve that use. */
-const struct format *format_find(const char *name, enum format_use use, struct error *error);
-
-/* "tare, hyperfine, …"; the caller frees it. */
-char *format_list_names(enum format_use use);
 
 #endif
