@@ -226,7 +226,7 @@ void account_open(void)
     static struct probe_record_type threads = {.probe = HEAP_PROBE_NAME,
                                                .part = HEAP_PART_THREADS,
                                                .word_count = HEAP_THREAD_WORDS,
-                                               .sharded = true};
+                                               .striped = true};
     static struct probe_record_type process = {
         .probe = HEAP_PROBE_NAME, .part = HEAP_PART_PROCESS, .word_count = HEAP_PROCESS_WORDS};
     /* Destructors run in the order of their keys, and this one must come before the one with

@@ -56,7 +56,7 @@ void help_write_command(struct buffer *out, const struct command *command, bool 
         table_add(&table, "--help-all");
         table_printf(&table, "show %zu more flag%s", hidden, plural(hidden));
     }
-    if (table.cells.length) {
+    if (table.fields.length) {
         table_finish(&table, out);
         buffer_append_char(out, '\n');
     }

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "segment/folder.h"
+#include "os/segment_folder.h"
 #include "util/memory.h"
 
 enum { MAPPING_SLACK = 4 << 20, MAPPING_ATTEMPTS = 4 };

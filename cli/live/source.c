@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "live/mapped_segment.h"
-#include "segment/folder.h"
+#include "os/segment_folder.h"
 #include "util/file.h"
 
 enum { ANY_PID = -1, OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };

@@ -1,17 +1,19 @@
-/* SHA-256 digests, from libmd. */
+/* SHA-256 digests, from the library's. */
 #include "util/digest.h"
 
-#include <sha2.h>
-#include <stdint.h>
+#include "os/files.h"
 
 struct digest digest_bytes(const void *bytes, size_t length)
 {
     struct digest digest;
-    SHA256Data(bytes, length, digest.hex);
+    struct sha256 hash;
+    sha256_begin(&hash);
+    sha256_add(&hash, bytes, length);
+    sha256_finish(&hash, digest.hex);
     return digest;
 }
 
 bool digest_file(const char *path, struct digest *digest, struct error *error)
 {
-    return SHA256File(path, digest->hex) || fail_errno(error, "can't read %s", path);
+    return file_sha256(path, digest->hex) || fail_errno(error, "can't read %s", path);
 }

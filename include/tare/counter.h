@@ -1,4 +1,4 @@
-/* Counters: totals that only rise. Each thread adds to a cell of its own, with no
+/* Counters: totals that only rise. Each thread adds to a total of its own, with no
    lock and no atomic read-modify-write. */
 #ifndef TARE_COUNTER_H
 #define TARE_COUNTER_H

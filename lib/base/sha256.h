@@ -1,4 +1,4 @@
-/* SHA-256 for a ledger's corpus. libtare links only libc, so it can't borrow the tool's. */
+/* SHA-256, for the library and the tool. libtare links only libc, so it can't borrow one. */
 #ifndef TARE_BASE_SHA256_H
 #define TARE_BASE_SHA256_H
 

@@ -7,8 +7,8 @@ enum { MOST_COLUMNS = 32, GAP = 2 };
 
 void table_add(struct table *table, const char *text)
 {
-    buffer_append_printable(&table->cells, text);
-    buffer_append_char(&table->cells, '\0');
+    buffer_append_printable(&table->fields, text);
+    buffer_append_char(&table->fields, '\0');
 }
 
 void table_add_list(struct table *table, const char *const *texts)
@@ -19,47 +19,47 @@ void table_add_list(struct table *table, const char *const *texts)
 
 void table_printf(struct table *table, const char *format, ...)
 {
-    struct buffer cell = {0};
+    struct buffer field = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&cell, format, arguments);
+    buffer_vprintf(&field, format, arguments);
     va_end(arguments);
-    table_add(table, buffer_text(&cell));
-    table->cells.failed |= cell.failed;
-    buffer_free(&cell);
+    table_add(table, buffer_text(&field));
+    table->fields.failed |= field.failed;
+    buffer_free(&field);
 }
 
 void table_finish(struct table *table, struct buffer *out)
 {
     size_t columns = strnlen(table->alignment, MOST_COLUMNS);
     size_t widths[MOST_COLUMNS] = {0};
-    const char *first = buffer_text(&table->cells);
-    const char *end = first + (columns ? table->cells.length : 0);
+    const char *first = buffer_text(&table->fields);
+    const char *end = first + (columns ? table->fields.length : 0);
     size_t column = 0;
-    for (const char *cell = first; cell < end; cell += strlen(cell) + 1) {
-        if (utf8_width(cell) > widths[column])
-            widths[column] = utf8_width(cell);
+    for (const char *field = first; field < end; field += strlen(field) + 1) {
+        if (utf8_width(field) > widths[column])
+            widths[column] = utf8_width(field);
         column = (column + 1) % columns;
     }
     column = 0;
     size_t owed = table->indent; /* spaces are written late, so that no line ends in them */
-    for (const char *cell = first; cell < end;) {
-        size_t padding = widths[column] - utf8_width(cell);
+    for (const char *field = first; field < end;) {
+        size_t padding = widths[column] - utf8_width(field);
         size_t before = table->alignment[column] == 'r' ? padding : 0;
-        if (*cell) {
+        if (*field) {
             buffer_repeat(out, ' ', owed + before);
-            buffer_append_text(out, cell);
+            buffer_append_text(out, field);
             owed = padding - before + GAP;
         } else if (padding) {
             owed += padding + GAP;
         }
-        cell += strlen(cell) + 1;
-        if (++column == columns || cell >= end) {
+        field += strlen(field) + 1;
+        if (++column == columns || field >= end) {
             buffer_append_char(out, '\n');
             column = 0;
             owed = table->indent;
         }
     }
-    out->failed |= table->cells.failed;
-    buffer_free(&table->cells);
+    out->failed |= table->fields.failed;
+    buffer_free(&table->fields);
 }

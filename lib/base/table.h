@@ -1,4 +1,4 @@
-/* Aligned columns of text for a terminal or a log. Cells are escaped as they
+/* Aligned columns of text for a terminal or a log. Fields are escaped as they
    are added, and never cut. */
 #ifndef TARE_BASE_TABLE_H
 #define TARE_BASE_TABLE_H
@@ -9,15 +9,15 @@
 struct table {
     const char *alignment; /* a letter per column: 'l' or 'r' */
     unsigned indent;
-    struct buffer cells; /* each ends in a NUL */
+    struct buffer fields; /* each ends in a NUL */
 };
 
-/* Adds the next cell; rows fill from left to right. */
+/* Adds the next field; rows fill from left to right. */
 void table_add(struct table *table, const char *text);
 void table_printf(struct table *table, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Adds several cells at once. */
+/* Adds several fields at once. */
 #define table_add_all(table, ...) table_add_list(table, (const char *const[]){__VA_ARGS__, NULL})
 void table_add_list(struct table *table, const char *const *texts);
 

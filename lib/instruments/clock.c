@@ -2,11 +2,8 @@
    their way, so that nothing ever waits for it. */
 #include "instruments/clock.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "instruments/library.h"
-#include "segment/settings.h"
+#include "os/settings.h"
 
 enum {
     CALIBRATION_NS = 20000000,
@@ -24,27 +21,10 @@ static struct reading {
     uint64_t cycles;
 } first_reading;
 
-/* The kernel has checked that its clock source is steady, and the same on every core. */
-static bool kernel_trusts_cycles(void)
+static bool may_use_cycles(void)
 {
-#if defined(__x86_64__)
-    const char *wanted = "tsc\n";
-#elif defined(__aarch64__)
-    const char *wanted = "arch_sys_counter\n";
-#else
-    const char *wanted = "no clock source";
-#endif
     const char *chosen = setting_text("TARE_CLOCK");
-    if (chosen && strcmp(chosen, "monotonic") == 0)
-        return false;
-    char source[32] = "";
-    int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                    O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t length = read(file, source, sizeof source - 1);
-    close(file);
-    return length > 0 && strcmp(source, wanted) == 0;
+    return (!chosen || strcmp(chosen, "monotonic") != 0) && kernel_trusts_cycles();
 }
 
 static bool read_both_clocks(struct reading *reading)
@@ -64,7 +44,7 @@ static bool read_both_clocks(struct reading *reading)
 /* Returns when it is next due. */
 static uint64_t calibrate(uint64_t now_ns)
 {
-    if (!first_reading.ns && !kernel_trusts_cycles())
+    if (!first_reading.ns && !may_use_cycles())
         return UINT64_MAX;
     struct reading reading;
     if (!read_both_clocks(&reading))

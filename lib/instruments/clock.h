@@ -9,19 +9,6 @@
 /* Nanoseconds per cycle, times 2^32; 0 while the cycle counter is not in use. */
 extern uint64_t cycle_scale __attribute__((visibility("hidden")));
 
-static inline uint64_t read_cycles(void)
-{
-#if defined(__x86_64__)
-    return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-    uint64_t cycles;
-    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(cycles));
-    return cycles;
-#else
-    return 0;
-#endif
-}
-
 /* CLOCK_MONOTONIC; on the way it calibrates the cycle counter when that is due. */
 uint64_t calibrating_ns(void);
 

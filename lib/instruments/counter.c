@@ -6,7 +6,7 @@
 #include <tare/counter.h>
 
 #include "instruments/labels.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 
 tare_counter tare_counter_new(const char *name, const char *help)
 {
@@ -20,9 +20,9 @@ tare_counter tare_counter_with(tare_family *family, const char *const *values, s
 
 void tare_counter_add(tare_counter counter, uint64_t amount)
 {
-    struct cell *cell = shard_cell(counter.id, KIND_COUNTER);
-    if (cell)
-        STORE_RELEASE(cell->words, saturating_add(LOAD_RELAXED(cell->words), amount));
+    struct stripe *stripe = shelf_stripe(counter.id, KIND_COUNTER);
+    if (stripe)
+        STORE_RELEASE(stripe->words, saturating_add(LOAD_RELAXED(stripe->words), amount));
 }
 
 /* The inline code can't call tare_counter_add: within it, that name means itself. */
@@ -44,9 +44,9 @@ void tare_double_counter_add(tare_double_counter counter, double amount)
 {
     if (!(amount >= 0 && amount <= DBL_MAX))
         return;
-    struct cell *cell = shard_cell(counter.id, KIND_DOUBLE_COUNTER);
-    if (!cell)
+    struct stripe *stripe = shelf_stripe(counter.id, KIND_DOUBLE_COUNTER);
+    if (!stripe)
         return;
-    double total = double_from_word(LOAD_RELAXED(cell->words)) + amount;
-    STORE_RELEASE(cell->words, word_from_double(total < DBL_MAX ? total : DBL_MAX));
+    double total = double_from_word(LOAD_RELAXED(stripe->words)) + amount;
+    STORE_RELEASE(stripe->words, word_from_double(total < DBL_MAX ? total : DBL_MAX));
 }

@@ -5,6 +5,7 @@
 #include "instruments/label_table.h"
 #include "instruments/labels.h"
 #include "instruments/library.h"
+#include "os/self.h"
 #include "snapshot/names.h"
 
 static_assert((int)TARE_KIND_COUNTER == (int)KIND_COUNTER &&

@@ -1,10 +1,9 @@
 /* Saves the values that outlive a fork, and restores them in the child. */
 #include "instruments/fork.h"
 
-#include <sys/mman.h>
-
 #include "instruments/published.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
+#include "os/pages.h"
 
 /* For each series, a saved_series, then its words, then its published value. */
 struct saved_series {
@@ -31,7 +30,7 @@ static size_t save_series(const struct entry *entry, struct saved_series *place)
 {
     const struct tare_family *family = entry->family;
     bool is_ring = family->kind == KIND_GAUGE_HISTOGRAM;
-    size_t words = is_ring ? family->bound_count + 1 : entry->shared ? cell_words(family) : 0;
+    size_t words = is_ring ? family->bound_count + 1 : entry->shared ? stripe_words(family) : 0;
     const struct published_block *value =
         kind_is_probe(family->kind) ? published_current(entry_record(entry)) : NULL;
     struct saved_series fixed = {entry->key, (uint32_t)words, value != NULL,
@@ -41,10 +40,10 @@ static size_t save_series(const struct entry *entry, struct saved_series *place)
 
     *place = fixed;
     if (is_ring) {
-        while (!ring_try_read(entry->shared->cell->words, place->rest, words))
+        while (!ring_try_read(entry->shared->stripe->words, place->rest, words))
             ; /* other threads may still be writing */
     } else if (entry->shared) {
-        words_load(place->rest, entry->shared->cell->words, words);
+        words_load(place->rest, entry->shared->stripe->words, words);
     }
     if (value)
         memcpy(place->rest + words, value->bytes, value->size);
@@ -65,7 +64,7 @@ static size_t save_all(unsigned char *bytes)
 static void discard(void)
 {
     if (saved.bytes)
-        munmap(saved.bytes, saved.size);
+        pages_unmap(saved.bytes, saved.size);
     saved.bytes = NULL;
     saved.failed = false;
 }
@@ -90,16 +89,16 @@ void fork_resume_parent(void)
 
 void fork_resume_child(void)
 {
-    shards_abandon();
+    shelves_abandon();
     registry_close();
 }
 
 static bool restore_series(const struct entry *entry, const struct saved_series *series)
 {
     if (entry->family->kind == KIND_GAUGE_HISTOGRAM)
-        ring_publish(entry->shared->cell->words, series->rest, series->word_count);
+        ring_publish(entry->shared->stripe->words, series->rest, series->word_count);
     else if (entry->shared)
-        words_store(entry->shared->cell->words, series->rest, (size_t)series->word_count * 8);
+        words_store(entry->shared->stripe->words, series->rest, (size_t)series->word_count * 8);
     return !series->has_value ||
            published_replace(entry_record(entry), series->rest + series->word_count,
                              series->value_size);

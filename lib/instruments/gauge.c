@@ -2,12 +2,12 @@
 #include <tare/gauge.h>
 
 #include "instruments/labels.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 
 static inline uint64_t *gauge_word(uint64_t key, enum series_kind kind)
 {
-    struct shared_cell *shared = shard_cell(key, kind);
-    return shared ? shared->cell->words : NULL;
+    struct shared_stripe *shared = shelf_stripe(key, kind);
+    return shared ? shared->stripe->words : NULL;
 }
 
 static inline void set_word(uint64_t key, enum series_kind kind, uint64_t value)
@@ -19,7 +19,7 @@ static inline void set_word(uint64_t key, enum series_kind kind, uint64_t value)
 
 static inline uint64_t get_word(uint64_t key, enum series_kind kind)
 {
-    /* The thread's table may still lead to the cell of a series that has been removed. */
+    /* The thread's table may still lead to the stripe of a series that has been removed. */
     const uint64_t *word = entry_of(key) ? gauge_word(key, kind) : NULL;
     return word ? LOAD_ACQUIRE(word) : 0;
 }

@@ -4,7 +4,7 @@
 #include "base/vector.h"
 #include "instruments/labels.h"
 #include "instruments/library.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 #include "segment/buckets.h"
 #include "snapshot/names.h"
 
@@ -79,17 +79,17 @@ tare_gauge_histogram tare_gauge_histogram_with(tare_family *family, const char *
     return (tare_gauge_histogram){family_lookup(family, KIND_GAUGE_HISTOGRAM, values, count)};
 }
 
-static void publish(struct shared_cell *shared, const uint64_t *counts)
+static void publish(struct shared_stripe *shared, const uint64_t *counts)
 {
     pthread_mutex_lock(&shared->writer_lock);
-    ring_publish(shared->cell->words, counts, shared->family->bound_count + 1);
+    ring_publish(shared->stripe->words, counts, shared->family->bound_count + 1);
     pthread_mutex_unlock(&shared->writer_lock);
 }
 
 void tare_gauge_histogram_observe(tare_gauge_histogram histogram, const uint64_t *values,
                                   size_t value_count)
 {
-    struct shared_cell *shared = shard_cell(histogram.id, KIND_GAUGE_HISTOGRAM);
+    struct shared_stripe *shared = shelf_stripe(histogram.id, KIND_GAUGE_HISTOGRAM);
     if (!shared)
         return;
     tare_bounds bounds = {shared->family->bounds, shared->family->bound_count};
@@ -101,7 +101,7 @@ void tare_gauge_histogram_observe(tare_gauge_histogram histogram, const uint64_t
 bool tare_gauge_histogram_set(tare_gauge_histogram histogram, const uint64_t *counts,
                               size_t bucket_count)
 {
-    struct shared_cell *shared = shard_cell(histogram.id, KIND_GAUGE_HISTOGRAM);
+    struct shared_stripe *shared = shelf_stripe(histogram.id, KIND_GAUGE_HISTOGRAM);
     if (!shared || !check_length(shared->family->bound_count, counts, bucket_count))
         return false;
     publish(shared, counts);

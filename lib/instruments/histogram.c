@@ -7,7 +7,7 @@
 
 #include "instruments/clock.h"
 #include "instruments/labels.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 #include "segment/buckets.h"
 
 /* On x86-64 the inline code relies on atomic 16-byte stores, which come with AVX. */
@@ -33,7 +33,7 @@ static bool inline_code_is_safe(void)
 static void announce_maximum(struct histogram_writer *writer, uint64_t value, uint64_t weight,
                              uint64_t count)
 {
-    struct histogram_words *words = (struct histogram_words *)writer->cell->words;
+    struct histogram_words *words = (struct histogram_words *)writer->stripe->words;
     uint64_t announcement[ANNOUNCEMENT_WORDS] = {
         [ANNOUNCED_VALUE] = value, [ANNOUNCED_WEIGHT] = weight, [ANNOUNCED_COUNT] = count};
     ring_publish(words->announcements, announcement, ANNOUNCEMENT_WORDS);
@@ -45,12 +45,12 @@ static void announce_maximum(struct histogram_writer *writer, uint64_t value, ui
 __attribute__((noinline)) static void record_weighted(uint64_t key, uint64_t value, uint64_t weight,
                                                       enum series_kind kind)
 {
-    struct histogram_writer *writer = weight ? shard_cell(key, kind) : NULL;
+    struct histogram_writer *writer = weight ? shelf_stripe(key, kind) : NULL;
     if (!writer)
         return;
     size_t number = histogram_bucket(writer->bounds, writer->bound_count, value);
     struct bucket_range *range = writer_range(writer, number / RANGE_BUCKETS);
-    if (!range && !(range = shard_add_range(writer, number / RANGE_BUCKETS)))
+    if (!range && !(range = shelf_add_range(writer, number / RANGE_BUCKETS)))
         return;
     struct bucket_words *bucket = &range->buckets[number % RANGE_BUCKETS];
     uint64_t before = LOAD_RELAXED(&bucket->count) & ~TARE_SUM_IS_SPARE_;

@@ -4,7 +4,7 @@
 
 #include "instruments/labels.h"
 #include "instruments/library.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 
 /* In a page that is half full, all of these fail once in four billion requests. */
 enum { ATTEMPTS = 32 };
@@ -23,7 +23,7 @@ tare_in_flight tare_in_flight_with(tare_family *family, const char *const *value
     return (tare_in_flight){family_lookup(family, KIND_IN_FLIGHT, values, count)};
 }
 
-static bool take_place(struct shared_cell *shared, unsigned page, tare_request *request)
+static bool take_place(struct shared_stripe *shared, unsigned page, tare_request *request)
 {
     uint64_t *starts = shared->pages[page];
     uint64_t choice = last_choice ? last_choice : (uintptr_t)&last_choice * 0x9e3779b97f4a7c15U;
@@ -42,7 +42,7 @@ static bool take_place(struct shared_cell *shared, unsigned page, tare_request *
 }
 
 /* True if the tracker now has more than `page_count` pages, whoever added one. */
-static bool add_page(struct shared_cell *shared, unsigned page_count)
+static bool add_page(struct shared_stripe *shared, unsigned page_count)
 {
     if (page_count == IN_FLIGHT_PAGES || !library_lock())
         return false;
@@ -50,7 +50,7 @@ static bool add_page(struct shared_cell *shared, unsigned page_count)
         uint64_t *page = arena_allocate(&registry.values, page_slots(page_count) * 8);
         if (page) {
             shared->pages[page_count] = page;
-            STORE_RELEASE(&shared->cell->words[page_count], segment_offset_of(page));
+            STORE_RELEASE(&shared->stripe->words[page_count], segment_offset_of(page));
             STORE_RELEASE(&shared->page_count, page_count + 1);
         }
     }
@@ -61,7 +61,7 @@ static bool add_page(struct shared_cell *shared, unsigned page_count)
 
 tare_request tare_in_flight_begin(tare_in_flight tracker)
 {
-    struct shared_cell *shared = shard_cell(tracker.id, KIND_IN_FLIGHT);
+    struct shared_stripe *shared = shelf_stripe(tracker.id, KIND_IN_FLIGHT);
     if (!shared)
         return (tare_request){0};
     tare_request request = {.tracker = tracker, .began_ = monotonic_ns()};
@@ -77,7 +77,8 @@ tare_request tare_in_flight_begin(tare_in_flight tracker)
 
 void tare_in_flight_end(tare_request *request)
 {
-    struct shared_cell *shared = request ? shard_cell(request->tracker.id, KIND_IN_FLIGHT) : NULL;
+    struct shared_stripe *shared =
+        request ? shelf_stripe(request->tracker.id, KIND_IN_FLIGHT) : NULL;
     if (!shared)
         return;
     uint64_t page = request->place_ >> 32;

@@ -1,7 +1,7 @@
 /* Adds series to a family's table and takes them out. It is never more than half full. */
 #include "instruments/label_table.h"
 
-#include <sys/mman.h>
+#include "os/pages.h"
 
 enum { OWN_PAGES_SIZE = 16 << 10 };
 
@@ -43,7 +43,7 @@ static bool make_room(struct tare_family *family)
     STORE_RELEASE(&family->table, table);
     /* A search that is still in the old table then finds it empty, and tries again. */
     if (table_size(place_count) >= OWN_PAGES_SIZE)
-        madvise(old, table_size(place_count), MADV_DONTNEED);
+        pages_empty(old, table_size(place_count));
     return true;
 }
 

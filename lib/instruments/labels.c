@@ -2,12 +2,12 @@
    and removes and lists them. */
 #include "instruments/labels.h"
 
-#include <sys/mman.h>
 #include <tare/counter.h>
 
 #include "base/utf8.h"
 #include "instruments/label_table.h"
 #include "instruments/library.h"
+#include "os/pages.h"
 
 #define OVERFLOW_VALUE "__overflow__"
 
@@ -204,7 +204,7 @@ ptrdiff_t tare_family_retain(tare_family *family, const char *const *values, siz
     unsigned char *kept = pages_map(size);
     ptrdiff_t removed = kept ? retain(family, values, count, kept) : -1;
     if (kept)
-        munmap(kept, size);
+        pages_unmap(kept, size);
     else
         library_fail(OUT_OF_MEMORY);
     library_unlock();
@@ -257,6 +257,6 @@ bool tare_family_each(tare_family *family,
         labels_split(copy + at + 1, family->label_count, values);
         visit(values, family->label_count, context);
     }
-    munmap(copy, size);
+    pages_unmap(copy, size);
     return true;
 }

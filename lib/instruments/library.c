@@ -3,13 +3,11 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/vector.h"
 #include "instruments/fork.h"
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holder_errno;
@@ -40,25 +38,14 @@ bool library_fail(const char *format, ...)
     return false;
 }
 
-/* Until the child has left its parent's segment, a handler there would count for the parent.
-   Faults stay open, since blocking one ends the process. */
-void hold_back_signals(sigset_t *before)
-{
-    static const int faults[] = {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-    sigset_t held;
-    sigfillset(&held);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&held, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &held, before);
-}
-
+/* Until the child has left its parent's segment, a signal handler would count for the parent. */
 static void prepare_to_fork(void)
 {
     sigset_t before;
     hold_back_signals(&before);
     locked_for_fork = library_lock();
     if (!locked_for_fork) {
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
+        restore_signals(&before);
         return;
     }
     mask_before_fork = before;
@@ -69,7 +56,7 @@ static void finish_fork(void)
 {
     sigset_t before = mask_before_fork;
     library_unlock();
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    restore_signals(&before);
 }
 
 static void resume_in_parent(void)
@@ -93,7 +80,7 @@ static void resume_in_child(void)
 static void install_hooks(void)
 {
     pthread_atfork(prepare_to_fork, resume_in_parent, resume_in_child);
-    STORE_RELEASE(&has_thread_exit_key, pthread_key_create(&thread_exit_key, shard_release) == 0);
+    STORE_RELEASE(&has_thread_exit_key, pthread_key_create(&thread_exit_key, shelf_release) == 0);
 }
 
 bool library_lock(void)
@@ -127,10 +114,10 @@ void library_on_fork(void (*prepare)(void), void (*parent)(void), void (*child)(
     pthread_atfork(prepare, parent, child);
 }
 
-void library_watch_thread(void *shard)
+void library_watch_thread(void *shelf)
 {
     if (LOAD_RELAXED(&has_thread_exit_key))
-        pthread_setspecific(thread_exit_key, shard);
+        pthread_setspecific(thread_exit_key, shelf);
 }
 
 /* libtare-heap defines this, and counts nothing on a thread while its steps add up to

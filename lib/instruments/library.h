@@ -2,8 +2,9 @@
 #ifndef TARE_INSTRUMENTS_LIBRARY_H
 #define TARE_INSTRUMENTS_LIBRARY_H
 
-#include <signal.h>
 #include <stdbool.h>
+
+#include "os/threads.h"
 
 /* Static TLS is scarce in a library that is loaded late, so keep these few and small. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -24,11 +25,8 @@ void library_unlock(void);
    before the library takes its lock, and `child` after it has left the parent's segment. */
 void library_on_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
 
-/* Blocks every signal but the faults, on this thread. */
-void hold_back_signals(sigset_t *before);
-
-/* Has shard_release called when this thread exits. Under the lock. */
-void library_watch_thread(void *shard);
+/* Has shelf_release called when this thread exits. Under the lock. */
+void library_watch_thread(void *shelf);
 
 /* Bracket the library's own use of malloc, so that libtare-heap can leave it out. They
    nest. Creating instruments and recording never call malloc; snapshots do. */

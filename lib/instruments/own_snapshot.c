@@ -6,6 +6,7 @@
 
 #include "instruments/library.h"
 #include "instruments/registry.h"
+#include "os/files.h"
 #include "snapshot/reader.h"
 #include "snapshot/write.h"
 
@@ -114,7 +115,7 @@ bool tare_snapshot_write(tare_snapshot *snapshot, tare_format format, FILE *stre
                  fflush(stream) != 0)) {
         char reason[80];
         done =
-            library_fail("can't write the snapshot: %s", strerror_r(errno, reason, sizeof reason));
+            library_fail("can't write the snapshot: %s", errno_text(errno, reason, sizeof reason));
     }
     own_allocations_begin();
     buffer_free(&text);

@@ -13,7 +13,7 @@ static struct tare_family *family_for(struct probe_record_type *type)
     struct tare_family *family = arena_allocate(&registry.lasting, sizeof *family + text_size);
     if (!family)
         return NULL;
-    family->kind = type->sharded ? KIND_PROBE_SHARDED : KIND_PROBE_SHARED;
+    family->kind = type->striped ? KIND_PROBE_STRIPED : KIND_PROBE_SHARED;
     family->text = memcpy(family + 1, type->probe, text_size - 1);
     family->text_size = text_size;
     family->probe_part = type->part;
@@ -78,14 +78,14 @@ bool probe_record_publish(uint64_t key, const void *bytes, size_t size)
     return published;
 }
 
-static void sum_cells(const struct entry *entry, uint64_t *sums)
+static void sum_stripes(const struct entry *entry, uint64_t *sums)
 {
     size_t count = entry->family->probe_words;
     memset(sums, 0, count * 8);
-    for (const struct cell *cell = segment_at(entry_record(entry)->first_cell); cell;
-         cell = segment_at(pair_offset(cell->next_and_size))) {
+    for (const struct stripe *stripe = segment_at(entry_record(entry)->first_stripe); stripe;
+         stripe = segment_at(pair_offset(stripe->next_and_size))) {
         uint64_t words[PROBE_WORD_LIMIT];
-        while (!ring_try_read(cell->words, words, count))
+        while (!ring_try_read(stripe->words, words, count))
             ; /* its thread is still adding */
         for (size_t i = 0; i < count; i++)
             sums[i] = saturating_add(sums[i], words[i]);
@@ -98,9 +98,9 @@ bool probe_record_read(uint64_t key, uint64_t *words)
         return false;
     const struct entry *entry = open_entry(key);
     if (entry && entry->shared)
-        words_load(words, entry->shared->cell->words, entry->family->probe_words);
+        words_load(words, entry->shared->stripe->words, entry->family->probe_words);
     else if (entry)
-        sum_cells(entry, words);
+        sum_stripes(entry, words);
     library_unlock();
     return entry != NULL;
 }

@@ -1,7 +1,7 @@
 /* What a probe (stage, engine, checkpoint, heap) keeps in the segment: named records,
    which its probe_type decodes (snapshot/probe.h).
 
-   A record has up to PROBE_WORD_LIMIT words, sharded or shared as its type says, and
+   A record has up to PROBE_WORD_LIMIT words, striped or shared as its type says, and
    beside them one published value of any length. It is known by a key, like a series:
    0 if its creation failed, and harmless to use then or after its removal. Two records
    may have one name. None of these calls uses malloc or changes errno, and any thread
@@ -10,7 +10,7 @@
 #ifndef TARE_INSTRUMENTS_PROBE_RECORD_H
 #define TARE_INSTRUMENTS_PROBE_RECORD_H
 
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 
 /* One static object, not const, for each shape of record that a probe has. */
 struct probe_record_type {
@@ -19,9 +19,9 @@ struct probe_record_type {
     uint32_t word_count;
     /* Each thread adds to words of its own, and a reader sums them. Otherwise all threads
        share the words, as they do a gauge. */
-    bool sharded;
+    bool striped;
     /* A forked child has the record either way, under the same key. With this it also
-       keeps the shared words and the published value; sharded words start from zero. */
+       keeps the shared words and the published value; striped words start from zero. */
     bool kept_on_fork;
     struct tare_family *family; /* leave NULL */
 };
@@ -38,32 +38,32 @@ void probe_record_remove(uint64_t key);
    and hold that across fork with library_on_fork. */
 bool probe_record_publish(uint64_t key, const void *bytes, size_t size);
 
-/* Adds to each word of a sharded record, saturating; a reader sees them change together.
+/* Adds to each word of a striped record, saturating; a reader sees them change together.
    `word_count` must be the type's, and should be a constant. No lock after a thread's
    first touch. */
 static inline void probe_record_add(uint64_t key, const uint64_t *amounts, size_t word_count)
 {
-    struct cell *cell = shard_cell(key, KIND_PROBE_SHARDED);
-    if (cell)
-        ring_add(cell->words, amounts, word_count, word_count);
+    struct stripe *stripe = shelf_stripe(key, KIND_PROBE_STRIPED);
+    if (stripe)
+        ring_add(stripe->words, amounts, word_count, word_count);
 }
 
 /* For words that need not change together, which is cheaper: the calling thread's own
-   words of a sharded record, to be changed with STORE_RELEASE. A reader's sums saturate.
+   words of a striped record, to be changed with STORE_RELEASE. A reader's sums saturate.
    Use this or probe_record_add on a record, not both. NULL for a failed key.
    The pointer lasts while the record does, until this thread exits or the process forks. */
 static inline uint64_t *probe_record_own_words(uint64_t key)
 {
-    struct cell *cell = shard_cell(key, KIND_PROBE_SHARDED);
-    return cell ? cell->words + bank_start(0, 0) : NULL;
+    struct stripe *stripe = shelf_stripe(key, KIND_PROBE_STRIPED);
+    return stripe ? stripe->words + bank_start(0, 0) : NULL;
 }
 
 /* The words of a shared record, for atomic operations, or NULL for a failed key. Fetch
    them for each use: that takes no lock after a thread's first touch. */
 static inline uint64_t *probe_record_shared_words(uint64_t key)
 {
-    struct shared_cell *shared = shard_cell(key, KIND_PROBE_SHARED);
-    return shared ? shared->cell->words : NULL;
+    struct shared_stripe *shared = shelf_stripe(key, KIND_PROBE_SHARED);
+    return shared ? shared->stripe->words : NULL;
 }
 
 /* Locks. Fills `words` with the type's word_count sums over the threads, or with the

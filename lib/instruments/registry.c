@@ -9,48 +9,48 @@ struct registry registry = {
     .labels = {.take_chunk = lasting_chunk},
 };
 
-size_t cell_words(const struct tare_family *family)
+size_t stripe_words(const struct tare_family *family)
 {
-    return kind_cell_words(family->kind, family->bound_count, family->probe_words);
+    return kind_stripe_words(family->kind, family->bound_count, family->probe_words);
 }
 
-struct cell *cell_add(struct arena *arena, const struct entry *entry, uint64_t key)
+struct stripe *stripe_add(struct arena *arena, const struct entry *entry, uint64_t key)
 {
-    size_t size = sizeof(struct cell) + cell_words(entry->family) * 8;
-    struct cell *cell = arena_allocate(arena, size);
-    if (!cell)
+    size_t size = sizeof(struct stripe) + stripe_words(entry->family) * 8;
+    struct stripe *stripe = arena_allocate(arena, size);
+    if (!stripe)
         return NULL;
     struct series_record *record = entry_record(entry);
-    STORE_RELEASE(&cell->key, key);
-    STORE_RELEASE(&cell->next_and_size, pair_make(record->first_cell, size));
-    STORE_RELEASE(&record->first_cell, segment_offset_of(cell));
-    return cell;
+    STORE_RELEASE(&stripe->key, key);
+    STORE_RELEASE(&stripe->next_and_size, pair_make(record->first_stripe, size));
+    STORE_RELEASE(&record->first_stripe, segment_offset_of(stripe));
+    return stripe;
 }
 
-void cell_free(struct arena *arena, struct cell *cell)
+void stripe_free(struct arena *arena, struct stripe *stripe)
 {
-    arena_free(arena, cell, pair_high(cell->next_and_size));
+    arena_free(arena, stripe, pair_high(stripe->next_and_size));
 }
 
-static size_t shared_cell_size(enum series_kind kind)
+static size_t shared_stripe_size(enum series_kind kind)
 {
     if (kind == KIND_IN_FLIGHT)
-        return sizeof(struct shared_cell);
-    return kind == KIND_GAUGE_HISTOGRAM ? offsetof(struct shared_cell, pages)
-                                        : offsetof(struct shared_cell, writer_lock);
+        return sizeof(struct shared_stripe);
+    return kind == KIND_GAUGE_HISTOGRAM ? offsetof(struct shared_stripe, pages)
+                                        : offsetof(struct shared_stripe, writer_lock);
 }
 
-static bool shared_cell_add(struct entry *entry, uint64_t key)
+static bool shared_stripe_add(struct entry *entry, uint64_t key)
 {
-    size_t size = shared_cell_size(key_kind(key));
-    struct shared_cell *shared = arena_allocate(&registry.transient, size);
-    struct cell *cell = shared ? cell_add(&registry.values, entry, key) : NULL;
-    if (!cell) {
+    size_t size = shared_stripe_size(key_kind(key));
+    struct shared_stripe *shared = arena_allocate(&registry.transient, size);
+    struct stripe *stripe = shared ? stripe_add(&registry.values, entry, key) : NULL;
+    if (!stripe) {
         arena_free(&registry.transient, shared, size);
         return false;
     }
     shared->key = key;
-    shared->cell = cell;
+    shared->stripe = stripe;
     shared->family = entry->family;
     shared->references = 1;
     if (key_kind(key) == KIND_GAUGE_HISTOGRAM)
@@ -59,7 +59,7 @@ static bool shared_cell_add(struct entry *entry, uint64_t key)
     return true;
 }
 
-void shared_cell_release(struct shared_cell *shared)
+void shared_stripe_release(struct shared_stripe *shared)
 {
     if (!shared || --shared->references > 0)
         return;
@@ -68,8 +68,8 @@ void shared_cell_release(struct shared_cell *shared)
         pthread_mutex_destroy(&shared->writer_lock);
     for (unsigned page = 0; kind == KIND_IN_FLIGHT && page < shared->page_count; page++)
         arena_free(&registry.values, shared->pages[page], page_slots(page) * 8);
-    cell_free(&registry.values, shared->cell);
-    arena_free(&registry.transient, shared, shared_cell_size(kind));
+    stripe_free(&registry.values, shared->stripe);
+    arena_free(&registry.transient, shared, shared_stripe_size(kind));
 }
 
 static bool publish_family(struct tare_family *family)
@@ -140,7 +140,7 @@ static uint64_t *directory_slot(uint32_t slot)
     return (uint64_t *)segment_at(*page_offset) + slot_position(slot);
 }
 
-/* Fills in the record and its shared cell. Readers can't reach them yet. */
+/* Fills in the record and its shared stripe. Readers can't reach them yet. */
 static bool write_record(struct entry *entry, uint64_t key)
 {
     entry->link = 0;
@@ -158,7 +158,7 @@ static bool write_record(struct entry *entry, uint64_t key)
     STORE_RELEASE(&record->family_and_size, pair_make(entry->family->record, labels_size));
     words_store(record->rest + kind_is_probe(kind), labels, labels_size);
     entry->link = (uint32_t)(segment_offset_of(record) / 8);
-    if (kind_is_shared(kind) && !shared_cell_add(entry, key)) {
+    if (kind_is_shared(kind) && !shared_stripe_add(entry, key)) {
         free_record(entry);
         return false;
     }
@@ -267,7 +267,7 @@ uint64_t registry_add(struct tare_family *family, const uint64_t *labels, size_t
     return key;
 }
 
-/* The cells of threads stay theirs until they next use the slot: only a cell's own
+/* The stripes of threads stay theirs until they next use the slot: only a stripe's own
    thread knows that it is not in the middle of writing to it. */
 void registry_remove(struct entry *entry)
 {
@@ -277,7 +277,7 @@ void registry_remove(struct entry *entry)
         /* First, so that a reader that meets reused memory finds the slot changed. */
         STORE_RELEASE(directory_slot(key_slot(key)), 0);
         free_record(entry);
-        shared_cell_release(entry->shared);
+        shared_stripe_release(entry->shared);
     }
     registry.kept_count -= entry->family->kept_on_fork;
     free_slot(entry, key);

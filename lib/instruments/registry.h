@@ -40,11 +40,11 @@ struct tare_family {
     uint64_t epoch;
 };
 
-/* The cell of a kind that all threads write to. A thread's table holds a reference, so a
+/* The stripe of a kind that all threads write to. A thread's table holds a reference, so a
    thread that is preempted in mid-record can't write into memory that has been reused. */
-struct shared_cell {
+struct shared_stripe {
     uint64_t key;
-    struct cell *cell;
+    struct stripe *stripe;
     const struct tare_family *family;
     size_t references;
     /* Gauges have no room for these. */
@@ -62,7 +62,7 @@ struct entry {
     uint32_t label_words;
     uint32_t link;   /* offset of its series_record over 8; if free, the next free slot */
     uint64_t serial; /* if free, the last key, for its generation */
-    struct shared_cell *shared;
+    struct shared_stripe *shared;
 };
 
 struct registry {
@@ -125,13 +125,13 @@ void registry_close(void);
 uint64_t registry_add(struct tare_family *family, const uint64_t *labels, size_t label_words);
 void registry_remove(struct entry *entry);
 
-/* The words of value in each of the family's cells. */
-size_t cell_words(const struct tare_family *family);
+/* The words of value in each of the family's stripes. */
+size_t stripe_words(const struct tare_family *family);
 
-/* Makes a zeroed cell in `arena` and links it to the series. NULL without memory. */
-struct cell *cell_add(struct arena *arena, const struct entry *entry, uint64_t key);
-void cell_free(struct arena *arena, struct cell *cell);
+/* Makes a zeroed stripe in `arena` and links it to the series. NULL without memory. */
+struct stripe *stripe_add(struct arena *arena, const struct entry *entry, uint64_t key);
+void stripe_free(struct arena *arena, struct stripe *stripe);
 
-void shared_cell_release(struct shared_cell *shared);
+void shared_stripe_release(struct shared_stripe *shared);
 
 #endif

@@ -5,12 +5,13 @@
 
 #include "instruments/library.h"
 #include "instruments/registry.h"
+#include "os/files.h"
 
 static bool explain(struct file_problem problem)
 {
     int saved_errno = errno;
     char text[64];
-    const char *reason = problem.error ? strerror_r(problem.error, text, sizeof text) : "";
+    const char *reason = problem.error ? errno_text(problem.error, text, sizeof text) : "";
     errno = saved_errno;
     /* The folder comes last, since a long one is cut. */
     if (!*problem.folder)

@@ -1,9 +1,8 @@
 /* Size classes with a free list each, carved from chunks that grow with use. */
 #include "segment/arena.h"
 
-#include <sys/mman.h>
-
-#include "segment/words.h"
+#include "base/words.h"
+#include "os/pages.h"
 
 enum {
     SMALL_LIMIT = 128, /* classes step by 8 bytes up to here, then by an eighth */
@@ -72,16 +71,6 @@ void arena_free(struct arena *arena, void *block, size_t size)
     *list = block;
 }
 
-void *pages_map(size_t size)
-{
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (pages == MAP_FAILED)
-        return NULL;
-    /* One touched word must not cost a huge page. */
-    madvise(pages, size, MADV_NOHUGEPAGE);
-    return pages;
-}
-
 struct region {
     struct region *previous;
     size_t size;
@@ -122,6 +111,6 @@ void transient_chunks_drop(void)
     while (transient_regions) {
         struct region *region = transient_regions;
         transient_regions = region->previous;
-        munmap(region, region->size);
+        pages_unmap(region, region->size);
     }
 }

@@ -31,9 +31,6 @@ void *arena_allocate(struct arena *arena, size_t size);
 /* `size` is what was asked for. NULL is ignored. */
 void arena_free(struct arena *arena, void *block, size_t size);
 
-/* Anonymous pages, which cost nothing until they are touched, or NULL. */
-void *pages_map(size_t size);
-
 /* Private memory for an arena: one kind lasts as long as the process, and the
    other until transient_chunks_drop, which a forked child calls. */
 void *lasting_chunk(size_t size);

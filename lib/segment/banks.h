@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-#include "segment/words.h"
+#include "base/words.h"
 
 enum { BANK_COUNT = 8 };
 

@@ -12,7 +12,6 @@
 #include "segment/banks.h"
 
 #define SEGMENT_MAGIC UINT64_C(0x0a67657365726174) /* "tareseg\n" */
-#define SEGMENT_SUFFIX ".tare"
 #define SEGMENT_SIZE_LIMIT (UINT64_C(16) << 30)
 
 enum {
@@ -71,14 +70,14 @@ enum series_kind {
     KIND_TIMER,
     KIND_GAUGE_HISTOGRAM,
     KIND_IN_FLIGHT,
-    KIND_PROBE_SHARDED = 14,
+    KIND_PROBE_STRIPED = 14,
     KIND_PROBE_SHARED = 15,
 };
 
 /* The numbers between the two sorts are left for later versions. */
 static inline bool kind_is_future(enum series_kind kind)
 {
-    return kind > KIND_IN_FLIGHT && kind < KIND_PROBE_SHARDED;
+    return kind > KIND_IN_FLIGHT && kind < KIND_PROBE_STRIPED;
 }
 
 static inline bool kind_is_gauge(enum series_kind kind)
@@ -88,10 +87,10 @@ static inline bool kind_is_gauge(enum series_kind kind)
 
 static inline bool kind_is_probe(enum series_kind kind)
 {
-    return kind == KIND_PROBE_SHARDED || kind == KIND_PROBE_SHARED;
+    return kind == KIND_PROBE_STRIPED || kind == KIND_PROBE_SHARED;
 }
 
-/* Whether a series has one cell for all threads, rather than one for each. */
+/* Whether a series has one stripe for all threads, rather than one for each. */
 static inline bool kind_is_shared(enum series_kind kind)
 {
     return kind_is_gauge(kind) || kind == KIND_GAUGE_HISTOGRAM || kind == KIND_IN_FLIGHT ||
@@ -154,23 +153,23 @@ struct family_record {
 struct series_record {
     uint64_t serial;
     uint64_t family_and_size; /* offset of the family over 8, and above it the labels' size */
-    uint64_t first_cell;      /* cells are pushed on the front, and never unlinked */
+    uint64_t first_stripe;    /* stripes are pushed on the front, and never unlinked */
     /* The NUL-terminated label values. A probe's record has the offset of its
        published_ring here, and its name after that. */
     uint64_t rest[];
 };
 
-/* A series' values: one cell for each thread, or one for all where the kind is shared.
+/* A series' values: one stripe for each thread, or one for all where the kind is shared.
 
      counter, gauge     1 word
      histogram, timer   struct histogram_words
      gauge histogram    a ring of bound_count + 1 words
      in flight          IN_FLIGHT_PAGES offsets of pages of start times, 0 where free
-     probe, sharded     a ring of probe_words words
+     probe, striped     a ring of probe_words words
      probe, shared      probe_words words */
-struct cell {
+struct stripe {
     uint64_t key;
-    uint64_t next_and_size; /* offset of the next cell over 8, and above it this one's size */
+    uint64_t next_and_size; /* offset of the next stripe over 8, and above it this one's size */
     uint64_t words[];
 };
 
@@ -197,7 +196,8 @@ struct histogram_words {
     uint64_t announcements[RING_WORDS(ANNOUNCEMENT_WORDS)];
 };
 
-static inline size_t kind_cell_words(enum series_kind kind, size_t bound_count, size_t probe_words)
+static inline size_t kind_stripe_words(enum series_kind kind, size_t bound_count,
+                                       size_t probe_words)
 {
     switch (kind) {
     case KIND_HISTOGRAM:
@@ -207,7 +207,7 @@ static inline size_t kind_cell_words(enum series_kind kind, size_t bound_count, 
         return RING_WORDS(bound_count + 1);
     case KIND_IN_FLIGHT:
         return IN_FLIGHT_PAGES;
-    case KIND_PROBE_SHARDED:
+    case KIND_PROBE_STRIPED:
         return RING_WORDS(probe_words);
     case KIND_PROBE_SHARED:
         return probe_words;
@@ -251,7 +251,7 @@ static_assert(offsetof(struct segment_header, version) == 8, "any version must b
 static_assert(sizeof(struct segment_header) == 512, "the layout is a file format");
 static_assert(sizeof(struct family_record) == 64, "the layout is a file format");
 static_assert(sizeof(struct series_record) == 24, "the layout is a file format");
-static_assert(sizeof(struct cell) == 16, "the layout is a file format");
+static_assert(sizeof(struct stripe) == 16, "the layout is a file format");
 static_assert(sizeof(struct histogram_words) == 208, "the layout is a file format");
 static_assert(sizeof(struct bucket_range) == 1056, "the layout is a file format");
 static_assert(sizeof(struct published_ring) == 72, "the layout is a file format");

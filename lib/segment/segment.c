@@ -6,14 +6,12 @@
 #include "segment/segment.h"
 
 #include <errno.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
+#include "os/pages.h"
+#include "os/self.h"
+#include "os/settings.h"
 #include "segment/arena.h"
-#include "segment/settings.h"
+#include "segment/prune.h"
 
 enum {
     EXTENT_STEP = 1 << 20,
@@ -36,26 +34,6 @@ static struct {
     uint64_t early_flags;        /* those set before there was a header */
     struct file_problem problem; /* while there is none, new space comes from the file */
 } segment;
-
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t monotonic_ns(void)
-{
-    return clock_ns(CLOCK_MONOTONIC);
-}
-
-void random_words(uint64_t words[2])
-{
-    if (getrandom(words, 16, GRND_NONBLOCK) == 16)
-        return;
-    words[0] = clock_ns(CLOCK_REALTIME) ^ (uintptr_t)words << 16;
-    words[1] = monotonic_ns() ^ (uint64_t)getpid() << 40;
-}
 
 static struct segment_header *header(void)
 {
@@ -95,10 +73,10 @@ static bool add_extent(int file, size_t needed)
     if (file < 0)
         bytes = pages_map(size);
     else if (reserve(file, begin, reserved_end))
-        bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)begin);
+        bytes = pages_map_file(file, begin, size);
     else
         return false;
-    if (!bytes || bytes == MAP_FAILED)
+    if (!bytes)
         return false;
     segment.extents[count] = (struct extent){bytes, begin, reserved_end, begin + size};
     segment.used = begin;
@@ -194,7 +172,7 @@ struct segment_view segment_own_view(void)
 
 static bool map_new_file(uint64_t id, bool kept)
 {
-    int file = segment_file_create(id, kept, &segment.problem);
+    int file = segment_file_create(id, kept, segments_prune, &segment.problem);
     if (file < 0)
         return false;
     if (add_extent(file, sizeof(struct segment_header))) {
@@ -216,13 +194,12 @@ struct segment_header *segment_create(void)
         return NULL;
 
     struct segment_header *made = segment_take(round_up(sizeof *made, CHUNK_ALIGNMENT));
-    struct stat namespace;
     made->version = SEGMENT_VERSION;
     made->id[0] = id[0];
     made->id[1] = id[1];
-    made->pid = (uint64_t)getpid();
-    made->pid_namespace = stat("/proc/self/ns/pid", &namespace) == 0 ? namespace.st_ino : 0;
-    made->started_unix_ns = clock_ns(CLOCK_REALTIME);
+    made->pid = self_pid();
+    made->pid_namespace = self_pid_namespace();
+    made->started_unix_ns = unix_ns();
     const char *program = setting_program();
     words_store(made->program, program, strnlen(program, PROGRAM_SIZE - 1));
     __atomic_fetch_or(&made->flags, LOAD_ACQUIRE(&segment.early_flags) | (kept ? SEGMENT_KEPT : 0),
@@ -239,8 +216,7 @@ struct file_problem segment_problem(void)
     int file = segment_file_borrow();
     if (file < 0)
         return (struct file_problem){"can't reach the segment to grow it", errno, problem.folder};
-    struct stat status;
-    if (fstat(file, &status) == 0 && status.st_nlink == 0)
+    if (segment_file_is_removed(file))
         problem.what = "the segment has been removed";
     else if (segment_file_lacks_group())
         problem.what = "the segment is private, since TARE_GROUP is not a group of this user's";
@@ -256,6 +232,6 @@ void segment_abandon(void)
     STORE_RELEASE(&segment.extent_count, 0);
     STORE_RELEASE(&segment.early_flags, 0);
     for (size_t i = 0; i < count; i++)
-        munmap(segment.extents[i].bytes, segment.extents[i].end - segment.extents[i].begin);
+        pages_unmap(segment.extents[i].bytes, segment.extents[i].end - segment.extents[i].begin);
     segment_file_abandon();
 }

@@ -6,7 +6,8 @@
 #ifndef TARE_SEGMENT_SEGMENT_H
 #define TARE_SEGMENT_SEGMENT_H
 
-#include "segment/file.h"
+#include "os/clocks.h"
+#include "os/segment_file.h"
 #include "segment/layout.h"
 #include "segment/view.h"
 
@@ -30,11 +31,5 @@ void segment_abandon(void);
 
 /* Why readers of the folder can't see all that is recorded, if they can't. */
 struct file_problem segment_problem(void);
-
-/* Bits that differ between processes, even between those with one PID. */
-void random_words(uint64_t words[2]);
-
-/* In nanoseconds. */
-uint64_t monotonic_ns(void);
 
 #endif

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "segment/words.h"
+#include "base/words.h"
 #include "snapshot/index.h"
 #include "snapshot/probe.h"
 

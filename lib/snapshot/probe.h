@@ -13,7 +13,7 @@ struct probe_reading {
     const char *name; /* valid UTF-8 */
     uint32_t part;
     uint64_t serial;
-    const uint64_t *words; /* of a sharded record, the sums over its threads */
+    const uint64_t *words; /* of a striped record, the sums over its threads */
     size_t word_count;
     const void *value; /* what was last published, followed by a NUL; NULL if nothing was */
     size_t value_size;

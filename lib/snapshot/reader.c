@@ -60,7 +60,7 @@ static enum read_result read_texts(struct segment_reader *reader, const uint64_t
 static bool fixed_part_is_sound(const struct family_record *fixed)
 {
     bool known_kind = (fixed->kind >= KIND_COUNTER && fixed->kind <= KIND_IN_FLIGHT) ||
-                      fixed->kind == KIND_PROBE_SHARDED || fixed->kind == KIND_PROBE_SHARED;
+                      fixed->kind == KIND_PROBE_STRIPED || fixed->kind == KIND_PROBE_SHARED;
     return known_kind && fixed->number < FAMILY_LIMIT && fixed->merge <= MERGE_MIN &&
            (fixed->merge == MERGE_SUM || kind_is_gauge((enum series_kind)fixed->kind)) &&
            (fixed->bound_count == 0 || fixed->kind >= KIND_HISTOGRAM) &&
@@ -150,14 +150,15 @@ static enum read_result find_family(struct segment_reader *reader, uint64_t offs
         family->kind = (enum series_kind)fixed.kind;
         family->probe_part = (uint32_t)fixed.probe_part;
         family->probe_words = (uint32_t)fixed.probe_words;
-        family->cell_size = sizeof(struct cell) +
-                            kind_cell_words(family->kind, fixed.bound_count, fixed.probe_words) * 8;
+        family->stripe_size =
+            sizeof(struct stripe) +
+            kind_stripe_words(family->kind, fixed.bound_count, fixed.probe_words) * 8;
     }
     reader->last_family = family;
     return family->offset == offset ? READ_DONE : READ_DAMAGED;
 }
 
-static enum read_result add_record(struct segment_reader *reader, struct cell_walk walk,
+static enum read_result add_record(struct segment_reader *reader, struct stripe_walk walk,
                                    const struct series_record *record, uint64_t serial, size_t size)
 {
     size_t probe = 0;
@@ -177,7 +178,7 @@ static enum read_result add_record(struct segment_reader *reader, struct cell_wa
     return read_probe_value(reader, walk, LOAD_ACQUIRE(&record->rest[0]), &found->reading);
 }
 
-static enum read_result add_series(struct segment_reader *reader, struct cell_walk walk,
+static enum read_result add_series(struct segment_reader *reader, struct stripe_walk walk,
                                    const struct series_record *record, uint64_t serial, size_t size)
 {
     const struct snapshot_metric *metric = walk.family->metric;
@@ -218,7 +219,7 @@ static enum read_result read_record(struct segment_reader *reader, const uint64_
     enum read_result result = find_family(reader, pair_offset(family_and_size));
     if (result != READ_DONE)
         return result;
-    struct cell_walk walk = {reader->last_family, key, LOAD_ACQUIRE(&record->first_cell)};
+    struct stripe_walk walk = {reader->last_family, key, LOAD_ACQUIRE(&record->first_stripe)};
     if (walk.family->kind != key_kind(key))
         return READ_DAMAGED;
     return (is_probe ? add_record : add_series)(reader, walk, record, serial, size);

@@ -25,7 +25,7 @@ enum read_result {
 struct known_family {
     uint64_t offset;
     enum series_kind kind;
-    size_t cell_size;
+    size_t stripe_size;
     const struct snapshot_metric *metric; /* for a probe's records, its name is the probe's */
     uint32_t probe_part;
     uint32_t probe_words;

@@ -1,9 +1,9 @@
-/* Reads the cells of a series, and sums those of its threads. */
+/* Reads the stripes of a series, and sums those of its threads. */
 #include "snapshot/values.h"
 
 #include <float.h>
-#include <sched.h>
 
+#include "os/threads.h"
 #include "segment/buckets.h"
 
 enum {
@@ -22,25 +22,25 @@ struct histogram_scratch {
         uint64_t sum;
     } totals[BUCKET_LIMIT];
     /* The counts of the one thread that is being read. */
-    bool in_cell[RANGE_LIMIT];
-    uint64_t cell_counts[BUCKET_LIMIT];
+    bool in_stripe[RANGE_LIMIT];
+    uint64_t stripe_counts[BUCKET_LIMIT];
 };
 
 static bool may_retry(struct segment_reader *reader, unsigned *attempts)
 {
     if (++*attempts % ATTEMPTS_BETWEEN_YIELDS == 0)
-        sched_yield();
+        thread_yield();
     return *attempts < ATTEMPT_LIMIT && ++reader->retries < RETRY_LIMIT;
 }
 
-/* The next cell's words. NULL means damage. */
-static const uint64_t *next_cell(struct segment_reader *reader, struct cell_walk *walk)
+/* The next stripe's words. NULL means damage. */
+static const uint64_t *next_stripe(struct segment_reader *reader, struct stripe_walk *walk)
 {
-    const struct cell *cell = reader_at(reader, walk->next, walk->family->cell_size);
-    if (!cell || LOAD_ACQUIRE(&cell->key) != walk->key)
+    const struct stripe *stripe = reader_at(reader, walk->next, walk->family->stripe_size);
+    if (!stripe || LOAD_ACQUIRE(&stripe->key) != walk->key)
         return NULL;
-    walk->next = pair_offset(LOAD_ACQUIRE(&cell->next_and_size));
-    return cell->words;
+    walk->next = pair_offset(LOAD_ACQUIRE(&stripe->next_and_size));
+    return stripe->words;
 }
 
 static enum read_result read_ring(struct segment_reader *reader, const uint64_t *ring,
@@ -52,11 +52,11 @@ static enum read_result read_ring(struct segment_reader *reader, const uint64_t 
     return READ_DONE;
 }
 
-static enum read_result read_number(struct segment_reader *reader, struct cell_walk walk,
+static enum read_result read_number(struct segment_reader *reader, struct stripe_walk walk,
                                     union number_value *value)
 {
     while (walk.next) {
-        const uint64_t *words = next_cell(reader, &walk);
+        const uint64_t *words = next_stripe(reader, &walk);
         if (!words)
             return READ_DAMAGED;
         uint64_t word = LOAD_ACQUIRE(words);
@@ -103,7 +103,7 @@ static enum read_result read_range(struct segment_reader *reader, const struct b
                 return READ_TOO_BUSY;
         }
         count &= ~TARE_SUM_IS_SPARE_;
-        scratch->cell_counts[first_bucket + i] = count;
+        scratch->stripe_counts[first_bucket + i] = count;
         if (count > 0)
             add_to_bucket(scratch, first_bucket + i,
                           count == BUCKET_COUNT_LIMIT ? UINT64_MAX : count, sum);
@@ -118,28 +118,28 @@ static void add_if_missed(struct histogram_scratch *scratch, const struct snapsh
     uint64_t value = announcement[ANNOUNCED_VALUE];
     uint64_t weight = announcement[ANNOUNCED_WEIGHT];
     size_t number = histogram_bucket(metric->bounds, metric->bound_count, value);
-    uint64_t seen = scratch->in_cell[number / RANGE_BUCKETS] ? scratch->cell_counts[number] : 0;
+    uint64_t seen = scratch->in_stripe[number / RANGE_BUCKETS] ? scratch->stripe_counts[number] : 0;
     if (seen < announcement[ANNOUNCED_COUNT])
         add_to_bucket(scratch, number, weight, saturating_multiply(value, weight));
 }
 
 /* The later announcement covers every value in the buckets. The earlier one may have
    been counted by the snapshot before this one, and counts must not fall. */
-static enum read_result read_histogram_cell(struct segment_reader *reader,
-                                            const struct snapshot_metric *metric,
-                                            const struct histogram_words *words, uint64_t *max)
+static enum read_result read_histogram_stripe(struct segment_reader *reader,
+                                              const struct snapshot_metric *metric,
+                                              const struct histogram_words *words, uint64_t *max)
 {
     struct histogram_scratch *scratch = reader->histogram;
     uint64_t earlier[ANNOUNCEMENT_WORDS];
     uint64_t later[ANNOUNCEMENT_WORDS];
     enum read_result result = read_ring(reader, words->announcements, earlier, ANNOUNCEMENT_WORDS);
-    memset(scratch->in_cell, 0, sizeof scratch->in_cell);
+    memset(scratch->in_stripe, 0, sizeof scratch->in_stripe);
     for (uint64_t next = LOAD_ACQUIRE(&words->first_range); next && result == READ_DONE;) {
         const struct bucket_range *range = reader_at(reader, next, sizeof *range);
         uint64_t number = range ? LOAD_ACQUIRE(&range->number) : RANGE_LIMIT;
-        if (number >= RANGE_LIMIT || scratch->in_cell[number])
+        if (number >= RANGE_LIMIT || scratch->in_stripe[number])
             return READ_DAMAGED;
-        scratch->in_cell[number] = true;
+        scratch->in_stripe[number] = true;
         result = read_range(reader, range, number * RANGE_BUCKETS);
         next = LOAD_ACQUIRE(&range->next);
     }
@@ -182,7 +182,7 @@ static bool gather_buckets(const struct histogram_scratch *scratch,
     return true;
 }
 
-static enum read_result read_histogram(struct segment_reader *reader, struct cell_walk walk,
+static enum read_result read_histogram(struct segment_reader *reader, struct stripe_walk walk,
                                        struct distribution *distribution)
 {
     if (!reader->histogram && !(reader->histogram = malloc(sizeof *reader->histogram)))
@@ -190,9 +190,9 @@ static enum read_result read_histogram(struct segment_reader *reader, struct cel
     const struct snapshot_metric *metric = walk.family->metric;
     memset(reader->histogram->in_use, 0, sizeof reader->histogram->in_use);
     while (walk.next) {
-        const struct histogram_words *words = (const void *)next_cell(reader, &walk);
+        const struct histogram_words *words = (const void *)next_stripe(reader, &walk);
         enum read_result result =
-            words ? read_histogram_cell(reader, metric, words, &distribution->max) : READ_DAMAGED;
+            words ? read_histogram_stripe(reader, metric, words, &distribution->max) : READ_DAMAGED;
         if (result != READ_DONE)
             return result;
     }
@@ -229,7 +229,7 @@ static enum read_result read_ages(struct segment_reader *reader, const uint64_t 
     return READ_DONE;
 }
 
-enum read_result read_series_value(struct segment_reader *reader, struct cell_walk walk,
+enum read_result read_series_value(struct segment_reader *reader, struct stripe_walk walk,
                                    struct snapshot_series *series)
 {
     const struct snapshot_metric *metric = series->metric;
@@ -237,7 +237,7 @@ enum read_result read_series_value(struct segment_reader *reader, struct cell_wa
         return read_histogram(reader, walk, &series->distribution);
     if (metric->type != SERIES_GAUGE_HISTOGRAM)
         return read_number(reader, walk, &series->value);
-    const uint64_t *words = next_cell(reader, &walk);
+    const uint64_t *words = next_stripe(reader, &walk);
     if (!words)
         return READ_DAMAGED;
     return metric->in_flight ? read_ages(reader, words, series)
@@ -290,7 +290,7 @@ static enum read_result read_published(struct segment_reader *reader, uint64_t r
     return reading->value ? READ_DONE : READ_OUT_OF_MEMORY;
 }
 
-enum read_result read_probe_value(struct segment_reader *reader, struct cell_walk walk,
+enum read_result read_probe_value(struct segment_reader *reader, struct stripe_walk walk,
                                   uint64_t ring_offset, struct probe_reading *reading)
 {
     size_t count = walk.family->probe_words;
@@ -300,13 +300,13 @@ enum read_result read_probe_value(struct segment_reader *reader, struct cell_wal
     reading->words = sums;
     reading->word_count = count;
     while (walk.next) {
-        const uint64_t *cell = next_cell(reader, &walk);
+        const uint64_t *stripe = next_stripe(reader, &walk);
         uint64_t words[PROBE_WORD_LIMIT];
-        if (!cell)
+        if (!stripe)
             return READ_DAMAGED;
         if (walk.family->kind == KIND_PROBE_SHARED)
-            words_load(words, cell, count);
-        else if (read_ring(reader, cell, words, count) != READ_DONE)
+            words_load(words, stripe, count);
+        else if (read_ring(reader, stripe, words, count) != READ_DONE)
             return READ_TOO_BUSY;
         for (size_t i = 0; i < count; i++)
             sums[i] = saturating_add(sums[i], words[i]);

@@ -19,18 +19,18 @@ static inline const void *reader_at(struct segment_reader *reader, uint64_t offs
     return reader->bytes_visited <= reader->view->size * 4 + (1 << 20) ? place : NULL;
 }
 
-/* The cells of one series, in turn. */
-struct cell_walk {
+/* The stripes of one series, in turn. */
+struct stripe_walk {
     const struct known_family *family;
     uint64_t key;
     uint64_t next;
 };
 
-enum read_result read_series_value(struct segment_reader *reader, struct cell_walk walk,
+enum read_result read_series_value(struct segment_reader *reader, struct stripe_walk walk,
                                    struct snapshot_series *series);
 
 /* Fills in the reading's words and value. */
-enum read_result read_probe_value(struct segment_reader *reader, struct cell_walk walk,
+enum read_result read_probe_value(struct segment_reader *reader, struct stripe_walk walk,
                                   uint64_t ring_offset, struct probe_reading *reading);
 
 #endif

@@ -77,8 +77,8 @@ static const struct layout {
     unsigned types; /* a bit for each series_type */
     const char *alignment;
     const char *headings[9];
-    void (*add_cells)(struct table *table, const struct snapshot_series *series,
-                      struct buffer *text);
+    void (*add_fields)(struct table *table, const struct snapshot_series *series,
+                       struct buffer *text);
 } layouts[] = {
     {1 << SERIES_COUNTER | 1 << SERIES_GAUGE, "llr", {"series", "type", "value"}, add_number},
     {1 << SERIES_HISTOGRAM | 1 << SERIES_TIMER,
@@ -107,7 +107,7 @@ static void write_table(const struct snapshot_process *process, const struct lay
         if (rows++ == 0)
             table_add_list(&table, layout->headings);
         add_name(&table, series, &text);
-        layout->add_cells(&table, series, &text);
+        layout->add_fields(&table, series, &text);
     }
     if (rows > 0) {
         buffer_append_char(out, '\n');

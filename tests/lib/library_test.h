@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "instruments/own_snapshot.h"
-#include "segment/folder.h"
+#include "os/segment_folder.h"
 #include "segment/segment.h"
 #include "snapshot/reader.h"
 #include "support/unit.h"

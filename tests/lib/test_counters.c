@@ -39,7 +39,7 @@ TEST(a_total_saturates_within_a_thread_and_across_threads)
     assert_int_equal(own("full_total")->value.as_unsigned, UINT64_MAX);
 }
 
-TEST(the_exported_twin_adds_to_the_same_cell)
+TEST(the_exported_twin_adds_to_the_same_stripe)
 {
     void (*volatile twin)(tare_counter, uint64_t) = tare_counter_add;
     tare_counter counter = tare_counter_new("twin_total", NULL);
@@ -205,7 +205,7 @@ int main(void)
         cmocka_unit_test(creating_twice_gives_the_same_series),
         cmocka_unit_test(two_threads_add_up_exactly),
         cmocka_unit_test(a_total_saturates_within_a_thread_and_across_threads),
-        cmocka_unit_test(the_exported_twin_adds_to_the_same_cell),
+        cmocka_unit_test(the_exported_twin_adds_to_the_same_stripe),
         cmocka_unit_test(a_double_counter_only_rises),
         cmocka_unit_test(a_signed_gauge_goes_negative_and_saturates),
         cmocka_unit_test(sub_saturates_at_zero),

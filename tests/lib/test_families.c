@@ -1,5 +1,5 @@
 /* Label families: lookup, removal, listing and the cap. */
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 #include "lib/library_test.h"
 
 struct number_text {
@@ -142,8 +142,8 @@ struct holder {
 static void *store_late(void *argument)
 {
     struct holder *holder = argument;
-    struct shared_cell *shared = shard_cell(holder->key, KIND_GAUGE);
-    uint64_t *word = shared->cell->words;
+    struct shared_stripe *shared = shelf_stripe(holder->key, KIND_GAUGE);
+    uint64_t *word = shared->stripe->words;
     pthread_barrier_wait(&holder->step);
     pthread_barrier_wait(&holder->step);
     STORE_RELEASE(word, 666);

@@ -1,5 +1,5 @@
 /* Bounds, gauge histograms and in-flight trackers. */
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 #include "lib/library_test.h"
 
 static const uint64_t three_bounds[] = {10, 30, 60};
@@ -167,7 +167,8 @@ TEST(passing_requests_leave_nothing_open_and_take_no_more_room)
     tare_in_flight tracker = tare_in_flight_new("passing", NULL, NULL, 0);
     run_threads(4, serve_requests, &tracker);
     assert_int_equal(open_requests("passing"), 0);
-    assert_int_equal(((struct shared_cell *)shard_cell(tracker.id, KIND_IN_FLIGHT))->page_count, 1);
+    assert_int_equal(((struct shared_stripe *)shelf_stripe(tracker.id, KIND_IN_FLIGHT))->page_count,
+                     1);
 }
 
 int main(void)

@@ -100,9 +100,9 @@ TEST(totals_stay_exact_where_the_inline_code_hands_over)
     }
 }
 
-/* A counter's cell is 24 bytes, and the inline code faults on a range that is out of line. It
-   takes many cells before the thread's chunks are large enough to hold ranges too. */
-TEST(ranges_are_aligned_after_cells_of_any_size)
+/* A counter's stripe is 24 bytes, and the inline code faults on a range that is out of line. It
+   takes many stripes before the thread's chunks are large enough to hold ranges too. */
+TEST(ranges_are_aligned_after_stripes_of_any_size)
 {
     tare_family *counters = labelled(TARE_KIND_COUNTER, "between_total", "id");
     tare_histogram histogram = tare_histogram_new("aligned", NULL);
@@ -224,7 +224,7 @@ TEST(a_thread_pays_only_for_the_ranges_that_it_touches)
         snprintf(id, sizeof id, "%d", i);
         tare_histogram_record(tare_histogram_with(family, TARE_LABELS(id)), 1000000);
     }
-    /* One range each is under 2 KiB with its cell; all ranges would be 135 KiB. */
+    /* One range each is under 2 KiB with its stripe; all ranges would be 135 KiB. */
     assert_true(segment_bytes() - before < 1000 * 4096);
 }
 
@@ -237,7 +237,7 @@ int main(void)
         cmocka_unit_test(quantiles_are_nearest_rank),
         cmocka_unit_test(extreme_values_are_counted_and_the_sum_saturates),
         cmocka_unit_test(totals_stay_exact_where_the_inline_code_hands_over),
-        cmocka_unit_test(ranges_are_aligned_after_cells_of_any_size),
+        cmocka_unit_test(ranges_are_aligned_after_stripes_of_any_size),
         cmocka_unit_test(
             random_values_give_exact_totals_exact_edges_and_quantiles_within_one_percent),
         cmocka_unit_test(bounds_at_the_ends_of_the_range_are_exact),

@@ -250,7 +250,7 @@ TEST(a_segment_that_can_not_grow_goes_on_in_private_and_says_so)
     assert_int_equal(read_process(child, &process), READ_DONE);
     assert_contains(process.incomplete, "could not grow");
     assert_in_range(process.series_count, 100, 19999);
-    /* A series whose cell is private must be absent, not 0. */
+    /* A series whose stripe is private must be absent, not 0. */
     for (size_t i = 0; i < process.series_count; i++)
         if (strcmp(process.series[i].metric->name, "many") == 0)
             assert_int_equal(process.series[i].value.as_unsigned, 3);

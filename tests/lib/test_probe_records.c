@@ -20,7 +20,7 @@ static const struct probe_type test_probe = {.name = "tests", .decode = decode};
 /* The linker takes this table, and so never fetches the library's. */
 const struct probe_type *const probe_types[PROBE_LIMIT + 1] = {&test_probe, NULL};
 
-static struct probe_record_type sharded = {"tests", .part = 1, .word_count = 4, .sharded = true};
+static struct probe_record_type striped = {"tests", .part = 1, .word_count = 4, .striped = true};
 static struct probe_record_type kept = {"tests", .part = 2, .word_count = 2, .kept_on_fork = true};
 
 /* It lasts until the next call. */
@@ -43,9 +43,9 @@ static void *add_batches(void *key)
     return NULL;
 }
 
-TEST(sharded_words_change_together_and_add_up)
+TEST(striped_words_change_together_and_add_up)
 {
-    uint64_t key = probe_record_new(&sharded, "batches");
+    uint64_t key = probe_record_new(&striped, "batches");
     pthread_t threads[2];
     for (size_t i = 0; i < 2; i++)
         pthread_create(&threads[i], NULL, add_batches, &key);
@@ -104,7 +104,7 @@ static void check_what_was_inherited(void)
 TEST(a_child_keeps_only_what_the_records_type_says)
 {
     uint64_t inherited = probe_record_new(&kept, "inherited");
-    uint64_t restarted = probe_record_new(&sharded, "restarted");
+    uint64_t restarted = probe_record_new(&striped, "restarted");
     STORE_RELEASE(&probe_record_shared_words(inherited)[1], 7);
     STORE_RELEASE(&probe_record_own_words(restarted)[0], 9);
     probe_record_publish(inherited, "plan", 4);
@@ -125,7 +125,7 @@ TEST(an_unknown_probe_is_reported_and_the_rest_is_read)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sharded_words_change_together_and_add_up),
+        cmocka_unit_test(striped_words_change_together_and_add_up),
         cmocka_unit_test(a_reader_never_sees_part_of_two_published_values),
         cmocka_unit_test(a_child_keeps_only_what_the_records_type_says),
         cmocka_unit_test(an_unknown_probe_is_reported_and_the_rest_is_read),

@@ -4,7 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
-#include "instruments/shard.h"
+#include "instruments/shelf.h"
 #include "lib/library_test.h"
 #include "segment/buckets.h"
 
@@ -34,7 +34,7 @@ static void write_soundly(uint64_t i)
 
 static struct bucket_words *bucket_of(uint64_t key, uint64_t value)
 {
-    const struct histogram_writer *writer = shard_find(key);
+    const struct histogram_writer *writer = shelf_find(key);
     size_t number = log_linear_bucket(value);
     return &writer_range(writer, number / RANGE_BUCKETS)->buckets[number % RANGE_BUCKETS];
 }
@@ -57,8 +57,8 @@ static void write_bucket_before_max(__attribute__((unused)) uint64_t i)
 
 static void write_counts_in_place(uint64_t i)
 {
-    const struct shared_cell *shared = shard_find(alike.id);
-    uint64_t *bank = shared->cell->words + bank_start(shared->cell->words[0], 4);
+    const struct shared_stripe *shared = shelf_find(alike.id);
+    uint64_t *bank = shared->stripe->words + bank_start(shared->stripe->words[0], 4);
     for (size_t bucket = 0; bucket < 4; bucket++)
         STORE_RELEASE(&bank[bucket], i + 1);
 }

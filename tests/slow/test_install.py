@@ -115,7 +115,7 @@ class Installed(TareTest):
     def test_the_deb_works_and_names_its_dependencies(self):
         [package] = self.root.glob("packages/tare_*.deb")
         depends = self.run_program("dpkg-deb", "--field", package, "Depends").stdout
-        for library in ("libc6", "libjson-c", "libyaml", "libmd", "libncursesw", "libmicrohttpd",
+        for library in ("libc6", "libjson-c", "libyaml", "libncursesw", "libmicrohttpd",
                         "zlib1g", "libsqlite3"):
             self.assertIn(library, depends)
         self.assertNotIn("-dev", depends)

@@ -4,7 +4,7 @@
 
 #include "base/json_writer.h"
 #include "live/source.h"
-#include "segment/folder.h"
+#include "os/segment_folder.h"
 #include "serve/collect/series_sets.h"
 #include "serve/collect/usage.h"
 #include "snapshot/write.h"

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "segment/folder.h"
+#include "os/segment_folder.h"
 #include "util/file.h"
 
 #define SPARE_FILE "totals.spare"

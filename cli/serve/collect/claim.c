@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "segment/folder.h"
+#include "os/segment_folder.h"
 #include "util/file.h"
 
 enum {

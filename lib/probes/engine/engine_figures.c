@@ -10,15 +10,15 @@ static void raise_peak(uint64_t *peak, uint64_t value)
         ;
 }
 
-static inline void add_batch(struct cell *cell, uint64_t rows_in, uint64_t rows_out,
+static inline void add_batch(struct stripe *stripe, uint64_t rows_in, uint64_t rows_out,
                              uint64_t elapsed_ns)
 {
     const uint64_t batch[] = {[WORK_ROWS_IN] = rows_in,
                               [WORK_ROWS_OUT] = rows_out,
                               [WORK_BATCHES] = 1,
                               [WORK_ELAPSED] = elapsed_ns};
-    if (cell)
-        ring_add(cell->words, batch, sizeof batch / sizeof *batch, WORK_WORDS);
+    if (stripe)
+        ring_add(stripe->words, batch, sizeof batch / sizeof *batch, WORK_WORDS);
 }
 
 /* A thread's first touch. Apart, so that the usual case calls nothing and saves no register. */
@@ -26,8 +26,8 @@ __attribute__((noinline, cold)) static void record_first_batch(const tare_operat
                                                                uint64_t rows_in, uint64_t rows_out,
                                                                uint64_t elapsed_ns)
 {
-    add_batch(shard_cell(op->own.amounts, KIND_PROBE_SHARDED), rows_in, rows_out, elapsed_ns);
-    add_batch(shard_cell(op->totals.amounts, KIND_PROBE_SHARDED), rows_in, rows_out, elapsed_ns);
+    add_batch(shelf_stripe(op->own.amounts, KIND_PROBE_STRIPED), rows_in, rows_out, elapsed_ns);
+    add_batch(shelf_stripe(op->totals.amounts, KIND_PROBE_STRIPED), rows_in, rows_out, elapsed_ns);
 }
 
 void tare_operator_record_batch(tare_operator *op, uint64_t rows_in, uint64_t rows_out,
@@ -35,8 +35,8 @@ void tare_operator_record_batch(tare_operator *op, uint64_t rows_in, uint64_t ro
 {
     if (!op)
         return;
-    struct cell *own = shard_find(op->own.amounts);
-    struct cell *totals = own ? shard_find(op->totals.amounts) : NULL;
+    struct stripe *own = shelf_find(op->own.amounts);
+    struct stripe *totals = own ? shelf_find(op->totals.amounts) : NULL;
     if (!totals) {
         record_first_batch(op, rows_in, rows_out, elapsed_ns);
         return;
@@ -47,11 +47,11 @@ void tare_operator_record_batch(tare_operator *op, uint64_t rows_in, uint64_t ro
 
 static void add_transfer(uint64_t key, uint64_t bytes_to_device, uint64_t bytes_from_device)
 {
-    struct cell *cell = shard_cell(key, KIND_PROBE_SHARDED);
-    if (!cell)
+    struct stripe *stripe = shelf_stripe(key, KIND_PROBE_STRIPED);
+    if (!stripe)
         return;
-    ring_add_to_all(cell->words, WORK_H2D, bytes_to_device, WORK_WORDS);
-    ring_add_to_all(cell->words, WORK_D2H, bytes_from_device, WORK_WORDS);
+    ring_add_to_all(stripe->words, WORK_H2D, bytes_to_device, WORK_WORDS);
+    ring_add_to_all(stripe->words, WORK_D2H, bytes_from_device, WORK_WORDS);
 }
 
 void tare_operator_record_transfer(tare_operator *op, uint64_t bytes_to_device,

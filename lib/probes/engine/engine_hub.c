@@ -15,9 +15,9 @@ static struct probe_record_type hub_type = {STATE_TYPE(PART_HUB, HUB_WORDS)};
 static struct probe_record_type totals_type = {STATE_TYPE(PART_TOTALS, TOTALS_WORDS)};
 static struct probe_record_type operator_type = {STATE_TYPE(PART_OPERATOR, OPERATOR_WORDS)};
 static struct probe_record_type spill_type = {ENGINE_PROBE_NAME, PART_SPILL, SPILL_WORDS,
-                                              .sharded = true};
+                                              .striped = true};
 static struct probe_record_type work_type = {ENGINE_PROBE_NAME, PART_WORK, WORK_WORDS,
-                                             .sharded = true};
+                                             .striped = true};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t last_item_number;

@@ -2,7 +2,7 @@
 
    A hub, an operator, and the totals of one name and backend are each an item of two
    records, made one after the other. The first has the item's name and its state, in shared
-   words. The second has its amounts, sharded, and is named by the item's number in decimal.
+   words. The second has its amounts, striped, and is named by the item's number in decimal.
    Numbers rise from 1. The state's number is stored last, and is 0 until the item is whole.
 
    A batch goes both to its operator and to that operator's totals. So nothing is folded when

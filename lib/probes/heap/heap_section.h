@@ -6,7 +6,7 @@
 
 #define HEAP_PROBE_NAME "heap"
 
-/* A sharded record, and a shared one. The first two words of both add up. */
+/* A striped record, and a shared one. The first two words of both add up. */
 enum heap_part { HEAP_PART_THREADS, HEAP_PART_PROCESS };
 enum { HEAP_ALLOCS, HEAP_BYTES, HEAP_ROOM, HEAP_ROOM_GIVEN, HEAP_THREAD_WORDS };
 enum { HEAP_PEAK = 2, HEAP_COVERAGE, HEAP_LOADED, HEAP_STARTED, HEAP_PROCESS_WORDS };

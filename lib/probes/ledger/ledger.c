@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "instruments/library.h"
 #include "instruments/own_snapshot.h"
+#include "os/files.h"
 #include "probes/ledger/ledger_facts.h"
 #include "probes/stage/stage_readings.h"
 #include "probes/stage/stage_wire.h"
@@ -230,7 +231,7 @@ static bool write_ledger(const tare_ledger *ledger, FILE *stream, __typeof__(wri
         done = library_fail(OUT_OF_MEMORY);
     if (done &&
         (fwrite(buffer_text(&text), 1, text.length, stream) != text.length || fflush(stream) != 0))
-        done = library_fail("can't write the ledger: %s", strerror_r(errno, reason, sizeof reason));
+        done = library_fail("can't write the ledger: %s", errno_text(errno, reason, sizeof reason));
     own_allocations_begin();
     buffer_free(&text);
     own_allocations_end();

@@ -3,12 +3,7 @@
 #define TARE_PROBES_LEDGER_LEDGER_FACTS_H
 
 #include "base/buffer.h"
-#include "base/sha256.h"
-
-/* The size of a file, or of the files below a folder, and unless `sha256` is NULL its digest.
-   A folder's is that of the lines "DIGEST  PATH\n" for its files, depth first, with each
-   folder's names in byte order. Links to folders are not followed. Sets errno on failure. */
-bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_HEX_SIZE]);
+#include "os/files.h"
 
 /* The commit of the working directory; false where git is missing or knows none. Between
    own_allocations_begin and _end. */

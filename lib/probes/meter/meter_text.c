@@ -77,7 +77,7 @@ static void add_device(struct table *table, const char *name, const tare_device_
     table_add(table, name);
     add_durations(table, &device->measured);
     table_add(table, others.length ? others.data : "none");
-    table->cells.failed |= others.failed;
+    table->fields.failed |= others.failed;
     buffer_free(&others);
 }
 

@@ -1,13 +1,14 @@
 /* The stage calls: names, handles, and each name's totals in the segment. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <tare/stage.h>
-#include <unistd.h>
 
 #include "base/name_table.h"
 #include "base/utf8.h"
 #include "instruments/library.h"
 #include "instruments/probe_record.h"
+#include "os/files.h"
+#include "os/self.h"
+#include "os/settings.h"
 #include "probes/stage/stage_run.h"
 #include "probes/stage/stage_wire.h"
 #include "segment/segment.h"
@@ -170,15 +171,13 @@ static bool check_open(tare_stage stage)
 /* For `tare run --profile`, which sorts perf's samples into stages by these times. */
 static void log_run(const char *name, uint64_t began_ns, uint64_t ended_ns)
 {
-    const char *path = secure_getenv("TARE_STAGE_LOG");
-    int file = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-    if (file < 0)
+    const char *path = setting_text("TARE_STAGE_LOG");
+    if (!path)
         return;
-    buffer_printf(clear(&all.scratch), "%d %" PRIu64 " %" PRIu64 " %s\n", (int)getpid(), began_ns,
-                  ended_ns, name);
-    if (write(file, buffer_text(&all.scratch), all.scratch.length) < 0)
+    buffer_printf(clear(&all.scratch), "%" PRIu64 " %" PRIu64 " %" PRIu64 " %s\n", self_pid(),
+                  began_ns, ended_ns, name);
+    if (file_append_once(path, buffer_text(&all.scratch), all.scratch.length) < 0)
         segment_flag(SEGMENT_LOST_DATA);
-    close(file);
 }
 
 /* A run that did not raise the RSS mark may have peaked anywhere below it, so the peak of its

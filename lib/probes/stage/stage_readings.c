@@ -1,16 +1,13 @@
-/* What the kernel says of this process. No descriptor is kept, since a host may close them. */
+/* What the kernel says of this process. */
 #include "probes/stage/stage_readings.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/resource.h>
 #include <tare/stage.h>
-#include <unistd.h>
 
 #include "instruments/library.h"
 #include "instruments/probe_record.h"
+#include "os/segment_folder.h"
+#include "os/self.h"
 #include "probes/stage/stage_wire.h"
-#include "segment/folder.h"
 #include "segment/segment.h"
 
 enum reset_choice { RESET_AS_ENVIRONMENT_SAYS, RESET_ALLOWED, RESET_DENIED };
@@ -24,39 +21,9 @@ static struct {
 
 static uint64_t process_key;
 
-/* These files come whole in one read. */
-static bool read_proc(const char *path, char *text, size_t size)
-{
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    ssize_t length = read(file, text, size - 1);
-    close(file);
-    if (length <= 0)
-        return false;
-    text[length] = '\0';
-    own_io.read_bytes += (uint64_t)length;
-    return true;
-}
-
-static bool find_field(const char *text, const char *label, uint64_t scale, uint64_t *value)
-{
-    const char *found = strstr(text, label);
-    if (!found || !strchr(found + strlen(label), '\n'))
-        return false;
-    *value = strtoull(found + strlen(label), NULL, 10) * scale;
-    return true;
-}
-
 bool read_rss(tare_rss *rss)
 {
-    char text[4096];
-    return read_proc("/proc/self/status", text, sizeof text) &&
-           find_field(text, "\nVmHWM:", 1024, &rss->peak_bytes) &&
-           find_field(text, "\nVmRSS:", 1024, &rss->total_bytes) &&
-           find_field(text, "\nRssAnon:", 1024, &rss->anon_bytes) &&
-           find_field(text, "\nRssFile:", 1024, &rss->file_bytes) &&
-           find_field(text, "\nRssShmem:", 1024, &rss->shmem_bytes);
+    return self_read_rss(rss, &own_io.read_bytes);
 }
 
 bool tare_rss_read(tare_rss *rss)
@@ -66,49 +33,35 @@ bool tare_rss_read(tare_rss *rss)
     stages_lock();
     bool known = read_rss(rss);
     stages_unlock();
-    return known || library_fail("/proc/self/status does not give the resident set");
+    return known || library_fail("the system does not give the resident set");
 }
 
 void read_io(struct stage_amounts *totals)
 {
     /* The file does not yet count the read that fetches it. */
     uint64_t own_read = own_io.read_bytes;
-    char text[512];
     uint64_t read_bytes;
     uint64_t written_bytes;
-    if (read_proc("/proc/self/io", text, sizeof text) &&
-        find_field(text, "rchar:", 1, &read_bytes) &&
-        find_field(text, "wchar:", 1, &written_bytes)) {
+    if (self_read_io(&read_bytes, &written_bytes, &own_io.read_bytes)) {
         amounts_set(totals, STAGE_READ, saturating_subtract(read_bytes, own_read));
         amounts_set(totals, STAGE_WRITTEN,
                     saturating_subtract(written_bytes, own_io.written_bytes));
     }
 }
 
-static uint64_t to_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
-/* /proc/self/io can't leave out the children that were waited for, so nothing else does. */
 void read_usage(struct stage_amounts *totals)
 {
-    struct rusage own;
-    struct rusage children;
-    if (getrusage(RUSAGE_CHILDREN, &children) != 0 || getrusage(RUSAGE_SELF, &own) != 0)
+    struct self_usage usage;
+    if (!self_read_usage(&usage))
         return;
-    uint64_t user_ns = to_ns(own.ru_utime) + to_ns(children.ru_utime);
-    uint64_t sys_ns = to_ns(own.ru_stime) + to_ns(children.ru_stime);
-    amounts_set(totals, STAGE_USER, user_ns);
-    amounts_set(totals, STAGE_SYS, sys_ns);
-    amounts_set(totals, STAGE_CPU, user_ns + sys_ns);
-#define BOTH(field) ((uint64_t)own.field + (uint64_t)children.field)
-    amounts_set(totals, STAGE_MAJOR_FAULTS, BOTH(ru_majflt));
-    amounts_set(totals, STAGE_MINOR_FAULTS, BOTH(ru_minflt));
-    amounts_set(totals, STAGE_BLOCK_IN, BOTH(ru_inblock));
-    amounts_set(totals, STAGE_BLOCK_OUT, BOTH(ru_oublock));
-    amounts_set(totals, STAGE_CONTEXT_SWITCHES, BOTH(ru_nvcsw) + BOTH(ru_nivcsw));
-#undef BOTH
+    amounts_set(totals, STAGE_USER, usage.user_ns);
+    amounts_set(totals, STAGE_SYS, usage.sys_ns);
+    amounts_set(totals, STAGE_CPU, usage.user_ns + usage.sys_ns);
+    amounts_set(totals, STAGE_MAJOR_FAULTS, usage.major_faults);
+    amounts_set(totals, STAGE_MINOR_FAULTS, usage.minor_faults);
+    amounts_set(totals, STAGE_BLOCK_IN, usage.block_in);
+    amounts_set(totals, STAGE_BLOCK_OUT, usage.block_out);
+    amounts_set(totals, STAGE_CONTEXT_SWITCHES, usage.context_switches);
 }
 
 static uint64_t *process_words(void)
@@ -165,11 +118,5 @@ bool reset_peak_rss(uint64_t mark)
         return false;
     if (mark > LOAD_RELAXED(&words[STAGE_SAVED_PEAK_WORD]))
         STORE_RELEASE(&words[STAGE_SAVED_PEAK_WORD], mark);
-    int file = open("/proc/self/clear_refs", O_WRONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool done = write(file, "5", 1) == 1;
-    close(file);
-    own_io.written_bytes += done;
-    return done;
+    return self_reset_peak_rss(&own_io.written_bytes);
 }

@@ -3,8 +3,8 @@
    Every store releases and every load acquires. So a reader that sees a store also
    sees all that its writer stored earlier, and its loads happen in the order
    written. Each protocol in docs/segment.md rests on that alone: there are no fences. */
-#ifndef TARE_SEGMENT_WORDS_H
-#define TARE_SEGMENT_WORDS_H
+#ifndef TARE_BASE_WORDS_H
+#define TARE_BASE_WORDS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
-/* Shards: each thread's table from slots to its own cells. This is the recording path. */
-#ifndef TARE_INSTRUMENTS_SHARD_H
-#define TARE_INSTRUMENTS_SHARD_H
+/* Shelves: each thread's table from slots to its own stripes. This is the recording path. */
+#ifndef TARE_INSTRUMENTS_SHELF_H
+#define TARE_INSTRUMENTS_SHELF_H
 
 #include <tare/fast_path.h>
 
@@ -14,7 +14,7 @@ struct histogram_writer {
     uint64_t above_max;           /* the least value that needs announcing */
     const uint64_t *bounds;
     size_t bound_count;
-    struct cell *cell;
+    struct stripe *stripe;
 };
 
 /* NULL until the thread records to it. */
@@ -25,34 +25,34 @@ static inline struct bucket_range *writer_range(const struct histogram_writer *w
 }
 
 /* What the calling thread has for the series, or NULL before its first touch: a
-   shared_cell for a shared kind, a histogram_writer, or else a cell. Each begins with
+   shared_stripe for a shared kind, a histogram_writer, or else a stripe. Each begins with
    its key. */
-static inline void *shard_find(uint64_t key)
+static inline void *shelf_find(uint64_t key)
 {
     uint64_t *found;
     return tare_find_cell_(key, &found) ? found : NULL;
 }
 
 /* The first touch, which locks. NULL, at once, for a failed or stale handle. */
-void *shard_attach(uint64_t key) __attribute__((cold));
+void *shelf_attach(uint64_t key) __attribute__((cold));
 
 /* The kind is checked since other languages pass handles as plain numbers. */
-static inline void *shard_cell(uint64_t key, enum series_kind kind)
+static inline void *shelf_stripe(uint64_t key, enum series_kind kind)
 {
     if (__builtin_expect(key_kind(key) != kind, 0))
         return NULL;
-    void *found = shard_find(key);
-    return __builtin_expect(found != NULL, 1) ? found : shard_attach(key);
+    void *found = shelf_find(key);
+    return __builtin_expect(found != NULL, 1) ? found : shelf_attach(key);
 }
 
 /* Gives the writer a range of buckets, which locks. NULL if that fails. */
-struct bucket_range *shard_add_range(struct histogram_writer *writer, size_t number)
+struct bucket_range *shelf_add_range(struct histogram_writer *writer, size_t number)
     __attribute__((cold));
 
-/* At a thread's exit: its shard, with all its counts, goes to the next new thread. */
-void shard_release(void *shard);
+/* At a thread's exit: its shelf, with all its counts, goes to the next new thread. */
+void shelf_release(void *shelf);
 
 /* In a forked child, before registry_close. */
-void shards_abandon(void);
+void shelves_abandon(void);
 
 #endif

@@ -1,7 +1,7 @@
 /* The file behind this process's segment: making it, reaching it again, and removing it.
    The caller holds the library's lock, except as noted. */
-#ifndef TARE_SEGMENT_FILE_H
-#define TARE_SEGMENT_FILE_H
+#ifndef TARE_OS_SEGMENT_FILE_H
+#define TARE_OS_SEGMENT_FILE_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,8 +15,10 @@ struct file_problem {
 
 /* Makes an empty, locked file and lends its descriptor, or returns -1. The lock belongs to
    the open file description, which a mapping keeps alive. So it lasts until this process
-   exits or execs, whatever the host does with descriptors. */
-int segment_file_create(uint64_t id, bool kept, struct file_problem *problem);
+   exits or execs, whatever the host does with descriptors. Unless the file is to be `kept`,
+   `make_room` is first called with its folder. */
+int segment_file_create(uint64_t id, bool kept, void (*make_room)(int folder),
+                        struct file_problem *problem);
 
 /* Lends a descriptor of that file. -1, with errno set, if it can't be reached. */
 int segment_file_borrow(void);
@@ -30,6 +32,8 @@ void segment_file_discard(int file);
 
 /* Backs the bytes from `begin` to `end` with space. Returns 0 or an errno. */
 int segment_file_reserve(int file, uint64_t begin, uint64_t end);
+
+bool segment_file_is_removed(int file);
 
 /* Whether TARE_GROUP is set but the file could not be given to that group. */
 bool segment_file_lacks_group(void);

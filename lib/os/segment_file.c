@@ -1,6 +1,6 @@
 /* Neither the kept descriptor nor the path is trusted, since a daemon closes the one and
    anyone may replace the other: each is checked against the file's inode before use. */
-#include "segment/file.h"
+#include "os/segment_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "segment/folder.h"
-#include "segment/layout.h"
+#include "base/words.h"
+#include "os/segment_folder.h"
 
 enum {
     /* Clear of the numbers that programs count on, yet within the kernel's first table of
@@ -127,6 +127,12 @@ static gid_t chosen_group(void)
     return own.group;
 }
 
+bool segment_file_is_removed(int file)
+{
+    struct stat status;
+    return fstat(file, &status) == 0 && status.st_nlink == 0;
+}
+
 bool segment_file_lacks_group(void)
 {
     return own.lacks_group;
@@ -158,8 +164,6 @@ static int create_in(int folder, gid_t group, struct file_problem *problem)
     /* After the exit handler has run, nothing would remove a new file. */
     if (!own.kept && LOAD_ACQUIRE(&own.exiting) && !folder_has_collector(folder))
         return refuse(problem, "there is no segment, since the process is exiting", 0);
-    if (!own.kept)
-        folder_prune(folder);
     int file = openat(folder, own.name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
         return refuse(problem, "can't make a segment", errno);
@@ -171,7 +175,8 @@ static int create_in(int folder, gid_t group, struct file_problem *problem)
     return -1;
 }
 
-int segment_file_create(uint64_t id, bool kept, struct file_problem *problem)
+int segment_file_create(uint64_t id, bool kept, void (*make_room)(int folder),
+                        struct file_problem *problem)
 {
     *problem = (struct file_problem){.folder = ""};
     if (setting_is_on("TARE_OFF"))
@@ -187,6 +192,8 @@ int segment_file_create(uint64_t id, bool kept, struct file_problem *problem)
         return refuse(problem, "can't make or open the segment folder", errno);
     own.kept = kept;
     snprintf(own.name, sizeof own.name, "%d-%016" PRIx64 SEGMENT_SUFFIX, (int)getpid(), id);
+    if (!kept)
+        make_room(folder);
     int file = create_in(folder, group, problem);
     close(folder);
     if (file >= 0)

@@ -1,14 +1,13 @@
-/* Hands shards to threads, and fills a thread's table on its first touch of a series. */
-#include "instruments/shard.h"
-
-#include <sys/mman.h>
+/* Hands shelves to threads, and fills a thread's table on its first touch of a series. */
+#include "instruments/shelf.h"
 
 #include "instruments/library.h"
+#include "os/pages.h"
 
 static_assert(sizeof(uintptr_t) == 8, "libtare is for 64-bit machines");
-static_assert(offsetof(struct cell, key) == 8UL * TARE_CELL_ID_ &&
-                  offsetof(struct cell, words) == 8UL * TARE_CELL_TOTAL_ &&
-                  offsetof(struct shared_cell, key) == 0 &&
+static_assert(offsetof(struct stripe, key) == 8UL * TARE_CELL_ID_ &&
+                  offsetof(struct stripe, words) == 8UL * TARE_CELL_TOTAL_ &&
+                  offsetof(struct shared_stripe, key) == 0 &&
                   offsetof(struct histogram_writer, key) == 0 &&
                   offsetof(struct histogram_writer, usual_limit) == 8UL * TARE_CELL_LIMIT_ &&
                   offsetof(struct histogram_writer, ranges) == 8UL * TARE_CELL_RANGES_ &&
@@ -25,66 +24,66 @@ struct table_pages {
     struct table_pages *previous;
 };
 
-struct shard {
+struct shelf {
     struct table_pages *pages; /* of its table, then of those that it has outgrown */
-    struct arena cells;        /* its own chunks, so that threads share no cache line */
-    struct shard *next;
-    struct shard *next_idle;
+    struct arena stripes;      /* its own chunks, so that threads share no cache line */
+    struct shelf *next;
+    struct shelf *next_idle;
 };
 
 static const uintptr_t empty_table[1];
-static struct shard *all_shards;
-static struct shard *idle_shards;
+static struct shelf *all_shelves;
+static struct shelf *idle_shelves;
 
 __thread const uintptr_t *tare_thread_table_ = empty_table;
-static THREAD_LOCAL struct shard *own_shard;
+static THREAD_LOCAL struct shelf *own_shelf;
 
-static struct shard *adopt_shard(void)
+static struct shelf *adopt_shelf(void)
 {
-    if (own_shard)
-        return own_shard;
-    struct shard *shard = idle_shards;
-    if (shard) {
-        idle_shards = shard->next_idle;
+    if (own_shelf)
+        return own_shelf;
+    struct shelf *shelf = idle_shelves;
+    if (shelf) {
+        idle_shelves = shelf->next_idle;
     } else {
-        shard = arena_allocate(&registry.transient, sizeof *shard);
-        if (!shard)
+        shelf = arena_allocate(&registry.transient, sizeof *shelf);
+        if (!shelf)
             return NULL;
-        shard->cells.take_chunk = segment_take;
-        shard->next = all_shards;
-        all_shards = shard;
+        shelf->stripes.take_chunk = segment_take;
+        shelf->next = all_shelves;
+        all_shelves = shelf;
     }
-    own_shard = shard;
-    if (shard->pages)
-        STORE_RELEASE(&tare_thread_table_, shard->pages->table);
-    library_watch_thread(shard);
-    return shard;
+    own_shelf = shelf;
+    if (shelf->pages)
+        STORE_RELEASE(&tare_thread_table_, shelf->pages->table);
+    library_watch_thread(shelf);
+    return shelf;
 }
 
-void shard_release(void *shard)
+void shelf_release(void *shelf)
 {
     if (!library_lock())
         return;
     STORE_RELEASE(&tare_thread_table_, empty_table);
-    own_shard = NULL;
-    ((struct shard *)shard)->next_idle = idle_shards;
-    idle_shards = shard;
+    own_shelf = NULL;
+    ((struct shelf *)shelf)->next_idle = idle_shelves;
+    idle_shelves = shelf;
     library_unlock();
 }
 
-void shards_abandon(void)
+void shelves_abandon(void)
 {
     STORE_RELEASE(&tare_thread_table_, empty_table);
-    own_shard = NULL;
-    for (const struct shard *shard = all_shards; shard; shard = shard->next)
-        for (const struct table_pages *pages = shard->pages; pages; pages = pages->previous)
-            munmap(pages->table, pages->size);
-    all_shards = idle_shards = NULL;
+    own_shelf = NULL;
+    for (const struct shelf *shelf = all_shelves; shelf; shelf = shelf->next)
+        for (const struct table_pages *pages = shelf->pages; pages; pages = pages->previous)
+            pages_unmap(pages->table, pages->size);
+    all_shelves = idle_shelves = NULL;
 }
 
-static bool widen_table(struct shard *shard, uint32_t slot)
+static bool widen_table(struct shelf *shelf, uint32_t slot)
 {
-    struct table_pages *old = shard->pages;
+    struct table_pages *old = shelf->pages;
     if (old && slot < old->table[0])
         return true;
     size_t size = FIRST_TABLE_SIZE;
@@ -101,12 +100,12 @@ static bool widen_table(struct shard *shard, uint32_t slot)
         if (old->table[i])
             table[i] = old->table[i];
     *pages = (struct table_pages){table, size, old};
-    shard->pages = pages;
+    shelf->pages = pages;
     STORE_RELEASE(&tare_thread_table_, table);
     /* Emptied and not unmapped: this may be a signal handler, and the code that it
        interrupted may be about to look in the old table. */
     if (old)
-        madvise(old->table, old->size, MADV_DONTNEED);
+        pages_empty(old->table, old->size);
     return true;
 }
 
@@ -116,65 +115,65 @@ static bool is_histogram(uint64_t key)
 }
 
 /* Frees what the table held for a series that has been removed. */
-static void detach(struct shard *shard, void *stale)
+static void detach(struct shelf *shelf, void *stale)
 {
     uint64_t key = *(const uint64_t *)stale;
     if (kind_is_shared(key_kind(key))) {
-        shared_cell_release(stale);
+        shared_stripe_release(stale);
     } else if (is_histogram(key)) {
         struct histogram_writer *writer = stale;
         for (size_t i = 0; i < RANGE_LIMIT; i++)
-            arena_free(&shard->cells, writer_range(writer, i), sizeof(struct bucket_range));
-        cell_free(&shard->cells, writer->cell);
+            arena_free(&shelf->stripes, writer_range(writer, i), sizeof(struct bucket_range));
+        stripe_free(&shelf->stripes, writer->stripe);
         arena_free(&registry.transient, writer, sizeof *writer);
     } else {
-        cell_free(&shard->cells, stale);
+        stripe_free(&shelf->stripes, stale);
     }
 }
 
-static struct histogram_writer *make_writer(struct shard *shard, const struct entry *entry)
+static struct histogram_writer *make_writer(struct shelf *shelf, const struct entry *entry)
 {
     struct histogram_writer *writer = arena_allocate(&registry.transient, sizeof *writer);
-    struct cell *cell = writer ? cell_add(&shard->cells, entry, entry->key) : NULL;
-    if (!cell) {
+    struct stripe *stripe = writer ? stripe_add(&shelf->stripes, entry, entry->key) : NULL;
+    if (!stripe) {
         arena_free(&registry.transient, writer, sizeof *writer);
         return NULL;
     }
     writer->key = entry->key;
     writer->bounds = entry->family->bounds;
     writer->bound_count = entry->family->bound_count;
-    writer->cell = cell;
+    writer->stripe = stripe;
     return writer;
 }
 
 static void *attach(const struct entry *entry)
 {
     uint64_t key = entry->key;
-    struct shard *shard = registry_open() && entry->link ? adopt_shard() : NULL;
-    if (!shard || !widen_table(shard, key_slot(key)))
+    struct shelf *shelf = registry_open() && entry->link ? adopt_shelf() : NULL;
+    if (!shelf || !widen_table(shelf, key_slot(key)))
         return NULL;
-    void *found = shard_find(key); /* left by the shard's last thread */
+    void *found = shelf_find(key); /* left by the shelf's last thread */
     if (found)
         return found;
 
-    uintptr_t *place = &shard->pages->table[1 + (size_t)key_slot(key)];
+    uintptr_t *place = &shelf->pages->table[1 + (size_t)key_slot(key)];
     void *stale = (void *)*place; // NOLINT(*-no-int-to-ptr)
     STORE_RELEASE(place, 0);
     if (stale)
-        detach(shard, stale);
+        detach(shelf, stale);
     if (kind_is_shared(key_kind(key))) {
         entry->shared->references++;
         found = entry->shared;
     } else if (is_histogram(key)) {
-        found = make_writer(shard, entry);
+        found = make_writer(shelf, entry);
     } else {
-        found = cell_add(&shard->cells, entry, key);
+        found = stripe_add(&shelf->stripes, entry, key);
     }
     STORE_RELEASE(place, (uintptr_t)found);
     return found;
 }
 
-void *shard_attach(uint64_t key)
+void *shelf_attach(uint64_t key)
 {
     if (!entry_of(key))
         return NULL;
@@ -190,13 +189,13 @@ void *shard_attach(uint64_t key)
     return attached;
 }
 
-struct bucket_range *shard_add_range(struct histogram_writer *writer, size_t number)
+struct bucket_range *shelf_add_range(struct histogram_writer *writer, size_t number)
 {
     struct bucket_range *range = NULL;
     if (library_lock()) {
-        range = arena_allocate(&own_shard->cells, sizeof *range);
+        range = arena_allocate(&own_shelf->stripes, sizeof *range);
         if (range) {
-            struct histogram_words *words = (struct histogram_words *)writer->cell->words;
+            struct histogram_words *words = (struct histogram_words *)writer->stripe->words;
             STORE_RELEASE(&range->number, number);
             STORE_RELEASE(&range->next, words->first_range);
             STORE_RELEASE(&words->first_range, segment_offset_of(range));

@@ -1,5 +1,5 @@
-/* Finds, checks and tidies the folder of segments. */
-#include "segment/folder.h"
+/* Finds, checks and lists the folder of segments. */
+#include "os/segment_folder.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,21 +9,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "segment/arena.h"
-#include "segment/layout.h"
+#include "os/pages.h"
 
 #define DEFAULT_FOLDER_PREFIX "/dev/shm/tare-"
 
-enum {
-    SEGMENT_NAME_SIZE = 48,
-    GROUP_ENTRY_SIZE = 1 << 20,
-    /* A writer locks its file just after making it; until this age it may be about to. */
-    UNFINISHED_GRACE_SECONDS = 60,
-};
+enum { GROUP_ENTRY_SIZE = 1 << 20 };
 
 bool folder_path(char *path, size_t size)
 {
@@ -65,7 +58,7 @@ gid_t folder_group(void)
     struct group *found = NULL;
     getgrnam_r(name, &entry, storage, GROUP_ENTRY_SIZE, &found);
     gid_t group = found ? found->gr_gid : NO_GROUP;
-    munmap(storage, GROUP_ENTRY_SIZE);
+    pages_unmap(storage, GROUP_ENTRY_SIZE);
     return group;
 }
 
@@ -175,17 +168,7 @@ bool folder_has_collector(int folder)
     return collecting;
 }
 
-/* The newest dead segments seen so far, newest first. */
-struct dead_segments {
-    size_t count;
-    struct dead_segment {
-        uint64_t started_unix_ns;
-        char name[SEGMENT_NAME_SIZE];
-    } items[DEAD_SEGMENT_LIMIT + 1];
-    bool over_limit;
-};
-
-static bool is_prunable(int folder, const char *name, uint64_t *started_unix_ns)
+bool folder_read_dead(int folder, const char *name, void *start, size_t size, int64_t *age_seconds)
 {
     /* A running PID spares five system calls. It proves nothing, but sparing is safe. */
     long pid = strtol(name, NULL, 10);
@@ -195,36 +178,15 @@ static bool is_prunable(int folder, const char *name, uint64_t *started_unix_ns)
     int file = open_in_folder(folder, name, &status);
     if (file < 0)
         return false;
-    struct segment_header header = {0};
-    bool dead = status.st_uid == geteuid() && !file_is_locked(file) &&
-                pread(file, &header, sizeof header, 0) >= 0;
+    bool dead =
+        status.st_uid == geteuid() && !file_is_locked(file) && pread(file, start, size, 0) >= 0;
     close(file);
-    *started_unix_ns = header.started_unix_ns;
-    if (header.magic == 0)
-        return dead && time(NULL) - status.st_mtime > UNFINISHED_GRACE_SECONDS;
-    return dead && header.magic == SEGMENT_MAGIC && header.version == SEGMENT_VERSION &&
-           !(header.flags & SEGMENT_KEPT);
+    *age_seconds = time(NULL) - status.st_mtime;
+    return dead;
 }
 
-static void note_if_dead(int folder, const char *name, void *context)
-{
-    struct dead_segments *dead = context;
-    uint64_t started_unix_ns;
-    if (!is_prunable(folder, name, &started_unix_ns))
-        return;
-    size_t place = dead->count++;
-    for (; place > 0 && dead->items[place - 1].started_unix_ns < started_unix_ns; place--)
-        dead->items[place] = dead->items[place - 1];
-    dead->items[place].started_unix_ns = started_unix_ns;
-    memcpy(dead->items[place].name, name, strlen(name) + 1);
-    if (dead->count > DEAD_SEGMENT_LIMIT) {
-        unlinkat(folder, dead->items[--dead->count].name, 0);
-        dead->over_limit = true;
-    }
-}
-
-/* Returns the number of segments. getdents64 stands in for readdir, which allocates. */
-static size_t each_segment(int folder, void (*visit)(int, const char *, void *), void *context)
+/* getdents64 stands in for readdir, which allocates. */
+size_t folder_each_segment(int folder, void (*visit)(int, const char *, void *), void *context)
 {
     _Alignas(struct dirent64) char entries[2048];
     size_t count = 0;
@@ -243,12 +205,7 @@ static size_t each_segment(int folder, void (*visit)(int, const char *, void *),
     return count;
 }
 
-void folder_prune(int folder)
+void folder_remove(int folder, const char *name)
 {
-    if (folder_has_collector(folder) || each_segment(folder, NULL, NULL) <= DEAD_SEGMENT_LIMIT)
-        return;
-    struct dead_segments dead = {0};
-    each_segment(folder, note_if_dead, &dead);
-    while (dead.over_limit && dead.count > DEAD_SEGMENT_LIMIT / 2)
-        unlinkat(folder, dead.items[--dead.count].name, 0);
+    unlinkat(folder, name, 0);
 }

@@ -1,18 +1,18 @@
 /* Copies the TARE_ variables, the directory and the program's name at load. */
-#include "segment/settings.h"
+#include "os/settings.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "segment/layout.h"
+#include "os/self.h"
 
 /* Empty for a constructor that runs before ours, which then gets the present values. */
 static struct {
-    char program[PROGRAM_SIZE];
+    char program[NAME_MAX + 1];
     char variables[2 * PATH_MAX]; /* NAME=VALUE, each with its NUL, then one more NUL */
     char directory[PATH_MAX];     /* only if TARE_DIR is relative */
 } at_load;
@@ -83,8 +83,8 @@ __attribute__((constructor(101))) static void note_settings(void)
     int saved_errno = errno;
     const char *name = program_invocation_short_name;
     if (name)
-        memcpy(at_load.program, name, strnlen(name, PROGRAM_SIZE - 1));
-    if (!getauxval(AT_SECURE))
+        memcpy(at_load.program, name, strnlen(name, NAME_MAX));
+    if (!self_is_privileged())
         note_variables();
     const char *folder = setting_text("TARE_DIR");
     if (folder && folder[0] != '/' && !getcwd(at_load.directory, sizeof at_load.directory))

@@ -1,14 +1,15 @@
 /* The folder that holds segments: where it is, whom it trusts, and what stays in it.
    Writer and reader share these rules. Nothing here calls malloc. */
-#ifndef TARE_SEGMENT_FOLDER_H
-#define TARE_SEGMENT_FOLDER_H
+#ifndef TARE_OS_SEGMENT_FOLDER_H
+#define TARE_OS_SEGMENT_FOLDER_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/types.h>
 
-#include "segment/settings.h"
+#include "os/settings.h"
 
 /* A collector (`tare serve`) holds an OFD write lock on this file in the folder, keeps
    it readable by all, and touches it at least once a minute and when it stops. While it
@@ -16,10 +17,11 @@
    nothing, exiting processes leave their segments and nobody prunes them. */
 #define COLLECTOR_FILE "collector.lock"
 
+#define SEGMENT_SUFFIX ".tare"
+
 enum {
+    SEGMENT_NAME_SIZE = 48,
     COLLECTOR_GRACE_SECONDS = 600,
-    /* A starting process that finds more dead segments than this keeps the newest half. */
-    DEAD_SEGMENT_LIMIT = 64,
 };
 
 #define NO_GROUP ((gid_t)-1)
@@ -47,7 +49,14 @@ bool file_is_locked(int descriptor);
 
 bool folder_has_collector(int folder);
 
-/* Bounds the number of segments left by crashes. */
-void folder_prune(int folder);
+/* Gives the number of segments. `visit` may be NULL. */
+size_t folder_each_segment(int folder, void (*visit)(int folder, const char *name, void *context),
+                           void *context);
+
+/* Reads the start of a segment that is this user's and has no live writer; false for any other.
+   The age is that of its last change. */
+bool folder_read_dead(int folder, const char *name, void *start, size_t size, int64_t *age_seconds);
+
+void folder_remove(int folder, const char *name);
 
 #endif

@@ -1,8 +1,8 @@
 /* What the process was started with. Servers change their directory, clear their workers'
    environment and write a title over their arguments, often before a segment is made.
    So all three are noted when the library is loaded. Nothing here calls malloc. */
-#ifndef TARE_SEGMENT_SETTINGS_H
-#define TARE_SEGMENT_SETTINGS_H
+#ifndef TARE_OS_SETTINGS_H
+#define TARE_OS_SETTINGS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,0 +1,26 @@
+/* Files other than segments. A call that fails sets errno. */
+#ifndef TARE_OS_FILES_H
+#define TARE_OS_FILES_H
+
+#include <stdbool.h>
+
+#include "base/sha256.h"
+
+/* Reads a small file of the kernel's, which comes whole in one read, and ends it with a NUL.
+   Gives its length, or 0. Neither this nor the next calls malloc. */
+size_t file_read_once(const char *path, char *text, size_t size);
+/* Adds to a file that exists, in one write. Gives the bytes written: 0 if the file can't be
+   opened, and -1 if the write fails. */
+long file_append_once(const char *path, const char *bytes, size_t size);
+
+bool file_sha256(const char *path, char hex[SHA256_HEX_SIZE]);
+
+/* The size of a file, or of the files below a folder, and unless `sha256` is NULL its digest.
+   A folder's is that of the lines "DIGEST  PATH\n" for its files, depth first, with each
+   folder's names in byte order. Links to folders are not followed. */
+bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_HEX_SIZE]);
+
+/* As strerror, for any thread. */
+const char *errno_text(int error, char *room, size_t size);
+
+#endif
