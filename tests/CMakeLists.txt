@@ -11,11 +11,19 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # The system's Python is the one that sees the packaged SciPy.
 find_program(TARE_PYTHON python3 HINTS /usr/bin REQUIRED)
 
+# A file whose tests all skip is shown as skipped. Single skips are listed after the summary.
+set(skips ${PROJECT_BINARY_DIR}/tests/skips.txt)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CTestCustom.cmake @ONLY CONTENT [[
+set(CTEST_CUSTOM_PRE_TEST "truncate --size=0 \"@skips@\"")
+set(CTEST_CUSTOM_POST_TEST "sort \"@skips@\"")
+]])
+
 function(tare_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment TARE_TEST_BUILD=${PROJECT_BINARY_DIR} TARE_TEST_SOURCE=${PROJECT_SOURCE_DIR}
                   TARE_TEST_SANITIZE=${TARE_SANITIZE} PYTHONDONTWRITEBYTECODE=1
                   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support
+                  TARE_TEST_SKIPS=${PROJECT_BINARY_DIR}/tests/skips.txt
                   TARE_DIR=${PROJECT_BINARY_DIR}/tests/segments-${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "${environment}")
@@ -61,7 +69,8 @@ if(TARE_BUILD_TOOL)
        e2e/*/test_*.py slow/test_*.py)
   foreach(script IN LISTS scripts)
     string(REGEX REPLACE "/.*test_(.*)\\.py$" ".\\1" name ${script})
-    tare_add_test(${name} ${TARE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${script} -v)
+    tare_add_test(${name} ${TARE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/support/run_file.py
+                  ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   endforeach()
 endif()
 

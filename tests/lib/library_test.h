@@ -38,8 +38,6 @@
 /* A count of repeats, cut down where each is many times slower. */
 #define REPEATS(count) (SANITIZED || EMULATED ? (count) / 25 : (count))
 
-#define skip_because(reason) (print_message("skipped: %s\n", reason), skip())
-
 /* In a child, where a failed cmocka assertion would go on to run the parent's tests. */
 #define require(condition)                                                                         \
     do {                                                                                           \

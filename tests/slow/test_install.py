@@ -136,7 +136,9 @@ class Installed(TareTest):
         self.assertEqual([each for each in symbols if not each.startswith("tare")], [])
 
     def test_each_header_compiles_alone_as_strict_c_and_cpp(self):
-        for header in sorted(self.prefix.glob("include/tare/*")):
+        headers = sorted(self.prefix.glob("include/tare/*"))
+        self.assertIn("tare.h", [header.name for header in headers])
+        for header in headers:
             if header.stem in ("cuda", "opencl"):
                 continue
             for language, standard in (("c", "c11"), ("c++", "c++11"))[header.suffix == ".hpp":]:

@@ -1,12 +1,13 @@
 """The limits that take large files to reach, and large inputs below them that must not take
-quadratic time. The caps on CPU time lie far from both."""
+quadratic time."""
+import resource
+import sys
 import unittest
 
-from harness import SANITIZER
+from harness import SANITIZER, TARE
 from limited import LimitTest, capped, contract, counter, snapshot
 from records import one_side, record, steady, trial
 
-MANY = range(100000)
 REPORTS = [f"report input --format {name}" for name in ("text", "markdown", "html", "junit")]
 TWO_FILES = ["convert input input", "judge input input --budget *=5%"]
 
@@ -43,40 +44,66 @@ class PastTheLimits(LimitTest):
 
 @not_sanitized
 class BelowTheLimits(LimitTest):
-    def assert_linear(self, content, commands):
-        self.write("input", content)
-        for command in commands:
-            with self.subTest(command[:60]):
-                done = self.tare(*command.split(), code=None, **capped(15, 1024))
-                self.assertIn(done.returncode, (0, 1, 3), done.stderr[-300:])
+    def cpu_seconds(self, folder, *argv):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done = self.run_program(*argv, code=None, cwd=folder, **capped(15, 1024))
+        self.assertIn(done.returncode, (0, 1, 3), done.stderr[-300:])
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    def assert_linear(self, size, case, program=TARE):
+        """`case` gives the input and the commands for a size. A tenth of the size must take more
+        than a thirtieth of the CPU time, which lies as far from linear as from quadratic."""
+        seconds = []
+        for count in (size // 10, size):
+            content, commands = case(count)
+            folder = self.write(f"{count}/input", content).parent
+            seconds.append([self.cpu_seconds(folder, program, *each.split()) for each in commands])
+        for command, small, large in zip(commands, *seconds):
+            self.assertLess(large, 30 * small + 0.1, f"{command[:60]}: {small} s at a tenth")
+
+    def test_a_quadratic_program_is_caught_well_within_the_cap(self):
+        script = "n = int(open('input').read())\nfor _ in range(n): sum(range(n))"
+        path = self.write("quadratic.py", script)
+        with self.assertRaisesRegex(AssertionError, "at a tenth"):
+            self.assert_linear(20000, lambda count: (count, [f"-S {path}"]), sys.executable)
 
     def test_many_warnings_settings_and_notes(self):
-        noted = trial("a", 1, "candidate", 1, 1)
-        noted["outcome"]["notes"] = {f"key{i}": "v" for i in MANY}
-        self.assert_linear(record([noted], "blocks", settings=noted["outcome"]["notes"],
-                                  warnings=[f"warning {i}" for i in MANY]), TWO_FILES)
+        def case(count):
+            noted = trial("a", 1, "candidate", 1, 1)
+            noted["outcome"]["notes"] = {f"key{i}": "v" for i in range(count)}
+            return record([noted], "blocks", settings=noted["outcome"]["notes"],
+                          warnings=[f"warning {i}" for i in range(count)]), TWO_FILES
+        self.assert_linear(100000, case)
 
     def test_many_cells_each_with_a_metric_of_its_own(self):
-        self.assert_linear(one_side({f"c{i}": [{f"m{i}_seconds": 1}] for i in MANY[:40000]}),
-                           REPORTS + TWO_FILES + ["history add input", "history changes"])
+        self.assert_linear(40000, lambda count: (
+            one_side({f"c{i}": [{f"m{i}_seconds": 1}] for i in range(count)}),
+            REPORTS + TWO_FILES + ["history add input", "history changes"]))
 
     def test_many_metrics_and_stages(self):
-        sides = [{f"stage.s{i}.wall_seconds": value for i in MANY} for value in (1, 2)]
-        self.assert_linear(record(steady(*sides, 1)), REPORTS + ["judge input --budget *=5%"])
+        def case(count):
+            sides = [{f"stage.s{i}.wall_seconds": value for i in range(count)} for value in (1, 2)]
+            return record(steady(*sides, 1)), REPORTS + ["judge input --budget *=5%"]
+        self.assert_linear(100000, case)
 
     def test_a_wildcard_that_nearly_matches_at_every_place(self):
-        values = {"a" * 4000 + f"{i}_seconds": 1 for i in range(2000)}
-        self.assert_linear(record(steady(values, values, 1)),
-                           [f"judge input --budget *{'a' * 2000}b{end}=5%" for end in ("", "*")])
+        def case(length):
+            values = {"a" * length + f"{i}_seconds": 1 for i in range(2000)}
+            return record(steady(values, values, 1)), [
+                f"judge input --budget *{'a' * (length // 2)}b{end}=5%" for end in ("", "*")]
+        self.assert_linear(4000, case)
 
     def test_many_sets_of_label_names(self):
-        self.assert_linear(snapshot([counter("a_total", **{f"l{i}": "v"}) for i in MANY]),
-                           ["dump input", "dump input --format prometheus"])
+        self.assert_linear(100000, lambda count: (
+            snapshot([counter("a_total", **{f"l{i}": "v"}) for i in range(count)]),
+            ["dump input", "dump input --format prometheus"]))
 
     def test_many_budgets(self):
-        self.assert_linear(contract(budgets={f"m{i}_seconds": "5%" for i in range(10000)},
-                                    cells=[{"id": f"c{i}", "run": "true"} for i in range(100)]),
-                           ["gate input --check"])
+        self.assert_linear(10000, lambda count: (
+            contract(budgets={f"m{i}_seconds": "5%" for i in range(count)},
+                     cells=[{"id": f"c{i}", "run": "true"} for i in range(100)]),
+            ["gate input --check"]))
 
 
 if __name__ == "__main__":

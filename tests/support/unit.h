@@ -7,6 +7,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The tool's error convention has a `fail` of its own. */
@@ -25,6 +27,17 @@ extern "C" {
 #define fail_msg(format, ...) (print_error(format "\n", ##__VA_ARGS__), _fail(__FILE__, __LINE__))
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
+
+/* CTest prints the file $TARE_TEST_SKIPS when it ends. */
+static inline void note_skip(const char *test, const char *reason)
+{
+    const char *path = getenv("TARE_TEST_SKIPS");
+    FILE *skips = path ? fopen(path, "a") : NULL;
+    (void)fprintf(skips ? skips : stdout, "Skipped %s: %s\n", test, reason);
+    if (skips)
+        (void)fclose(skips);
+}
+#define skip_because(reason) (note_skip(__func__, reason), skip())
 
 /* assert_float_equal rounds to float. */
 #define assert_near(actual, expected, tolerance)                                                   \

@@ -209,25 +209,34 @@ class Damage(InstrumentedTest):
         for name in ("text", "prometheus"):
             self.tare("dump", "--format", name)
 
-    def test_a_segment_that_shrinks_while_it_is_read_never_crashes_the_reader(self):
+    def test_a_segment_that_shrinks_while_it_is_read_is_given_whole_or_refused(self):
         segment = self.leave("many")
         sound = segment.read_bytes()
+        arguments = ("dump", segment, "--format=prometheus")
+        whole = self.tare(*arguments).stdout
         stop = threading.Event()
 
         def shrink_and_restore():
             with open(segment, "r+b", buffering=0) as file:
                 while not stop.wait(0.002):
                     file.truncate(4096)
+                    stop.wait(0.002)
                     os.pwrite(file.fileno(), sound, 0)
 
         thread = threading.Thread(target=shrink_and_restore)
         thread.start()
         self.addCleanup(thread.join)
         self.addCleanup(stop.set)
-        codes = []
-        while codes.count(2) < 10 and len(codes) < 300:
-            codes.append(self.tare("dump", segment, "--format=prometheus", code=None).returncode)
-        self.assertLessEqual(set(codes), {0, 2})
+        refusals = []
+
+        def read_until_often_refused():
+            done = self.tare(*arguments, code=None)
+            self.assertIn((done.returncode, done.stdout), [(0, whole), (2, "")])
+            if done.returncode:
+                self.assertIn("damaged or cut short", done.stderr)
+                refusals.append(done)
+            return len(refusals) == 40
+        wait_until(read_until_often_refused, "readings that meet a cut")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,22 @@
 """Runs the manual's examples, and checks its links and every help screen.
 
 On one page, in order and in one folder: a block that starts with `# file: NAME` is saved, a C
-block with a `main` is compiled and run, an `sh` block is run, and a `json` block is parsed.
-A `console` block is a transcript, of which only the flags are checked.
+block with a `main` is compiled and run, an `sh` block is run, a `json` block is parsed, and a
+contract is checked. A `console` block is a transcript, of which only the flags are checked.
+A page with none of these has no test of its own.
 """
 import os
 import re
+import textwrap
 import unittest
+from operator import methodcaller
 
 from harness import BUILD, SANITIZER, SOURCE, TareTest, strict_json
 
 PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
+# A block in any other language, such as `bash` for `sh`, would go unrun without a word.
+LANGUAGES = {"", "c", "cpp", "sh", "json", "yaml", "console", "text", "cmake", "ini", "promql"}
 FLAGS = [line.split() for line in (BUILD / "manual" / "flags.txt").read_text().splitlines()]
 COMMANDS = [words[0] for words in FLAGS if len(words) == 1]
 
@@ -21,46 +26,74 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+def steps_of(page):
+    """What the page's examples ask for, each as a function of the test."""
+    for language, indented in BLOCK.findall(page.read_text()):
+        text = textwrap.dedent(indented)
+        if named := re.match(r"(?:#|/\*|//) file: (\S+)", text):
+            yield methodcaller("write", named[1], text)
+        if language in ("c", "cpp") and "int main(" in text:
+            yield methodcaller("write", f"example.{language}", text)
+            yield shell(f"{'cc' if language == 'c' else 'c++'} -Wall -Werror example.{language} "
+                        "$(pkg-config --cflags --libs tare) -o example"
+                        + ("" if named else "; ./example"))
+        elif language == "sh":
+            yield shell(text)
+        elif language == "json":
+            yield lambda _, text=text: strict_json(text)
+        elif language == "yaml" and not named and re.search("^cells:", text, re.M):
+            yield methodcaller("tare", "gate", "-", "--check", input=text)
+
+
+def shell(script):
+    return methodcaller("run_program", "sh", "-ec", script)
+
+
 @unittest.skipIf(SANITIZER, "the examples link the library as a user would, with no sanitizer")
 class Examples(TareTest):
-    def run_page(self, page):
+    def follow(self, steps):
         self.env.update(PATH=f"{BUILD}:{BUILD}/examples:{os.environ['PATH']}",
                         PKG_CONFIG_PATH=str(BUILD))
-        for language, text in BLOCK.findall(page.read_text()):
-            if named := re.match(r"(?:#|/\*|//) file: (\S+)", text):
-                self.write(named[1], text)
-            if language in ("c", "cpp") and "int main(" in text:
-                self.write(f"example.{language}", text)
-                self.run_program("sh", "-ec", f"{'cc' if language == 'c' else 'c++'} -Wall -Werror "
-                                 f"example.{language} $(pkg-config --cflags --libs tare) -o example"
-                                 + ("" if named else "; ./example"))
-            elif language == "sh":
-                self.run_program("sh", "-ec", text)
-            elif language == "json":
-                strict_json(text)
+        for step in steps:
+            step(self)
+
+    def test_a_broken_example_of_each_kind_fails(self):
+        for language, text in (("c", "int main(void) { return 1; }"), ("sh", "tare nothing"),
+                               ("json", "[NaN]"), ("yaml", "cells: [{rum: x}]")):
+            page = self.write("page.md", f"1. So:\n   ```{language}\n   {text}\n   ```\n")
+            with self.subTest(language), self.assertRaises((AssertionError, ValueError)):
+                self.follow(steps_of(page))
 
 
 for each in PAGES:
-    setattr(Examples, "test_" + each.stem, lambda self, page=each: self.run_page(page))
+    if found := list(steps_of(each)):
+        setattr(Examples, "test_" + each.stem, lambda self, steps=found: self.follow(steps))
 
 
 class Reference(TareTest):
+    def test_every_block_is_in_a_known_language(self):
+        found = {language for page in PAGES for language, _ in BLOCK.findall(page.read_text())}
+        self.assertIn("sh", found)
+        self.assertEqual(found - LANGUAGES, set())
+
     def test_every_link_leads_somewhere(self):
-        for page in PAGES:
-            for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-                target = page.parent / path if path else page
-                self.assertTrue(target.exists(), f"{page.name}: {path}")
-                if anchor:
-                    self.assertIn(anchor, anchors(target), page.name)
+        links = [(page, *link) for page in PAGES
+                 for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text())]
+        self.assertGreater(len(links), len(PAGES))
+        for page, path, anchor in links:
+            target = page.parent / path if path else page
+            self.assertTrue(target.exists(), f"{page.name}: {path}")
+            if anchor:
+                self.assertIn(anchor, anchors(target), page.name)
 
     def test_transcripts_use_flags_that_exist(self):
-        known = {tuple(words[:2]) for words in FLAGS}
-        for page in PAGES:
-            text = page.read_text().replace("\\\n", " ")
-            for command, rest in re.findall(rf"\btare ({'|'.join(COMMANDS)}) ([^`|\n]*)", text):
-                for flag in re.findall(r"(?<= )--[a-z-]+", " " + re.sub(r"'.*?'| -- .*", "", rest)):
-                    if not flag.startswith("--help"):
-                        self.assertIn((command, flag), known, page.name)
+        text = "\n".join(page.read_text() for page in PAGES).replace("\\\n", " ")
+        used = {(command, flag)
+                for command, rest in re.findall(rf"\btare ({'|'.join(COMMANDS)}) ([^`|\n]*)", text)
+                for flag in re.findall(r"(?<= )--(?!help)[a-z-]+",
+                                       " " + re.sub(r"'.*?'| -- .*", "", rest))}
+        self.assertGreater(len(used), len(COMMANDS))
+        self.assertEqual(used - {tuple(words[:2]) for words in FLAGS}, set())
 
     def test_every_flag_is_in_the_manual(self):
         manual = "".join(page.read_text() for page in PAGES)
