@@ -155,11 +155,12 @@ TEST(recorded_traces_give_the_expected_rates)
         print_message("%s: fail/pass %.1f/%.1f, %.1f/%.1f; fail %.1f in %.0f pairs\n",
                       expected[i].name, unchanged.fail, unchanged.pass, at_budget.fail,
                       at_budget.pass, slower.fail, slower.pairs);
-        assert_near(unchanged.fail, expected[i].unchanged.fail, 3);
-        assert_near(unchanged.pass, expected[i].unchanged.pass, 3);
-        assert_near(at_budget.fail, expected[i].at_budget.fail, 3);
-        assert_near(at_budget.pass, expected[i].at_budget.pass, 3);
-        assert_near(slower.fail, expected[i].slower.fail, 3);
+        /* In percentage points; a rate of 3% in 3,000 runs has a standard error of 0.3. */
+        assert_near(unchanged.fail, expected[i].unchanged.fail, 0.3);
+        assert_near(unchanged.pass, expected[i].unchanged.pass, 2);
+        assert_near(at_budget.fail, expected[i].at_budget.fail, 1);
+        assert_near(at_budget.pass, expected[i].at_budget.pass, 1);
+        assert_near(slower.fail, expected[i].slower.fail, 1);
         assert_near(slower.pairs, expected[i].slower.pairs, 3);
     }
 }
