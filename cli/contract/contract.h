@@ -121,6 +121,13 @@ void contract_from_record(struct contract *contract, const struct record *record
 /* Whether any budget is written, for the contract or for a cell. */
 bool contract_has_budgets(const struct contract *contract);
 
+/* Whether the benchmarks that are parsed from a cell have no budgets but tare's own. */
+static inline bool contract_has_default_budgets(const struct contract *contract,
+                                                const struct contract_cell *cell)
+{
+    return cell->parse && !cell->budgets.count && !contract->budgets.count;
+}
+
 /* The budget for a metric in a cell, or NULL: the cell's own before the contract's, and
    among those a full name before the longest wildcard. */
 const struct budget *contract_find_budget(const struct contract *contract,

@@ -9,19 +9,6 @@ bool contract_lists_cells(const struct contract *contract)
     return false;
 }
 
-bool listings_equal(const struct record *a, const struct record *b)
-{
-    bool same = a->listings.count == b->listings.count;
-    for (size_t i = 0; same && i < a->listings.count; i++) {
-        const struct text_list *first = &a->listings.items[i].names;
-        const struct text_list *second = &b->listings.items[i].names;
-        same = first->count == second->count;
-        for (size_t name = 0; same && name < first->count; name++)
-            same = text_equals(first->items[name], second->items[name]);
-    }
-    return same;
-}
-
 static const struct text_list *find_names(const struct record *record, const char *cell)
 {
     VECTOR_EACH (listing, &record->listings)

@@ -14,9 +14,6 @@ static inline bool contract_cell_lists(const struct contract_cell *cell)
 
 bool contract_lists_cells(const struct contract *contract);
 
-/* Whether two records listed the same names. */
-bool listings_equal(const struct record *a, const struct record *b);
-
 /* A contract with a cell for each listed name, called NAME if the contract has only the one
    cell and else CELL/NAME. It points into both arguments, and is freed by the call below. */
 struct contract *contract_with_listed_cells(const struct contract *contract,

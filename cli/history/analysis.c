@@ -73,13 +73,15 @@ void analyses_free(struct analyses *analyses)
     vector_free(analyses);
 }
 
-const char *direction_of_change(const struct trend *trend, double change)
+const struct movement *movement_of(const struct trend *trend, double change)
 {
-    if (change == 0)
-        return "same";
-    if (trend->metric.better == BETTER_UNKNOWN)
-        return change > 0 ? "up" : "down";
-    return (change > 0) == (trend->metric.better == BETTER_LOWER) ? "worse" : "better";
+    static const struct movement same = {"same", "plain"};
+    static const struct movement movements[][2] = {
+        [BETTER_UNKNOWN] = {{"down", "plain"}, {"up", "plain"}},
+        [BETTER_LOWER] = {{"better", "good"}, {"worse", "bad"}},
+        [BETTER_HIGHER] = {{"worse", "bad"}, {"better", "good"}},
+    };
+    return change == 0 ? &same : &movements[trend->metric.better][change > 0];
 }
 
 char *name_run(const struct past_run *run)

@@ -25,8 +25,11 @@ struct analyses VECTOR_OF(struct analysis);
 struct analyses analyse_trends(const struct past *past, double least_change);
 void analyses_free(struct analyses *analyses);
 
-/* "worse" or "better"; "up" or "down" where the metric's direction is not known. */
-const char *direction_of_change(const struct trend *trend, double change);
+struct movement {
+    const char *word; /* "worse" or "better"; "up" or "down" where the direction is not known */
+    const char *tone; /* its class on a page */
+};
+const struct movement *movement_of(const struct trend *trend, double change);
 
 /* The revision in short, else the run's name; the caller frees it. */
 char *name_run(const struct past_run *run);

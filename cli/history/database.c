@@ -10,8 +10,8 @@
 
 enum { APPLICATION_ID = 0x74617265 /* "tare" */, PATIENCE_MS = 10 * 60 * 1000 };
 
-/* `records` is the ledger. The other tables are worked out from it, so that reading a trend
-   parses no JSON. */
+/* `records` is the source of truth. The other tables are worked out from it, so that reading a
+   trend parses no JSON. */
 static const char schema[] =
     "CREATE TABLE runs (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE,"
     " time INTEGER NOT NULL, revision TEXT, branch TEXT, machine TEXT NOT NULL,"
@@ -44,12 +44,6 @@ static bool execute(struct database *database, const char *sql, struct error *er
            fail_sqlite(database, error);
 }
 
-static bool read_integer(struct database *database, const char *sql, int64_t *integer,
-                         struct error *error)
-{
-    return database_run(database, database_query(database, error, sql, ""), integer, error);
-}
-
 static bool create_schema(struct database *database, struct error *error)
 {
     char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %d",
@@ -64,9 +58,9 @@ static bool check_schema(struct database *database, enum access access, struct e
     int64_t application = 0;
     int64_t version = 0;
     int64_t tables = 0;
-    if (!read_integer(database, "PRAGMA application_id", &application, error) ||
-        !read_integer(database, "PRAGMA user_version", &version, error) ||
-        !read_integer(database, "SELECT count(*) FROM sqlite_schema", &tables, error))
+    if (!database_do(database, &application, error, "PRAGMA application_id", "") ||
+        !database_do(database, &version, error, "PRAGMA user_version", "") ||
+        !database_do(database, &tables, error, "SELECT count(*) FROM sqlite_schema", ""))
         return false;
     if (!application && !version && !tables) {
         database->is_empty = access == ACCESS_READ;

@@ -46,6 +46,10 @@ bool database_step(struct database *database, sqlite3_stmt *statement, bool *ok,
 bool database_run(struct database *database, sqlite3_stmt *statement, int64_t *integer,
                   struct error *error);
 
+/* Both in one: takes the statement's text, its `parameters` and their values. */
+#define database_do(database, integer, error, ...)                                                 \
+    database_run(database, database_query(database, error, __VA_ARGS__), integer, error)
+
 /* NULL for SQL's NULL; it holds until the next step. */
 const char *column_text(sqlite3_stmt *statement, int column);
 /* NaN for SQL's NULL. */

@@ -3,16 +3,14 @@
 
 #include <math.h>
 
-static char *copy_column(sqlite3_stmt *row, int column)
+/* `fallback` stands for NULL, which a file edited by hand may have in any column. */
+static char *keep(struct past *past, sqlite3_stmt *row, int column, const char *fallback)
 {
-    return copy_text(column_text(row, column));
-}
-
-/* For a column that the schema fills, but that a file edited by hand may not. */
-static char *copy_filled_column(sqlite3_stmt *row, int column)
-{
-    const char *text = column_text(row, column);
-    return copy_text(text ? text : "");
+    const char *text = column_text(row, column) ? column_text(row, column) : fallback;
+    if (!text)
+        return NULL;
+    size_t index = name_table_intern(&past->texts, text);
+    return past->texts.entries.items[index].name;
 }
 
 bool past_read_runs(struct database *database, struct past *past, struct error *error)
@@ -28,14 +26,14 @@ bool past_read_runs(struct database *database, struct past *past, struct error *
     while (database_step(database, row, &ok, error))
         *vector_push(&past->runs) = (struct past_run){
             .id = sqlite3_column_int64(row, 0),
-            .name = copy_filled_column(row, 1),
+            .name = keep(past, row, 1, ""),
             .time = sqlite3_column_int64(row, 2),
-            .revision = copy_column(row, 3),
-            .branch = copy_column(row, 4),
-            .machine = copy_filled_column(row, 5),
-            .baseline = copy_column(row, 6),
-            .contract = copy_column(row, 7),
-            .verdict = copy_column(row, 8),
+            .revision = keep(past, row, 3, NULL),
+            .branch = keep(past, row, 4, NULL),
+            .machine = keep(past, row, 5, ""),
+            .baseline = keep(past, row, 6, NULL),
+            .contract = keep(past, row, 7, NULL),
+            .verdict = keep(past, row, 8, NULL),
             .trials = sqlite3_column_int64(row, 9),
         };
     return ok;
@@ -79,35 +77,22 @@ static bool read_points(struct database *database, const struct past *past,
     return ok;
 }
 
-static struct trend trend_from_row(sqlite3_stmt *row)
+static struct trend trend_from_row(struct past *past, sqlite3_stmt *row)
 {
-    const char *branch = column_text(row, 2);
     size_t better = text_find(direction_names, column_text(row, 6));
-    struct trend trend = {
-        .machine = copy_filled_column(row, 1),
-        .branch = branch && *branch ? copy_text(branch) : NULL,
-        .cell = copy_filled_column(row, 3),
-        .metric_name = copy_filled_column(row, 4),
-        .metric.unit = copy_filled_column(row, 5),
+    return (struct trend){
+        .machine = keep(past, row, 1, ""),
+        .branch = keep(past, row, 2, NULL),
+        .cell = keep(past, row, 3, ""),
+        .metric.name = keep(past, row, 4, ""),
+        .metric.unit = keep(past, row, 5, ""),
         .metric.better = better == NAME_NOT_FOUND ? BETTER_UNKNOWN : (enum direction)better,
     };
-    trend.metric.name = trend.metric_name;
-    return trend;
-}
-
-static void trend_free(struct trend *trend)
-{
-    free(trend->machine);
-    free(trend->branch);
-    free(trend->cell);
-    free(trend->metric_name);
-    free(trend->metric.unit);
-    vector_free(&trend->points);
 }
 
 /* Names the part of the selection that fits nothing by itself. */
-static bool refuse_selection(struct database *database, const struct selection *selection,
-                             struct error *error)
+static bool refuse_selection(struct database *database, struct past *past,
+                             const struct selection *selection, struct error *error)
 {
     const char *const parts[][3] = {
         {"metric", selection->metric, "SELECT DISTINCT metric FROM series"},
@@ -117,20 +102,16 @@ static bool refuse_selection(struct database *database, const struct selection *
     };
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(parts); i++) {
-        struct text_list names = {0};
-        sqlite3_stmt *row = database_query(database, error, parts[i][2], "");
-        while (database_step(database, row, &ok, error))
-            *vector_push(&names) = copy_filled_column(row, 0);
         struct suggestion suggestion = {.typed = parts[i][1]};
         bool found = !parts[i][1];
-        for (size_t name = 0; !found && name < names.count; name++) {
-            found = fits(parts[i][1], names.items[name]);
-            suggestion_offer(&suggestion, names.items[name]);
+        sqlite3_stmt *row = database_query(database, error, parts[i][2], "");
+        while (!found && database_step(database, row, &ok, error)) {
+            found = fits(parts[i][1], column_text(row, 0));
+            suggestion_offer(&suggestion, keep(past, row, 0, ""));
         }
         if (ok && !found)
             ok = fail(error, "the history has no %s \"%s\"%s", parts[i][0], parts[i][1],
                       suggestion_hint(&suggestion).text);
-        text_list_free(&names);
     }
     return ok && fail(error, "no series fits all of what was asked for; see tare history show");
 }
@@ -144,24 +125,24 @@ bool past_read_trends(struct database *database, const struct selection *selecti
     VECTOR_EACH (run, &past->runs)
         if (name_table_add(&ids, (const char *)&run->id, sizeof run->id) == NAME_NOT_FOUND)
             out_of_memory();
-    sqlite3_stmt *row = database_query(database, error,
-                                       "SELECT id, machine, branch, cell, metric, unit, better "
-                                       "FROM series ORDER BY machine, branch, id",
-                                       "");
+    sqlite3_stmt *row =
+        database_query(database, error,
+                       "SELECT id, machine, nullif(branch, ''), cell, metric, unit, better "
+                       "FROM series ORDER BY machine, branch, id",
+                       "");
     bool ok = true;
     while (database_step(database, row, &ok, error)) {
-        struct trend trend = trend_from_row(row);
+        struct trend trend = trend_from_row(past, row);
         if (fits(selection->machine, trend.machine) && fits(selection->branch, trend.branch) &&
-            fits(selection->cell, trend.cell) && fits(selection->metric, trend.metric_name))
+            fits(selection->cell, trend.cell) && fits(selection->metric, trend.metric.name))
             ok = read_points(database, past, &ids, sqlite3_column_int64(row, 0), &trend, error);
         if (trend.points.count)
             *vector_push(&past->trends) = trend;
-        else
-            trend_free(&trend);
     }
     name_table_free(&ids);
     bool selects = selection->machine || selection->branch || selection->cell || selection->metric;
-    return ok && (past->trends.count || !selects || refuse_selection(database, selection, error));
+    return ok &&
+           (past->trends.count || !selects || refuse_selection(database, past, selection, error));
 }
 
 /* A whole name or revision comes before one that only starts so. */
@@ -206,14 +187,9 @@ bool past_read_record(struct database *database, const struct past *past,
 
 void past_free(struct past *past)
 {
-    VECTOR_EACH (run, &past->runs) {
-        char *texts[] = {run->name,     run->revision, run->branch, run->machine,
-                         run->baseline, run->contract, run->verdict};
-        for (size_t i = 0; i < COUNT_OF(texts); i++)
-            free(texts[i]);
-    }
     VECTOR_EACH (trend, &past->trends)
-        trend_free(trend);
+        vector_free(&trend->points);
+    name_table_free(&past->texts);
     vector_free(&past->runs);
     vector_free(&past->trends);
 }

@@ -10,14 +10,14 @@ enum { RUN_NAME_LENGTH = 12 };
 /* Texts that are not known are NULL. */
 struct past_run {
     int64_t id;
-    char *name; /* the start of its digest, and so the same in a history that was rebuilt */
+    const char *name; /* the start of its digest, and so the same in a history that was rebuilt */
     int64_t time;
-    char *revision;
-    char *branch;
-    char *machine;
-    char *baseline; /* what its reference was */
-    char *contract;
-    char *verdict;
+    const char *revision;
+    const char *branch;
+    const char *machine;
+    const char *baseline; /* what its reference was */
+    const char *contract;
+    const char *verdict;
     int64_t trials;
 };
 
@@ -29,10 +29,9 @@ struct past_point {
 
 /* One metric of one cell, on one machine and branch. */
 struct trend {
-    char *machine;
-    char *branch; /* NULL for runs that name none */
-    char *cell;
-    char *metric_name;
+    const char *machine;
+    const char *branch; /* NULL for runs that name none */
+    const char *cell;
     struct metric metric;             /* its name, unit and direction alone */
     VECTOR(struct past_point) points; /* oldest first, and never empty */
 };
@@ -48,6 +47,7 @@ struct selection {
 struct past {
     VECTOR(struct past_run) runs; /* oldest first */
     VECTOR(struct trend) trends;  /* by machine, branch, and the order that they came in */
+    struct name_table texts;      /* owns all that those point to */
 };
 
 /* Fills an empty `past`, which the caller frees even after a failure. */

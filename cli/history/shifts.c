@@ -63,21 +63,21 @@ static double *standardize(const double *values, size_t count)
 }
 
 /* The best segmentation so far that ends at one level. */
-struct candidate {
+struct ending {
     double level;
     double cost;
     size_t start; /* of its last segment */
 };
-struct candidates VECTOR_OF(struct candidate);
+struct endings VECTOR_OF(struct ending);
 
 /* Levels are taken from the values: an eighth of the noise apart, or further where there
    would be too many. */
-static struct candidates choose_levels(const double *values, size_t count)
+static struct endings choose_levels(const double *values, size_t count)
 {
     double *sorted = allocate(count, sizeof *sorted);
     memcpy(sorted, values, count * sizeof *sorted);
     sort_doubles(sorted, count);
-    struct candidates levels = {0};
+    struct endings levels = {0};
     double spacing = 0.125;
     do {
         levels.count = 0;
@@ -95,22 +95,22 @@ static struct candidates choose_levels(const double *values, size_t count)
 static size_t *segment(const double *values, size_t count)
 {
     double penalty = fmax(4 * log((double)count), 2 * LOSS_CAP + 1);
-    struct candidates levels = choose_levels(values, count);
+    struct endings levels = choose_levels(values, count);
     size_t *starts = allocate(count, sizeof *starts);
     double best = 0;
     for (size_t i = 0; i < count; i++) {
         double afresh = best + penalty;
         best = INFINITY;
-        VECTOR_EACH (candidate, &levels) {
-            if (candidate->cost > afresh) {
-                candidate->cost = afresh;
-                candidate->start = i;
+        VECTOR_EACH (ending, &levels) {
+            if (ending->cost > afresh) {
+                ending->cost = afresh;
+                ending->start = i;
             }
-            double loss = (values[i] - candidate->level) * (values[i] - candidate->level);
-            candidate->cost += loss < LOSS_CAP ? loss : LOSS_CAP;
-            if (candidate->cost < best) {
-                best = candidate->cost;
-                starts[i] = candidate->start;
+            double loss = (values[i] - ending->level) * (values[i] - ending->level);
+            ending->cost += loss < LOSS_CAP ? loss : LOSS_CAP;
+            if (ending->cost < best) {
+                best = ending->cost;
+                starts[i] = ending->start;
             }
         }
     }
@@ -141,7 +141,8 @@ static void weigh(const struct series_view *series, struct boundaries *boundarie
     memcpy(copy, series->values + start, (end - start) * sizeof *copy);
     boundary->shift.before = median(copy, before);
     boundary->shift.after = median(copy + before, after);
-    double size = fabs(relative_change(boundary->shift.before, boundary->shift.after));
+    boundary->shift.change = relative_change(boundary->shift.before, boundary->shift.after);
+    double size = fabs(boundary->shift.change);
     if (size == 0 || before < LEAST_SEGMENT || after < LEAST_SEGMENT)
         boundary->doubt = INFINITY;
     else
@@ -171,13 +172,6 @@ static void prune(const struct series_view *series, struct boundaries *boundarie
     }
 }
 
-static int by_index(const void *left, const void *right)
-{
-    size_t a = ((const struct boundary *)left)->shift.index;
-    size_t b = ((const struct boundary *)right)->shift.index;
-    return (a > b) - (a < b);
-}
-
 struct shifts find_shifts(const double *values, size_t count, double least_change)
 {
     struct shifts shifts = {0};
@@ -187,8 +181,10 @@ struct shifts find_shifts(const double *values, size_t count, double least_chang
     size_t *starts = segment(scaled, count);
     struct boundaries boundaries = {0};
     for (size_t start = starts[count - 1]; start > 0; start = starts[start - 1])
-        vector_push(&boundaries)->shift.index = start;
-    vector_sort(&boundaries, by_index);
+        (void)vector_push(&boundaries);
+    size_t last = boundaries.count;
+    for (size_t start = starts[count - 1]; last > 0; start = starts[start - 1])
+        boundaries.items[--last].shift.index = start;
     prune(&(struct series_view){values, count, least_change}, &boundaries);
     VECTOR_EACH (boundary, &boundaries)
         *vector_push(&shifts) = boundary->shift;

@@ -10,6 +10,7 @@ enum { LEAST_POINTS_FOR_SHIFT = 10 };
 struct shift {
     size_t index;         /* of the first point at the new level */
     double before, after; /* the medians from the shift before it, and up to the next */
+    double change;        /* relative, and infinite from 0 */
 };
 struct shifts VECTOR_OF(struct shift);
 

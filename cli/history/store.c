@@ -91,16 +91,12 @@ static bool store_point(struct database *database, const struct new_run *run,
         "SET better = iif(excluded.better = 'unknown', better, excluded.better) RETURNING id";
     const struct metric *metric = &run->record->metrics.items[point->metric];
     int64_t series = 0;
-    sqlite3_stmt *statement = database_query(
-        database, error, add, "tttttt", point->machine,
-        run->labels.branch ? run->labels.branch : "", run->record->cells.items[point->cell].name,
-        metric->name, metric->unit, direction_names[run->judgement.better[point->metric]]);
-    if (!database_run(database, statement, &series, error))
-        return false;
-    statement =
-        database_query(database, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?)", "iiddd",
+    return database_do(database, &series, error, add, "tttttt", point->machine,
+                       run->labels.branch ? run->labels.branch : "",
+                       run->record->cells.items[point->cell].name, metric->name, metric->unit,
+                       direction_names[run->judgement.better[point->metric]]) &&
+           database_do(database, NULL, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?)", "iiddd",
                        series, run->id, point->value, point->ratio, point->ratio_error);
-    return database_run(database, statement, NULL, error);
 }
 
 /* Gives the user's revision and time to a run that the history has, so that it isn't counted
@@ -118,11 +114,8 @@ static bool relabel(struct database *database, const struct new_run *run,
     struct labels unnamed = run->labels;
     unnamed.revision = NULL;
     struct digest earlier = identify(canonical, &unnamed, run->record->provenance.started_at);
-    return database_run(database,
-                        database_query(database, error, update, "tttii", earlier.hex, digest->hex,
-                                       run->given->revision, (int64_t)(run->given->time != NULL),
-                                       (int64_t)when),
-                        NULL, error);
+    return database_do(database, NULL, error, update, "tttii", earlier.hex, digest->hex,
+                       run->given->revision, (int64_t)(run->given->time != NULL), (int64_t)when);
 }
 
 static bool store_run(struct database *database, struct new_run *run, const char *text,
@@ -138,17 +131,13 @@ static bool store_run(struct database *database, struct new_run *run, const char
     struct buffer canonical = {0};
     record_to_json(record, &canonical);
     struct digest digest = identify(&canonical, labels, record->provenance.started_at);
-    sqlite3_stmt *statement =
-        database_query(database, error, add, "titttttti", digest.hex, (int64_t)when,
-                       labels->revision, labels->branch, labels->machine, baseline_of(record),
-                       record_title(record), run->judgement.outcome, (int64_t)record->trials.count);
-    bool ok = statement && relabel(database, run, &canonical, &digest, when, error) &&
-              database_run(database, statement, &run->id, error);
-    if (ok && run->id) {
-        statement = database_query(database, error, "INSERT INTO records VALUES (?, ?)", "it",
-                                   run->id, text ? text : canonical.data);
-        ok = database_run(database, statement, NULL, error);
-    }
+    bool ok =
+        relabel(database, run, &canonical, &digest, when, error) &&
+        database_do(database, &run->id, error, add, "titttttti", digest.hex, (int64_t)when,
+                    labels->revision, labels->branch, labels->machine, baseline_of(record),
+                    record_title(record), run->judgement.outcome, (int64_t)record->trials.count) &&
+        (!run->id || database_do(database, NULL, error, "INSERT INTO records VALUES (?, ?)", "it",
+                                 run->id, text ? text : canonical.data));
     buffer_free(&canonical);
     return ok;
 }

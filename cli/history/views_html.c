@@ -10,14 +10,6 @@
 
 enum { HEIGHT = 170, TOP_ROOM = 18, MOST_OPEN = 8, MOST_POINTS_LISTED = 20 };
 
-static const char *tone_of(const struct trend *trend, double change)
-{
-    const char *direction = direction_of_change(trend, change);
-    return text_equals(direction, "worse")    ? "bad"
-           : text_equals(direction, "better") ? "good"
-                                              : "plain";
-}
-
 static struct axis axis_of(const struct trend *trend)
 {
     double least = INFINITY;
@@ -46,13 +38,13 @@ static void draw_levels(const struct analysis *analysis, const struct axis *axis
     double start = 0;
     VECTOR_EACH (shift, &analysis->shifts) {
         double x = (double)shift->index / count;
-        double change = relative_change(shift->before, shift->after);
         double y = height * (1 - axis_share(axis, shift->before));
         plot_line(out, "middle", start, y, x, y);
-        buffer_printf(out, "<g class=\"label %s\">", tone_of(analysis->trend, change));
+        buffer_printf(out, "<g class=\"label %s\">",
+                      movement_of(analysis->trend, shift->change)->tone);
         plot_line(out, "shift", x, 0, x, height);
         if (is_largest_nearby(&analysis->shifts, shift, count * 0.07))
-            plot_text(out, "middle", x, -5, isinf(change) ? "from 0" : format_change(change).text);
+            plot_text(out, "middle", x, -5, phrase_relative(shift->change).text);
         buffer_append_text(out, "</g>");
         start = x;
     }
@@ -112,9 +104,8 @@ static void write_status(const struct analysis *analysis, struct buffer *out)
         analysis->drift.is_clear
             ? analysis->drift.change
             : relative_change(shifts->items[0].before, shifts->items[shifts->count - 1].after);
-    buffer_printf(out, "<span class=\"status %s\"><b>%s %s</b>", tone_of(trend, change),
-                  isinf(change) ? "from 0" : format_change(change).text,
-                  direction_of_change(trend, change));
+    buffer_printf(out, "<span class=\"status %s\"><b>%s %s</b>", movement_of(trend, change)->tone,
+                  phrase_relative(change).text, movement_of(trend, change)->word);
     size_t steps = analysis->drift.is_clear ? analysis->drift.runs : shifts->count;
     buffer_printf(out, "<small>over %zu %s%s</small></span>", steps,
                   analysis->drift.is_clear ? "gated run" : "shift", plural(steps));
@@ -126,7 +117,7 @@ static void write_series(const struct analysis *analysis, bool open, struct buff
     size_t count = trend->points.count;
     struct axis axis = axis_of(trend);
     buffer_printf(out, "<details class=\"row\"%s><summary class=\"line\">", open ? " open" : "");
-    page_name(out, text_equals(trend->cell, "default") ? NULL : trend->cell, trend->metric_name);
+    page_name(out, text_equals(trend->cell, UNNAMED_CELL) ? NULL : trend->cell, trend->metric.name);
     plot_begin(out, "", 36, "the trend in small");
     struct plot_points points = place_points(trend, &axis, 36);
     plot_sparkline(out, &points);

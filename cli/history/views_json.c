@@ -1,7 +1,6 @@
 /* The history as JSON. docs/history.md describes the keys. */
 #include "base/json_writer.h"
 #include "history/views.h"
-#include "rules/statistics.h"
 #include "util/timestamp.h"
 
 static struct json_writer begin_document(const char *format, const char *list, struct buffer *out)
@@ -31,7 +30,7 @@ static void begin_series(struct json_writer *json, const struct trend *trend)
 {
     json_begin_object(json, NULL);
     json_write_string(json, "cell", trend->cell);
-    json_write_string(json, "metric", trend->metric_name);
+    json_write_string(json, "metric", trend->metric.name);
     json_write_string(json, "unit", trend->metric.unit);
     json_write_string(json, "machine", trend->machine);
     json_write_string(json, "branch", trend->branch);
@@ -48,7 +47,7 @@ static void write_drift(struct json_writer *json, const struct analysis *analysi
     json_write_double(json, NULL, 1 + drift->interval[0]);
     json_write_double(json, NULL, 1 + drift->interval[1]);
     json_end_array(json);
-    json_write_string(json, "direction", direction_of_change(analysis->trend, drift->change));
+    json_write_string(json, "direction", movement_of(analysis->trend, drift->change)->word);
 }
 
 void runs_write_json(const struct past *past, const struct selection *selection, struct buffer *out)
@@ -98,13 +97,13 @@ void changes_write_json(const struct analyses *analyses, struct buffer *out)
     struct json_writer json = begin_document("tare-history-changes", "changes", out);
     VECTOR_EACH (analysis, analyses) {
         VECTOR_EACH (shift, &analysis->shifts) {
-            double change = relative_change(shift->before, shift->after);
             begin_series(&json, analysis->trend);
             write_run(&json, analysis->trend->points.items[shift->index].run);
             json_write_double(&json, "before", shift->before);
             json_write_double(&json, "after", shift->after);
-            json_write_double(&json, "change", change);
-            json_write_string(&json, "direction", direction_of_change(analysis->trend, change));
+            json_write_double(&json, "change", shift->change);
+            json_write_string(&json, "direction",
+                              movement_of(analysis->trend, shift->change)->word);
             json_end_object(&json);
         }
     }

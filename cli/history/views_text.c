@@ -83,8 +83,8 @@ char *describe_changes(const struct analyses *analyses)
 
 static void add_series_name(struct sheet *sheet, const struct trend *trend)
 {
-    sheet_add_all(sheet, text_equals(trend->cell, "default") ? "" : trend->cell,
-                  trend->metric_name);
+    sheet_add_all(sheet, text_equals(trend->cell, UNNAMED_CELL) ? "" : trend->cell,
+                  trend->metric.name);
 }
 
 struct sheet shifts_sheet(const struct analysis *analyses, size_t count)
@@ -95,14 +95,13 @@ struct sheet shifts_sheet(const struct analysis *analyses, size_t count)
         const struct trend *trend = analyses[i].trend;
         VECTOR_EACH (shift, &analyses[i].shifts) {
             const struct past_run *run = trend->points.items[shift->index].run;
-            double change = relative_change(shift->before, shift->after);
             add_series_name(&sheet, trend);
             *vector_push(&sheet.texts) = name_run(run);
             sheet_printf(&sheet, "%.10s", timestamp_format(run->time).text);
             sheet_add_all(&sheet, phrase_value(&trend->metric, shift->before).text,
                           phrase_value(&trend->metric, shift->after).text,
-                          isinf(change) ? "from 0" : format_change(change).text,
-                          direction_of_change(trend, change));
+                          phrase_relative(shift->change).text,
+                          movement_of(trend, shift->change)->word);
         }
     }
     return sheet;
@@ -121,7 +120,7 @@ struct sheet drifts_sheet(const struct analysis *analyses, size_t count)
         *vector_push(&sheet.texts) = name_run(drift->last);
         sheet_printf(&sheet, "%zu", drift->runs);
         *vector_push(&sheet.texts) = describe_drift(drift);
-        sheet_add(&sheet, direction_of_change(analyses[i].trend, drift->change));
+        sheet_add(&sheet, movement_of(analyses[i].trend, drift->change)->word);
     }
     return sheet;
 }

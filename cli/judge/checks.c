@@ -1,9 +1,8 @@
 /* Checks that spare a user a run, or a verdict, that a mistake has made worthless. */
+#include "judge/checks.h"
+
 #include <inttypes.h>
 #include <math.h>
-
-#include "judge/judge.h"
-#include "judge/plan.h"
 
 bool check_rounds_suffice(const struct contract *contract, double tests, struct error *error)
 {
@@ -27,7 +26,7 @@ bool judge_check_can_fail(const struct contract *contract, struct error *error)
 {
     size_t most = 0;
     VECTOR_EACH (cell, &contract->cells) {
-        size_t tests = cell->parse && !cell->budgets.count && !contract->budgets.count;
+        size_t tests = contract_has_default_budgets(contract, cell);
         VECTOR_EACH (budget, &cell->budgets)
             tests += needs_test(budget);
         VECTOR_EACH (budget, &contract->budgets)

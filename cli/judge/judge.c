@@ -5,21 +5,23 @@
 #include <math.h>
 
 #include "contract/listing.h"
-#include "judge/family.h"
+#include "judge/agenda.h"
+#include "judge/cohort.h"
 #include "judge/leads.h"
-#include "judge/plan.h"
 
 struct judging {
     struct verdict *verdict;
-    struct families families;
-    struct planner planner;
-    size_t unpaired_tests;
-    size_t too_few; /* tests whose samples could not have failed them */
+    bool only_counts; /* the tests, and applies none */
+    size_t tests_seen;
+    size_t pooled_tests; /* m under a rule that pools: the tests of all cells */
+    double tests;        /* m of the last cohort */
+    size_t pairs;        /* of the last cohort */
+    size_t too_few;      /* tests whose samples could not have failed them */
 };
 
 static double value_at(const struct member *member, size_t side, size_t index, uint32_t metric)
 {
-    const struct trial *trial = index < member->counts[side] ? member->trials[side][index] : NULL;
+    const struct trial *trial = member_trial(member, side, index);
     return trial ? trial_get(trial, metric) : NAN;
 }
 
@@ -58,10 +60,10 @@ static bool gather_samples(const struct member *member, uint32_t metric, struct 
     return any_summary;
 }
 
-static bool is_accepted(const struct contract *contract, const struct family *family,
+static bool is_accepted(const struct contract *contract, const struct cohort *cohort,
                         const char *cell, const char *metric)
 {
-    size_t parent = strlen(family->cell->id);
+    size_t parent = strlen(cohort->cell->id);
     const char *benchmark = cell[parent] ? cell + parent + 1 : cell;
     bool accepted = false;
     VECTOR_EACH (pattern, &contract->accept) {
@@ -80,10 +82,10 @@ static void reject_result(struct verdict *verdict, enum rejection_kind kind, con
         .kind = kind, .cell = cell, .metric = result->metric->name, .result = *result};
 }
 
-static void account(struct verdict *verdict, const struct family *family, const char *cell,
+static void account(struct verdict *verdict, const struct cohort *cohort, const char *cell,
                     struct result *result, bool could_fail)
 {
-    bool accepted = is_accepted(verdict->contract, family, cell, result->metric->name);
+    bool accepted = is_accepted(verdict->contract, cohort, cell, result->metric->name);
     bool gated = verdict->gate_performance;
     verdict->tested++;
     result->accepted = accepted && (result->status == STATUS_MATERIAL_REGRESSION ||
@@ -116,19 +118,19 @@ static void warn_if_it_varies(struct verdict *verdict, const char *cell, const s
     }
 }
 
-static void judge_metric(struct judging *judging, const struct family *family,
-                         const struct planned *planned, struct test test)
+static void judge_metric(struct judging *judging, const struct cohort *cohort,
+                         const struct agenda_item *item, struct test test)
 {
     struct verdict *verdict = judging->verdict;
     const struct contract *contract = verdict->contract;
-    const struct member *member = planned->member;
-    struct result result = planned->result;
+    const struct member *member = item->member;
+    struct result result = item->result;
     uint32_t metric = metric_index(verdict->record, result.metric);
     size_t first_gap = SIZE_MAX;
     if (contract->rule->pooled)
         result.summary_only = gather_samples(member, metric, &test);
     else
-        first_gap = gather_pairs(member, family->pairs, metric, &test);
+        first_gap = gather_pairs(member, cohort->pairs, metric, &test);
     if (!test.counts[SIDE_REFERENCE] || !test.counts[SIDE_CANDIDATE])
         return;
     bool could_fail = rule_apply(contract->rule, &test, &result);
@@ -141,7 +143,7 @@ static void judge_metric(struct judging *judging, const struct family *family,
         return;
     }
     if (result.budget)
-        account(verdict, family, member->name, &result, could_fail);
+        account(verdict, cohort, member->name, &result, could_fail);
     if (result.budget && result.exact)
         warn_if_it_varies(verdict, member->name, &test, &result);
     judging->too_few += !could_fail && !result.summary_only;
@@ -151,59 +153,59 @@ static void judge_metric(struct judging *judging, const struct family *family,
     *vector_push(&verdict->cells.items[verdict->cells.count - 1].results) = result;
 }
 
-static size_t count_tests(const struct plan *plan)
-{
-    size_t tests = 0;
-    VECTOR_EACH (planned, plan)
-        tests += result_is_tested(&planned->result);
-    return tests;
-}
-
-/* Gives in `tests` the m of this family. */
-static bool judge_family(struct judging *judging, struct family *family, double *tests,
-                         struct error *error)
+static void judge_agenda(struct judging *judging, const struct cohort *cohort,
+                         const struct agenda *agenda)
 {
     struct verdict *verdict = judging->verdict;
     const struct contract *contract = verdict->contract;
-    struct plan plan = {0};
-    bool ok = family_lay_out(family, verdict, error) &&
-              plan_family(&judging->planner, family, verdict, &plan, error);
-    *tests = contract->rule->pooled ? (double)judging->unpaired_tests
-                                    : (double)contract->cells.count * (double)count_tests(&plan);
+    size_t tests = 0;
+    VECTOR_EACH (item, agenda)
+        tests += result_is_tested(&item->result);
+    judging->tests_seen += tests;
+    judging->tests =
+        (double)(contract->rule->pooled ? judging->pooled_tests : contract->cells.count * tests);
+    judging->pairs = cohort->pairs;
     struct test test = {
-        .alpha = contract->alpha, .tests = *tests, .least_pairs = contract->rounds.least};
-    const struct member *head = family->members.items;
+        .alpha = contract->alpha, .tests = judging->tests, .least_pairs = contract->rounds.least};
+    const struct member *head = cohort->members.items;
     verdict->cut_short |= verdict->record->incomplete && contract->rule->stops_early &&
-                          head->sound && family->pairs < contract->rounds.least;
+                          head->sound && cohort->pairs < contract->rounds.least;
     for (size_t side = 0; side < SIDE_COUNT; side++)
         test.values[side] = allocate(head->counts[side] + 1, sizeof(double));
-    VECTOR_EACH (planned, &plan)
-        if (ok && (planned->result.budget || !verdict->in_progress))
-            judge_metric(judging, family, planned, test);
+    VECTOR_EACH (item, agenda)
+        if (!judging->only_counts && (item->result.budget || !verdict->in_progress))
+            judge_metric(judging, cohort, item, test);
     free(test.values[SIDE_REFERENCE]);
     free(test.values[SIDE_CANDIDATE]);
-    vector_free(&plan);
+}
+
+/* Judges the contract's cells from `first` to before `end`, or to their own end. */
+static bool judge_cells(struct judging *judging, size_t first, size_t end, struct error *error)
+{
+    struct verdict *verdict = judging->verdict;
+    struct cohorts cohorts = {0};
+    struct drafter drafter = {0};
+    bool ok = cohorts_find(verdict->record, verdict->contract, &cohorts, error);
+    for (size_t i = first; ok && i < end && i < cohorts.count; i++) {
+        struct agenda agenda = {0};
+        ok = cohort_lay_out(&cohorts.items[i], verdict, error) &&
+             agenda_draft(&drafter, &cohorts.items[i], verdict, &agenda, error);
+        if (ok)
+            judge_agenda(judging, &cohorts.items[i], &agenda);
+        vector_free(&agenda);
+    }
+    drafter_free(&drafter);
+    cohorts_free(&cohorts);
     return ok;
 }
 
-/* Under unpaired, m is the number of tests in all cells, so they are counted first. */
-static bool count_unpaired_tests(struct judging *judging, struct error *error)
+static bool count_pooled_tests(struct judging *judging, struct error *error)
 {
-    struct verdict scratch = *judging->verdict;
-    scratch.warnings = (struct text_list){0};
-    scratch.listed = NULL;
-    struct families families = {0};
-    struct planner planner = {0};
-    bool ok = families_find(scratch.record, scratch.contract, &families, error);
-    VECTOR_EACH (family, &families) {
-        struct plan plan = {0};
-        ok = ok && family_lay_out(family, &scratch, error) &&
-             plan_family(&planner, family, &scratch, &plan, error);
-        judging->unpaired_tests += count_tests(&plan);
-        vector_free(&plan);
-    }
-    planner_free(&planner);
-    families_free(&families);
+    struct verdict scratch = {.record = judging->verdict->record,
+                              .contract = judging->verdict->contract};
+    struct judging counting = {.verdict = &scratch, .only_counts = true};
+    bool ok = judge_cells(&counting, 0, SIZE_MAX, error);
+    judging->pooled_tests = counting.tests_seen;
     verdict_free(&scratch);
     return ok;
 }
@@ -239,19 +241,6 @@ static void begin(struct verdict *verdict, const struct record *record,
     };
 }
 
-void verdict_decide(struct verdict *verdict)
-{
-    bool empty = verdict->gate_performance ? !verdict->tested : !verdict->record->trials.count;
-    if (empty || verdict->cut_short)
-        verdict->could_fail = false;
-    if (verdict->rejections.count)
-        verdict->outcome = OUTCOME_FAIL;
-    else if (empty || verdict->cut_short || (verdict->undecided && verdict->gate_performance))
-        verdict->outcome = OUTCOME_INCONCLUSIVE;
-    else
-        verdict->outcome = OUTCOME_PASS;
-}
-
 static void warn_of_idle_budgets(struct verdict *verdict)
 {
     const struct contract *contract = verdict->contract;
@@ -273,7 +262,7 @@ static void conclude(const struct judging *judging)
     if (verdict->contract->rule->pooled && judging->too_few)
         *vector_push(&verdict->warnings) = format_text(
             "the samples are too few for %zu of %zu test%s to fail, whatever their values",
-            judging->too_few, judging->unpaired_tests, plural(judging->unpaired_tests));
+            judging->too_few, judging->pooled_tests, plural(judging->pooled_tests));
     if (verdict->record->incomplete)
         text_list_add(&verdict->warnings, "the run was cut short, and its record is incomplete");
     warn_of_idle_budgets(verdict);
@@ -291,15 +280,10 @@ bool judge(const struct record *record, const struct contract *contract, struct 
         text_list_add(&verdict->warnings, *warning);
     struct judging judging = {.verdict = verdict};
     bool ok = check_fit(record, contract, error) &&
-              families_find(record, contract, &judging.families, error) &&
-              (!contract->rule->pooled || count_unpaired_tests(&judging, error));
-    double tests;
-    VECTOR_EACH (family, &judging.families)
-        ok = ok && judge_family(&judging, family, &tests, error);
+              (!contract->rule->pooled || count_pooled_tests(&judging, error)) &&
+              judge_cells(&judging, 0, SIZE_MAX, error);
     if (ok)
         conclude(&judging);
-    planner_free(&judging.planner);
-    families_free(&judging.families);
     return ok;
 }
 
@@ -325,16 +309,11 @@ bool judge_standing(const struct record *record, const struct contract *contract
     begin(&verdict, record, contract);
     verdict.in_progress = true;
     struct judging judging = {.verdict = &verdict};
-    double tests = 0;
-    bool ok = families_find(record, contract, &judging.families, error) &&
-              judge_family(&judging, &judging.families.items[cell], &tests, error) &&
-              check_rounds_suffice(contract, tests, error);
+    bool ok = judge_cells(&judging, cell, cell + 1, error) &&
+              check_rounds_suffice(contract, judging.tests, error);
     *standing = (struct standing){.tests = verdict.tested, .undecided = verdict.undecided};
-    if (ok) {
-        size_t pairs = judging.families.items[cell].pairs;
-        standing->finished = pairs >= contract->rounds.most ||
-                             (pairs >= contract->rounds.least && !verdict.undecided);
-    }
+    standing->finished = ok && (judging.pairs >= contract->rounds.most ||
+                                (judging.pairs >= contract->rounds.least && !verdict.undecided));
     VECTOR_EACH (rejection, &verdict.rejections)
         standing->finished |= rejection->kind == REJECT_CORRECTNESS_FAILURE &&
                               text_equals(rejection->cell, contract->cells.items[cell].id);
@@ -342,8 +321,6 @@ bool judge_standing(const struct record *record, const struct contract *contract
         VECTOR_EACH (result, &judged->results)
             if (deserves_focus(result, &standing->focus))
                 standing->focus = *result;
-    planner_free(&judging.planner);
-    families_free(&judging.families);
     verdict_free(&verdict);
     return ok;
 }

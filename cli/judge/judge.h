@@ -3,6 +3,7 @@
 #ifndef TARE_JUDGE_JUDGE_H
 #define TARE_JUDGE_JUDGE_H
 
+#include "judge/checks.h"
 #include "judge/verdict.h"
 
 /* Fails, with no verdict, on a record that doesn't fit the contract. The caller
@@ -26,18 +27,5 @@ struct standing {
    most rounds could never reject. */
 bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
                     struct standing *standing, struct error *error);
-
-/* Refuses a budget whose name is neither tare's own nor in the record, suggesting the
-   nearest. Judging alone would reject it as a missing metric. */
-bool judge_check_metric_names(const struct record *record, const struct contract *contract,
-                              struct error *error);
-
-/* How a completed trial breaks its cell's `expect`, or NULL. The caller frees it. */
-char *judge_expectation_failure(const struct record *record, const struct contract_cell *cell,
-                                const struct trial *trial);
-
-/* For a run to call before its first trial: refuses a contract whose round limit is too
-   low for any budget to fail, naming the rounds needed. */
-bool judge_check_can_fail(const struct contract *contract, struct error *error);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "rules/statistics.h"
+#include "judge/cell_samples.h"
 
 /* The length of the timer's or stage's name in a metric that holds its total time, else 0. */
 static size_t total_time_name(const struct metric *metric)
@@ -15,49 +15,31 @@ static size_t total_time_name(const struct metric *metric)
                                                           : 0;
 }
 
-static struct lead *add_lead(struct verdict *verdict, const char *cell, const struct metric *metric)
+static void add_lead(struct verdict *verdict, const char *cell, const struct metric *metric,
+                     const double seconds[SIDE_COUNT], double change)
 {
-    struct lead *lead = vector_push(&verdict->leads);
-    lead->cell = cell;
-    lead->name = copy_bytes(metric->name, total_time_name(metric));
-    lead->is_stage = metric->source == SOURCE_STAGE;
-    return lead;
+    *vector_push(&verdict->leads) = (struct lead){cell,
+                                                  copy_bytes(metric->name, total_time_name(metric)),
+                                                  metric->source == SOURCE_STAGE,
+                                                  {seconds[0], seconds[1]},
+                                                  change};
 }
 
 /* A timer that only one side has is often the very change that was made. */
-static void add_one_sided(struct verdict *verdict, const char *name, uint32_t metric)
+static void add_one_sided(struct verdict *verdict, const struct cell *cell)
 {
     const struct record *record = verdict->record;
-    struct samples samples[SIDE_COUNT] = {0};
-    VECTOR_EACH (index, &record_find_cell(record, name)->trials) {
-        const struct trial *trial = &record->trials.items[*index];
-        if (trial_find(trial, metric))
-            *vector_push(&samples[trial->side]) = trial_get(trial, metric);
+    struct metric_indices metrics = cell_metrics(record, cell);
+    VECTOR_EACH (index, &metrics) {
+        if (!total_time_name(&record->metrics.items[*index]))
+            continue;
+        double reference = cell_median(record, cell, *index, SIDE_REFERENCE);
+        double candidate = cell_median(record, cell, *index, SIDE_CANDIDATE);
+        if (isnan(reference) || isnan(candidate))
+            add_lead(verdict, cell->name, &record->metrics.items[*index],
+                     (double[]){reference, candidate}, isnan(candidate) ? -reference : candidate);
     }
-    if (!samples[SIDE_REFERENCE].count != !samples[SIDE_CANDIDATE].count) {
-        struct lead *lead = add_lead(verdict, name, &record->metrics.items[metric]);
-        for (size_t side = 0; side < SIDE_COUNT; side++)
-            lead->seconds[side] = median(samples[side].items, samples[side].count);
-        lead->change_seconds = samples[SIDE_CANDIDATE].count ? lead->seconds[SIDE_CANDIDATE]
-                                                             : -lead->seconds[SIDE_REFERENCE];
-    }
-    vector_free(&samples[SIDE_REFERENCE]);
-    vector_free(&samples[SIDE_CANDIDATE]);
-}
-
-/* `last_seen_in` is by metric, so that a cell's metrics are each looked at once. */
-static void add_all_one_sided(struct verdict *verdict, const struct verdict_cell *cell,
-                              const struct verdict_cell **last_seen_in)
-{
-    const struct record *record = verdict->record;
-    VECTOR_EACH (index, &record_find_cell(record, cell->name)->trials) {
-        VECTOR_EACH (value, &record->trials.items[*index].values) {
-            if (last_seen_in[value->metric] != cell &&
-                total_time_name(&record->metrics.items[value->metric]))
-                add_one_sided(verdict, cell->name, value->metric);
-            last_seen_in[value->metric] = cell;
-        }
-    }
+    vector_free(&metrics);
 }
 
 static int by_size(const void *left, const void *right)
@@ -73,19 +55,11 @@ static int by_size(const void *left, const void *right)
 
 void leads_find(struct verdict *verdict)
 {
-    const struct record *record = verdict->record;
     VECTOR_EACH (cell, &verdict->cells) {
-        VECTOR_EACH (result, &cell->results) {
-            if (!total_time_name(result->metric))
-                continue;
-            struct lead *lead = add_lead(verdict, cell->name, result->metric);
-            memcpy(lead->seconds, result->medians, sizeof lead->seconds);
-            lead->change_seconds = result->difference;
-        }
+        VECTOR_EACH (result, &cell->results)
+            if (total_time_name(result->metric))
+                add_lead(verdict, cell->name, result->metric, result->medians, result->difference);
+        add_one_sided(verdict, record_find_cell(verdict->record, cell->name));
     }
-    const struct verdict_cell **last_seen_in = allocate(record->metrics.count, sizeof(void *));
-    VECTOR_EACH (cell, &verdict->cells)
-        add_all_one_sided(verdict, cell, last_seen_in);
-    free((void *)last_seen_in);
     vector_sort(&verdict->leads, by_size);
 }

@@ -22,6 +22,19 @@ void verdict_reject_missing(struct verdict *verdict, const char *cell, const cha
         .kind = REJECT_MISSING_METRIC, .cell = cell, .metric = metric, .reason = reason};
 }
 
+void verdict_decide(struct verdict *verdict)
+{
+    bool empty = verdict->gate_performance ? !verdict->tested : !verdict->record->trials.count;
+    if (empty || verdict->cut_short)
+        verdict->could_fail = false;
+    if (verdict->rejections.count)
+        verdict->outcome = OUTCOME_FAIL;
+    else if (empty || verdict->cut_short || (verdict->undecided && verdict->gate_performance))
+        verdict->outcome = OUTCOME_INCONCLUSIVE;
+    else
+        verdict->outcome = OUTCOME_PASS;
+}
+
 void verdict_free(struct verdict *verdict)
 {
     VECTOR_EACH (cell, &verdict->cells)

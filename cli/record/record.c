@@ -123,6 +123,19 @@ bool record_has_side(const struct record *record, enum side side)
     return false;
 }
 
+bool listings_equal(const struct record *a, const struct record *b)
+{
+    bool same = a->listings.count == b->listings.count;
+    for (size_t i = 0; same && i < a->listings.count; i++) {
+        const struct text_list *first = &a->listings.items[i].names;
+        const struct text_list *second = &b->listings.items[i].names;
+        same = first->count == second->count;
+        for (size_t name = 0; same && name < first->count; name++)
+            same = text_equals(first->items[name], second->items[name]);
+    }
+    return same;
+}
+
 static bool check_names(const struct name_table *names, const char *what, size_t most,
                         struct error *error)
 {

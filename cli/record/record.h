@@ -46,6 +46,9 @@ struct trial {
     char *extra; /* JSON text */
 };
 
+/* The name of the one cell of a run that names none. Saved records hold it. */
+#define UNNAMED_CELL "default"
+
 struct cell {
     const char *name;
     VECTOR(uint32_t) trials; /* indices, in the record's order */
@@ -58,7 +61,7 @@ struct record_contract {
     struct buffer bytes;
 };
 
-/* The benchmarks that were listed for one of the contract's cells; see listing.h. */
+/* The benchmarks that were listed for one of the contract's cells; see contract/listing.h. */
 struct listing {
     char *cell;
     struct text_list names;
@@ -114,7 +117,10 @@ void record_mark_absent(struct record *record, const char *metric, const char *r
 
 bool record_has_side(const struct record *record, enum side side);
 
-/* Refuses a record that is past the limits of support/bounds.h. A reader calls it
+/* Whether two records listed the same names. */
+bool listings_equal(const struct record *a, const struct record *b);
+
+/* Refuses a record that is past the limits of util/bounds.h. A reader calls it
    as it adds, so that a refusal comes early; it takes constant time. */
 bool record_check_limits(const struct record *record, struct error *error);
 

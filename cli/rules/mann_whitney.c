@@ -6,25 +6,25 @@
 
 enum { MOST_EXACT = 25 };
 
-struct ranking {
+struct midranks {
     size_t *ranks; /* of all values, ascending */
     size_t count;
     size_t second_sum;
     double ties; /* the sum of t^3 - t over the groups of equal values */
 };
 
-static struct ranking rank_together(const double *first, size_t first_count, const double *second,
-                                    size_t second_count)
+static struct midranks rank_together(const double *first, size_t first_count, const double *second,
+                                     size_t second_count)
 {
-    struct ranking ranking = {.count = first_count + second_count};
-    ranking.ranks = allocate(ranking.count, sizeof *ranking.ranks);
-    double *a = allocate(ranking.count, sizeof *a);
+    struct midranks midranks = {.count = first_count + second_count};
+    midranks.ranks = allocate(midranks.count, sizeof *midranks.ranks);
+    double *a = allocate(midranks.count, sizeof *a);
     double *b = a + first_count;
     memcpy(a, first, first_count * sizeof *a);
     memcpy(b, second, second_count * sizeof *b);
     sort_doubles(a, first_count);
     sort_doubles(b, second_count);
-    for (size_t i = 0, j = 0; i + j < ranking.count;) {
+    for (size_t i = 0, j = 0; i + j < midranks.count;) {
         size_t start = i + j;
         size_t second_start = j;
         bool from_first = j == second_count || (i < first_count && a[i] < b[j]);
@@ -35,23 +35,23 @@ static struct ranking rank_together(const double *first, size_t first_count, con
             j++;
         size_t rank = start + 1 + i + j;
         for (size_t k = start; k < i + j; k++)
-            ranking.ranks[k] = rank;
-        ranking.second_sum += rank * (j - second_start);
+            midranks.ranks[k] = rank;
+        midranks.second_sum += rank * (j - second_start);
         double tied = (double)(i + j - start);
-        ranking.ties += tied * tied * tied - tied;
+        midranks.ties += tied * tied * tied - tied;
     }
     free(a);
-    return ranking;
+    return midranks;
 }
 
 /* Counts the ways to draw `drawn` ranks by their sum. Every count is below 2^53. */
-static struct rank_test exact(const struct ranking *ranking, size_t drawn)
+static struct rank_test exact(const struct midranks *midranks, size_t drawn)
 {
-    size_t sums = 2 * ranking->count * drawn + 1;
+    size_t sums = 2 * midranks->count * drawn + 1;
     double *ways = allocate((drawn + 1) * sums, sizeof *ways);
     ways[0] = 1;
-    for (size_t i = 0; i < ranking->count; i++) {
-        size_t rank = ranking->ranks[i];
+    for (size_t i = 0; i < midranks->count; i++) {
+        size_t rank = midranks->ranks[i];
         for (size_t k = i + 1 < drawn ? i + 1 : drawn; k > 0; k--)
             for (size_t sum = 0; sum <= (k - 1) * rank; sum++)
                 ways[k * sums + sum + rank] += ways[(k - 1) * sums + sum];
@@ -62,19 +62,19 @@ static struct rank_test exact(const struct ranking *ranking, size_t drawn)
     for (size_t sum = 0; sum < sums; sum++) {
         double count = ways[drawn * sums + sum];
         all += count;
-        above += sum >= ranking->second_sum ? count : 0;
-        below += sum <= ranking->second_sum ? count : 0;
+        above += sum >= midranks->second_sum ? count : 0;
+        below += sum <= midranks->second_sum ? count : 0;
     }
     free(ways);
     return (struct rank_test){above / all, below / all};
 }
 
-static struct rank_test approximate(const struct ranking *ranking, size_t second_count)
+static struct rank_test approximate(const struct midranks *midranks, size_t second_count)
 {
-    double all = (double)ranking->count;
+    double all = (double)midranks->count;
     double second = (double)second_count;
-    double excess = (double)ranking->second_sum / 2 - second * (all + 1) / 2;
-    double variance = (all - second) * second / 12 * (all + 1 - ranking->ties / (all * (all - 1)));
+    double excess = (double)midranks->second_sum / 2 - second * (all + 1) / 2;
+    double variance = (all - second) * second / 12 * (all + 1 - midranks->ties / (all * (all - 1)));
     if (variance <= 0)
         return (struct rank_test){1, 1};
     double scale = sqrt(2 * variance);
@@ -84,11 +84,11 @@ static struct rank_test approximate(const struct ranking *ranking, size_t second
 struct rank_test mann_whitney(const double *first, size_t first_count, const double *second,
                               size_t second_count)
 {
-    struct ranking ranking = rank_together(first, first_count, second, second_count);
+    struct midranks midranks = rank_together(first, first_count, second, second_count);
     struct rank_test test = first_count <= MOST_EXACT && second_count <= MOST_EXACT
-                                ? exact(&ranking, second_count)
-                                : approximate(&ranking, second_count);
-    free(ranking.ranks);
+                                ? exact(&midranks, second_count)
+                                : approximate(&midranks, second_count);
+    free(midranks.ranks);
     return test;
 }
 

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "judge/cell_samples.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
-#include "report/model/cell_samples.h"
 #include "report/model/measurements.h"
 #include "report/model/provenance_sheets.h"
 #include "report/model/stage_times.h"

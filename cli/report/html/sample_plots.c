@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "judge/cell_samples.h"
 #include "report/html/plot.h"
-#include "report/model/cell_samples.h"
 #include "report/model/phrases.h"
 
 enum { HEIGHT = 132, LABEL_ROOM = 20, LANE_TITLE = 18 };

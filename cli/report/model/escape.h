@@ -11,7 +11,7 @@ void buffer_append_xml(struct buffer *out, const char *text);
 /* The same, but line breaks stay what they are. */
 void buffer_append_xml_lines(struct buffer *out, const char *text);
 
-/* For one line or table cell of GitHub's or GitLab's Markdown, but not the start of a line. */
+/* For one line or table field of GitHub's or GitLab's Markdown, but not the start of a line. */
 void buffer_append_markdown(struct buffer *out, const char *text);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "report/model/cell_samples.h"
+#include "judge/cell_samples.h"
 #include "report/model/phrases.h"
 #include "report/model/provenance_sheets.h"
 
@@ -73,7 +73,7 @@ void measurements_free(struct measurements *measurements)
 
 bool record_names_cells(const struct record *record)
 {
-    return record->cells.count != 1 || !text_equals(record->cells.items[0].name, "default");
+    return record->cells.count != 1 || !text_equals(record->cells.items[0].name, UNNAMED_CELL);
 }
 
 struct sheet measurements_sheet(const struct record *record,

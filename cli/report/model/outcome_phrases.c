@@ -127,19 +127,18 @@ char *describe_outcome(const struct verdict *verdict)
 }
 
 /* Only tare's own opening words get a capital; a metric's name stays as it is. */
-static char *capitalize(char *sentence)
+static char *capitalize(char *sentence, const struct verdict *verdict,
+                        const struct rejection *rejection)
 {
-    static const char *const openings[] = {"the ", "in ", "no ", "nothing ", "every ", "too few "};
-    for (size_t i = 0; i < COUNT_OF(openings); i++)
-        if (text_starts_with(sentence, openings[i]))
-            sentence[0] = (char)toupper((unsigned char)sentence[0]);
+    if (!rejection || !rejection->metric || verdict_names_cells(verdict))
+        sentence[0] = (char)toupper((unsigned char)sentence[0]);
     return sentence;
 }
 
 char *describe_headline(const struct verdict *verdict, size_t most, struct text_list *others,
                         size_t *count)
 {
-    char *outcome = describe_outcome(verdict);
+    bool led = verdict_is_sought(verdict) && verdict->outcome == OUTCOME_FAIL; /* by a rejection */
     VECTOR(const struct rejection *) sorted = {0};
     VECTOR_EACH (rejection, &verdict->rejections)
         *vector_push(&sorted) = rejection;
@@ -148,14 +147,15 @@ char *describe_headline(const struct verdict *verdict, size_t most, struct text_
     *count = sorted.count;
     for (size_t i = 0; i < sorted.count && others->count < most; i++) {
         char *sentence = describe_rejection(verdict, sorted.items[i]);
-        if (i == 0 && text_starts_with(outcome, sentence))
+        /* The headline has the first line of the first. */
+        if (i == 0 && led && !strchr(sentence, '\n'))
             --*count;
         else
-            text_list_add(others, capitalize(sentence));
+            text_list_add(others, capitalize(sentence, verdict, sorted.items[i]));
         free(sentence);
     }
     vector_free(&sorted);
-    return capitalize(outcome);
+    return capitalize(describe_outcome(verdict), verdict, led ? leading_rejection(verdict) : NULL);
 }
 
 void list_advice(const struct verdict *verdict, struct text_list *advice)

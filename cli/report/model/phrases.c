@@ -12,11 +12,14 @@ struct phrase phrase_value(const struct metric *metric, double value)
                   foreign ? metric->unit : "");
 }
 
+struct phrase phrase_relative(double change)
+{
+    return phrase("%s", isinf(change) ? "from 0" : format_change(change).text);
+}
+
 struct phrase phrase_change(const struct result *result)
 {
-    if (isinf(result->worse_change))
-        return phrase("from 0");
-    return phrase("%s", format_change(result_raw_change(result, result->worse_change)).text);
+    return phrase_relative(result_raw_change(result, result->worse_change));
 }
 
 static struct phrase allowed_change(const struct result *result)
@@ -76,7 +79,7 @@ bool verdict_names_cells(const struct verdict *verdict)
 {
     const struct contract *contract = verdict->contract;
     return verdict->record->cells.count > 1 || contract->cells.count != 1 ||
-           !text_equals(contract->cells.items[0].id, "default");
+           !text_equals(contract->cells.items[0].id, UNNAMED_CELL);
 }
 
 static void describe_regression(struct buffer *text, const struct rule *rule,

@@ -8,6 +8,8 @@
 /* "12.3 ms", or "2835 cycles" for a unit that tare doesn't know. */
 struct phrase phrase_value(const struct metric *metric, double value);
 
+/* "+2.5%", or "from 0" for an infinite one. */
+struct phrase phrase_relative(double change);
 /* Changes are shown as the metric moved: a throughput that fell has a minus sign. */
 struct phrase phrase_change(const struct result *result);
 /* "+5%", "-5%", "+10% +512 KiB", "0% exact"; "" with no budget. */

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/model/cell_samples.h"
+#include "judge/cell_samples.h"
 
 struct phrase phrase_rank(const struct ranking *ranking, const struct rank *rank)
 {

@@ -12,7 +12,7 @@ struct sheet {
     struct text_list texts;
 };
 
-/* Rows fill from left to right. NULL is an empty cell. */
+/* Rows fill from left to right. NULL is an empty field. */
 void sheet_add(struct sheet *sheet, const char *text);
 void sheet_printf(struct sheet *sheet, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

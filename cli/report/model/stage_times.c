@@ -3,20 +3,8 @@
 
 #include <math.h>
 
-#include "report/model/cell_samples.h"
+#include "judge/cell_samples.h"
 #include "report/model/phrases.h"
-
-/* For each of the record's cells, its results or NULL. The caller frees the array. */
-static const struct verdict_cell **judged_cells(const struct record *record,
-                                                const struct verdict *verdict)
-{
-    const struct verdict_cell **judged = allocate(record->cells.count, sizeof(void *));
-    for (size_t i = 0; verdict && i < verdict->cells.count; i++) {
-        const struct verdict_cell *cell = &verdict->cells.items[i];
-        judged[record_find_cell(record, cell->name) - record->cells.items] = cell;
-    }
-    return judged;
-}
 
 static int by_metric(const void *wanted, const void *result)
 {
@@ -25,11 +13,9 @@ static int by_metric(const void *wanted, const void *result)
     return (a > b) - (a < b);
 }
 
-static struct stage_figure figure_of(const struct record *record,
-                                     const struct verdict_cell *const *judged,
+static struct stage_figure figure_of(const struct record *record, const struct verdict_cell *own,
                                      const struct cell *cell, const struct metric *metric)
 {
-    const struct verdict_cell *own = judged[cell - record->cells.items];
     const struct result *result =
         own ? bsearch(metric, own->results.items, own->results.count, sizeof *result, by_metric)
             : NULL;
@@ -54,16 +40,20 @@ static char *stage_name(const char *prefix)
 struct stage_times stage_times_of(const struct record *record, const struct verdict *verdict)
 {
     struct stage_times stages = {0};
-    const struct verdict_cell **judged = judged_cells(record, verdict);
+    const struct verdict_cell **judged = allocate(record->cells.count, sizeof(void *));
+    for (size_t i = 0; verdict && i < verdict->cells.count; i++)
+        judged[record_find_cell(record, verdict->cells.items[i].name) - record->cells.items] =
+            &verdict->cells.items[i];
     VECTOR_EACH (cell, &record->cells) {
+        const struct verdict_cell *own = judged[cell - record->cells.items];
         struct metric_indices metrics = cell_metrics(record, cell);
         VECTOR_EACH (index, &metrics) {
             const struct metric *metric = &record->metrics.items[*index];
             if (metric->source != SOURCE_STAGE || !text_ends_with(metric->name, ".wall_seconds"))
                 continue;
             char *prefix = copy_bytes(metric->name, strlen(metric->name) - strlen("wall_seconds"));
-            *vector_push(&stages) = (struct stage_time){cell, prefix, stage_name(prefix),
-                                                        figure_of(record, judged, cell, metric)};
+            *vector_push(&stages) = (struct stage_time){cell, own, prefix, stage_name(prefix),
+                                                        figure_of(record, own, cell, metric)};
         }
         vector_free(&metrics);
     }
@@ -102,7 +92,6 @@ struct sheet stages_sheet(const struct record *record, const struct verdict *ver
     sheet_add_all(&sheet, "cell", "stage", "wall change", "wall", "CPU", "peak RSS", "items",
                   "allocated", "fsyncs");
     struct stage_times stages = stage_times_of(record, verdict);
-    const struct verdict_cell **judged = judged_cells(record, verdict);
     VECTOR_EACH (stage, &stages) {
         sheet_add_all(&sheet, record->cells.count > 1 ? stage->cell->name : "", stage->name,
                       isnan(stage->wall.change) ? "" : format_change(stage->wall.change).text);
@@ -110,14 +99,13 @@ struct sheet stages_sheet(const struct record *record, const struct verdict *ver
             char *name = format_text("%s%s", stage->prefix, columns[i]);
             const struct metric *metric = record_find_metric(record, name);
             if (metric)
-                add_figure(&sheet, metric, figure_of(record, judged, stage->cell, metric),
+                add_figure(&sheet, metric, figure_of(record, stage->judged, stage->cell, metric),
                            verdict != NULL);
             else
                 sheet_add(&sheet, "");
             free(name);
         }
     }
-    free((void *)judged);
     stage_times_free(&stages);
     return sheet;
 }

@@ -13,8 +13,9 @@ struct stage_figure {
 
 struct stage_time {
     const struct cell *cell;
-    char *prefix; /* of its metrics, as in "stage.load." */
-    char *name;   /* "load", or "broker: load" for a service's */
+    const struct verdict_cell *judged; /* NULL if it has no results */
+    char *prefix;                      /* of its metrics, as in "stage.load." */
+    char *name;                        /* "load", or "broker: load" for a service's */
     struct stage_figure wall;
 };
 struct stage_times VECTOR_OF(struct stage_time);

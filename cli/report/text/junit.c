@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "report/model/cell_samples.h"
+#include "judge/cell_samples.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
 #include "report/model/phrases.h"

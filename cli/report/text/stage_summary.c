@@ -1,8 +1,8 @@
 /* The stages of one cell of a record, as `tare run` prints them. */
 #include "report/text/stage_summary.h"
 
+#include "judge/cell_samples.h"
 #include "probes/stage/stage_text.h"
-#include "report/model/cell_samples.h"
 
 enum { MOST_STAGES_SHOWN = 40 };
 

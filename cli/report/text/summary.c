@@ -3,8 +3,8 @@
 
 #include "base/table.h"
 #include "base/utf8.h"
+#include "judge/cell_samples.h"
 #include "record/facts.h"
-#include "report/model/cell_samples.h"
 #include "report/text/stage_summary.h"
 #include "rules/statistics.h"
 #include "util/units.h"

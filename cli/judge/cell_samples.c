@@ -1,5 +1,5 @@
 /* What one cell of a record holds. */
-#include "report/model/cell_samples.h"
+#include "judge/cell_samples.h"
 
 #include <math.h>
 
@@ -10,18 +10,27 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+void metric_indices_sort(struct metric_indices *metrics)
+{
+    vector_sort(metrics, ascending);
+    size_t distinct = 0;
+    VECTOR_EACH (metric, metrics)
+        if (!distinct || *metric != metrics->items[distinct - 1])
+            metrics->items[distinct++] = *metric;
+    metrics->count = distinct;
+}
+
 struct metric_indices cell_metrics(const struct record *record, const struct cell *cell)
 {
     struct metric_indices metrics = {0};
-    VECTOR_EACH (index, &cell->trials)
-        VECTOR_EACH (value, &record->trials.items[*index].values)
-            *vector_push(&metrics) = value->metric;
-    vector_sort(&metrics, ascending);
-    size_t distinct = 0;
-    VECTOR_EACH (metric, &metrics)
-        if (!distinct || *metric != metrics.items[distinct - 1])
-            metrics.items[distinct++] = *metric;
-    metrics.count = distinct;
+    /* Most trials repeat the first one's metrics, and so add nothing to sort. */
+    VECTOR_EACH (index, &cell->trials) {
+        const struct trial *trial = &record->trials.items[*index];
+        for (size_t i = 0; i < trial->values.count; i++)
+            if (i >= metrics.count || metrics.items[i] != trial->values.items[i].metric)
+                *vector_push(&metrics) = trial->values.items[i].metric;
+    }
+    metric_indices_sort(&metrics);
     return metrics;
 }
 

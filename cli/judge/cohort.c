@@ -1,62 +1,61 @@
 /* Lays out a record's trials for judging, and rejects the cells that aren't whole. */
-#include "judge/family.h"
+#include "judge/cohort.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/number.h"
-#include "judge/judge.h"
 #include "util/bounds.h"
 
-/* The family of the cell that `name` was parsed from: the longest that fits CELL/NAME. */
-static size_t find_parent(const struct name_table *ids, const struct families *families,
+/* The cohort of the cell that `name` was parsed from: the longest that fits CELL/NAME. */
+static size_t find_parent(const struct name_table *ids, const struct cohorts *cohorts,
                           const char *name)
 {
     for (size_t length = strlen(name); length-- > 0;) {
         size_t index = name[length] == '/' ? name_table_find(ids, name, length) : NAME_NOT_FOUND;
-        if (index < families->count && families->items[index].cell->parse)
+        if (index < cohorts->count && cohorts->items[index].cell->parse)
             return index;
     }
     return NAME_NOT_FOUND;
 }
 
-bool families_find(const struct record *record, const struct contract *contract,
-                   struct families *families, struct error *error)
+bool cohorts_find(const struct record *record, const struct contract *contract,
+                  struct cohorts *cohorts, struct error *error)
 {
     struct name_table ids = {0};
     VECTOR_EACH (cell, &contract->cells) {
-        if (name_table_intern(&ids, cell->id) < families->count)
+        if (name_table_intern(&ids, cell->id) < cohorts->count)
             continue;
-        struct family *family = vector_push(families);
-        family->cell = cell;
-        *vector_push(&family->members) =
+        struct cohort *cohort = vector_push(cohorts);
+        cohort->cell = cell;
+        *vector_push(&cohort->members) =
             (struct member){.name = cell->id, .cell = record_find_cell(record, cell->id)};
     }
     bool ok = true;
     VECTOR_EACH (cell, &record->cells) {
         if (!ok || name_table_find(&ids, cell->name, strlen(cell->name)) != NAME_NOT_FOUND)
             continue;
-        size_t parent = find_parent(&ids, families, cell->name);
-        if (parent >= families->count)
+        size_t parent = find_parent(&ids, cohorts, cell->name);
+        if (parent >= cohorts->count)
             ok = fail(error, "unknown cell \"%s\": the contract has none of that id", cell->name);
         else
-            *vector_push(&families->items[parent].members) =
+            *vector_push(&cohorts->items[parent].members) =
                 (struct member){.name = cell->name, .cell = cell};
     }
     name_table_free(&ids);
     return ok;
 }
 
-void families_free(struct families *families)
+void cohorts_free(struct cohorts *cohorts)
 {
-    VECTOR_EACH (family, families) {
-        VECTOR_EACH (member, &family->members) {
+    VECTOR_EACH (cohort, cohorts) {
+        VECTOR_EACH (member, &cohort->members) {
             free(member->trials[SIDE_REFERENCE]);
             free(member->trials[SIDE_CANDIDATE]);
         }
-        vector_free(&family->members);
+        vector_free(&cohort->members);
     }
-    vector_free(families);
+    vector_free(cohorts);
 }
 
 static bool place_trials(struct member *member, struct verdict *verdict, struct error *error)
@@ -91,8 +90,9 @@ static bool place_trials(struct member *member, struct verdict *verdict, struct 
     return !by_round || record_check_orders(verdict->record, member->cell, error);
 }
 
-char *judge_expectation_failure(const struct record *record, const struct contract_cell *cell,
-                                const struct trial *trial)
+/* How a completed trial breaks its cell's `expect`, or NULL. */
+static char *expectation_failure(const struct record *record, const struct contract_cell *cell,
+                                 const struct trial *trial)
 {
     struct buffer reason = {0};
     VECTOR_EACH (expectation, &cell->expect) {
@@ -108,11 +108,6 @@ char *judge_expectation_failure(const struct record *record, const struct contra
         buffer_append_double(&reason, expectation->value);
     }
     return reason.length ? buffer_take(&reason) : NULL;
-}
-
-static const struct trial *trial_at(const struct member *member, size_t side, size_t index)
-{
-    return index < member->counts[side] ? member->trials[side][index] : NULL;
 }
 
 static struct rejection *reject(struct verdict *verdict, struct member *member,
@@ -131,7 +126,7 @@ static bool reject_if_incorrect(struct verdict *verdict, struct member *member,
 {
     char *reason = trial->failure || !expected
                        ? copy_text(trial->failure)
-                       : judge_expectation_failure(verdict->record, expected, trial);
+                       : expectation_failure(verdict->record, expected, trial);
     if (reason)
         reject(verdict, member, REJECT_CORRECTNESS_FAILURE, trial->round, trial->side)->reason =
             reason;
@@ -146,8 +141,8 @@ static size_t rounds_owed(const struct member *member, const struct contract *co
         return contract->rounds.most;
     if (contract->rule->pooled)
         return 0;
-    bool whole = last && trial_at(member, SIDE_REFERENCE, last - 1) &&
-                 trial_at(member, SIDE_CANDIDATE, last - 1);
+    bool whole = last && member_trial(member, SIDE_REFERENCE, last - 1) &&
+                 member_trial(member, SIDE_CANDIDATE, last - 1);
     return whole ? last : last > 1 ? last - 1 : 1;
 }
 
@@ -161,12 +156,12 @@ static void check_trials(struct verdict *verdict, struct member *member,
     size_t missing = 0;
     for (size_t i = 0; i < held || (i < owed && !stopped && missing < listed); i++) {
         for (size_t side = 0; side < SIDE_COUNT; side++) {
-            const struct trial *trial = trial_at(member, side, i);
+            const struct trial *trial = member_trial(member, side, i);
             if (trial && reject_if_incorrect(verdict, member, expected, trial))
                 stopped = !verdict->contract->dialect.runs_past_failure;
         }
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            if (!trial_at(member, side, i) && i < owed && !(stopped && i + 1 >= held) &&
+            if (!member_trial(member, side, i) && i < owed && !(stopped && i + 1 >= held) &&
                 missing++ < listed)
                 reject(verdict, member, REJECT_MISSING_TRIAL, i + 1, side);
     }
@@ -176,8 +171,8 @@ static void check_alternation(struct verdict *verdict, struct member *member)
 {
     int earlier = -1;
     for (size_t i = 0; i < member->counts[SIDE_REFERENCE]; i++) {
-        const struct trial *reference = trial_at(member, SIDE_REFERENCE, i);
-        const struct trial *candidate = trial_at(member, SIDE_CANDIDATE, i);
+        const struct trial *reference = member_trial(member, SIDE_REFERENCE, i);
+        const struct trial *candidate = member_trial(member, SIDE_CANDIDATE, i);
         int first = reference && candidate ? candidate->order < reference->order : -1;
         if (first >= 0 && first == earlier)
             reject(verdict, member, REJECT_NOT_INTERLEAVED, i + 1, (size_t)first);
@@ -185,19 +180,19 @@ static void check_alternation(struct verdict *verdict, struct member *member)
     }
 }
 
-bool family_lay_out(struct family *family, struct verdict *verdict, struct error *error)
+bool cohort_lay_out(struct cohort *cohort, struct verdict *verdict, struct error *error)
 {
-    struct member *head = family->members.items;
-    VECTOR_EACH (member, &family->members) {
+    struct member *head = cohort->members.items;
+    VECTOR_EACH (member, &cohort->members) {
         if (!place_trials(member, verdict, error))
             return fail_within(error, "cell \"%s\"", member->name);
         if (member == head) {
-            family->pairs = rounds_owed(head, verdict->contract);
+            cohort->pairs = rounds_owed(head, verdict->contract);
             /* A run in progress is judged on the rounds that it has. */
-            if (verdict->in_progress && family->pairs > head->counts[SIDE_REFERENCE])
-                family->pairs = head->counts[SIDE_REFERENCE];
+            if (verdict->in_progress && cohort->pairs > head->counts[SIDE_REFERENCE])
+                cohort->pairs = head->counts[SIDE_REFERENCE];
             head->sound = true;
-            check_trials(verdict, head, family->cell, family->pairs);
+            check_trials(verdict, head, cohort->cell, cohort->pairs);
             if (verdict->contract->rule->design == DESIGN_ALTERNATING)
                 check_alternation(verdict, head);
         } else {

@@ -1,14 +1,14 @@
-/* Decides what is judged in a family. */
-#include "judge/plan.h"
+/* Decides what is judged in a cohort. */
+#include "judge/agenda.h"
 
-#include <math.h>
+#include "judge/cell_samples.h"
 
 enum {
     IN_REFERENCE = 1 << SIDE_REFERENCE, /* in the first pair */
     IN_CANDIDATE = 1 << SIDE_CANDIDATE,
     IN_BOTH = IN_REFERENCE | IN_CANDIDATE,
     IN_MEMBER = 4,    /* in any trial of the member in hand */
-    IN_BENCHMARK = 8, /* in any benchmark of the family in hand */
+    IN_BENCHMARK = 8, /* in any benchmark of the cohort in hand */
 };
 
 /* Identical runs differ by about 400 KiB. */
@@ -17,52 +17,43 @@ enum {
 static const struct budget benchmark_default = {
     .metric = (char[]){"*"}, .max_worse = 0.05, .spread_multiplier = 3, .max_spread = 0.10};
 
-struct metric_indices VECTOR_OF(uint32_t);
-
-struct planning {
-    struct planner *planner;
-    const struct family *family;
+struct draft {
+    struct drafter *drafter;
+    const struct cohort *cohort;
     struct verdict *verdict;
-    struct plan *plan;
-    struct metric_indices in_family; /* may repeat */
+    struct agenda *agenda;
+    struct metric_indices in_cohort; /* may repeat */
     bool by_default;                 /* benchmarks get the default budgets */
 };
 
-void planner_free(struct planner *planner)
+void drafter_free(struct drafter *drafter)
 {
-    free(planner->seen);
-    free(planner->settled);
-    free(planner->measured_first);
-    name_table_free(&planner->warned);
-}
-
-static int ascending(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    free(drafter->seen);
+    free(drafter->settled);
+    free(drafter->measured_first);
+    name_table_free(&drafter->warned);
 }
 
 /* Lists a member's metrics in the record's order, and marks where each was seen. */
-static void list_metrics(const struct planning *planning, const struct member *member,
+static void list_metrics(const struct draft *draft, const struct member *member,
                          struct metric_indices *metrics)
 {
-    uint8_t *seen = planning->planner->seen;
-    bool unpaired = planning->verdict->contract->rule->pooled;
+    uint8_t *seen = draft->drafter->seen;
+    bool pooled = draft->verdict->contract->rule->pooled;
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         for (size_t i = 0; i < member->counts[side]; i++) {
-            if (i > 0 && planning->verdict->in_progress)
+            if (i > 0 && draft->verdict->in_progress)
                 break;
             if (!member->trials[side][i])
                 continue;
             VECTOR_EACH (value, &member->trials[side][i]->values) {
                 if (!(seen[value->metric] & IN_MEMBER))
                     *vector_push(metrics) = value->metric;
-                seen[value->metric] |= (uint8_t)(IN_MEMBER | (i == 0 || unpaired ? 1 << side : 0));
+                seen[value->metric] |= (uint8_t)(IN_MEMBER | (i == 0 || pooled ? 1 << side : 0));
             }
         }
     }
-    vector_sort(metrics, ascending);
+    metric_indices_sort(metrics);
 }
 
 static bool counts_allocations(const char *metric)
@@ -86,11 +77,11 @@ static const struct metric *main_metric(const struct record *record,
     return first;
 }
 
-static void warn_once(const struct planning *planning, char *warning)
+static void warn_once(const struct draft *draft, char *warning)
 {
-    size_t known = planning->planner->warned.entries.count;
-    if (name_table_intern(&planning->planner->warned, warning) == known)
-        text_list_add(&planning->verdict->warnings, warning);
+    size_t known = draft->drafter->warned.entries.count;
+    if (name_table_intern(&draft->drafter->warned, warning) == known)
+        text_list_add(&draft->verdict->warnings, warning);
     free(warning);
 }
 
@@ -102,7 +93,7 @@ static bool fail_direction(const char *metric, struct error *error)
                 metric);
 }
 
-static bool attach_budget(const struct planning *planning, const struct budget *budget,
+static bool attach_budget(const struct draft *draft, const struct budget *budget,
                           struct result *result, struct error *error)
 {
     const struct metric *metric = result->metric;
@@ -110,15 +101,15 @@ static bool attach_budget(const struct planning *planning, const struct budget *
     if (better == BETTER_UNKNOWN && !budget_is_wildcard(budget))
         return fail_direction(metric->name, error);
     if (better == BETTER_UNKNOWN) {
-        warn_once(planning, format_text("the budget %s leaves out %s, for which tare can't know "
-                                        "which way is better",
-                                        budget->metric, metric->name));
+        warn_once(draft, format_text("the budget %s leaves out %s, for which tare can't know "
+                                     "which way is better",
+                                     budget->metric, metric->name));
         return true;
     }
     if (better == BETTER_HIGHER && budget->max_worse >= 1 && !budget->limit.given)
-        warn_once(planning, format_text("the budget on %s can't fail: it lets it fall to 0; half "
-                                        "as much is 50%% worse",
-                                        metric->name));
+        warn_once(draft, format_text("the budget on %s can't fail: it lets it fall to 0; half "
+                                     "as much is 50%% worse",
+                                     metric->name));
     result->budget = budget;
     result->better = better;
     result->exact = budget->exact || metric->exact;
@@ -129,17 +120,17 @@ static bool attach_budget(const struct planning *planning, const struct budget *
 }
 
 /* Whether cells are benchmarks, of which only some need report a budgeted metric. */
-static bool is_suite(const struct planning *planning)
+static bool is_suite(const struct draft *draft)
 {
-    return planning->family->cell->parse || planning->family->cell->listed_name ||
-           planning->verdict->contract->rule->pooled;
+    return draft->cohort->cell->parse || draft->cohort->cell->listed_name ||
+           draft->verdict->contract->rule->pooled;
 }
 
-static void handle_one_sided(const struct planning *planning, const struct member *member,
+static void handle_one_sided(const struct draft *draft, const struct member *member,
                              const struct metric *metric, const struct budget *budget,
                              enum side side, bool whole_cell)
 {
-    struct verdict *verdict = planning->verdict;
+    struct verdict *verdict = draft->verdict;
     if (!whole_cell)
         *vector_push(&verdict->one_sided) = (struct one_sided){member->name, metric->name, side};
     bool lost = side == SIDE_REFERENCE;
@@ -153,34 +144,34 @@ static void handle_one_sided(const struct planning *planning, const struct membe
 
 /* The tests were fixed at the first pair, and this metric came later. Outside a suite, a budget
    that names it is rejected as unmeasured anyway. */
-static void handle_late(const struct planning *planning, const struct member *member,
+static void handle_late(const struct draft *draft, const struct member *member,
                         const struct metric *metric, const struct budget *budget)
 {
-    if (budget_is_wildcard(budget) || planning->verdict->contract->allow_missing)
-        warn_once(planning, format_text("%s is not gated in %s, whose first pair lacks it",
-                                        metric->name, member->name));
-    else if (is_suite(planning))
-        verdict_reject_missing(planning->verdict, member->name, metric->name,
+    if (budget_is_wildcard(budget) || draft->verdict->contract->allow_missing)
+        warn_once(draft, format_text("%s is not gated in %s, whose first pair lacks it",
+                                     metric->name, member->name));
+    else if (is_suite(draft))
+        verdict_reject_missing(draft->verdict, member->name, metric->name,
                                copy_text("round 1 lacks it"));
 }
 
-static bool plan_member(struct planning *planning, const struct member *member, struct error *error)
+static bool draft_member(struct draft *draft, const struct member *member, struct error *error)
 {
-    const struct record *record = planning->verdict->record;
-    const struct family *family = planning->family;
-    uint8_t *seen = planning->planner->seen;
+    const struct record *record = draft->verdict->record;
+    const struct cohort *cohort = draft->cohort;
+    uint8_t *seen = draft->drafter->seen;
     struct metric_indices metrics = {0};
-    list_metrics(planning, member, &metrics);
+    list_metrics(draft, member, &metrics);
     unsigned sides = 0;
     VECTOR_EACH (index, &metrics)
         sides |= seen[*index] & IN_BOTH;
     /* The time of a whole suite is not what a budget on its benchmarks' time means. */
-    bool is_suite_run = member == family->members.items && !family->cell->listed_name;
-    bool whole_cell = is_suite(planning) && (sides == IN_REFERENCE || sides == IN_CANDIDATE);
+    bool is_suite_run = member == cohort->members.items && !cohort->cell->listed_name;
+    bool whole_cell = is_suite(draft) && (sides == IN_REFERENCE || sides == IN_CANDIDATE);
     if (whole_cell)
-        *vector_push(&planning->verdict->one_sided) = (struct one_sided){
+        *vector_push(&draft->verdict->one_sided) = (struct one_sided){
             member->name, NULL, sides == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE};
-    bool by_default = planning->by_default && !is_suite_run;
+    bool by_default = draft->by_default && !is_suite_run;
     const struct metric *main = main_metric(record, &metrics);
     bool ok = true;
     VECTOR_EACH (index, &metrics) {
@@ -188,54 +179,45 @@ static bool plan_member(struct planning *planning, const struct member *member, 
         const struct budget *budget =
             by_default && (metric == main || counts_allocations(metric->name))
                 ? &benchmark_default
-                : contract_find_budget(planning->verdict->contract, family->cell, metric->name);
+                : contract_find_budget(draft->verdict->contract, cohort->cell, metric->name);
         if (is_suite_run && (seen[*index] & IN_BENCHMARK))
             budget = NULL;
         unsigned where = seen[*index] & IN_BOTH;
         seen[*index] &= IN_BENCHMARK;
-        const char *const *shown = planning->verdict->contract->dialect.shown_metrics;
+        const char *const *shown = draft->verdict->contract->dialect.shown_metrics;
         if (!budget && shown && text_find(shown, metric->name) == NAME_NOT_FOUND)
             continue;
-        struct planned *planned = vector_push(planning->plan);
-        *planned = (struct planned){member, {.metric = metric, .better = metric->better}};
+        struct agenda_item *item = vector_push(draft->agenda);
+        *item = (struct agenda_item){member, {.metric = metric, .better = metric->better}};
         if (budget && where == IN_BOTH)
-            ok = ok && attach_budget(planning, budget, &planned->result, error);
+            ok = ok && attach_budget(draft, budget, &item->result, error);
         else if (budget && where)
-            handle_one_sided(planning, member, metric, budget,
+            handle_one_sided(draft, member, metric, budget,
                              where == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE, whole_cell);
         else if (budget)
-            handle_late(planning, member, metric, budget);
+            handle_late(draft, member, metric, budget);
         if (where)
-            *vector_push(&planning->in_family) = *index;
+            *vector_push(&draft->in_cohort) = *index;
     }
     vector_free(&metrics);
     return ok;
 }
 
-static void mark_benchmark_metrics(const struct planning *planning, bool mark)
+static void mark_benchmark_metrics(const struct draft *draft, bool mark)
 {
-    const struct family *family = planning->family;
-    const struct record *record = planning->verdict->record;
-    for (size_t i = 1; i < family->members.count; i++)
-        VECTOR_EACH (index, &family->members.items[i].cell->trials)
+    const struct cohort *cohort = draft->cohort;
+    const struct record *record = draft->verdict->record;
+    for (size_t i = 1; i < cohort->members.count; i++)
+        VECTOR_EACH (index, &cohort->members.items[i].cell->trials)
             VECTOR_EACH (value, &record->trials.items[*index].values)
-                planning->planner->seen[value->metric] = mark ? IN_BENCHMARK : 0;
-}
-
-/* The reason that the record gives for a metric that fits the pattern, or NULL. */
-static const char *reason_for_absence(const struct record *record, const char *pattern)
-{
-    VECTOR_EACH (metric, &record->metrics)
-        if (metric->absent && wildcard_matches(pattern, metric->name))
-            return metric->absent;
-    return NULL;
+                draft->drafter->seen[value->metric] = mark ? IN_BENCHMARK : 0;
 }
 
 static const char *why_unmeasured(const struct verdict *verdict, const char *name)
 {
-    const char *reason = reason_for_absence(verdict->record, name);
-    if (reason)
-        return reason;
+    VECTOR_EACH (metric, &verdict->record->metrics)
+        if (metric->absent && wildcard_matches(name, metric->name))
+            return metric->absent;
     if (strchr(name, '*'))
         return verdict->contract->rule->pooled ? "the budget matches no metric"
                                                : "the budget matches no metric of the first pair";
@@ -246,18 +228,18 @@ static const char *why_unmeasured(const struct verdict *verdict, const char *nam
                : "neither side reported it";
 }
 
-static void reject_unmeasured(const struct planning *planning, const char *name)
+static void reject_unmeasured(const struct draft *draft, const char *name)
 {
-    verdict_reject_missing(planning->verdict, planning->family->cell->id, name,
-                           copy_text(why_unmeasured(planning->verdict, name)));
+    verdict_reject_missing(draft->verdict, draft->cohort->cell->id, name,
+                           copy_text(why_unmeasured(draft->verdict, name)));
 }
 
-static void require_in_family(const struct planning *planning, const char *pattern)
+static void require_in_cohort(const struct draft *draft, const char *pattern)
 {
-    VECTOR_EACH (index, &planning->in_family)
-        if (wildcard_matches(pattern, planning->verdict->record->metrics.items[*index].name))
+    VECTOR_EACH (index, &draft->in_cohort)
+        if (wildcard_matches(pattern, draft->verdict->record->metrics.items[*index].name))
             return;
-    reject_unmeasured(planning, pattern);
+    reject_unmeasured(draft, pattern);
 }
 
 static bool *find_measured_first(const struct verdict *verdict)
@@ -271,16 +253,16 @@ static bool *find_measured_first(const struct verdict *verdict)
 }
 
 /* A budget that need not match in every cell must still match in one. */
-static bool require_in_record(const struct planning *planning, const struct budget *budget,
+static bool require_in_record(const struct draft *draft, const struct budget *budget,
                               struct error *error)
 {
-    struct verdict *verdict = planning->verdict;
-    if (!planning->planner->measured_first)
-        planning->planner->measured_first = find_measured_first(verdict);
+    struct verdict *verdict = draft->verdict;
+    if (!draft->drafter->measured_first)
+        draft->drafter->measured_first = find_measured_first(verdict);
     const char *undirected = NULL;
     for (size_t index = 0; index < verdict->record->metrics.count; index++) {
         const struct metric *metric = &verdict->record->metrics.items[index];
-        if (!planning->planner->measured_first[index] ||
+        if (!draft->drafter->measured_first[index] ||
             !wildcard_matches(budget->metric, metric->name))
             continue;
         if (budget->better || metric->better)
@@ -289,49 +271,49 @@ static bool require_in_record(const struct planning *planning, const struct budg
     }
     if (undirected)
         return fail_direction(undirected, error);
-    reject_unmeasured(planning, budget->metric);
+    reject_unmeasured(draft, budget->metric);
     verdict->rejections.items[verdict->rejections.count - 1].of_whole_run = true;
     return true;
 }
 
 /* A cell's own wildcard that matches only metrics of no known direction would gate nothing. */
-static bool check_directed(const struct planning *planning, const struct budget *budget,
+static bool check_directed(const struct draft *draft, const struct budget *budget,
                            struct error *error)
 {
     if (budget->better || !budget_is_wildcard(budget))
         return true;
     const char *undirected = NULL;
-    VECTOR_EACH (planned, planning->plan) {
-        if (!wildcard_matches(budget->metric, planned->result.metric->name))
+    VECTOR_EACH (item, draft->agenda) {
+        if (!wildcard_matches(budget->metric, item->result.metric->name))
             continue;
-        if (planned->result.better)
+        if (item->result.better)
             return true;
-        undirected = planned->result.metric->name;
+        undirected = item->result.metric->name;
     }
     return !undirected || fail_direction(undirected, error);
 }
 
-static bool check_budgets_match(const struct planning *planning, struct error *error)
+static bool check_budgets_match(const struct draft *draft, struct error *error)
 {
-    const struct contract *contract = planning->verdict->contract;
-    const struct contract_cell *cell = planning->family->cell;
+    const struct contract *contract = draft->verdict->contract;
+    const struct contract_cell *cell = draft->cohort->cell;
     VECTOR_EACH (budget, &cell->budgets) {
-        require_in_family(planning, budget->metric);
-        if (!check_directed(planning, budget, error))
+        require_in_cohort(draft, budget->metric);
+        if (!check_directed(draft, budget, error))
             return false;
     }
     VECTOR_EACH (name, &cell->budgeted)
-        require_in_family(planning, *name);
+        require_in_cohort(draft, *name);
     VECTOR_EACH (budget, &contract->budgets) {
-        bool *settled = &planning->planner->settled[budget - contract->budgets.items];
+        bool *settled = &draft->drafter->settled[budget - contract->budgets.items];
         if (cell->has_budgeted || *settled)
             continue;
-        if (!budget_is_wildcard(budget) && !is_suite(planning)) {
+        if (!budget_is_wildcard(budget) && !is_suite(draft)) {
             if (contract_find_budget(contract, cell, budget->metric) == budget)
-                require_in_family(planning, budget->metric);
-        } else if (!planning->verdict->in_progress) {
+                require_in_cohort(draft, budget->metric);
+        } else if (!draft->verdict->in_progress) {
             *settled = true;
-            if (!require_in_record(planning, budget, error))
+            if (!require_in_record(draft, budget, error))
                 return false;
         }
     }
@@ -339,48 +321,46 @@ static bool check_budgets_match(const struct planning *planning, struct error *e
 }
 
 /* A load test of fixed length takes the same time however badly it does. */
-static void warn_of_unbudgeted_workload(const struct planning *planning)
+static void warn_of_unbudgeted_workload(const struct draft *draft)
 {
     const char *example = NULL;
-    VECTOR_EACH (planned, planning->plan) {
-        const struct result *result = &planned->result;
+    VECTOR_EACH (item, draft->agenda) {
+        const struct result *result = &item->result;
         if (result->metric->source != SOURCE_WORKLOAD)
             continue;
         if (result->budget)
             return;
         bool is_expected = false;
-        VECTOR_EACH (expectation, &planning->family->cell->expect)
+        VECTOR_EACH (expectation, &draft->cohort->cell->expect)
             is_expected |= text_equals(expectation->metric, result->metric->name);
         if (!is_expected && (!example || result->better == BETTER_HIGHER))
             example = result->metric->name;
     }
-    if (example && planning->verdict->gate_performance)
-        warn_once(planning, format_text("the workload's own metrics have no budget, so they can't "
-                                        "fail the verdict; add one, as in --budget '%s=5%%'",
-                                        example));
+    if (example && draft->verdict->gate_performance)
+        warn_once(draft, format_text("the workload's own metrics have no budget, so they can't "
+                                     "fail the verdict; add one, as in --budget '%s=5%%'",
+                                     example));
 }
 
-bool plan_family(struct planner *planner, const struct family *family, struct verdict *verdict,
-                 struct plan *plan, struct error *error)
+bool agenda_draft(struct drafter *drafter, const struct cohort *cohort, struct verdict *verdict,
+                  struct agenda *agenda, struct error *error)
 {
     const struct contract *contract = verdict->contract;
-    if (!family->members.items[0].sound || (!contract->rule->pooled && !family->pairs))
+    if (!cohort->members.items[0].sound || (!contract->rule->pooled && !cohort->pairs))
         return true;
-    if (!planner->seen) {
-        planner->seen = allocate(verdict->record->metrics.count, 1);
-        planner->settled = allocate(contract->budgets.count, sizeof(bool));
+    if (!drafter->seen) {
+        drafter->seen = allocate(verdict->record->metrics.count, 1);
+        drafter->settled = allocate(contract->budgets.count, sizeof(bool));
     }
-    struct planning planning = {
-        planner, family,
-        verdict, plan,
-        {0},     family->cell->parse && !family->cell->budgets.count && !contract->budgets.count};
-    mark_benchmark_metrics(&planning, true);
+    struct draft draft = {drafter, cohort, verdict, agenda,
+                          .by_default = contract_has_default_budgets(contract, cohort->cell)};
+    mark_benchmark_metrics(&draft, true);
     bool ok = true;
-    VECTOR_EACH (member, &family->members)
-        ok = ok && (!member->sound || plan_member(&planning, member, error));
-    mark_benchmark_metrics(&planning, false);
-    ok = ok && check_budgets_match(&planning, error);
-    warn_of_unbudgeted_workload(&planning);
-    vector_free(&planning.in_family);
+    VECTOR_EACH (member, &cohort->members)
+        ok = ok && (!member->sound || draft_member(&draft, member, error));
+    mark_benchmark_metrics(&draft, false);
+    ok = ok && check_budgets_match(&draft, error);
+    warn_of_unbudgeted_workload(&draft);
+    vector_free(&draft.in_cohort);
     return ok;
 }

@@ -1,11 +1,14 @@
 /* What one cell of a record holds: its metrics, and their values on each side. */
-#ifndef TARE_REPORT_MODEL_CELL_SAMPLES_H
-#define TARE_REPORT_MODEL_CELL_SAMPLES_H
+#ifndef TARE_JUDGE_CELL_SAMPLES_H
+#define TARE_JUDGE_CELL_SAMPLES_H
 
 #include "record/record.h"
 #include "rules/statistics.h"
 
 struct metric_indices VECTOR_OF(uint32_t);
+
+/* Puts them in the record's order, each once. */
+void metric_indices_sort(struct metric_indices *metrics);
 
 /* The metrics that any of the cell's trials has, in the record's order. The caller frees
    each of these vectors. */
