@@ -131,9 +131,9 @@ TEST(recorded_traces_give_the_expected_rates)
         const char *name;
         struct rates unchanged, at_budget, slower;
     } expected[] = {
-        {"gcc-quiet", {0.0, 100, 0}, {2.5, 3.0, 0}, {100, 0, 24}},
-        {"sqlite-quiet", {0.0, 99.5, 0}, {2.6, 2.5, 0}, {100, 0, 39}},
-        {"gzip-noisy", {0.1, 95.5, 0}, {3.0, 3.1, 0}, {98, 0, 49}},
+        {"gcc-quiet", {0.0, 99.9, 0}, {2.9, 2.7, 0}, {100, 0, 25}},
+        {"sqlite-quiet", {0.1, 99.5, 0}, {2.5, 3.1, 0}, {100, 0, 39}},
+        {"gzip-noisy", {0.2, 94.0, 0}, {2.7, 2.5, 0}, {99, 0, 48}},
     };
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         const char *source = getenv("TARE_TEST_SOURCE");
@@ -155,13 +155,13 @@ TEST(recorded_traces_give_the_expected_rates)
         print_message("%s: fail/pass %.1f/%.1f, %.1f/%.1f; fail %.1f in %.0f pairs\n",
                       expected[i].name, unchanged.fail, unchanged.pass, at_budget.fail,
                       at_budget.pass, slower.fail, slower.pairs);
-        /* In percentage points; a rate of 3% in 3,000 runs has a standard error of 0.3. */
-        assert_near(unchanged.fail, expected[i].unchanged.fail, 0.3);
-        assert_near(unchanged.pass, expected[i].unchanged.pass, 2);
-        assert_near(at_budget.fail, expected[i].at_budget.fail, 1);
-        assert_near(at_budget.pass, expected[i].at_budget.pass, 1);
-        assert_near(slower.fail, expected[i].slower.fail, 1);
-        assert_near(slower.pairs, expected[i].slower.pairs, 3);
+        /* The replay is deterministic, and these are the figures of docs/performance.md. */
+        assert_near(unchanged.fail, expected[i].unchanged.fail, 0.1);
+        assert_near(unchanged.pass, expected[i].unchanged.pass, 0.1);
+        assert_near(at_budget.fail, expected[i].at_budget.fail, 0.1);
+        assert_near(at_budget.pass, expected[i].at_budget.pass, 0.1);
+        assert_near(slower.fail, expected[i].slower.fail, 0.1);
+        assert_near(slower.pairs, expected[i].slower.pairs, 0.5);
     }
 }
 
