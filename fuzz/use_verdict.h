@@ -3,6 +3,7 @@
 #define TARE_FUZZ_USE_VERDICT_H
 
 #include "formats/input.h"
+#include "formats/krabka/krabka.h"
 #include "fuzz.h"
 #include "judge/judge.h"
 #include "report/html/html.h"
@@ -38,8 +39,7 @@ static inline void use_own_verdict(const struct record *record)
     const struct buffer *bytes = &record->contract.bytes;
     struct contract contract = {0};
     struct error error = {""};
-    if (explained(input_parse_contract(bytes->data, bytes->length, "own", &contract, &error),
-                  &error))
+    if (explained(contract_parse_any(bytes->data, bytes->length, "own", &contract, &error), &error))
         use_verdict(record, &contract);
     contract_free(&contract);
 }

@@ -4,7 +4,6 @@
 #include "base/utf8.h"
 #include "commands/command.h"
 #include "commands/options/measure_options.h"
-#include "formats/input.h"
 #include "formats/krabka/krabka.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
@@ -59,7 +58,7 @@ static bool read_contract(const char *path, struct contract *contract, struct er
     struct buffer bytes = {0};
     const char *name = file_display_name(path);
     bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-              input_parse_contract(buffer_text(&bytes), bytes.length, name, contract, error) &&
+              contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error) &&
               (!contract_is_krabkas(contract) ||
                fail(error,
                     "%s is krabka's contract, which names no commands: tare judge takes it, "

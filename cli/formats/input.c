@@ -1,10 +1,9 @@
-/* Opens whatever a user names as a record or a contract: finds its format, and hands it
+/* Opens whatever a user names as a record: finds its format, and hands it
    to that format's reader. */
 #include "formats/input.h"
 
 #include "formats/core/log_text.h"
 #include "formats/core/text_parts.h"
-#include "formats/krabka/krabka.h"
 #include "formats/table.h"
 #include "util/file.h"
 
@@ -229,12 +228,4 @@ bool input_parse_record(const char *bytes, size_t length, const char *name, cons
         choose_format(format, &chosen, error) && read_text(&text, name, chosen, record, error);
     buffer_free(&text);
     return ok;
-}
-
-bool input_parse_contract(const char *bytes, size_t length, const char *name,
-                          struct contract *contract, struct error *error)
-{
-    if (krabka_is_contract(bytes, length))
-        return krabka_parse_contract(bytes, length, name, contract, error);
-    return contract_parse(bytes, length, name, contract, error);
 }

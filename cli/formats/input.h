@@ -1,8 +1,7 @@
-/* Opens whatever a user names as a record or a contract. */
+/* Opens whatever a user names as a record. */
 #ifndef TARE_FORMATS_INPUT_H
 #define TARE_FORMATS_INPUT_H
 
-#include "contract/contract.h"
 #include "record/record.h"
 
 /* Reads a file, a folder or "-" into an empty record, which the caller frees even after a
@@ -17,9 +16,5 @@ bool input_parse_record(const char *bytes, size_t length, const char *name, cons
 
 /* Refuses a name that the two calls above would refuse. */
 bool input_check_format(const char *format, struct error *error);
-
-/* Reads the bytes of a contract. The caller frees it even after a failure. */
-bool input_parse_contract(const char *bytes, size_t length, const char *name,
-                          struct contract *contract, struct error *error);
 
 #endif

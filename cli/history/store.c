@@ -2,7 +2,7 @@
 #include "history/store.h"
 
 #include "base/json_writer.h"
-#include "formats/input.h"
+#include "formats/krabka/krabka.h"
 #include "history/points.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
@@ -40,7 +40,7 @@ static struct judgement judge_by_own_contract(const struct record *record)
     struct contract contract = {0};
     struct verdict verdict = {0};
     struct error unused;
-    if (bytes->data && input_parse_contract(bytes->data, bytes->length, "", &contract, &unused) &&
+    if (bytes->data && contract_parse_any(bytes->data, bytes->length, "", &contract, &unused) &&
         judge(record, &contract, &verdict, &unused))
         judgement.outcome = outcome_names[verdict.outcome];
     VECTOR_EACH (cell, &verdict.cells)

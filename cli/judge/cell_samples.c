@@ -56,7 +56,7 @@ double cell_median(const struct record *record, const struct cell *cell, uint32_
     return middle;
 }
 
-struct spread cell_spread(const struct record *record, const struct cell *cell, const char *metric)
+struct range cell_range(const struct record *record, const struct cell *cell, const char *metric)
 {
     VECTOR(double) values = {0};
     VECTOR_EACH (index, &cell->trials) {
@@ -64,13 +64,11 @@ struct spread cell_spread(const struct record *record, const struct cell *cell, 
         if (!isnan(value))
             *vector_push(&values) = value;
     }
-    size_t count = values.count;
-    struct spread spread = {count, NAN, NAN, NAN};
-    if (count) {
-        spread.median = median(values.items, count);
-        spread.least = values.items[0];
-        spread.most = values.items[count - 1];
+    struct range range = {values.count, median(values.items, values.count), NAN, NAN};
+    if (values.count) {
+        range.least = values.items[0];
+        range.most = values.items[values.count - 1];
     }
     vector_free(&values);
-    return spread;
+    return range;
 }

@@ -23,10 +23,10 @@ double cell_median(const struct record *record, const struct cell *cell, uint32_
                    enum side side);
 
 /* A metric over one cell's completed trials; the figures are NaN if none has it. */
-struct spread {
+struct range {
     size_t count;
     double median, least, most;
 };
-struct spread cell_spread(const struct record *record, const struct cell *cell, const char *metric);
+struct range cell_range(const struct record *record, const struct cell *cell, const char *metric);
 
 #endif

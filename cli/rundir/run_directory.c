@@ -1,7 +1,6 @@
 /* Walks a run directory: its contract, then each trial's folder. */
 #include "rundir/run_directory.h"
 
-#include "formats/input.h"
 #include "formats/krabka/krabka.h"
 #include "record/record_json.h"
 #include "util/file.h"
@@ -36,7 +35,7 @@ static bool read_contract(const char *path, struct contract *contract, struct er
                    "%s was changed after the run began: its SHA-256 is %s, but contract.sha256 "
                    "says %.64s",
                    name, digest.hex, buffer_text(&sum)));
-    ok = ok && input_parse_contract(buffer_text(&bytes), bytes.length, name, contract, error);
+    ok = ok && contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error);
     buffer_free(&sum);
     buffer_free(&bytes);
     free(name);

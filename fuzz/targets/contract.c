@@ -1,5 +1,4 @@
 /* A contract, tare's or krabka's: read, sealed, and used to judge a small record. */
-#include "formats/input.h"
 #include "formats/krabka/krabka.h"
 #include "use_verdict.h"
 
@@ -49,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct contract contract = {0};
     struct error error = {""};
-    if (explained(input_parse_contract((const char *)data, size, "input", &contract, &error),
+    if (explained(contract_parse_any((const char *)data, size, "input", &contract, &error),
                   &error)) {
         explained(contract_check_runnable(&contract, "input", &error), &error);
         explained(judge_check_can_fail(&contract, &error), &error);

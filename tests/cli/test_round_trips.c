@@ -1,4 +1,5 @@
 /* What is written reads back the same, on seeded random records and contracts. */
+#include "contract/contract.h"
 #include "formats/input.h"
 #include "formats/table.h"
 #include "record/record_json.h"

@@ -2,6 +2,7 @@
 #include "commands/options/saved_results.h"
 
 #include "formats/input.h"
+#include "formats/krabka/krabka.h"
 #include "judge/judge.h"
 #include "record/join.h"
 #include "util/file.h"
@@ -38,12 +39,12 @@ static bool read_contract(const char *path, struct saved_results *results, struc
         return true;
     }
     if (!path)
-        return input_parse_contract(own->data, own->length, "the record's contract",
-                                    &results->contract, error);
+        return contract_parse_any(own->data, own->length, "the record's contract",
+                                  &results->contract, error);
     struct buffer bytes = {0};
     bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-              input_parse_contract(buffer_text(&bytes), bytes.length, file_display_name(path),
-                                   &results->contract, error);
+              contract_parse_any(buffer_text(&bytes), bytes.length, file_display_name(path),
+                                 &results->contract, error);
     buffer_free(&bytes);
     return ok;
 }

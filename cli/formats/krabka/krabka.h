@@ -3,10 +3,8 @@
 #define TARE_FORMATS_KRABKA_KRABKA_H
 
 #include "contract/contract.h"
-#include "record/record.h"
+#include "formats/core/format.h"
 #include "record/resources.h"
-
-struct json_object;
 
 extern const char *const krabka_modes[];
 
@@ -18,12 +16,13 @@ static inline bool contract_is_krabkas(const struct contract *contract)
     return contract->dialect.shown_metrics == krabka_metrics;
 }
 
-/* Whether bytes that may be either kind of contract are krabka's. */
-bool krabka_is_contract(const char *bytes, size_t length);
+/* As contract_parse, for bytes that may be tare's contract or krabka's. That one can be judged by,
+ * but has no commands to run. */
+bool contract_parse_any(const char *bytes, size_t length, const char *name,
+                        struct contract *contract, struct error *error);
 
-/* As contract_parse. The contract can be judged by, but has no commands to run. */
-bool krabka_parse_contract(const char *bytes, size_t length, const char *name,
-                           struct contract *contract, struct error *error);
+bool krabka_read_record(const struct input *input, struct record *record, struct error *error);
+bool krabka_write_record(const struct record *record, struct buffer *out, struct error *error);
 
 /* Sets a trial's values from a workload's result, all of whose keys are required, and from
    what the brokers used. */

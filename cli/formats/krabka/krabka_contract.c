@@ -14,30 +14,6 @@ const char *const krabka_metrics[] = {"records_per_second",
                                       "peak_rss_mib",
                                       NULL};
 
-static struct json_object *parse(const char *bytes, size_t length, const char *name,
-                                 struct error *error)
-{
-    struct buffer text = {0};
-    buffer_append(&text, bytes, length);
-    struct json_object *document =
-        text_decode(&text, error) ? json_parse(buffer_text(&text), text.length, name, error) : NULL;
-    buffer_free(&text);
-    return document;
-}
-
-bool krabka_is_contract(const char *bytes, size_t length)
-{
-    struct error ignored;
-    struct json_object *document = parse(bytes, length, "", &ignored);
-    /* Broken JSON is told by a key, so that its error is not one about tare's keys. */
-    bool is_krabka = document
-                         ? json_member(document, "format_version") ||
-                               json_member(document, "cluster") || json_member(document, "modes")
-                         : memmem(bytes, length, "\"min_insync_replicas\"", 21) != NULL;
-    json_object_put(document);
-    return is_krabka;
-}
-
 static bool get_at_least(struct json_object *object, const char *key, uint64_t least,
                          uint64_t *value, struct error *error)
 {
@@ -202,19 +178,36 @@ static bool check_record(const struct record *record, struct error *error)
     return record_check_orders(record, NULL, error);
 }
 
-bool krabka_parse_contract(const char *bytes, size_t length, const char *name,
-                           struct contract *contract, struct error *error)
+static const struct dialect dialect = {
+    .runs_past_failure = true,
+    .refuses_noise = true,
+    .has_spare_budgets = true,
+    .shown_metrics = krabka_metrics,
+    .check_record = check_record,
+};
+
+bool contract_parse_any(const char *bytes, size_t length, const char *name,
+                        struct contract *contract, struct error *error)
 {
+    struct buffer text = {0};
+    buffer_append(&text, bytes, length);
+    struct json_object *document =
+        text_decode(&text, error) ? json_parse(buffer_text(&text), text.length, name, error) : NULL;
+    buffer_free(&text);
+    /* Broken JSON is told by a key, so that its error is not one about tare's keys. */
+    bool is_krabkas = document
+                          ? json_member(document, "format_version") ||
+                                json_member(document, "cluster") || json_member(document, "modes")
+                          : memmem(bytes, length, "\"min_insync_replicas\"", 21) != NULL;
+    if (!is_krabkas) {
+        json_object_put(document);
+        return contract_parse(bytes, length, name, contract, error);
+    }
     contract_init(contract);
     contract->rule = &spread_rule;
-    contract->dialect = (struct dialect){.runs_past_failure = true,
-                                         .refuses_noise = true,
-                                         .has_spare_budgets = true,
-                                         .shown_metrics = krabka_metrics,
-                                         .check_record = check_record};
+    contract->dialect = dialect;
     buffer_append(&contract->bytes, bytes, length);
     contract->digest = digest_bytes(bytes, length);
-    struct json_object *document = parse(bytes, length, name, error);
     bool ok =
         document && (read_document(document, contract, error) || fail_within(error, "%s", name));
     contract->rounds.least = contract->rounds.most;

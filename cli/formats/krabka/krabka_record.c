@@ -2,10 +2,8 @@
 #include <math.h>
 
 #include "base/json_writer.h"
-#include "formats/core/format.h"
 #include "formats/krabka/krabka.h"
 #include "record/record_json.h"
-#include "rundir/run_directory.h"
 #include "util/json_reader.h"
 #include "util/timestamp.h"
 
@@ -128,7 +126,7 @@ static bool read_trial(struct json_object *object, struct record *record, struct
            read_outcome(outcome, record, trial, error) && record_check_limits(record, error);
 }
 
-static bool read_record(const struct input *input, struct record *record, struct error *error)
+bool krabka_read_record(const struct input *input, struct record *record, struct error *error)
 {
     struct json_object *document = input->document;
     struct json_object *trials = NULL;
@@ -218,7 +216,7 @@ static void write_provenance(struct json_writer *json, const struct provenance *
     json_write_string(json, "started_at", provenance->started_at);
 }
 
-static bool write_record(const struct record *record, struct buffer *out, struct error *error)
+bool krabka_write_record(const struct record *record, struct buffer *out, struct error *error)
 {
     struct text_list lacking = {0};
     list_lacking(record, &lacking);
@@ -239,18 +237,3 @@ static bool write_record(const struct record *record, struct buffer *out, struct
     json_end_object(&json);
     return check_nothing_lacks(&lacking, "krabka's record needs what this one lacks:", error);
 }
-
-static bool detect(const struct input *input)
-{
-    return json_member(input->document, "contract_sha256") &&
-           json_member(input->document, "trials");
-}
-
-const struct format krabka_format = {
-    .name = "krabka",
-    .is_json = true,
-    .detect = detect,
-    .read = read_record,
-    .read_folder = run_directory_read,
-    .write = write_record,
-};

@@ -38,9 +38,9 @@ struct sheet ranking_sheet(const struct record *record, struct phrase *footnote)
     sheet_add_all(&sheet, "command", "time", "least", "most", "CPU", "memory", "ratio", "");
     size_t rounds = SIZE_MAX;
     VECTOR_EACH (rank, &ranking) {
-        struct spread wall = cell_spread(record, rank->cell, "wall_seconds");
-        double cpu = cell_spread(record, rank->cell, "cpu_seconds").median;
-        double rss = cell_spread(record, rank->cell, "peak_rss_bytes").median;
+        struct range wall = cell_range(record, rank->cell, "wall_seconds");
+        double cpu = cell_range(record, rank->cell, "cpu_seconds").median;
+        double rss = cell_range(record, rank->cell, "peak_rss_bytes").median;
         sheet_add_all(&sheet, rank->cell->name, format_quantity(wall.median, UNIT_SECONDS).text,
                       format_quantity(wall.least, UNIT_SECONDS).text,
                       format_quantity(wall.most, UNIT_SECONDS).text,

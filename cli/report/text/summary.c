@@ -21,14 +21,14 @@ struct section {
 static struct short_text format_median(const struct section *section, const char *name)
 {
     const struct metric *metric = record_find_metric(section->record, name);
-    return format_quantity(cell_spread(section->record, section->cell, name).median,
+    return format_quantity(cell_range(section->record, section->cell, name).median,
                            metric ? unit_from_name(metric->unit) : UNIT_COUNT);
 }
 
 static void add_metric_row(const struct section *section, struct table *table, const char *label,
                            const struct metric *metric)
 {
-    struct spread spread = cell_spread(section->record, section->cell, metric->name);
+    struct range spread = cell_range(section->record, section->cell, metric->name);
     enum unit unit = unit_from_name(metric->unit);
     table_add_all(table, label, format_quantity(spread.median, unit).text,
                   section->runs > 1 ? format_quantity(spread.least, unit).text : "",
@@ -60,7 +60,7 @@ static bool is_probe_detail(const struct section *section, const char *name)
 {
     return metric_is_from_probe(name) &&
            (strstr(name, "_calls_total{") || strstr(name, "_max_") || strstr(name, "_commands_") ||
-            cell_spread(section->record, section->cell, name).most == 0);
+            cell_range(section->record, section->cell, name).most == 0);
 }
 
 /* One row for each metric from those sources, which are given as a set of bits. */
