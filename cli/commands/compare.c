@@ -94,18 +94,18 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
     struct record record = {0};
     struct verdict verdict = {0};
     contract_init(&contract);
-    struct run_plan plan =
-        measure_options_plan(&options->measure, &contract, options->verdict.json);
-    plan.avoid_shell = true;
+    struct run_request request =
+        measure_options_request(&options->measure, &contract, options->verdict.json);
+    request.avoid_shell = true;
     /* Listed benchmarks go on past one that fails, and need not all have the same metrics. */
-    plan.stop_at_failure = plan.check_metric_names = !options->cells_from && !options->suite;
-    plan.default_seconds = DEFAULT_SECONDS;
+    request.stop_at_failure = request.check_metric_names = !options->cells_from && !options->suite;
+    request.default_seconds = DEFAULT_SECONDS;
     enum exit_code code = EXIT_ERROR;
     if (build_contract(options, arguments, &contract, error) &&
-        (!options->shard || shard_parse(options->shard, &plan.shard, error)) &&
-        measure(&options->measure, &plan, &record, error) &&
+        (!options->shard || shard_parse(options->shard, &request.shard, error)) &&
+        measure(&options->measure, &request, &record, error) &&
         judge(&record, &contract, &verdict, error)) {
-        shard_narrow_verdict(plan.shard, &verdict);
+        shard_narrow_verdict(request.shard, &verdict);
         code = verdict_conclude_run(&verdict, &options->verdict, error);
     }
     verdict_free(&verdict);

@@ -90,16 +90,17 @@ static enum exit_code print_checked(const char *path, const struct contract *con
     return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 
-static enum exit_code conclude(const struct gate_options *options, const struct run_plan *plan,
-                               const struct record *record, struct error *error)
+static enum exit_code conclude(const struct gate_options *options,
+                               const struct run_request *request, const struct record *record,
+                               struct error *error)
 {
     struct buffer text = {0};
     struct verdict verdict = {0};
     record_to_json(record, &text);
     bool ok = file_save_in(options->out, "record.json", &text, error) &&
-              judge(record, plan->contract, &verdict, error);
+              judge(record, request->contract, &verdict, error);
     if (ok) {
-        shard_narrow_verdict(plan->shard, &verdict);
+        shard_narrow_verdict(request->shard, &verdict);
         verdict_to_json(&verdict, &text);
         ok = file_save_in(options->out, "verdict.json", &text, error);
     }
@@ -116,19 +117,20 @@ static enum exit_code conclude(const struct gate_options *options, const struct 
 static enum exit_code run_gate(const struct gate_options *options, const char *path,
                                const struct contract *contract, struct error *error)
 {
-    struct run_plan plan = measure_options_plan(&options->measure, contract, options->verdict.json);
+    struct run_request request =
+        measure_options_request(&options->measure, contract, options->verdict.json);
     char *folder = contract_folder(path);
-    plan.folder = folder;
-    plan.run_directory = options->out;
-    plan.resume = options->resume;
+    request.folder = folder;
+    request.run_directory = options->out;
+    request.resume = options->resume;
     struct record record = {0};
     enum exit_code code = EXIT_ERROR;
-    if ((!options->shard || shard_parse(options->shard, &plan.shard, error)) &&
-        (runner_check(&plan, error) || fail_within(error, "%s", file_display_name(path)))) {
+    if ((!options->shard || shard_parse(options->shard, &request.shard, error)) &&
+        (runner_check(&request, error) || fail_within(error, "%s", file_display_name(path)))) {
         if (options->check)
             code = print_checked(path, contract, error);
-        else if (measure(&options->measure, &plan, &record, error))
-            code = record.trials.count ? conclude(options, &plan, &record, error) : EXIT_FAIL;
+        else if (measure(&options->measure, &request, &record, error))
+            code = record.trials.count ? conclude(options, &request, &record, error) : EXIT_FAIL;
     }
     record_free(&record);
     free(folder);

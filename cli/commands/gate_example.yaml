@@ -23,7 +23,7 @@ candidate: {label: patched, env: {LEVEL: 1}}
 cells:
   - id: compress-numbers
     env: {LINES: 200000}
-    prepare: seq "$LINES" > "$TARE_TMP/in"  # not measured, and nor are setup and cleanup
+    prepare: seq "$LINES" > "$TARE_TMP/in"  # not measured, and nor are setup and conclude
     # A JSON object of numbers on the last line becomes metrics.
     run: |
       gzip -"$LEVEL" < "$TARE_TMP/in" > "$TARE_TMP/out"

@@ -6,7 +6,7 @@
 #include "record/record_json.h"
 #include "report/model/ranking_sheet.h"
 #include "report/text/summary.h"
-#include "runner/pipeline.h"
+#include "runner/trial/pipeline.h"
 #include "util/file.h"
 
 /* The defaults for ranking several commands. */
@@ -93,8 +93,8 @@ static void add_cells(const struct hook_options *hooks, const struct text_list *
         struct contract_cell *cell = vector_push(&contract->cells);
         cell->run = copy_text(lines->items[i]);
         hook_options_apply(hooks, i, cell);
-        char **texts[] = {&cell->run,     &cell->setup,    &cell->prepare,
-                          &cell->cleanup, &cell->teardown, &cell->input};
+        char **texts[] = {&cell->run,      &cell->setup,    &cell->prepare,
+                          &cell->conclude, &cell->teardown, &cell->input};
         for (size_t text = 0; text < COUNT_OF(texts); text++)
             parameters_substitute(parameters, at / lines->count, texts[text]);
         char *name = copy_text(i < hooks->names.count ? hooks->names.items[i]
@@ -172,14 +172,15 @@ static enum exit_code run_contract(const struct run_options *options,
                                    const struct contract *contract, const struct text_pairs *stages,
                                    struct record *record, struct error *error)
 {
-    struct run_plan plan = measure_options_plan(&options->measure, contract, options->json);
-    plan.avoid_shell = plan.stop_at_failure = true;
-    plan.ignore_failure = options->ignore_failure;
-    plan.stages = stages->count ? stages : NULL;
-    plan.profile_folder = options->profile;
+    struct run_request request =
+        measure_options_request(&options->measure, contract, options->json);
+    request.avoid_shell = request.stop_at_failure = true;
+    request.ignore_failure = options->ignore_failure;
+    request.stages = stages->count ? stages : NULL;
+    request.profile_folder = options->profile;
     if (contract->cells.count > 1)
-        plan.default_seconds = (double)(RANKING_SECONDS_EACH * contract->cells.count);
-    if (!measure(&options->measure, &plan, record, error))
+        request.default_seconds = (double)(RANKING_SECONDS_EACH * contract->cells.count);
+    if (!measure(&options->measure, &request, record, error))
         return EXIT_ERROR;
     struct buffer out = {0};
     if (options->json)

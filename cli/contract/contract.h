@@ -38,7 +38,8 @@ struct contract_cell {
     char *setup;
     char *teardown;
     char *prepare;
-    char *cleanup;
+    char *conclude;
+    char *cleanup; /* its older name; a cell has one or the other */
     char *input;
     char *parse;      /* a format's name, or "auto" */
     char *cells_from; /* these two make it stand for a cell per benchmark; see listing.h */
@@ -69,7 +70,8 @@ struct contract {
     struct round_limits {
         uint64_t least, most;
     } rounds;
-    double max_time_seconds; /* 0 for no limit */
+    double max_time_seconds;     /* 0 for no limit */
+    double hook_timeout_seconds; /* 0 if not given */
     uint64_t warmup;
     double alpha;
     bool gate_performance;

@@ -169,6 +169,10 @@ static bool read_cell(struct reader *reader, const struct yaml_entry *entry)
         return false;
     if (!cell->id)
         return refuse(reader, entry->value, "a cell needs an \"id\"");
+    if (cell->conclude && cell->cleanup)
+        return refuse(reader, entry->value,
+                      "\"cleanup\" is the older name of \"conclude\", which runs after each trial; "
+                      "give one, and use \"teardown\" for after the last");
     bool parses = cell->suite != NULL;
     struct error names_a_format;
     if (!cell->parse || read_bool(cell->parse, &parses, &names_a_format))

@@ -34,7 +34,7 @@ struct contract *contract_with_listed_cells(const struct contract *contract,
         VECTOR_EACH (name, names) {
             struct contract_cell *own = vector_push(&listed->cells);
             *own = *cell;
-            own->listed_name = *name;
+            own->listed_name = copy_text(*name);
             own->listed_from = (size_t)(cell - contract->cells.items);
             own->id = contract->cells.count == 1 ? copy_text(*name)
                                                  : format_text("%s/%s", cell->id, *name);
@@ -47,9 +47,11 @@ void listed_contract_free(struct contract *listed)
 {
     if (!listed)
         return;
-    VECTOR_EACH (cell, &listed->cells)
+    VECTOR_EACH (cell, &listed->cells) {
         if (cell->listed_name)
             free(cell->id);
+        free((void *)cell->listed_name);
+    }
     vector_free(&listed->cells);
     free(listed);
 }

@@ -15,7 +15,7 @@ static inline bool contract_cell_lists(const struct contract_cell *cell)
 bool contract_lists_cells(const struct contract *contract);
 
 /* A contract with a cell for each listed name, called NAME if the contract has only the one
-   cell and else CELL/NAME. It points into both arguments, and is freed by the call below. */
+   cell and else CELL/NAME. It points into `contract`, and is freed by the call below. */
 struct contract *contract_with_listed_cells(const struct contract *contract,
                                             const struct record *record);
 void listed_contract_free(struct contract *listed);

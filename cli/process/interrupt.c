@@ -1,24 +1,35 @@
 /* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. */
 #include "process/interrupt.h"
 
+#include <errno.h>
 #include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/eventfd.h>
 
-#include "base/vector.h"
+#include "util/memory.h"
 #include "util/timestamp.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static volatile sig_atomic_t caught;
-static volatile sig_atomic_t is_set_aside;
+static atomic_int caught;
+static atomic_uint caught_count;
+static __thread unsigned set_aside_count;
+static atomic_int bell = -1; /* readable from the first interrupt on, which wakes every thread */
 
 static void note(int number)
 {
+    int saved = errno;
     caught = number;
-    is_set_aside = false;
+    caught_count++;
+    (void)eventfd_write(bell, 1);
+    errno = saved;
 }
 
 void interrupt_catch(void)
 {
+    if (bell < 0)
+        bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         struct sigaction old;
         sigaction(stop_signals[i], NULL, &old);
@@ -33,30 +44,27 @@ void interrupt_catch(void)
 
 bool interrupted(void)
 {
-    return caught && !is_set_aside;
+    return caught_count > set_aside_count;
 }
 
 void interrupt_set_aside(bool aside)
 {
-    is_set_aside = aside;
+    set_aside_count = aside ? caught_count : 0;
 }
 
 void interruptible_poll(struct pollfd *events, size_t count, double deadline)
 {
-    for (size_t i = 0; i < count; i++)
-        events[i].revents = 0;
-    double seconds = fmin(fmax(deadline - monotonic_seconds(), 0), 3600);
+    /* A bell that has rung can't tell of a new interrupt, so the thread looks now and then. */
+    int listened = set_aside_count ? -1 : bell;
+    double seconds = fmin(fmax(deadline - monotonic_seconds(), 0), listened < 0 ? 0.05 : 3600);
     struct timespec timeout = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-    /* Blocked until the wait begins, so that none slips in after the check. */
-    sigset_t blocked;
-    sigset_t usual;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
-        sigaddset(&blocked, stop_signals[i]);
-    sigprocmask(SIG_BLOCK, &blocked, &usual);
-    if (!interrupted())
-        (void)ppoll(events, count, &timeout, &usual);
-    sigprocmask(SIG_SETMASK, &usual, NULL);
+    struct pollfd *all = allocate(count + 1, sizeof *all);
+    for (size_t i = 0; i < count; i++)
+        all[i] = (struct pollfd){.fd = events[i].fd, .events = events[i].events};
+    all[count] = (struct pollfd){.fd = listened, .events = POLLIN};
+    (void)ppoll(all, count + 1, &timeout, NULL);
+    memcpy(events, all, count * sizeof *all);
+    free(all);
 }
 
 void interrupt_pass_on(void)

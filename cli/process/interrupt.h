@@ -1,4 +1,5 @@
-/* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. */
+/* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. Every thread
+   sees it. */
 #ifndef TARE_PROCESS_INTERRUPT_H
 #define TARE_PROCESS_INTERRUPT_H
 
@@ -9,8 +10,8 @@
 void interrupt_catch(void);
 bool interrupted(void);
 
-/* Sets the interrupts so far aside, so that a cleanup can run and only a new one stops it.
-   `false` brings them back. */
+/* Sets the interrupts so far aside for this thread, so that a cleanup can run and only a new one
+   stops it. `false` brings them back. */
 void interrupt_set_aside(bool aside);
 
 /* poll() that also returns for an interrupt, whenever that came. The deadline is in

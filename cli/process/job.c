@@ -152,6 +152,8 @@ static void explain(const struct job_run *run, struct error *error)
                       format_quantity(run->timeout_seconds, UNIT_SECONDS).text);
     else
         launch_describe(&run->reply, &reason);
+    if (run->timed_out && run->timeout_source)
+        buffer_printf(&reason, " (%s sets the limit)", run->timeout_source);
     const struct buffer *said = run->errors.text.length ? &run->errors.text : &run->output.text;
     append_last_lines(&reason, buffer_text(said), said->length);
     error_set(error, "%s", buffer_text(&reason));

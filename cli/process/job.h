@@ -24,8 +24,9 @@ struct capture {
 
 /* Set what is wanted and leave the rest zero. */
 struct job_run {
-    const char *input;      /* a file for its standard input */
-    double timeout_seconds; /* 0 for none */
+    const char *input;          /* a file for its standard input */
+    double timeout_seconds;     /* 0 for none */
+    const char *timeout_source; /* what sets that, for the message; may be NULL */
     struct capture output, errors;
     /* Descriptors that stop the job by becoming readable; `reply.stopped` then tells. */
     const int *alarms;

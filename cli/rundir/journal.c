@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "process/job.h"
 #include "record/record_json.h"
 #include "util/file.h"
 
@@ -19,11 +20,6 @@ enum { MOST_FOLDER_NAME_BYTES = 200 };
 static const char *const opening_files[] = {
     JOURNAL_START,   "host.env", "provenance.env", "contract.sha256", "contract.json",
     "contract.yaml", NULL};
-
-static const char *directory(const struct journal *journal)
-{
-    return journal->plan->run_directory;
-}
 
 static bool has(const struct journal *journal, const char *name)
 {
@@ -41,15 +37,16 @@ static const char *contract_file(const struct contract *contract)
     return text[strspn(text, " \t\r\n\xef\xbb\xbf")] == '{' ? "contract.json" : "contract.yaml";
 }
 
-static bool check_same_contract(const struct journal *journal, struct error *error)
+static bool check_same_contract(const struct journal *journal, const struct contract *contract,
+                                struct error *error)
 {
     const char *name = has(journal, "contract.json") ? "contract.json" : "contract.yaml";
     if (!has(journal, name))
-        return !journal->resumes || fail(error, "%s has lost its contract", directory(journal));
-    char *path = format_text("%s/%s", directory(journal), name);
+        return !journal->resumes || fail(error, "%s has lost its contract", journal->directory);
+    char *path = format_text("%s/%s", journal->directory, name);
     struct digest digest;
     bool ok = digest_file(path, &digest, error) &&
-              (text_equals(digest.hex, journal->plan->contract->digest.hex) ||
+              (text_equals(digest.hex, contract->digest.hex) ||
                fail(error,
                     "can't resume: the contract has changed since %s was copied; give the "
                     "same one with the same flags, or start again in a new folder",
@@ -65,23 +62,22 @@ static bool is_partial_copy(const char *name)
             strstr(name, ".env.") || text_starts_with(name, "report.md."));
 }
 
-static bool check_contents(const struct journal *journal, const struct text_list *names,
-                           struct error *error)
+static bool check_contents(const struct journal *journal, bool resume,
+                           const struct text_list *names, struct error *error)
 {
-    bool resume = journal->plan->resume;
     if (has(journal, JOURNAL_START) && !resume)
         return fail(error,
                     "%s already holds a run; continue it with --resume, or choose a new "
                     "folder",
-                    directory(journal));
+                    journal->directory);
     VECTOR_EACH (name, names) {
         bool own = is_partial_copy(*name) || text_find(opening_files, *name) != NAME_NOT_FOUND;
         if (!journal->resumes && !(resume && own))
             return fail(error, "%s holds something else (%s); choose a new or empty folder%s",
-                        directory(journal), *name,
+                        journal->directory, *name,
                         own ? ", or add --resume if a killed run left it" : "");
     }
-    return check_same_contract(journal, error);
+    return true;
 }
 
 /* Takes the lock if it can. A killed run's child holds it for a moment more, until its exec.
@@ -96,19 +92,21 @@ static bool is_in_use(int folder)
     return true;
 }
 
-static bool take_directory(struct journal *journal, struct error *error)
+static bool take_directory(struct journal *journal, bool resume, const struct contract *contract,
+                           struct error *error)
 {
-    if (!directory_make(directory(journal), error))
+    if (!directory_make(journal->directory, error))
         return false;
-    journal->lock = open(directory(journal), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    journal->lock = open(journal->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (journal->lock < 0)
-        return fail_errno(error, "can't open %s", directory(journal));
+        return fail_errno(error, "can't open %s", journal->directory);
     if (is_in_use(journal->lock))
-        return fail(error, "%s is in use by a gate that is still running", directory(journal));
-    journal->resumes = journal->plan->resume && has(journal, JOURNAL_START);
+        return fail(error, "%s is in use by a gate that is still running", journal->directory);
+    journal->resumes = resume && has(journal, JOURNAL_START);
     struct text_list names = {0};
-    bool ok =
-        directory_list(directory(journal), &names, error) && check_contents(journal, &names, error);
+    bool ok = directory_list(journal->directory, &names, error) &&
+              check_contents(journal, resume, &names, error) &&
+              check_same_contract(journal, contract, error);
     VECTOR_EACH (name, &names)
         if (ok && is_partial_copy(*name))
             journal_remove(journal, *name);
@@ -118,12 +116,12 @@ static bool take_directory(struct journal *journal, struct error *error)
 
 /* Named after the run directory, so that a resumed run finds its builds, or makes them again
    with the same paths compiled in. */
-static bool make_worktree_folder(struct journal *journal, struct error *error)
+static bool make_worktree_folder(struct journal *journal, const struct contract_side *sides,
+                                 struct error *error)
 {
-    const struct contract_side *sides = journal->plan->contract->sides;
     if (!sides[SIDE_REFERENCE].git && !sides[SIDE_CANDIDATE].git)
         return true;
-    char *own = realpath(directory(journal), NULL);
+    char *own = realpath(journal->directory, NULL);
     char *parent = realpath(temporary_folder(), NULL);
     char *path = own && parent ? format_text("%s/tare-worktrees-%.16s", parent,
                                              digest_bytes(own, strlen(own)).hex)
@@ -140,25 +138,26 @@ static bool make_worktree_folder(struct journal *journal, struct error *error)
     return ok;
 }
 
-static bool copy_contract(const struct journal *journal, struct error *error)
+static bool copy_contract(const struct journal *journal, const struct contract *contract,
+                          struct error *error)
 {
-    const struct contract *contract = journal->plan->contract;
     struct buffer text = {0};
     buffer_append(&text, contract->bytes.data, contract->bytes.length);
-    if (!file_save_in(directory(journal), contract_file(contract), &text, error))
+    if (!file_save_in(journal->directory, contract_file(contract), &text, error))
         return false;
     buffer_printf(&text, "%s  %s\n", contract->digest.hex, contract_file(contract));
-    return file_save_in(directory(journal), "contract.sha256", &text, error);
+    return file_save_in(journal->directory, "contract.sha256", &text, error);
 }
 
-bool journal_open(struct journal *journal, const struct run_plan *plan, struct error *error)
+bool journal_open(struct journal *journal, const char *directory, bool resume,
+                  const struct contract *contract, struct error *error)
 {
-    if (!plan->run_directory)
+    if (!directory)
         return true;
-    *journal = (struct journal){.plan = plan, .lock = -1};
-    if (take_directory(journal, error))
-        return (journal->resumes || copy_contract(journal, error)) &&
-               make_worktree_folder(journal, error);
+    *journal = (struct journal){.directory = directory, .lock = -1};
+    if (take_directory(journal, resume, contract, error))
+        return (journal->resumes || copy_contract(journal, contract, error)) &&
+               make_worktree_folder(journal, contract->sides, error);
     if (journal->lock >= 0)
         close(journal->lock);
     *journal = (struct journal){0};
@@ -212,14 +211,14 @@ static bool save_start(struct journal *journal, const struct record *record, str
     struct buffer text = {0};
     record_to_json(&start, &text);
     journal->saved_warnings = record->warnings.count;
-    return file_save_in(directory(journal), JOURNAL_START, &text, error);
+    return file_save_in(journal->directory, JOURNAL_START, &text, error);
 }
 
 bool journal_start(struct journal *journal, const struct record *record, struct error *error)
 {
-    return !journal->plan ||
-           (save_provenance(directory(journal), record, error) &&
-            save_host(directory(journal), record->provenance.hosts.items, error) &&
+    return !journal->directory ||
+           (save_provenance(journal->directory, record, error) &&
+            save_host(journal->directory, record->provenance.hosts.items, error) &&
             save_start(journal, record, error));
 }
 
@@ -238,19 +237,21 @@ static void append_folder_name(struct buffer *path, const char *name)
     }
 }
 
-char *journal_trial_folder(const struct journal *journal, const struct slot *slot)
+char *journal_trial_folder(const struct journal *journal, const struct contract *contract,
+                           const struct slot *slot)
 {
     struct buffer path = {0};
-    buffer_printf(&path, "%s/trials/round-%u/%s/", directory(journal), slot->round,
+    buffer_printf(&path, "%s/trials/round-%u/%s/", journal->directory, slot->round,
                   side_names[slot->side]);
-    append_folder_name(&path, journal->plan->contract->cells.items[slot->cell].id);
+    append_folder_name(&path, contract->cells.items[slot->cell].id);
     return buffer_take(&path);
 }
 
-bool journal_begin_trial(const struct journal *journal, const struct slot *slot, char **folder,
-                         struct error *error)
+bool journal_begin_trial(const struct journal *journal, const struct contract *contract,
+                         const struct slot *slot, char **folder, struct error *error)
 {
-    *folder = journal->plan && slot->round ? journal_trial_folder(journal, slot) : NULL;
+    *folder =
+        journal->directory && slot->round ? journal_trial_folder(journal, contract, slot) : NULL;
     if (!*folder)
         return true;
     char *order = format_text("%ju\n", (uintmax_t)slot->order);
@@ -273,8 +274,6 @@ int journal_open_log(const char *folder, const char *name, struct error *error)
 
 bool journal_keep(const char *folder, const char *name, const char *text, struct error *error)
 {
-    if (!folder)
-        return true;
     int descriptor = journal_open_log(folder, name, error);
     if (descriptor < 0)
         return false;
@@ -304,10 +303,10 @@ bool journal_commit(struct journal *journal, const char *folder, const struct re
 
 void journal_close(struct journal *journal, bool discard)
 {
-    if (!journal->plan)
+    if (!journal->directory)
         return;
     if (discard) {
-        char *trials = format_text("%s/trials", directory(journal));
+        char *trials = format_text("%s/trials", journal->directory);
         directory_remove(trials);
         free(trials);
         for (const char *const *name = opening_files; *name; name++)

@@ -2,39 +2,44 @@
 #ifndef TARE_RUNDIR_JOURNAL_H
 #define TARE_RUNDIR_JOURNAL_H
 
-#include "runner/runner.h"
+#include "record/record.h"
+#include "record/slot.h"
+
+/* The record's settings that hold executables' digests start with this. */
+#define EXECUTABLE_SETTING "sha256."
 
 /* All zero stands for a run without a directory, for which the calls below do nothing. */
 struct journal {
-    const struct run_plan *plan;
+    const char *directory;
     int lock;
     char *worktrees; /* a folder outside the checkout, the same for a resumed run */
     bool resumes;    /* an earlier run got as far as its first trial */
     size_t saved_warnings;
 };
 
-/* Takes the plan's directory, which must be new, empty or, with `resume`, this contract's,
+/* Takes a directory, which must be new, empty or, with `resume`, this contract's,
    and copies the contract into it. The caller closes the journal even after a failure. */
-bool journal_open(struct journal *journal, const struct run_plan *plan, struct error *error);
+bool journal_open(struct journal *journal, const char *directory, bool resume,
+                  const struct contract *contract, struct error *error);
 
 /* Saves the provenance of a record that has no trial yet. */
 bool journal_start(struct journal *journal, const struct record *record, struct error *error);
 
 /* In place of that: refuses an earlier run on another host or of other executables than the
-   record's, drops its half-done pairs, and replaces the record and the schedule's progress
+   record's, drops its half-done pairs, and replaces the record and the position
    with its own. */
-bool journal_resume(struct journal *journal, struct record *record, struct schedule *schedule,
-                    struct error *error);
+bool journal_resume(struct journal *journal, const struct contract *contract, bool seed_was_given,
+                    struct record *record, struct run_position *position, struct error *error);
 
 /* Sets `*folder` to a fresh folder for the trial, which the caller frees, or to NULL if
    nothing is kept of it. */
-bool journal_begin_trial(const struct journal *journal, const struct slot *slot, char **folder,
-                         struct error *error);
+bool journal_begin_trial(const struct journal *journal, const struct contract *contract,
+                         const struct slot *slot, char **folder, struct error *error);
 
 /* A file in that folder to append to and read back; an unnamed one if `folder` is NULL. */
 int journal_open_log(const char *folder, const char *name, struct error *error);
 
-/* A file in that folder, unless `folder` is NULL. */
+/* A file in that folder. */
 bool journal_keep(const char *folder, const char *name, const char *text, struct error *error);
 
 /* Commits the record's trials from `first` on, by one rename. */
@@ -50,7 +55,8 @@ void journal_close(struct journal *journal, bool discard);
 #define JOURNAL_TRIAL "trial.json"
 
 /* The caller frees it. */
-char *journal_trial_folder(const struct journal *journal, const struct slot *slot);
+char *journal_trial_folder(const struct journal *journal, const struct contract *contract,
+                           const struct slot *slot);
 
 void journal_remove(const struct journal *journal, const char *name);
 

@@ -5,7 +5,6 @@
 #include "contract/listing.h"
 #include "record/record_json.h"
 #include "rundir/journal.h"
-#include "runner/sides.h"
 #include "util/file.h"
 
 /* Takes `differences` over. */
@@ -35,7 +34,7 @@ static bool check_executables(const struct record *earlier, const struct record 
     return true;
 }
 
-static bool check_same_run(const struct run_plan *plan, const struct record *earlier,
+static bool check_same_run(bool seed_was_given, const struct record *earlier,
                            const struct record *now, struct error *error)
 {
     const char *shard = text_pairs_get(&earlier->settings, "shard");
@@ -45,7 +44,7 @@ static bool check_same_run(const struct run_plan *plan, const struct record *ear
         return fail(error, "the listed benchmarks have changed");
     if (!earlier->has_seed || earlier->provenance.hosts.count != 1)
         return fail(error, JOURNAL_START " lacks the seed or the host");
-    if (plan->has_seed && plan->seed != earlier->seed)
+    if (seed_was_given && now->seed != earlier->seed)
         return fail(error, "its seed is %ju", (uintmax_t)earlier->seed);
     if (!text_equals(shard, text_pairs_get(&now->settings, "shard")))
         return fail(error, "it was run %s%s", shard ? "with --shard " : "without --shard",
@@ -76,7 +75,7 @@ static double modified_at(const char *folder, const char *name)
     return found ? (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 : NAN;
 }
 
-static bool take_trials(const char *folder, struct record *record, struct schedule *schedule,
+static bool take_trials(const char *folder, struct record *record, struct run_position *position,
                         struct cell_progress *cell, struct error *error)
 {
     struct record saved = {0};
@@ -85,8 +84,8 @@ static bool take_trials(const char *folder, struct record *record, struct schedu
         const struct trial *trial = &saved.trials.items[i];
         ok = record_copy_trial(record, saved.cells.items[trial->cell].name, &saved, trial, error);
         cell->failed |= trial->failure != NULL;
-        if (trial->order > schedule->last_order)
-            schedule->last_order = trial->order;
+        if (trial->order > position->last_order)
+            position->last_order = trial->order;
     }
     /* Metrics that no trial has still say why. */
     uint32_t unused;
@@ -94,28 +93,30 @@ static bool take_trials(const char *folder, struct record *record, struct schedu
         ok = ok && record_copy_metric(record, metric, &unused, error);
     record_free(&saved);
     /* `order` is a trial's first file, and trial.json its last. */
-    schedule->spent_seconds +=
+    position->spent_seconds +=
         fmax(modified_at(folder, JOURNAL_TRIAL) - modified_at(folder, "order"), 0);
     return ok;
 }
 
 /* Takes the cell's next round if all its trials were committed, and otherwise removes it. */
-static bool take_round(const struct journal *journal, size_t index, struct record *record,
-                       struct schedule *schedule, bool *taken, struct error *error)
+static bool take_round(const struct journal *journal, const struct contract *contract, size_t index,
+                       struct record *record, struct run_position *position, bool *taken,
+                       struct error *error)
 {
-    struct cell_progress *cell = &schedule->cells[index];
-    enum side first = contract_first_side(schedule->contract);
+    struct cell_progress *cell = &position->cells[index];
+    enum side first = contract_first_side(contract);
     char *folders[SIDE_COUNT] = {0};
     *taken = true;
     for (enum side side = first; side < SIDE_COUNT; side++) {
         folders[side] = journal_trial_folder(
-            journal, &(struct slot){.cell = index, .round = cell->rounds + 1, .side = side});
+            journal, contract,
+            &(struct slot){.cell = index, .round = cell->rounds + 1, .side = side});
         *taken &= !isnan(modified_at(folders[side], JOURNAL_TRIAL));
     }
     bool ok = true;
     for (enum side side = first; side < SIDE_COUNT; side++) {
         if (*taken)
-            ok = ok && take_trials(folders[side], record, schedule, cell, error);
+            ok = ok && take_trials(folders[side], record, position, cell, error);
         else
             directory_remove(folders[side]);
         free(folders[side]);
@@ -124,13 +125,13 @@ static bool take_round(const struct journal *journal, size_t index, struct recor
     return ok;
 }
 
-bool journal_resume(struct journal *journal, struct record *record, struct schedule *schedule,
-                    struct error *error)
+bool journal_resume(struct journal *journal, const struct contract *contract, bool seed_was_given,
+                    struct record *record, struct run_position *position, struct error *error)
 {
-    const char *directory = journal->plan->run_directory;
+    const char *directory = journal->directory;
     struct record earlier = {0};
     if (!record_load(directory, JOURNAL_START, &earlier, error) ||
-        !check_same_run(journal->plan, &earlier, record, error)) {
+        !check_same_run(seed_was_given, &earlier, record, error)) {
         record_free(&earlier);
         return fail_within(error, "can't resume %s", directory);
     }
@@ -140,9 +141,9 @@ bool journal_resume(struct journal *journal, struct record *record, struct sched
     journal_remove(journal, "verdict.json");
     journal_remove(journal, "report.md");
     journal_remove(journal, "record.json");
-    for (size_t cell = 0; cell < schedule->contract->cells.count; cell++)
+    for (size_t cell = 0; cell < contract->cells.count; cell++)
         for (bool taken = true; taken;)
-            if (!take_round(journal, cell, record, schedule, &taken, error))
+            if (!take_round(journal, contract, cell, record, position, &taken, error))
                 return false;
     record_sort_trials(record);
     return true;

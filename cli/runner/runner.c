@@ -1,34 +1,53 @@
-/* The one runner: opens a session, lets the schedule drive it, and winds it up. */
+/* The one runner: prepares a run, lets a schedule drive its lane, and keeps what comes of it. Only
+   this file holds the record, the journal and the progress while trials run. */
 #include "runner/runner.h"
 
-#include <sys/random.h>
-
-#include <unistd.h>
-
-#include "process/command_line.h"
-#include "process/cpu_list.h"
 #include "process/interrupt.h"
-#include "runner/host.h"
-#include "runner/profile.h"
-#include "runner/sides.h"
-#include "runner/suite.h"
-#include "runner/trial.h"
+#include "runner/prepare/prepare.h"
+#include "runner/prepare/suite.h"
+#include "runner/profile/profile.h"
+#include "runner/trial/trial_values.h"
+#include "util/file.h"
 #include "util/timestamp.h"
-#include "values/heap_values.h"
 
-static enum step set_up_side(struct session *session, size_t index, enum side side,
-                             struct error *error)
+struct cell_state {
+    bool is_set_up[SIDE_COUNT];
+    /* Why a side's setup or warm-up failed. Its trials are recorded as failed, and not run. */
+    char *early_failure[SIDE_COUNT];
+};
+
+struct runner {
+    struct prepared_run run;
+    struct lane lane;
+    struct schedule schedule;
+    struct cell_state *cells;
+    struct record *record;
+    struct journal journal;
+    struct progress progress;
+    bool has_warned_of_unread; /* each trial's segments have new names, so once is enough */
+};
+
+static enum step run_cell_hook(const struct prepared_run *run, struct lane *lane, enum hook hook,
+                               const struct slot *slot, struct error *error)
 {
-    const struct contract_cell *cell = &session->contract->cells.items[index];
-    struct setting setting = session_setting(session, cell, side);
-    enum step step =
-        session_run_hook(session, &session->run_launcher, "setup", cell->setup, &setting, error);
+    const struct contract_cell *cell = &run->contract->cells.items[slot->cell];
+    struct setting setting = prepared_setting(run, cell, slot->side);
+    enum step step = hook_run(&lane->run_launcher, hook,
+                              hook == HOOK_SETUP ? cell->setup : cell->teardown, &setting, error);
     text_pairs_free(&setting.environment);
-    session->cells[index].sides[side].is_set_up = step == STEP_DONE;
-    struct slot slot = {.cell = index, .side = side};
-    for (uint64_t i = 0; i < session->contract->warmup && step == STEP_DONE; i++) {
-        progress_trial_starts(&session->progress, &slot);
-        step = trial_run(session, &slot, error);
+    return step;
+}
+
+static enum step set_up_side(struct runner *runner, struct slot slot, struct error *error)
+{
+    enum step step = run_cell_hook(&runner->run, &runner->lane, HOOK_SETUP, &slot, error);
+    runner->cells[slot.cell].is_set_up[slot.side] = step == STEP_DONE;
+    for (uint64_t i = 0; i < runner->run.contract->warmup && step == STEP_DONE; i++) {
+        progress_trial_starts(&runner->progress, &slot);
+        struct trial_outcome outcome;
+        step = trial_run(&runner->run, &runner->lane, &(struct trial_order){.slot = slot}, &outcome,
+                         error);
+        trial_outcome_free(&outcome);
         if (step == STEP_FAILED)
             error_prefix(error, "warm-up");
     }
@@ -37,26 +56,60 @@ static enum step set_up_side(struct session *session, size_t index, enum side si
 
 static enum step begin_cell(void *context, size_t cell, struct error *error)
 {
-    struct session *session = context;
-    for (enum side side = contract_first_side(session->contract); side < SIDE_COUNT; side++) {
-        enum step step = set_up_side(session, cell, side, error);
+    struct runner *runner = context;
+    for (enum side side = contract_first_side(runner->run.contract); side < SIDE_COUNT; side++) {
+        enum step step = set_up_side(runner, (struct slot){.cell = cell, .side = side}, error);
         if (step == STEP_FAILED)
-            session->cells[cell].sides[side].early_failure = copy_text(error->message);
+            runner->cells[cell].early_failure[side] = copy_text(error->message);
         else if (step != STEP_DONE)
             return step;
     }
     return STEP_DONE;
 }
 
+/* Puts an outcome into the record and the run directory. One thread at a time. */
+static enum step keep(struct runner *runner, struct trial_outcome *outcome, const char *folder,
+                      struct error *error)
+{
+    struct record *record = runner->record;
+    const struct slot *slot = &outcome->slot;
+    if (outcome->unread && !runner->has_warned_of_unread)
+        record_warn(record, "some instruments could not be read: %s", outcome->unread);
+    runner->has_warned_of_unread |= outcome->unread != NULL;
+    size_t first = record->trials.count;
+    bool completed = trial_values_record(record, runner->run.contract, outcome);
+    if (!record_check_limits(record, error) ||
+        (folder && !trial_keep_evidence(folder, outcome, error)) ||
+        !journal_commit(&runner->journal, folder, record, first, error))
+        return STEP_ERROR;
+    if (!completed && !runner->schedule.stop_at_failure)
+        progress_say(&runner->progress, "%s: the %s failed in round %u; the other cells go on",
+                     runner->run.contract->cells.items[slot->cell].id, side_names[slot->side],
+                     slot->round);
+    return completed ? STEP_DONE : STEP_FAILED;
+}
+
 static enum step run_trial(void *context, const struct slot *slot, struct error *error)
 {
-    struct session *session = context;
-    progress_trial_starts(&session->progress, slot);
-    enum step step = trial_run(session, slot, error);
-    if (step == STEP_FAILED && !session->plan->stop_at_failure)
-        progress_say(&session->progress, "%s: the %s failed in round %u; the other cells go on",
-                     session->contract->cells.items[slot->cell].id, side_names[slot->side],
-                     slot->round);
+    struct runner *runner = context;
+    progress_trial_starts(&runner->progress, slot);
+    const char *early = suite_side_lacks(&runner->run, slot)
+                            ? NULL
+                            : runner->cells[slot->cell].early_failure[slot->side];
+    struct trial_outcome outcome = {.slot = *slot, .failure = copy_text(early)};
+    char *folder;
+    enum step step = STEP_ERROR;
+    if (journal_begin_trial(&runner->journal, runner->run.contract, slot, &folder, error))
+        step = early
+                   ? STEP_FAILED
+                   : trial_run(&runner->run, &runner->lane,
+                               &(struct trial_order){*slot, .log_folder = folder}, &outcome, error);
+    if (step == STEP_DONE || step == STEP_FAILED)
+        step = keep(runner, &outcome, folder, error);
+    else if (folder)
+        directory_remove(folder);
+    trial_outcome_free(&outcome);
+    free(folder);
     return step;
 }
 
@@ -71,17 +124,19 @@ static bool is_due_for_judging(const struct contract *contract, uint32_t rounds)
 
 static bool end_round(void *context, size_t cell, bool *decided, struct error *error)
 {
-    struct session *session = context;
+    struct runner *runner = context;
+    const struct contract *contract = runner->run.contract;
+    const struct cell_progress *so_far = &runner->schedule.at.cells[cell];
     struct standing standing = {0};
-    bool judged = session->contract->rule->compares && !session->schedule.cells[cell].failed &&
-                  is_due_for_judging(session->contract, session->schedule.cells[cell].rounds);
-    if (judged && session->plan->check_metric_names && session->schedule.cells[cell].rounds == 1 &&
-        !judge_check_metric_names(session->record, session->contract, error))
+    bool judged =
+        contract->rule->compares && !so_far->failed && is_due_for_judging(contract, so_far->rounds);
+    if (judged && runner->run.request->check_metric_names && so_far->rounds == 1 &&
+        !judge_check_metric_names(runner->record, contract, error))
         return false;
-    if (judged && !judge_standing(session->record, session->contract, cell, &standing, error))
+    if (judged && !judge_standing(runner->record, contract, cell, &standing, error))
         return false;
     *decided = standing.finished;
-    progress_round_ended(&session->progress, cell, judged ? &standing : NULL);
+    progress_round_ended(&runner->progress, cell, judged ? &standing : NULL);
     return true;
 }
 
@@ -92,172 +147,83 @@ static double seconds_now(void *context)
 }
 
 /* The measurements are whole by now, so a teardown that fails is only a warning. */
-static void tear_down(struct session *session, size_t index, enum side side)
+static void end_cell(struct runner *runner, size_t cell)
 {
-    const struct contract_cell *cell = &session->contract->cells.items[index];
-    struct setting setting = session_setting(session, cell, side);
-    struct error error;
-    enum step step = session_run_cleanup(session, &session->run_launcher, "teardown",
-                                         cell->teardown, &setting, &error);
-    if (step == STEP_FAILED || step == STEP_ERROR)
-        record_warn(session->record, "%s", error.message);
-    text_pairs_free(&setting.environment);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        free(runner->cells[cell].early_failure[side]);
+        if (!runner->cells[cell].is_set_up[side])
+            continue;
+        struct error error;
+        enum step step = run_cell_hook(&runner->run, &runner->lane, HOOK_TEARDOWN,
+                                       &(struct slot){.cell = cell, .side = side}, &error);
+        if (step == STEP_FAILED || step == STEP_ERROR)
+            record_warn(runner->record, "%s", error.message);
+    }
 }
 
-static enum step run_trials(struct session *session, struct error *error)
+static enum step run_trials(struct runner *runner, struct error *error)
 {
-    struct executor executor = {session, begin_cell, run_trial, end_round, seconds_now};
-    enum step step = schedule_run(&session->schedule, &executor, error);
+    const struct run_request *request = runner->run.request;
+    const struct contract *contract = runner->run.contract;
+    struct record *record = runner->record;
+    struct journal *journal = &runner->journal;
+    struct run_position at = {.cells = allocate(contract->cells.count, sizeof *at.cells)};
+    bool ok = journal->resumes
+                  ? journal_resume(journal, contract, request->has_seed, record, &at, error)
+                  : journal_start(journal, record, error);
+    if (ok && journal->resumes)
+        progress_say(&runner->progress, "Resuming after %zu finished trial%s.",
+                     record->trials.count, plural(record->trials.count));
+    runner->schedule = (struct schedule){
+        contract, record->seed, request->shard, request->default_seconds, request->stop_at_failure,
+        at};
+    runner->cells = allocate(contract->cells.count, sizeof *runner->cells);
+    struct executor executor = {runner, begin_cell, run_trial, end_round, seconds_now};
+    enum step step = ok ? schedule_in_turn(&runner->schedule, &executor, error) : STEP_ERROR;
     if (step == STEP_DONE)
-        profile_take(session);
-    for (size_t cell = 0; cell < session->contract->cells.count; cell++)
-        for (enum side side = 0; side < SIDE_COUNT; side++)
-            if (session->cells[cell].sides[side].is_set_up)
-                tear_down(session, cell, side);
+        profile_take(&runner->run, &runner->lane, record);
+    for (size_t cell = 0; cell < contract->cells.count; cell++)
+        end_cell(runner, cell);
+    free(runner->cells);
+    free(at.cells);
     return step;
 }
 
-/* Short enough to type after --seed. */
-static uint64_t random_seed(void)
+/* Worktrees go before the lane, which removes the folder that they lie in. */
+static void wind_up(struct runner *runner, enum step step)
 {
-    uint64_t seed;
-    if (getrandom(&seed, sizeof seed, 0) != sizeof seed)
-        seed = (uint64_t)(monotonic_seconds() * 1e9);
-    return seed & UINT32_MAX;
-}
-
-static void begin_record(struct session *session)
-{
-    const struct contract *contract = session->contract;
-    struct record *record = session->record;
-    record->design = contract->rule->design;
-    record->has_seed = true;
-    record->seed = session->plan->has_seed ? session->plan->seed : random_seed();
-    record_bind_contract(record, contract);
-    record->provenance.tool = copy_text("tare " TARE_RELEASE);
-    record->provenance.started_at = copy_text(timestamp_format(time(NULL)).text);
-    host_describe(vector_push(&record->provenance.hosts), session->workspace.files);
-    stamp_record(&session->plan->labels, record);
-    if (contract->heap)
-        text_pairs_set(&record->settings, "heap", "true");
-    text_pairs_set(&record->settings, "shell", session->use_shell ? "/bin/sh" : "none");
-    if (session->plan->ignore_failure)
-        text_pairs_set(&record->settings, "ignore_failure", "true");
-    if (contract->cpus)
-        text_pairs_set(&record->settings, "cpus", contract->cpus);
-    struct shard shard = session->plan->shard;
-    if (shard.count) {
-        char *text = format_text("%zu/%zu", shard.index, shard.count);
-        text_pairs_set(&record->settings, "shard", text);
-        free(text);
-    }
-}
-
-static enum step run_session(struct session *session, struct error *error)
-{
-    struct record *record = session->record;
-    begin_record(session);
-    struct journal *journal = &session->journal;
-    const char *parent = journal->worktrees ? journal->worktrees : session->workspace.files;
-    enum step step = sides_build(session, parent, journal->resumes, error);
-    if (step == STEP_DONE)
-        step = suite_list_cells(session, error);
-    if (step != STEP_DONE)
-        return step;
-    sides_describe(session, record->provenance.subjects, &record->settings);
-    if (journal->resumes ? !journal_resume(journal, record, &session->schedule, error)
-                         : !journal_start(journal, record, error))
-        return STEP_ERROR;
-    if (journal->resumes)
-        progress_say(&session->progress, "Resuming after %zu finished trial%s.",
-                     record->trials.count, plural(record->trials.count));
-    session->schedule.seed = record->seed;
-    return run_trials(session, error);
-}
-
-/* Commands that are compared are all started alike, so that none pays for a shell alone. */
-static bool needs_shell(const struct run_plan *plan)
-{
-    const struct contract *contract = plan->contract;
-    bool needed = !plan->avoid_shell;
-    for (size_t cell = 0; cell < contract->cells.count; cell++)
-        for (enum side side = contract_first_side(contract); side < SIDE_COUNT && !needed; side++)
-            needed = contract->cells.items[cell].suite ||
-                     command_needs_shell(contract_command(contract, cell, side));
-    return needed;
-}
-
-static bool open_session(struct session *session, struct error *error)
-{
-    const struct run_plan *plan = session->plan;
-    const struct contract *contract = plan->contract;
-    session->use_shell = needs_shell(plan);
-    session->schedule = (struct schedule){
-        .shard = plan->shard,
-        .default_seconds = plan->default_seconds,
-        .stop_at_failure = plan->stop_at_failure,
-    };
-    session_take_plan(session, plan);
-    progress_begin(&session->progress, &session->schedule, plan->echo_errors != 0);
-
-    struct launcher unpinned = {.scratch = &session->workspace.roots};
-    struct launcher pinned = {.scratch = unpinned.scratch,
-                              .cpus = contract->cpus ? &session->cpus : NULL};
-    session->run_launcher = session->trial_launcher = session->probe_launcher = unpinned;
-    session->workload_launcher = pinned;
-    session->service_launchers = allocate(contract->services.count + 1, sizeof(struct launcher));
-    for (size_t i = 0; i < contract->services.count; i++)
-        session->service_launchers[i] = pinned;
-    /* One launcher starts at once, so that the workspace goes even if tare is killed. */
-    return (!contract->cpus || cpu_list_parse(contract->cpus, &session->cpus, error)) &&
-           journal_open(&session->journal, plan, error) &&
-           workspace_open(&session->workspace, error) &&
-           launcher_open(&session->workload_launcher, error) &&
-           (!contract->heap ||
-            (session->heap_library = heap_locate(session->workspace.memory, error)));
-}
-
-/* Worktrees go before the launchers, which remove the folders that they lie in. */
-static void close_session(struct session *session, enum step step)
-{
-    const struct contract *contract = session->contract;
     struct launch_reply unused;
     struct error ignored;
-    progress_end(&session->progress);
-    (void)launcher_stop(&session->run_launcher, &unused, &ignored);
-    bool has_trials = session->journal.resumes || session->record->trials.count;
-    bool resumable = session->journal.plan && has_trials && step != STEP_DONE;
-    git_release_worktrees(&session->worktrees, resumable);
-    journal_close(&session->journal, !has_trials && step == STEP_ERROR);
-    for (size_t i = 0; i < contract->services.count; i++)
-        launcher_close(&session->service_launchers[i]);
-    launcher_close(&session->workload_launcher);
-    launcher_close(&session->probe_launcher);
-    launcher_close(&session->trial_launcher);
-    launcher_close(&session->run_launcher);
-    workspace_close(&session->workspace);
-    free(session->heap_library);
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        free(session->folders[side]);
-        for (size_t cell = 0; cell < contract->cells.count; cell++) {
-            free(session->cells[cell].sides[side].early_failure);
-            free(session->cells[cell].sides[side].program);
-        }
-    }
-    free(session->service_launchers);
-    free(session->schedule.cells);
-    free(session->cells);
-    suite_close(session);
+    progress_end(&runner->progress);
+    (void)launcher_stop(&runner->lane.run_launcher, &unused, &ignored);
+    bool has_trials = runner->journal.resumes || runner->record->trials.count;
+    prepared_run_free(&runner->run, runner->journal.directory && has_trials && step != STEP_DONE);
+    journal_close(&runner->journal, !has_trials && step == STEP_ERROR);
+    lane_close(&runner->lane);
 }
 
-bool runner_run(const struct run_plan *plan, struct record *record, struct error *error)
+bool runner_check(const struct run_request *request, struct error *error)
 {
-    if (!runner_check(plan, error))
+    return request_check(request, request->contract, error) &&
+           (!request->profile_folder || profile_check(request->profile_folder, error));
+}
+
+bool runner_run(const struct run_request *request, struct record *record, struct error *error)
+{
+    if (!runner_check(request, error))
         return false;
     interrupt_catch();
-    struct session session = {.plan = plan, .record = record};
-    enum step step = open_session(&session, error) ? run_session(&session, error) : STEP_ERROR;
-    close_session(&session, step);
+    const struct contract *contract = request->contract;
+    struct runner runner = {.record = record};
+    progress_begin(&runner.progress, &runner.schedule, request->echo_errors != 0);
+    enum step step = STEP_ERROR;
+    if (journal_open(&runner.journal, request->run_directory, request->resume, contract, error) &&
+        lane_open(&runner.lane, contract->cpus, contract->services.count, error))
+        step = prepare_run(&runner.run, request, &runner.lane, &runner.journal, &runner.progress,
+                           record, error);
+    if (step == STEP_DONE)
+        step = run_trials(&runner, error);
+    wind_up(&runner, step);
     record->incomplete = step != STEP_DONE;
     return step != STEP_ERROR;
 }

@@ -2,48 +2,13 @@
 #ifndef TARE_RUNNER_RUNNER_H
 #define TARE_RUNNER_RUNNER_H
 
-#include "record/record.h"
-#include "runner/schedule.h"
-#include "runner/stamp.h"
-
-/* How to carry a contract out. Zero is the default for all but the contract. */
-struct run_plan {
-    const struct contract *contract; /* parsed or sealed */
-    const char *folder;              /* where commands run, for a side without `git` */
-    bool has_seed;
-    uint64_t seed;
-    struct shard shard;
-    double default_seconds; /* see struct schedule */
-    bool stop_at_failure;
-    bool ignore_failure; /* a command that exits with an error is measured, and marked */
-    /* A budget that names no metric of the first pair is an error, and not a rejection. */
-    bool check_metric_names;
-    /* If no command has shell syntax, start them all without a shell. */
-    bool avoid_shell;
-    int echo_output, echo_errors; /* descriptors that show what commands print */
-    struct run_labels labels;
-    const struct text_pairs *stages; /* names and commands, in place of the one cell's own */
-    const char *profile_folder;
-    const char *run_directory;
-    bool resume;
-};
+#include "runner/prepare/request.h"
 
 /* Fills an empty record, which the caller frees even after a failure. Trials that fail are
    in the record and are no error; an interrupt leaves it marked incomplete. */
-bool runner_run(const struct run_plan *plan, struct record *record, struct error *error);
+bool runner_run(const struct run_request *request, struct record *record, struct error *error);
 
 /* Refuses what this machine can't run as written; starts nothing. */
-bool runner_check(const struct run_plan *plan, struct error *error);
-
-/* The file for a cell's standard input, or NULL; the caller frees it. */
-char *plan_input_path(const struct run_plan *plan, const struct contract_cell *cell);
-
-/* The command of a cell's trials on that side. */
-static inline const char *contract_command(const struct contract *contract, size_t cell,
-                                           enum side side)
-{
-    const char *own = contract->cells.items[cell].run;
-    return own ? own : contract->sides[side].run;
-}
+bool runner_check(const struct run_request *request, struct error *error);
 
 #endif

@@ -24,18 +24,14 @@ void instruments_collect_in(const char *heap_library, const char *folder,
     text_pairs_set(environment, "TARE_GROUP", NULL);
 }
 
-void instruments_read(struct record *record, const char *folder, struct snapshot *snapshot)
+void instruments_read(const char *folder, struct snapshot *snapshot, char **unread)
 {
     struct text_list skipped = {0};
     struct error error;
     if (!snapshot_read_folder(folder, snapshot, &skipped, &error))
         text_list_add(&skipped, error.message);
-    /* Each trial's segments have new names, so only the first such message is kept. */
-    bool has_warned = false;
-    VECTOR_EACH (warning, &record->warnings)
-        has_warned |= text_starts_with(*warning, "some instruments could not be read");
-    if (skipped.count && !has_warned)
-        record_warn(record, "some instruments could not be read: %s", skipped.items[0]);
+    if (skipped.count && !*unread)
+        *unread = copy_text(skipped.items[0]);
     text_list_free(&skipped);
 }
 

@@ -11,8 +11,9 @@
 void instruments_collect_in(const char *heap_library, const char *folder,
                             struct text_pairs *environment);
 
-/* Fills an empty snapshot from the folder. What can't be read becomes a warning. */
-void instruments_read(struct record *record, const char *folder, struct snapshot *snapshot);
+/* Fills an empty snapshot from the folder. What can't be read is passed over, and `*unread`, if it
+ * is still NULL, gets the reason. */
+void instruments_read(const char *folder, struct snapshot *snapshot, char **unread);
 
 /* Adds the series and stages of all the snapshot's processes, merged. The process figures come
  * first. */

@@ -12,11 +12,12 @@
 #include "process/cpu_list.h"
 #include "record/env_file.h"
 #include "record/resources.h"
-#include "runner/folded.h"
-#include "runner/shard.h"
-#include "runner/trial_values.h"
+#include "runner/profile/folded.h"
+#include "runner/schedule/shard.h"
+#include "runner/trial/pipeline.h"
 #include "serve/http/negotiate.h"
 #include "util/timestamp.h"
+#include "values/command_values.h"
 
 struct part {
     char *text; /* ends in a NUL, and may hold others */

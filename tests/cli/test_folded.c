@@ -1,5 +1,5 @@
 /* Sorting perf's samples into stages. */
-#include "runner/folded.h"
+#include "runner/profile/folded.h"
 #include "support/unit.h"
 
 static void assert_stacks(const struct folded_profile *profile, const char *stage,

@@ -1,7 +1,7 @@
-/* The schedule, driven by an executor that runs nothing and has a clock of its own. */
+/* The schedule, driven by a fake lane that runs nothing and has a clock of its own. */
 #include "support/unit.h"
 
-#include "runner/schedule.h"
+#include "runner/schedule/schedule.h"
 
 enum { MOST_FAKE_CELLS = 4 };
 
@@ -52,7 +52,7 @@ static double seconds_now(void *context)
 static void set_up(struct fake *fake, const struct rule *rule, size_t cells, uint64_t least,
                    uint64_t most)
 {
-    *fake = (struct fake){.schedule = {&fake->contract, .seed = 7, .cells = fake->cells}};
+    *fake = (struct fake){.schedule = {&fake->contract, .seed = 7, .at.cells = fake->cells}};
     contract_init(&fake->contract);
     fake->contract.rule = rule;
     fake->contract.rounds = (struct round_limits){least, most};
@@ -63,9 +63,9 @@ static void set_up(struct fake *fake, const struct rule *rule, size_t cells, uin
 static enum step run(struct fake *fake)
 {
     struct error error;
-    return schedule_run(&fake->schedule,
-                        &(struct executor){fake, begin_cell, run_trial, end_round, seconds_now},
-                        &error);
+    return schedule_in_turn(&fake->schedule,
+                            &(struct executor){fake, begin_cell, run_trial, end_round, seconds_now},
+                            &error);
 }
 
 static void tear_down(struct fake *fake)
@@ -147,7 +147,7 @@ TEST(a_shard_and_a_resumed_run_toss_the_coins_of_the_whole_run)
     set_up(&fake, &paired_rule, 4, 10, 40);
     fake.cells[0].rounds = fake.cells[1].rounds = fake.decided_at[0] = 16;
     fake.cells[2].rounds = fake.cells[3].rounds = 15;
-    fake.schedule.last_order = 124;
+    fake.schedule.at.last_order = 124;
     run(&fake);
     assert_coins(&fake, 3, whole + 15);
     assert_true(fake.slots.items[0].cell == 2 && fake.slots.items[0].order == 125);

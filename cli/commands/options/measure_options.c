@@ -21,13 +21,15 @@ const struct flag measure_flags[] = {
      .help = "start no round after T, as in 90s"},
     {"timeout", "T", FLAG_DURATION, MEASURE(timeout), .help = "fail a trial that takes longer",
      .rare = true},
+    {"hook-timeout", "T", FLAG_DURATION, MEASURE(hook_timeout),
+     .help = "stop a build, setup or other hook that takes longer", .rare = true},
     {"cpus", "LIST", FLAG_TEXT, MEASURE(cpus), .help = "pin trials to these CPUs, as in 2 or 4-7"},
     {"heap", NULL, FLAG_SWITCH, MEASURE(heap), .help = "count allocations and fsyncs"},
     {"box", "LABEL", FLAG_TEXT, MEASURE(labels.box), .help = "what to call this machine",
      .rare = true},
     {"corpus", "FILE", FLAG_TEXT, MEASURE(labels.corpus),
      .help = "the input, a file or folder, to name with its digest", .rare = true},
-    {"profile-name", "NAME", FLAG_TEXT, MEASURE(labels.profile),
+    {"profile-name", "NAME", FLAG_TEXT, MEASURE(labels.kind),
      .help = "what to call this size or kind of run", .rare = true},
     {"require-measured", NULL, FLAG_SWITCH, MEASURE(labels.require_measured),
      .help = "refuse to start without --box and --corpus", .rare = true},
@@ -44,7 +46,9 @@ const struct flag hook_flags[] = {
     {"conclude", "CMD", FLAG_LIST, HOOK(conclude), .help = "run after each trial", .rare = true},
     {"setup", "CMD", FLAG_LIST, HOOK(setup), .help = "run before a command's first trial",
      .rare = true},
-    {"cleanup", "CMD", FLAG_LIST, HOOK(cleanup), .help = "run once per command, after all trials",
+    {"teardown", "CMD", FLAG_LIST, HOOK(teardown), .help = "run once per command, after all trials",
+     .rare = true},
+    {"cleanup", "CMD", FLAG_LIST, HOOK(teardown), .help = "the same, by hyperfine's name",
      .rare = true},
     {"input", "FILE", FLAG_TEXT, HOOK(input), .help = "give each trial this as standard input",
      .rare = true},
@@ -57,7 +61,7 @@ bool measure_options_change_contract(const struct measure_options *options)
 {
     return options->rounds.given || options->min_rounds.given || options->max_rounds.given ||
            options->warmup.given || options->max_time.given || options->timeout.given ||
-           options->cpus || options->heap;
+           options->hook_timeout.given || options->cpus || options->heap;
 }
 
 static bool check_rounds(const char *flag, struct flag_count rounds, struct error *error)
@@ -96,12 +100,15 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
                            struct error *error)
 {
     if (!check_time("max-time", options->max_time, error) ||
-        !check_time("timeout", options->timeout, error))
+        !check_time("timeout", options->timeout, error) ||
+        !check_time("hook-timeout", options->hook_timeout, error))
         return false;
     if (options->warmup.given)
         contract->warmup = options->warmup.value;
     if (options->max_time.given)
         contract->max_time_seconds = options->max_time.seconds;
+    if (options->hook_timeout.given)
+        contract->hook_timeout_seconds = options->hook_timeout.seconds;
     contract->heap |= options->heap;
     if (options->cpus)
         replace_text(&contract->cpus, options->cpus);
@@ -111,17 +118,17 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
     return apply_rounds(options, &contract->rounds, error);
 }
 
-struct run_plan measure_options_plan(const struct measure_options *options,
-                                     const struct contract *contract, bool json)
+struct run_request measure_options_request(const struct measure_options *options,
+                                           const struct contract *contract, bool json)
 {
-    struct run_plan plan = {
+    struct run_request request = {
         .contract = contract, .has_seed = options->seed.given, .seed = options->seed.value};
-    plan.labels = options->labels;
+    request.labels = options->labels;
     if (options->show_output) {
-        plan.echo_output = json ? STDERR_FILENO : STDOUT_FILENO;
-        plan.echo_errors = STDERR_FILENO;
+        request.echo_output = json ? STDERR_FILENO : STDOUT_FILENO;
+        request.echo_errors = STDERR_FILENO;
     }
-    return plan;
+    return request;
 }
 
 static bool check_count(const char *flag, const struct text_list *given, size_t count,
@@ -142,7 +149,7 @@ bool hook_options_check(const struct hook_options *options, size_t count, struct
     return check_count("setup", &options->setup, count, error) &&
            check_count("prepare", &options->prepare, count, error) &&
            check_count("conclude", &options->conclude, count, error) &&
-           check_count("cleanup", &options->cleanup, count, error);
+           check_count("teardown or --cleanup", &options->teardown, count, error);
 }
 
 /* An empty hook stands for none, so that one command of several can go without. */
@@ -160,15 +167,14 @@ static char *hook_by_side(const struct text_list *hooks, size_t index)
                        hooks->items[SIDE_REFERENCE], hooks->items[SIDE_CANDIDATE]);
 }
 
-/* The flags have hyperfine's meanings, where `cleanup` comes once and `conclude` each time. */
 static void apply_hooks(const struct hook_options *options, size_t index,
                         char *(*choose)(const struct text_list *, size_t),
                         struct contract_cell *cell)
 {
     cell->setup = choose(&options->setup, index);
     cell->prepare = choose(&options->prepare, index);
-    cell->cleanup = choose(&options->conclude, index);
-    cell->teardown = choose(&options->cleanup, index);
+    cell->conclude = choose(&options->conclude, index);
+    cell->teardown = choose(&options->teardown, index);
     cell->input = copy_text(options->input);
 }
 
@@ -183,14 +189,14 @@ void hook_options_apply_to_sides(const struct hook_options *options, struct cont
     apply_hooks(options, 0, hook_by_side, cell);
 }
 
-bool measure(const struct measure_options *options, const struct run_plan *plan,
+bool measure(const struct measure_options *options, const struct run_request *request,
              struct record *record, struct error *error)
 {
     if (text_equals(options->output, "-"))
         return fail(error, "--output needs a file, since standard output has the results");
     if (options->output && !file_check_writable(options->output, error))
         return false;
-    bool ran = runner_run(plan, record, error);
+    bool ran = runner_run(request, record, error);
     if (!options->output || (!ran && !record->trials.count))
         return ran;
     /* Trials that were finished before an error are worth keeping too. */

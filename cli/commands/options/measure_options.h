@@ -8,7 +8,7 @@
 /* For run, compare and gate. */
 struct measure_options {
     struct flag_count rounds, min_rounds, max_rounds, warmup, seed;
-    struct flag_duration max_time, timeout;
+    struct flag_duration max_time, timeout, hook_timeout;
     const char *cpus;
     const char *output;
     bool show_output;
@@ -19,7 +19,7 @@ extern const struct flag measure_flags[];
 
 /* For run and compare, which have no contract file to say these. */
 struct hook_options {
-    struct text_list names, setup, prepare, conclude, cleanup;
+    struct text_list names, setup, prepare, conclude, teardown;
     const char *input;
 };
 extern const struct flag hook_flags[];
@@ -31,10 +31,10 @@ bool measure_options_change_contract(const struct measure_options *options);
 bool measure_options_apply(const struct measure_options *options, struct contract *contract,
                            struct error *error);
 
-/* A plan for the contract with --seed and --show-output in it. With `json`, standard output
+/* A request for the contract with --seed and --show-output in it. With `json`, standard output
    is not for the commands. */
-struct run_plan measure_options_plan(const struct measure_options *options,
-                                     const struct contract *contract, bool json);
+struct run_request measure_options_request(const struct measure_options *options,
+                                           const struct contract *contract, bool json);
 
 /* Refuses a hook or name that is given neither once nor once for each of `count` commands. */
 bool hook_options_check(const struct hook_options *options, size_t count, struct error *error);
@@ -46,8 +46,8 @@ void hook_options_apply(const struct hook_options *options, size_t index,
 /* The same for a cell whose sides run the first command and the second. */
 void hook_options_apply_to_sides(const struct hook_options *options, struct contract_cell *cell);
 
-/* Runs the plan and saves the record to --output, which is checked first. */
-bool measure(const struct measure_options *options, const struct run_plan *plan,
+/* Runs the request and saves the record to --output, which is checked first. */
+bool measure(const struct measure_options *options, const struct run_request *request,
              struct record *record, struct error *error);
 
 /* Gives `code`, unless the run was interrupted: tare then dies of that signal. */

@@ -26,6 +26,10 @@ LAYERS = """
     cli/rundir
     cli/formats
     cli/values cli/report/model cli/serve/collect cli/top/screen cli/top/readings
+    cli/runner/lane cli/runner/schedule
+    cli/runner/prepare cli/runner/services
+    cli/runner/trial
+    cli/runner/profile
     cli/runner cli/report/text cli/report/html cli/serve/http cli/top/views
     cli/history cli/serve cli/top
     cli/commands/options

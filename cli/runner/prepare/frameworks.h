@@ -1,0 +1,29 @@
+/* What each benchmark framework needs to list its benchmarks, and to run one briefly. */
+#ifndef TARE_RUNNER_PREPARE_FRAMEWORKS_H
+#define TARE_RUNNER_PREPARE_FRAMEWORKS_H
+
+#include "util/text.h"
+
+struct framework {
+    const char *name;
+    const char *list_flags;
+    const char *line_start; /* of the lines in that listing that name a benchmark */
+    const char *line_end;   /* from here on, such a line is no part of the name */
+    const char *run_flags;  /* they find the benchmark through $TARE_FILTER */
+    const char *brevity[4]; /* each left out if the user's command has that flag */
+    /* For versions that refuse the first of those; the listing shows whether they do. */
+    const char *older_brevity[4];
+    const char *folder_variable; /* tells it where to keep its own files */
+};
+
+/* NULL, with an error that lists the names. */
+const struct framework *framework_find(const char *name, struct error *error);
+
+/* The user's command with `flags` and the short measuring time; the caller frees it. */
+char *framework_command(const struct framework *framework, const char *command, const char *flags,
+                        bool older);
+
+/* A regular expression for that name alone, in a syntax that all three share. */
+char *framework_filter(const char *name);
+
+#endif

@@ -1,0 +1,77 @@
+/* All that comes before the first trial. */
+#include "runner/prepare/prepare.h"
+
+#include <sys/random.h>
+
+#include "process/command_line.h"
+#include "runner/prepare/host.h"
+#include "runner/prepare/sides.h"
+#include "runner/prepare/suite.h"
+#include "util/timestamp.h"
+#include "values/heap_values.h"
+
+/* Short enough to type after --seed. */
+static uint64_t random_seed(void)
+{
+    uint64_t seed;
+    if (getrandom(&seed, sizeof seed, 0) != sizeof seed)
+        seed = (uint64_t)(monotonic_seconds() * 1e9);
+    return seed & UINT32_MAX;
+}
+
+static void begin_record(struct record *record, const struct prepared_run *run, const char *scratch)
+{
+    const struct contract *contract = run->contract;
+    record->design = contract->rule->design;
+    record->has_seed = true;
+    record->seed = run->request->has_seed ? run->request->seed : random_seed();
+    record_bind_contract(record, contract);
+    record->provenance.tool = copy_text("tare " TARE_RELEASE);
+    record->provenance.started_at = copy_text(timestamp_format(time(NULL)).text);
+    host_describe(vector_push(&record->provenance.hosts), scratch);
+    stamp_record(&run->request->labels, record);
+    if (contract->heap)
+        text_pairs_set(&record->settings, "heap", "true");
+    text_pairs_set(&record->settings, "shell", run->use_shell ? "/bin/sh" : "none");
+    if (run->request->ignore_failure)
+        text_pairs_set(&record->settings, "ignore_failure", "true");
+    if (contract->cpus)
+        text_pairs_set(&record->settings, "cpus", contract->cpus);
+    struct shard shard = run->request->shard;
+    if (shard.count) {
+        char *text = format_text("%zu/%zu", shard.index, shard.count);
+        text_pairs_set(&record->settings, "shard", text);
+        free(text);
+    }
+}
+
+/* Commands that are compared are all started alike, so that none pays for a shell alone. */
+static bool needs_shell(const struct run_request *request)
+{
+    const struct contract *contract = request->contract;
+    bool needed = !request->avoid_shell;
+    for (size_t cell = 0; cell < contract->cells.count; cell++)
+        for (enum side side = contract_first_side(contract); side < SIDE_COUNT && !needed; side++)
+            needed = contract->cells.items[cell].suite ||
+                     command_needs_shell(contract_command(contract, cell, side));
+    return needed;
+}
+
+enum step prepare_run(struct prepared_run *run, const struct run_request *request,
+                      struct lane *lane, const struct journal *journal, struct progress *progress,
+                      struct record *record, struct error *error)
+{
+    *run = (struct prepared_run){request, request->contract, .use_shell = needs_shell(request)};
+    if (run->contract->heap && !(run->heap_library = heap_locate(lane->memory, error)))
+        return STEP_ERROR;
+    begin_record(record, run, lane->files);
+    struct builder builder = {&lane->run_launcher, progress,
+                              journal->worktrees ? journal->worktrees : lane->files,
+                              journal->resumes};
+    enum step step = sides_build(run, &builder, record->provenance.subjects, error);
+    if (step == STEP_DONE)
+        step = suite_list_cells(run, lane, record, error);
+    if (step == STEP_DONE)
+        sides_describe(run, record->provenance.subjects, &record->settings);
+    return step;
+}

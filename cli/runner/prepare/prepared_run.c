@@ -1,0 +1,32 @@
+/* What every command of a run has in common: its folder, its variables, and being shown. */
+#include "runner/prepare/prepared_run.h"
+
+#include "contract/listing.h"
+
+struct setting prepared_setting(const struct prepared_run *run, const struct contract_cell *cell,
+                                enum side side)
+{
+    struct setting setting = {.folder = run->sides[side].folder,
+                              .echo_output = run->request->echo_output,
+                              .echo_errors = run->request->echo_errors,
+                              .hook_seconds = run->contract->hook_timeout_seconds};
+    text_pairs_set_all(&setting.environment, &run->contract->sides[side].env);
+    if (cell) {
+        text_pairs_set_all(&setting.environment, &cell->env);
+        text_pairs_set(&setting.environment, "TARE_CELL",
+                       cell->listed_name ? cell->listed_name : cell->id);
+    }
+    text_pairs_set(&setting.environment, "TARE_SIDE", side_names[side]);
+    return setting;
+}
+
+void prepared_run_free(struct prepared_run *run, bool keep_worktrees)
+{
+    git_release_worktrees(&run->worktrees, keep_worktrees);
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        free(run->sides[side].folder);
+        name_table_free(&run->sides[side].listed);
+    }
+    listed_contract_free(run->listed_contract);
+    free(run->heap_library);
+}

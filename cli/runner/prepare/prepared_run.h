@@ -1,0 +1,34 @@
+/* A prepared run: a contract with every cell known, and its sides built. prepare.h makes one.
+   Trials only read it, so any number of lanes may share it. */
+#ifndef TARE_RUNNER_PREPARE_PREPARED_RUN_H
+#define TARE_RUNNER_PREPARE_PREPARED_RUN_H
+
+#include "git/git.h"
+#include "record/slot.h"
+#include "runner/lane/hook.h"
+#include "runner/prepare/request.h"
+
+struct prepared_side {
+    char *folder;             /* where its commands run */
+    struct name_table listed; /* the benchmarks that it has */
+    bool has_older_framework;
+};
+
+struct prepared_run {
+    const struct run_request *request;
+    const struct contract *contract; /* the request's, or `listed_contract` */
+    struct contract *listed_contract;
+    struct prepared_side sides[SIDE_COUNT];
+    struct worktrees worktrees;
+    char *heap_library; /* with --heap */
+    bool use_shell;
+};
+
+/* The side's folder and variables, and the cell's unless that is NULL. */
+struct setting prepared_setting(const struct prepared_run *run, const struct contract_cell *cell,
+                                enum side side);
+
+/* `keep_worktrees` leaves the builds for a resumed run. */
+void prepared_run_free(struct prepared_run *run, bool keep_worktrees);
+
+#endif

@@ -1,0 +1,148 @@
+/* Gets each side ready to run, and says what it is. */
+#include "runner/prepare/sides.h"
+
+#include "process/command_line.h"
+#include "rundir/journal.h"
+#include "util/file.h"
+
+/* Clears `*built` unless the earlier run's worktree is still there. */
+static bool check_out_side(struct prepared_run *run, const struct builder *builder, enum side side,
+                           char **commit, bool *built, struct error *error)
+{
+    const char *revision = run->contract->sides[side].git;
+    const char *folder = run->request->folder;
+    if (!revision) {
+        run->sides[side].folder = copy_text(folder);
+        return true;
+    }
+    if (!(*commit = git_resolve(folder, revision, error)))
+        return fail_within(error, "%s", side_names[side]);
+    char *path = format_text("%s/%s", builder->parent, side_names[side]);
+    *built &= is_directory(path);
+    if (!*built) {
+        progress_say(builder->progress, "Checking out %.12s (%s) as the %s", *commit, revision,
+                     side_names[side]);
+        directory_remove(path);
+    }
+    run->sides[side].folder =
+        git_add_worktree(&run->worktrees, folder, *commit, path, *built, error);
+    free(path);
+    return run->sides[side].folder || fail_within(error, "%s", side_names[side]);
+}
+
+enum step sides_build(struct prepared_run *run, const struct builder *builder,
+                      struct subject subjects[SIDE_COUNT], struct error *error)
+{
+    enum side first = contract_first_side(run->contract);
+    bool built[SIDE_COUNT] = {builder->resumes, builder->resumes};
+    for (enum side side = first; side < SIDE_COUNT; side++)
+        if (!check_out_side(run, builder, side, &subjects[side].revision, &built[side], error))
+            return STEP_ERROR;
+    enum step step = STEP_DONE;
+    for (enum side side = first; side < SIDE_COUNT && step == STEP_DONE; side++) {
+        const char *command = run->contract->sides[side].build;
+        if (!command || built[side])
+            continue;
+        progress_say(builder->progress, "Building the %s: %s", side_names[side], command);
+        struct setting setting = prepared_setting(run, NULL, side);
+        step = hook_run(builder->launcher, HOOK_BUILD, command, &setting, error);
+        text_pairs_free(&setting.environment);
+        if (step == STEP_FAILED)
+            error_prefix(error, "the %s's build failed", side_names[side]);
+    }
+    return step == STEP_FAILED ? STEP_ERROR : step;
+}
+
+struct search {
+    const struct prepared_run *run;
+    enum side side;
+    struct subject *subject;
+    struct text_pairs *settings;
+};
+
+/* The first executable that is found stands for the side. */
+static void note_executable(const struct search *search, const char *word)
+{
+    const struct contract_side *side = &search->run->contract->sides[search->side];
+    char *key = format_text(EXECUTABLE_SETTING "%s.%s", side_names[search->side], word);
+    struct error ignored;
+    struct digest digest;
+    char *path = text_pairs_get(search->settings, key)
+                     ? NULL
+                     : command_find_program(word, search->run->sides[search->side].folder,
+                                            text_pairs_get(&side->env, "PATH"), &ignored);
+    if (path && digest_file(path, &digest, &ignored)) {
+        text_pairs_set(search->settings, key, digest.hex);
+        if (!search->subject->executable) {
+            search->subject->executable = copy_text(strchr(word, '/') ? word : path);
+            search->subject->executable_sha256 = copy_text(digest.hex);
+        }
+    }
+    free(path);
+    free(key);
+}
+
+/* Its program, and any other word that is the path of an executable. */
+static void search_command(const struct search *search, const char *command)
+{
+    struct text_list words = {0};
+    (void)command_split(command ? command : "", &words);
+    bool is_program = true;
+    VECTOR_EACH (word, &words) {
+        if (is_program && (text_equals(*word, "exec") || strchr(*word, '=')))
+            continue;
+        if (is_program || strchr(*word, '/'))
+            note_executable(search, *word);
+        is_program = false;
+    }
+    text_list_free(&words);
+}
+
+static void search_variables(const struct search *search, const struct text_pairs *variables)
+{
+    VECTOR_EACH (variable, variables)
+        if (strchr(variable->value, '/'))
+            note_executable(search, variable->value);
+}
+
+static void search_side(const struct search *search)
+{
+    const struct contract *contract = search->run->contract;
+    search_variables(search, &contract->sides[search->side].env);
+    VECTOR_EACH (service, &contract->services) {
+        search_variables(search, &service->env);
+        search_command(search, service->start);
+    }
+    for (size_t i = 0; i < contract->cells.count; i++) {
+        search_command(search, contract_command(contract, i, search->side));
+        search_variables(search, &contract->cells.items[i].env);
+    }
+}
+
+/* NULL where the cells have different ones. */
+static const char *only_command(const struct contract *contract, enum side side)
+{
+    const char *command = contract_command(contract, 0, side);
+    for (size_t i = 1; i < contract->cells.count; i++)
+        if (!text_equals(command, contract_command(contract, i, side)))
+            return NULL;
+    return command;
+}
+
+void sides_describe(const struct prepared_run *run, struct subject subjects[SIDE_COUNT],
+                    struct text_pairs *settings)
+{
+    const struct contract *contract = run->contract;
+    for (enum side side = contract_first_side(contract); side < SIDE_COUNT; side++) {
+        const struct contract_side *written = &contract->sides[side];
+        struct subject *subject = &subjects[side];
+        replace_text(&subject->label, written->label ? written->label : written->git);
+        replace_text(&subject->command, only_command(contract, side));
+        replace_text(&subject->image, written->image);
+        replace_text(&subject->image_digest, written->image_digest);
+        /* The working tree is taken to be what is tested; the reference could be anything. */
+        if (!written->git && side == SIDE_CANDIDATE)
+            git_describe(run->sides[side].folder, subject);
+        search_side(&(struct search){run, side, subject, settings});
+    }
+}

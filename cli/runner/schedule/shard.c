@@ -1,0 +1,55 @@
+/* A shard's name and its own verdict. Judging its directory alone still fails for the missing
+ * trials. */
+#include "runner/schedule/shard.h"
+
+bool shard_parse(const char *text, struct shard *shard, struct error *error)
+{
+    char *copy = copy_text(text);
+    char *count_text = copy;
+    const char *index_text = strsep(&count_text, "/");
+    uint64_t index;
+    uint64_t count;
+    bool ok = count_text && parse_count(index_text, &index, error) &&
+              parse_count(count_text, &count, error) && index >= 1 && index <= count;
+    free(copy);
+    if (!ok)
+        return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
+    *shard = (struct shard){index, count};
+    return true;
+}
+
+static void drop_others_rejections(const struct name_table *others, struct verdict *verdict)
+{
+    size_t kept = 0;
+    VECTOR_EACH (rejection, &verdict->rejections) {
+        if (rejection->of_whole_run)
+            *vector_push(&verdict->warnings) =
+                format_text("the budget %s matches nothing in this shard; it must in another",
+                            rejection->metric);
+        if (!rejection->of_whole_run &&
+            name_table_find(others, rejection->cell, strlen(rejection->cell)) == NAME_NOT_FOUND)
+            verdict->rejections.items[kept++] = *rejection;
+        else
+            free(rejection->reason);
+    }
+    verdict->rejections.count = kept;
+}
+
+void shard_narrow_verdict(struct shard shard, struct verdict *verdict)
+{
+    if (shard.count <= 1)
+        return;
+    const struct contract *contract = verdict->contract;
+    struct name_table others = {0};
+    for (size_t i = 0; i < contract->cells.count; i++)
+        if (!shard_has_cell(shard, i))
+            (void)name_table_intern(&others, contract->cells.items[i].id);
+    drop_others_rejections(&others, verdict);
+    verdict_decide(verdict);
+    *vector_push(&verdict->warnings) = format_text(
+        "this is shard %zu/%zu, with %zu of the %zu cells; for the gate's verdict, merge every "
+        "shard and judge that: tare convert DIR... | tare judge -",
+        shard.index, shard.count, contract->cells.count - others.entries.count,
+        contract->cells.count);
+    name_table_free(&others);
+}

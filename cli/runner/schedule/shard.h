@@ -1,0 +1,23 @@
+/* One machine's share of a contract's cells. A cell, and so a pair, never spans shards. */
+#ifndef TARE_RUNNER_SCHEDULE_SHARD_H
+#define TARE_RUNNER_SCHEDULE_SHARD_H
+
+#include "judge/verdict.h"
+
+/* Cells are dealt out in turn, the first to shard 1. All zero stands for every cell. */
+struct shard {
+    size_t index, count;
+};
+
+/* Reads the value of --shard. */
+bool shard_parse(const char *text, struct shard *shard, struct error *error);
+
+static inline bool shard_has_cell(struct shard shard, size_t cell)
+{
+    return !shard.count || cell % shard.count == shard.index - 1;
+}
+
+/* Makes a verdict on a shard's record speak of the shard's own cells, and say so. */
+void shard_narrow_verdict(struct shard shard, struct verdict *verdict);
+
+#endif

@@ -1,0 +1,127 @@
+/* Turns the services' two readings into a trial's values. */
+#include <math.h>
+#include <unistd.h>
+
+#include "formats/prometheus/prometheus.h"
+#include "record/resources.h"
+#include "runner/services/services.h"
+#include "values/heap_values.h"
+#include "values/instruments.h"
+
+static bool add_resources(const struct value_sink *sink, const struct service *service,
+                          struct error *error)
+{
+    static const char *const names[] = {"the snapshot before", "the snapshot after"};
+    struct resources read[MOMENT_COUNT] = {0};
+    bool ok = true;
+    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
+        const struct buffer *text = &service->readings[moment].resources;
+        ok = resources_parse(buffer_text(text), text->length, names[moment], &read[moment], error);
+    }
+    struct resource_use use;
+    ok = ok && resources_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD],
+                                    (uint64_t)sysconf(_SC_CLK_TCK), &use, error);
+    if (ok) {
+        sink_add_real(sink, "cpu_seconds", use.cpu_seconds);
+        sink_add_count(sink, "peak_rss_bytes", use.peak_rss_bytes);
+    }
+    resources_free(&read[BEFORE_WORKLOAD]);
+    resources_free(&read[AFTER_WORKLOAD]);
+    return ok;
+}
+
+static void add_scraped(void *context, const char *name, enum metric_source source,
+                        struct value value)
+{
+    const struct value_sink *sink = context;
+    value.metric = sink_program_metric(sink, name, source);
+    if (isinf(value_as_double(&value)))
+        record_mark_absent(sink->record, sink->record->metrics.items[value.metric].name,
+                           "it lies above the histogram's highest bucket");
+    trial_set(sink->trial, value);
+}
+
+static bool add_metrics(struct value_sink sink, const struct service *service, struct error *error)
+{
+    static const char *const names[] = {"metrics before", "metrics after"};
+    struct scrape read[MOMENT_COUNT] = {0};
+    bool ok = true;
+    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
+        const struct buffer *text = &service->readings[moment].metrics;
+        ok = prometheus_parse(buffer_text(text), text->length, names[moment], &read[moment], error);
+    }
+    ok = ok && prometheus_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD], add_scraped,
+                                     &sink, error);
+    scrape_free(&read[BEFORE_WORKLOAD]);
+    scrape_free(&read[AFTER_WORKLOAD]);
+    return ok;
+}
+
+static bool add_service(const struct value_sink *sink, struct service *service, bool heap,
+                        struct error *error)
+{
+    struct service_reading *before = &service->readings[BEFORE_WORKLOAD];
+    struct service_reading *after = &service->readings[AFTER_WORKLOAD];
+    /* With both, `start` is likely a client, such as `docker run`, of what `snapshot` reads. */
+    if (service->written->snapshot && !add_resources(sink, service, error))
+        return false;
+    if (service->written->start && !service->written->snapshot)
+        service_usage_add(sink, &before->usage, &after->usage);
+    if (!snapshot_subtract(&after->instruments, &before->instruments))
+        out_of_memory();
+    if (heap && service->written->start && !service->written->snapshot)
+        heap_values_add(sink, &after->instruments, 1);
+    instruments_add(sink, &after->instruments);
+    return add_metrics(*sink, service, error);
+}
+
+/* Over the services that have the figure; absent if none has. */
+static void add_sum(const struct services *services, const struct value_sink *sink,
+                    const char *name)
+{
+    double sum = NAN;
+    VECTOR_EACH (service, &services->list) {
+        char *own = format_text("service.%s.%s", service->written->name, name);
+        double value = trial_get_named(sink->record, sink->trial, own);
+        free(own);
+        if (!isnan(value))
+            sum = isnan(sum) ? value : sum + value;
+    }
+    if (isnan(sum))
+        sink_mark_absent(sink, name, "no service has `start` or `snapshot`");
+    else
+        sink_add_real(sink, name, sum);
+}
+
+bool services_add_values(struct services *services, struct record *record, struct trial *trial,
+                         struct error *error)
+{
+    VECTOR_EACH (service, &services->list) {
+        char *prefix = format_text("service.%s.", service->written->name);
+        bool ok = add_service(&(struct value_sink){record, trial, prefix}, service,
+                              services->contract->heap, error);
+        free(prefix);
+        if (!ok)
+            return fail_within(error, "service %s", service->written->name);
+    }
+    struct value_sink sums = {record, trial, "services."};
+    if (services->list.count) {
+        add_sum(services, &sums, "cpu_seconds");
+        add_sum(services, &sums, "peak_rss_bytes");
+    }
+    return true;
+}
+
+void services_write_resources(const struct services *services, enum moment moment,
+                              struct buffer *out)
+{
+    VECTOR_EACH (service, &services->list) {
+        const struct service_reading *reading = &service->readings[moment];
+        const struct process_tree *first = &service->readings[BEFORE_WORKLOAD].usage.processes;
+        if (reading->resources.length)
+            buffer_printf(out, "%s\n", reading->resources.data);
+        else if (reading->usage.processes.count && first->count)
+            service_usage_write_pod(&reading->usage, service->written->name,
+                                    first->items[0].start_ticks, out);
+    }
+}

@@ -1,0 +1,146 @@
+/* One trial from start to end. */
+#include "runner/trial/trial.h"
+
+#include <unistd.h>
+
+#include "process/command_line.h"
+#include "rundir/journal.h"
+#include "runner/prepare/suite.h"
+#include "util/bounds.h"
+
+enum { MOST_RESULT_LINE_BYTES = 1 << 20 };
+
+static bool set_up_surroundings(const struct services *services, uint32_t round,
+                                struct text_pairs *environment, struct error *error)
+{
+    const struct lane *lane = services->lane;
+    char *text = format_text("%u", round);
+    text_pairs_set(environment, "TARE_ROUND", text);
+    free(text);
+    text_pairs_set(environment, "TARE_TMP", lane->trial_files);
+    return services_assign_ports(services, environment, error) &&
+           scratch_renew(lane->trial_files, error) && scratch_renew(lane->segments, error);
+}
+
+/* The search for the program waits until now, since a build or `prepare` may make it. */
+static enum step launch(const struct prepared_run *run, struct lane *lane,
+                        const struct wrapper *wrapper, struct job job,
+                        struct trial_outcome *outcome, struct error *error)
+{
+    if (run->request->stages)
+        return pipeline_run(run->request->stages, lane, wrapper, job, &outcome->workload,
+                            &outcome->pipeline, error);
+    struct text_list words = {0};
+    bool direct = !run->use_shell && command_split(job.command, &words);
+    char *program = direct ? command_find_program(words.items[0], job.folder,
+                                                  text_pairs_get(job.environment, "PATH"), error)
+                           : NULL;
+    job.program = program;
+    job.arguments = &words;
+    enum step step = direct && !program
+                         ? STEP_ERROR
+                         : lane_run_workload(lane, wrapper, job, NULL, &outcome->workload, error);
+    free(program);
+    text_list_free(&words);
+    return step;
+}
+
+static enum step run_workload(const struct prepared_run *run, struct lane *lane,
+                              const struct trial_order *order, const struct setting *setting,
+                              struct trial_outcome *outcome, struct error *error)
+{
+    const struct contract_cell *cell = &run->contract->cells.items[order->slot.cell];
+    struct text_pairs environment = {0};
+    text_pairs_set_all(&environment, &setting->environment);
+    instruments_collect_in(run->heap_library, lane->segments, &environment);
+    char *command = suite_command(run, &order->slot, lane->trial_files, &environment);
+    struct job job = {.kind = LAUNCH_MEASURED,
+                      .folder = setting->folder,
+                      .command = command,
+                      .environment = &environment};
+    char *input_path = request_input_path(run->request, cell);
+    struct job_run *workload = &outcome->workload;
+    workload->input = input_path;
+    workload->timeout_seconds = cell->timeout_seconds;
+    workload->output.keep_bytes = cell->parse ? MOST_FILE_BYTES : MOST_RESULT_LINE_BYTES;
+    workload->output.echo = setting->echo_output;
+    workload->errors.echo = setting->echo_errors;
+    workload->alarms = outcome->services.alarms.items;
+    workload->alarm_count = outcome->services.alarms.count;
+
+    enum step step = launch(run, lane, order->wrapper, job, outcome, error);
+    if (step == STEP_FAILED && run->request->ignore_failure && !workload->timed_out &&
+        !workload->reply.stopped)
+        step = STEP_DONE;
+    workload->input = NULL;
+    free(command);
+    free(input_path);
+    text_pairs_free(&environment);
+    return step;
+}
+
+/* It runs after a failure too, and the first failure is the one that is told. */
+static enum step conclude(struct launcher *launcher, const struct contract_cell *cell,
+                          const struct setting *setting, enum step so_far, struct error *error)
+{
+    struct error later;
+    struct launch_reply unused;
+    enum step step = cell->cleanup
+                         ? hook_run(launcher, HOOK_CLEANUP, cell->cleanup, setting, &later)
+                         : hook_run(launcher, HOOK_CONCLUDE, cell->conclude, setting, &later);
+    if (!launcher_stop(launcher, &unused, &later))
+        step = STEP_ERROR;
+    if (step == STEP_DONE || (so_far != STEP_DONE && step != STEP_ERROR))
+        return so_far;
+    *error = later;
+    return step;
+}
+
+enum step trial_run(const struct prepared_run *run, struct lane *lane,
+                    const struct trial_order *order, struct trial_outcome *outcome,
+                    struct error *error)
+{
+    const struct slot *slot = &order->slot;
+    *outcome = (struct trial_outcome){
+        .slot = *slot,
+        .is_lacking = suite_side_lacks(run, slot),
+        .services = {run->contract, lane, run->heap_library, &outcome->unread, order->log_folder},
+    };
+    if (outcome->is_lacking)
+        return STEP_DONE;
+    int log = order->log_folder ? journal_open_log(order->log_folder, "workload.log", error) : 0;
+    outcome->workload.errors.log = log;
+    const struct contract_cell *cell = &run->contract->cells.items[slot->cell];
+    struct setting setting = prepared_setting(run, cell, slot->side);
+    enum step step = STEP_ERROR;
+    if (log >= 0 &&
+        set_up_surroundings(&outcome->services, slot->round, &setting.environment, error)) {
+        step = hook_run(&lane->trial_launcher, HOOK_PREPARE, cell->prepare, &setting, error);
+        if (step == STEP_DONE)
+            step = services_start(&outcome->services, &setting, error);
+        if (step == STEP_DONE)
+            step = run_workload(run, lane, order, &setting, outcome, error);
+        step = services_stop(&outcome->services, step, error);
+        step = conclude(&lane->trial_launcher, cell, &setting, step, error);
+    }
+    if (slot->round && outcome->workload.reply.wall_ns) {
+        instruments_read(lane->segments, &outcome->instruments, &outcome->unread);
+        pipeline_nest_stages(&outcome->pipeline, &outcome->instruments);
+    }
+    if (step == STEP_FAILED)
+        outcome->failure = copy_text(error->message);
+    if (log > 0)
+        close(log);
+    text_pairs_free(&setting.environment);
+    return step;
+}
+
+void trial_outcome_free(struct trial_outcome *outcome)
+{
+    free(outcome->failure);
+    free(outcome->unread);
+    job_run_free(&outcome->workload);
+    vector_free(&outcome->pipeline);
+    snapshot_free(&outcome->instruments);
+    services_free(&outcome->services);
+}

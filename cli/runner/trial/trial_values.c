@@ -1,0 +1,110 @@
+/* The one place where a finished trial's usage, output and segments become values. */
+#include "runner/trial/trial_values.h"
+
+#include "rundir/journal.h"
+#include "util/json_reader.h"
+#include "values/command_values.h"
+#include "values/heap_values.h"
+#include "values/parsed_values.h"
+#include "values/stage_values.h"
+
+static void warn_of_orphans(struct record *record, const char *command,
+                            const struct launch_reply *reply)
+{
+    record_warn(record,
+                "processes outlived the run of \"%s\"%s: their CPU time counts, but wall time "
+                "ends with the command; %s",
+                command, reply->ended_orphans ? " and were stopped" : "",
+                strstr(command, "&>") ? "to /bin/sh, &> can mean &, so write > FILE 2>&1"
+                                      : "end it with `wait` to time them too");
+}
+
+static void mark_kept_failure(const struct value_sink *sink, const struct launch_reply *reply)
+{
+    struct buffer status = {0};
+    launch_describe(reply, &status);
+    text_pairs_set(&sink->trial->notes, "exit_status", buffer_text(&status));
+    record_warn(sink->record, "runs of \"%s\" that failed were kept: %s",
+                sink->record->cells.items[sink->trial->cell].name, buffer_text(&status));
+    buffer_free(&status);
+}
+
+static bool add_values(const struct value_sink *sink, const struct contract *contract,
+                       struct trial_outcome *outcome, struct error *reason)
+{
+    const struct contract_cell *cell = &contract->cells.items[outcome->slot.cell];
+    const struct job_run *workload = &outcome->workload;
+    const struct pipeline *pipeline = &outcome->pipeline;
+    if (workload->reply.outlived)
+        warn_of_orphans(sink->record,
+                        contract_command(contract, outcome->slot.cell, outcome->slot.side),
+                        &workload->reply);
+    if (!launch_succeeded(&workload->reply))
+        mark_kept_failure(sink, &workload->reply);
+    if (cell->parse && cell->listed_name) {
+        /* A framework repeats a benchmark as often as it likes, so totals mean nothing. */
+        sink_add_count(sink, "peak_rss_bytes", workload->reply.usage.peak_rss_bytes);
+    } else {
+        command_values_add_usage(sink, &workload->reply);
+        if (contract->heap)
+            heap_values_add(sink, &outcome->instruments, pipeline->count ? pipeline->count : 1);
+        pipeline_add_values(sink, pipeline, &outcome->instruments, contract->heap);
+        instruments_add(sink, &outcome->instruments);
+    }
+    if (!cell->parse)
+        command_values_add_result(sink, &workload->output);
+    return services_add_values(&outcome->services, sink->record, sink->trial, reason) &&
+           (!cell->parse || parsed_values_add(sink->record, cell, &workload->output, reason));
+}
+
+bool trial_values_record(struct record *record, const struct contract *contract,
+                         struct trial_outcome *outcome)
+{
+    const struct slot *slot = &outcome->slot;
+    uint32_t cell = record_cell(record, contract->cells.items[slot->cell].id);
+    size_t index = record->trials.count;
+    struct value_sink sink = {
+        .record = record,
+        .trial = record_add_trial(record, cell, slot->round, slot->side, slot->order),
+        .prefix = "",
+    };
+    struct error reason;
+    const char *failure = outcome->failure;
+    if (!failure && !outcome->is_lacking && !add_values(&sink, contract, outcome, &reason))
+        failure = reason.message;
+    /* The trials of parsed benchmarks may have moved this one. */
+    struct trial *trial = &record->trials.items[index];
+    if (failure) {
+        vector_free(&trial->values);
+        replace_text(&trial->failure, failure);
+    }
+    if (outcome->failure && outcome->workload.reply.wall_ns) {
+        pipeline_note_unfinished(&outcome->pipeline, trial);
+        stage_values_note_unfinished(trial, &outcome->instruments);
+    }
+    return !trial->failure;
+}
+
+bool trial_keep_evidence(const char *folder, const struct trial_outcome *outcome,
+                         struct error *error)
+{
+    static const char *const names[MOMENT_COUNT] = {"resources-before.txt", "resources-after.txt"};
+    bool ok = true;
+    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
+        struct buffer text = {0};
+        services_write_resources(&outcome->services, moment, &text);
+        ok = !text.length || journal_keep(folder, names[moment], text.data, error);
+        buffer_free(&text);
+    }
+    bool finished = launch_succeeded(&outcome->workload.reply);
+    struct error ignored;
+    struct json_object *result =
+        finished ? workload_result(&outcome->workload.output, &ignored) : NULL;
+    if (ok && result) {
+        char *text = json_to_text(result);
+        ok = journal_keep(folder, "workload.json", text, error);
+        free(text);
+    }
+    json_object_put(result);
+    return ok;
+}

@@ -1,0 +1,84 @@
+/* What a command used, and the line that it printed, as a trial's values. */
+#include "values/command_values.h"
+
+#include <ctype.h>
+#include <errno.h>
+
+#include "record/record_json.h"
+#include "util/bounds.h"
+#include "util/json_reader.h"
+
+static const char *why_not_counted(int cause)
+{
+    if (!cause)
+        return NULL;
+    if (cause == EACCES || cause == EPERM)
+        return "hardware counters are denied; see kernel.perf_event_paranoid";
+    if (cause == EBUSY)
+        return "the hardware counters were in use by something else";
+    return "this machine offers no hardware counters";
+}
+
+void command_values_add_usage(const struct value_sink *sink, const struct launch_reply *reply)
+{
+    const struct tree_usage *usage = &reply->usage;
+    const char *no_io = usage->read_bytes.error ? IO_UNREADABLE : NULL;
+    sink_add_real(sink, "wall_seconds", (double)reply->wall_ns / 1e9);
+    sink_add_real(sink, "cpu_seconds", (double)(usage->user_ns + usage->sys_ns) / 1e9);
+    sink_add_real(sink, "user_seconds", (double)usage->user_ns / 1e9);
+    sink_add_real(sink, "sys_seconds", (double)usage->sys_ns / 1e9);
+    sink_add_count(sink, "peak_rss_bytes", usage->peak_rss_bytes);
+    sink_add_count(sink, "minor_faults", usage->minor_faults);
+    sink_add_count(sink, "major_faults", usage->major_faults);
+    sink_add_count_unless(sink, "read_bytes", usage->read_bytes.value, no_io);
+    sink_add_count_unless(sink, "written_bytes", usage->written_bytes.value, no_io);
+    sink_add_count(sink, "block_in", usage->block_in);
+    sink_add_count(sink, "block_out", usage->block_out);
+    sink_add_count(sink, "context_switches", usage->context_switches);
+    sink_add_count_unless(sink, "instructions", usage->instructions.value,
+                          why_not_counted(usage->instructions.error));
+    sink_add_count_unless(sink, "cycles", usage->cycles.value,
+                          why_not_counted(usage->cycles.error));
+}
+
+struct json_object *workload_result(const struct capture *output, struct error *why_not)
+{
+    why_not->message[0] = '\0';
+    const char *text = buffer_text(&output->text);
+    size_t end = output->text.length;
+    while (end && isspace((unsigned char)text[end - 1]))
+        end--;
+    const char *line_break = memrchr(text, '\n', end);
+    size_t start = line_break ? (size_t)(line_break + 1 - text) : 0;
+    start += strspn(text + start, " \t");
+    if (start >= end || text[start] != '{' || text[end - 1] != '}' || (!line_break && output->cut))
+        return NULL;
+    return json_parse(text + start, end - start, "output", why_not);
+}
+
+void command_values_add_result(const struct value_sink *sink, const struct capture *output)
+{
+    struct error why_not;
+    struct json_object *result = workload_result(output, &why_not);
+    /* The cause is given without its column, which may differ in every trial. */
+    const char *cause = strstr(why_not.message, ": ");
+    if (!result && cause)
+        record_warn(sink->record, "the workload's last line gave no metrics, being broken JSON%s",
+                    cause);
+    if (!result)
+        return;
+    json_object_object_foreach (result, key, member) {
+        if (!json_is_number(member) || !*key || strlen(key) > MOST_NAME_BYTES)
+            continue;
+        struct value value;
+        uint32_t metric = sink_program_metric(sink, key, SOURCE_WORKLOAD);
+        if (value_from_json(member, &value)) {
+            value.metric = metric;
+            trial_set(sink->trial, value);
+        } else {
+            record_mark_absent(sink->record, sink->record->metrics.items[metric].name,
+                               "the workload printed no finite number for it");
+        }
+    }
+    json_object_put(result);
+}

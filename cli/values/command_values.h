@@ -1,0 +1,18 @@
+/* What a command used, and the line that it printed, as a trial's values. */
+#ifndef TARE_VALUES_COMMAND_VALUES_H
+#define TARE_VALUES_COMMAND_VALUES_H
+
+#include "process/job.h"
+#include "values/value_sink.h"
+
+/* Adds the figures of a command's process tree. */
+void command_values_add_usage(const struct value_sink *sink, const struct launch_reply *reply);
+
+/* The JSON object on the output's last line, to be released with json_object_put; NULL if
+   that line is something else, with a message only if it looks like an object. */
+struct json_object *workload_result(const struct capture *output, struct error *why_not);
+
+/* Adds that object's numbers. */
+void command_values_add_result(const struct value_sink *sink, const struct capture *output);
+
+#endif
