@@ -116,9 +116,8 @@ const struct budget *contract_find_budget(const struct contract *contract,
 
 bool contract_check_runnable(const struct contract *contract, const char *name, struct error *error)
 {
-    if (!rule_can_gate(contract->rule))
-        return fail(error, "%s: a gate's rule is paired or spread, not %s", name,
-                    contract->rule->name);
+    if (!rule_check_can_gate(contract->rule, error))
+        return fail_within(error, "%s", name);
     VECTOR_EACH (cell, &contract->cells)
         if (!cell->run &&
             !(contract->sides[SIDE_REFERENCE].run && contract->sides[SIDE_CANDIDATE].run))

@@ -99,8 +99,7 @@ static bool copy_group(const struct record *record, const struct trial_group *gr
     uint32_t *rounds = allocate(group->count * SIDE_COUNT, sizeof *rounds);
     struct trial *copy = NULL;
     VECTOR_EACH (trial, group) {
-        copy = record_copy_trial(part, record->cells.items[(*trial)->cell].name, record, *trial,
-                                 error);
+        copy = record_copy_trial(part, record, *trial, error);
         if (!copy)
             break;
         copy->round = ++rounds[copy->cell * SIDE_COUNT + copy->side];

@@ -26,8 +26,6 @@ size_t end_of_group(const struct analyses *analyses, size_t first);
 char *describe_group(const struct trend *trend);
 /* "2 lasting shifts in 12 series" */
 char *describe_changes(const struct analyses *analyses);
-/* "+21.9% (+20.1% to +23.7%)" */
-char *describe_drift(const struct drift *drift);
 
 /* The shifts, and the clear drifts, of `count` series. */
 struct sheet shifts_sheet(const struct analysis *analyses, size_t count);

@@ -69,11 +69,10 @@ static struct plot_points place_points(const struct trend *trend, const struct a
 static void label_end(const struct past_run *run, double x, struct buffer *out)
 {
     char *name = name_run(run);
-    char *date = format_text("%.10s", timestamp_format(run->time).text);
     plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 16, name);
-    plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 31, date);
+    plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 31,
+              phrase("%.10s", timestamp_format(run->time).text).text);
     free(name);
-    free(date);
 }
 
 static void draw_trend(const struct analysis *analysis, const struct axis *axis, struct buffer *out)

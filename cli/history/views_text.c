@@ -45,7 +45,8 @@ char *describe_group(const struct trend *trend)
                        trend->branch ? trend->branch : "");
 }
 
-char *describe_drift(const struct drift *drift)
+/* "+21.9% (+20.1% to +23.7%)" */
+static char *describe_drift(const struct drift *drift)
 {
     if (!drift->runs)
         return copy_text("");

@@ -19,8 +19,7 @@ static bool add_side(struct record *joined, const struct record *from, enum side
     VECTOR_EACH (trial, &from->trials) {
         if (trial->side != own)
             continue;
-        struct trial *copy =
-            record_copy_trial(joined, from->cells.items[trial->cell].name, from, trial, error);
+        struct trial *copy = record_copy_trial(joined, from, trial, error);
         if (!copy)
             return false;
         copy->side = side;

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "util/phrase.h"
+
 static bool check_same(const char *what, const char *side, const char *first, const char *second,
                        struct error *error)
 {
@@ -87,11 +89,8 @@ static void add_notes(struct record *into, const struct record *from, uint32_t f
     VECTOR_EACH (setting, &from->settings)
         add_setting(into, setting->key, setting->value);
     if (from->has_seed && from->seed != into->seed) {
-        char *key = format_text("seed_of_host_%" PRIu32, first_host);
-        char *seed = format_text("%" PRIu64, from->seed);
-        add_setting(into, key, seed);
-        free(key);
-        free(seed);
+        add_setting(into, phrase("seed_of_host_%" PRIu32, first_host).text,
+                    phrase("%" PRIu64, from->seed).text);
     }
     const char *started_at = from->provenance.started_at;
     if (started_at && into->provenance.started_at &&
@@ -118,13 +117,10 @@ static bool add_trials(struct record *into, const struct record *from, uint32_t 
     }
     bool ok = record_copy_metrics(into, from, error);
     VECTOR_EACH (trial, &from->trials) {
-        struct trial *copy =
-            ok ? record_copy_trial(into, from->cells.items[trial->cell].name, from, trial, error)
-               : NULL;
-        if (!copy) {
-            ok = false;
+        struct trial *copy = ok ? record_copy_trial(into, from, trial, error) : NULL;
+        ok = copy != NULL;
+        if (!ok)
             break;
-        }
         copy->round += last_rounds[copy->cell];
         copy->order += last_order;
         copy->host = first_host + trial->host;

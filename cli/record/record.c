@@ -227,11 +227,11 @@ bool record_copy_metrics(struct record *into, const struct record *from, struct 
     return true;
 }
 
-struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,
+struct trial *record_copy_trial(struct record *into, const struct record *from,
                                 const struct trial *trial, struct error *error)
 {
-    struct trial *copy =
-        record_add_trial(into, record_cell(into, cell), trial->round, trial->side, trial->order);
+    uint32_t cell = record_cell(into, from->cells.items[trial->cell].name);
+    struct trial *copy = record_add_trial(into, cell, trial->round, trial->side, trial->order);
     copy->failure = copy_text(trial->failure);
     copy->extra = copy_text(trial->extra);
     text_pairs_set_all(&copy->notes, &trial->notes);

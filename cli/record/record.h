@@ -138,9 +138,9 @@ bool record_copy_metric(struct record *into, const struct metric *metric, uint32
 /* The same for all of a record's metrics, the absent ones too. */
 bool record_copy_metrics(struct record *into, const struct record *from, struct error *error);
 
-/* Copies a trial of `from` into `into`, with the meaning of its metrics, as a trial of
-   `cell`. Gives NULL if the two disagree on a metric's unit. */
-struct trial *record_copy_trial(struct record *into, const char *cell, const struct record *from,
+/* Copies a trial of `from` into `into`, with its cell and the meaning of its metrics. Gives NULL
+   if the two disagree on a metric's unit. */
+struct trial *record_copy_trial(struct record *into, const struct record *from,
                                 const struct trial *trial, struct error *error);
 
 /* Sorts the trials by `order`, keeping the sequence of equal ones. */

@@ -7,8 +7,8 @@ extern const struct rule unpaired_rule;
 const struct rule measuring_rule = {.name = "none", .design = DESIGN_RANDOMIZED};
 
 /* The first of each design is its default. */
-const struct rule *const rules[] = {&paired_rule, &spread_rule, &unpaired_rule, &measuring_rule,
-                                    NULL};
+static const struct rule *const rules[] = {&paired_rule, &spread_rule, &unpaired_rule,
+                                           &measuring_rule, NULL};
 
 bool rule_find(const char *name, const struct rule **rule, struct error *error)
 {
@@ -27,6 +27,16 @@ const struct rule *rule_for_design(enum design design)
         if ((*rule)->design == design)
             return *rule;
     return &measuring_rule;
+}
+
+bool rule_check_can_gate(const struct rule *rule, struct error *error)
+{
+    struct phrase names = {""};
+    for (size_t i = 0; rules[i]; i++)
+        if (rule_can_gate(rules[i]))
+            names = phrase("%s%s%s", names.text, *names.text ? " or " : "", rules[i]->name);
+    return rule_can_gate(rule) ||
+           fail(error, "a gate's rule is %s, not %s", names.text, rule->name);
 }
 
 bool rule_apply(const struct rule *rule, const struct test *test, struct result *result)

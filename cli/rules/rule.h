@@ -46,9 +46,6 @@ struct rule {
     const char *caveat; /* under every verdict, or NULL */
 };
 
-/* The table, which NULL ends. */
-extern const struct rule *const rules[];
-
 /* Those that something chooses with no name given. */
 extern const struct rule paired_rule, spread_rule, measuring_rule;
 
@@ -62,6 +59,9 @@ static inline bool rule_can_gate(const struct rule *rule)
 {
     return rule->compares && !rule->pooled;
 }
+
+/* The same, with an error that names the rules that can. */
+bool rule_check_can_gate(const struct rule *rule, struct error *error);
 
 /* Fills the figures and the status of a result that has its budget, direction, slack, `exact`
    and `summary_only` set. Gives false if the samples were too few to reject anything. */

@@ -82,7 +82,7 @@ static bool take_trials(const char *folder, struct record *record, struct run_po
     bool ok = record_load(folder, JOURNAL_TRIAL, &saved, error);
     for (size_t i = 0; ok && i < saved.trials.count; i++) {
         const struct trial *trial = &saved.trials.items[i];
-        ok = record_copy_trial(record, saved.cells.items[trial->cell].name, &saved, trial, error);
+        ok = record_copy_trial(record, &saved, trial, error);
         cell->failed |= trial->failure != NULL;
         if (trial->order > position->last_order)
             position->last_order = trial->order;

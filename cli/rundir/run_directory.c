@@ -50,8 +50,7 @@ static bool read_committed(const struct walk *walk, const char *folder, struct e
     VECTOR_EACH (warning, &part.warnings)
         record_warn(walk->record, "%s", *warning);
     VECTOR_EACH (trial, &part.trials)
-        ok = ok && record_copy_trial(walk->record, part.cells.items[trial->cell].name, &part, trial,
-                                     error);
+        ok = ok && record_copy_trial(walk->record, &part, trial, error);
     record_free(&part);
     return ok;
 }

@@ -5,7 +5,7 @@
 
 #include "report/model/phrases.h"
 
-enum concern concern_of(const struct result *result)
+static enum concern concern_of(const struct result *result)
 {
     if (!result->budget)
         return CONCERN_NONE;

@@ -29,8 +29,6 @@ struct findings {
     size_t counts[CONCERN_COUNT];
 };
 
-enum concern concern_of(const struct result *result);
-
 struct findings findings_of(const struct verdict *verdict);
 void findings_free(struct findings *findings);
 
