@@ -7,10 +7,11 @@
 
 struct command {
     const char *name;
-    const char *summary;     /* a phrase for the list of commands */
-    const char *usage;       /* a line per form, each without "tare NAME " */
-    const char *description; /* a few lines of at most 80 columns */
-    const char *example;     /* whole command lines */
+    const char *summary;        /* a phrase for the list of commands */
+    const char *usage;          /* a line per form, each without "tare NAME " */
+    const char *description;    /* a few lines of at most 80 columns */
+    const char *example;        /* whole command lines */
+    const char *const *actions; /* the words that may come first, ended by NULL; or NULL */
     const struct flag_group *groups;
     size_t options_size; /* options start zeroed */
     /* Gives the exit code. With EXIT_ERROR, `error` says why. */

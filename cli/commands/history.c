@@ -187,6 +187,7 @@ const struct command history_command = {
     .description = "add stores records, and list prints them. show draws each metric's trend.\n"
                    "changes finds lasting shifts, and small slips that add up over gated runs.",
     .example = "tare history add results && tare history changes",
+    .actions = action_names,
     .groups = (const struct flag_group[]){{flags, 0}, {0}},
     .options_size = sizeof(struct options),
     .run = run,

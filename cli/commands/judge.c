@@ -1,9 +1,6 @@
 /* tare judge: a verdict from saved results. */
-#include "judge/judge.h"
-
 #include "commands/command.h"
 #include "commands/options/saved_results.h"
-#include "util/file.h"
 
 struct options {
     struct verdict_options verdict;
@@ -15,17 +12,14 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
 {
     const struct options *options = parsed;
     struct saved_results results;
-    struct verdict verdict = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && results.contract.rule->pooled && !contract_has_budgets(&results.contract))
         ok = fail(error,
                   "results that were measured apart have no default budget, since drift can "
                   "pass for a change; give one, as in --budget wall=10%%, or use tare compare");
-    ok = ok && (judge(&results.record, &results.contract, &verdict, error) ||
-                (arguments->count == 1 &&
-                 fail_within(error, "%s", file_display_name(arguments->words[0]))));
-    enum exit_code code = ok ? verdict_conclude(&verdict, &options->verdict, error) : EXIT_ERROR;
-    verdict_free(&verdict);
+    ok = ok && saved_results_judge(&results, error);
+    enum exit_code code =
+        ok ? verdict_conclude(&results.verdict, &options->verdict, error) : EXIT_ERROR;
     saved_results_free(&results);
     return code;
 }

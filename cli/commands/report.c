@@ -1,7 +1,6 @@
 /* tare report: saved results, for a person or a CI system to read. */
 #include "commands/command.h"
 #include "commands/options/saved_results.h"
-#include "judge/judge.h"
 #include "report/html/html.h"
 #include "report/text/difference_table.h"
 #include "report/text/junit.h"
@@ -25,38 +24,15 @@ static const struct flag flags[] = {
     {0},
 };
 
-static void report_one_side(const struct record *record, enum report_format format,
-                            bool all_metrics, struct buffer *out)
-{
-    static void (*const writers[])(const struct record *, struct buffer *) = {
-        [AS_MARKDOWN] = record_write_markdown,
-        [AS_HTML] = record_write_html,
-        [AS_JUNIT] = record_write_junit,
-    };
-    if (format == AS_TEXT)
-        record_write_text(record, all_metrics, out);
-    else
-        writers[format](record, out);
-}
-
-static void report_verdict(const struct verdict *verdict, enum report_format format,
-                           bool all_metrics, struct buffer *out)
-{
-    switch (format) {
-    case AS_TEXT:
-        verdict_write_text(verdict, all_metrics, out);
-        break;
-    case AS_MARKDOWN:
-        verdict_write_markdown(verdict, out);
-        break;
-    case AS_HTML:
-        verdict_write_html(verdict, out);
-        break;
-    case AS_JUNIT:
-        verdict_write_junit(verdict, out);
-        break;
-    }
-}
+/* Text is apart, since it alone heeds --all-metrics. */
+static const struct {
+    void (*record)(const struct record *record, struct buffer *out);
+    void (*verdict)(const struct verdict *verdict, struct buffer *out);
+} writers[] = {
+    [AS_MARKDOWN] = {record_write_markdown, verdict_write_markdown},
+    [AS_HTML] = {record_write_html, verdict_write_html},
+    [AS_JUNIT] = {record_write_junit, verdict_write_junit},
+};
 
 /* Under a contract with two sides, a side that is absent is a failure to report. */
 static bool is_one_sided(const struct saved_results *results)
@@ -73,24 +49,25 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     const struct options *options = parsed;
     enum report_format format = (enum report_format)options->format.value;
     struct saved_results results;
-    struct verdict verdict = {0};
     struct buffer out = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && is_one_sided(&results) && !options->verdict.budgets.count) {
-        report_one_side(&results.record, format, options->verdict.all_metrics, &out);
+        if (format == AS_TEXT)
+            record_write_text(&results.record, options->verdict.all_metrics, &out);
+        else
+            writers[format].record(&results.record, &out);
     } else if (ok && format == AS_TEXT && results.contract.rule->pooled &&
                !contract_has_budgets(&results.contract)) {
         difference_table_text(&results.record, &out);
     } else if (ok) {
-        ok = judge(&results.record, &results.contract, &verdict, error) ||
-             (arguments->count == 1 &&
-              fail_within(error, "%s", file_display_name(arguments->words[0])));
-        if (ok)
-            report_verdict(&verdict, format, options->verdict.all_metrics, &out);
+        ok = saved_results_judge(&results, error);
+        if (ok && format == AS_TEXT)
+            verdict_write_text(&results.verdict, options->verdict.all_metrics, &out);
+        else if (ok)
+            writers[format].verdict(&results.verdict, &out);
     }
     ok = ok && print_output(&out, error);
     buffer_free(&out);
-    verdict_free(&verdict);
     saved_results_free(&results);
     return ok ? EXIT_PASS : EXIT_ERROR;
 }

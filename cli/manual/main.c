@@ -3,58 +3,23 @@
 #include "manual/manual.h"
 #include "util/file.h"
 
-char *command_actions(const struct command *command)
-{
-    struct buffer actions = {0};
-    for (const char *line = command->usage; line; line = strchr(line, '\n')) {
-        line += *line == '\n';
-        size_t length = strspn(line, "abcdefghijklmnopqrstuvwxyz|");
-        if (length)
-            buffer_printf(&actions, "%s%.*s", actions.length ? " " : "", (int)length, line);
-    }
-    for (size_t i = 0; i < actions.length; i++)
-        if (actions.data[i] == '|')
-            actions.data[i] = ' ';
-    return buffer_take(&actions);
-}
-
-char *flag_choices(const struct flag *flag)
-{
-    struct buffer choices = {0};
-    for (const char *const *choice = flag->choices; choice && *choice; choice++)
-        buffer_printf(&choices, "%s%s", choices.length ? " " : "", *choice);
-    return buffer_take(&choices);
-}
-
 /* A line for each thing that a user may type, so that a removal shows as a lost line. */
 static void write_flags(struct buffer *out)
 {
     static const char *const types[] = {
         [FLAG_SWITCH] = "switch", [FLAG_TEXT] = "text",         [FLAG_LIST] = "repeatable",
         [FLAG_COUNT] = "count",   [FLAG_DURATION] = "duration", [FLAG_CHOICE] = "choice"};
-    EACH_COMMAND(command)
-    {
+    EACH_COMMAND (command) {
         const char *name = (*command)->name;
         buffer_printf(out, "%s\n", name);
-        char *actions = command_actions(*command);
-        for (char *rest = *actions ? actions : NULL; rest;)
-            buffer_printf(out, "%s %s\n", name, strsep(&rest, " "));
-        free(actions);
+        for (const char *const *action = (*command)->actions; action && *action; action++)
+            buffer_printf(out, "%s %s\n", name, *action);
         EACH_FLAG (group, flag, *command) {
             buffer_printf(out, "%s --%s %s\n", name, flag->name, types[flag->type]);
             for (const char *const *choice = flag->choices; choice && *choice; choice++)
                 buffer_printf(out, "%s --%s=%s\n", name, flag->name, *choice);
         }
     }
-}
-
-static bool save(const char *folder, const char *name, struct buffer *text, struct error *error)
-{
-    char *path = format_text("%s/%s", folder, name);
-    bool ok = file_write(path, text, error);
-    free(path);
-    buffer_free(text);
-    return ok;
 }
 
 static bool write_all_files(const char *folder, struct error *error)
@@ -69,16 +34,15 @@ static bool write_all_files(const char *folder, struct error *error)
     };
     struct buffer text = {0};
     bool ok = directory_make(folder, error);
-    EACH_COMMAND(command)
-    {
+    EACH_COMMAND (command) {
         char *name = format_text("tare-%s.1", (*command)->name);
         man_write_command(&text, *command);
-        ok = ok && save(folder, name, &text, error);
+        ok = ok && file_save_in(folder, name, &text, error);
         free(name);
     }
     for (size_t i = 0; ok && i < COUNT_OF(files); i++) {
         files[i].write(&text);
-        ok = save(folder, files[i].name, &text, error);
+        ok = file_save_in(folder, files[i].name, &text, error);
     }
     buffer_free(&text);
     return ok;

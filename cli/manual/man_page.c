@@ -47,8 +47,7 @@ void man_write_overview(struct buffer *out)
 {
     write_title(out, "tare", "say whether a change made a program slower or bigger, and where");
     buffer_append_text(out, ".SH SYNOPSIS\n.B tare\nCOMMAND [FLAGS] [ARGUMENTS]\n.SH COMMANDS\n");
-    EACH_COMMAND(command)
-    {
+    EACH_COMMAND (command) {
         buffer_printf(out, ".TP\n.BR tare\\-%s (1)\n", (*command)->name);
         write_lines(out, "", (*command)->summary);
     }

@@ -14,11 +14,4 @@ void completion_write_bash(struct buffer *out);
 void completion_write_zsh(struct buffer *out);
 void completion_write_fish(struct buffer *out);
 
-/* The words that a command's usage lines begin with, such as history's "add", between spaces.
-   The caller frees the text. */
-char *command_actions(const struct command *command);
-
-/* The values that a flag takes, between spaces; "" if they are free. The caller frees it. */
-char *flag_choices(const struct flag *flag);
-
 #endif

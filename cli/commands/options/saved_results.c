@@ -53,7 +53,8 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
                         const struct verdict_options *verdict_options,
                         struct saved_results *results, struct error *error)
 {
-    *results = (struct saved_results){0};
+    *results =
+        (struct saved_results){.only_path = arguments->count == 1 ? *arguments->words : NULL};
     struct record *record = &results->record;
     struct contract *contract = &results->contract;
     if (arguments->count < 1 || arguments->count > 2)
@@ -80,8 +81,15 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
     return verdict_options_apply(verdict_options, contract, error);
 }
 
+bool saved_results_judge(struct saved_results *results, struct error *error)
+{
+    return judge(&results->record, &results->contract, &results->verdict, error) ||
+           (results->only_path && fail_within(error, "%s", file_display_name(results->only_path)));
+}
+
 void saved_results_free(struct saved_results *results)
 {
+    verdict_free(&results->verdict);
     record_free(&results->record);
     contract_free(&results->contract);
 }

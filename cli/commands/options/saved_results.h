@@ -14,6 +14,8 @@ extern const struct flag saved_flags[];
 struct saved_results {
     struct record record;
     struct contract contract;
+    const char *only_path; /* NULL for two files */
+    struct verdict verdict;
 };
 
 /* Reads the one or two files in `arguments`, and settles the contract: the one named, else
@@ -23,6 +25,7 @@ struct saved_results {
 bool saved_results_open(const struct arguments *arguments, const struct saved_options *options,
                         const struct verdict_options *verdict_options,
                         struct saved_results *results, struct error *error);
+bool saved_results_judge(struct saved_results *results, struct error *error);
 void saved_results_free(struct saved_results *results);
 
 #endif

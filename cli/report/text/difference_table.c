@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "base/utf8.h"
+#include "report/model/measurements.h"
 #include "rules/statistics.h"
 #include "util/units.h"
 
@@ -238,7 +239,7 @@ static size_t take_row(const struct record *record, const struct entries *entrie
 static void write_tables(struct report *report, struct buffer *out)
 {
     const struct record *record = report->record;
-    bool by_metric = record->cells.count > 1 || !record_find_cell(record, "default");
+    bool by_metric = record_names_cells(record);
     struct entries entries = {0};
     struct row row = {0};
     list_entries(record, &entries);

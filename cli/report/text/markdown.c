@@ -140,76 +140,59 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
     text_list_free(&remarks);
 }
 
-static void hand_over(struct buffer *page, struct buffer *out)
+void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
 {
-    buffer_append(out, page->data, page->length);
-    out->failed |= page->failed;
-    buffer_free(page);
-}
-
-void verdict_write_markdown(const struct verdict *verdict, struct buffer *out)
-{
-    struct buffer page = {0};
     struct findings findings = findings_of(verdict);
     size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
-    write_outcome(&page, verdict);
+    write_outcome(page, verdict);
     if (open < findings.budgeted) {
         char *tally = findings_tally(&findings);
-        buffer_printf(&page, "Of %zu budgets: %s. The worst:\n\n", findings.budgeted, tally);
+        buffer_printf(page, "Of %zu budgets: %s. The worst:\n\n", findings.budgeted, tally);
         free(tally);
     }
     struct sheet worst = findings_sheet(verdict, &findings, 0, open, marks);
-    sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, &page);
-    write_notes(&page, verdict);
-    write_fold(&page, findings.budgeted ? "The other budgets" : "The other metrics",
+    sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, page);
+    write_notes(page, verdict);
+    write_fold(page, findings.budgeted ? "The other budgets" : "The other metrics",
                findings_sheet(verdict, &findings, open, findings.leading, marks), END_OF_BUDGETS);
-    write_fold(&page, "Stages", stages_sheet(verdict->record, verdict), END_OF_STAGES);
-    write_fold(&page, "Metrics with no budget",
+    write_fold(page, "Stages", stages_sheet(verdict->record, verdict), END_OF_STAGES);
+    write_fold(page, "Metrics with no budget",
                findings_sheet(verdict, &findings, findings.leading, findings.all.count, marks),
                END_OF_ROWS);
-    write_provenance(&page, verdict->record);
+    write_provenance(page, verdict->record);
     findings_free(&findings);
-    hand_over(&page, out);
 }
 
-static bool write_ranking(struct buffer *page, const struct record *record)
+void record_write_markdown(const struct record *record, struct buffer *page)
 {
-    struct phrase footnote;
-    struct sheet ranking = ranking_sheet(record, &footnote);
-    if (!sheet_rows(&ranking))
-        return false;
-    sheet_finish_markdown(&ranking, END_OF_OPEN_ROWS, page);
-    buffer_printf(page, "%s\n\n", footnote.text);
-    return true;
-}
-
-void record_write_markdown(const struct record *record, struct buffer *out)
-{
-    struct buffer page = {0};
     struct measurements measurements = measurements_of(record);
     size_t open = measurements.leading < MOST_OPEN_MEASUREMENTS ? measurements.leading
                                                                 : MOST_OPEN_MEASUREMENTS;
-    write_heading(&page, "Measurements", record);
+    write_heading(page, "Measurements", record);
     char *overview = describe_measurements(record);
-    write_sentence(&page, overview);
-    buffer_append_char(&page, '\n');
+    write_sentence(page, overview);
+    buffer_append_char(page, '\n');
     free(overview);
 
     struct text_list failures = {0};
     size_t failed = list_failures(record, MOST_LISTED, &failures);
-    write_list(&page, "❌ ", &failures, failed, END_OF_REJECTIONS);
+    write_list(page, "❌ ", &failures, failed, END_OF_REJECTIONS);
     text_list_free(&failures);
-    if (write_ranking(&page, record))
+    struct phrase footnote;
+    struct sheet ranking = ranking_sheet(record, &footnote);
+    if (sheet_rows(&ranking)) {
+        sheet_finish_markdown(&ranking, END_OF_OPEN_ROWS, page);
+        buffer_printf(page, "%s\n\n", footnote.text);
         open = 0;
+    }
     struct sheet leading = measurements_sheet(record, &measurements, 0, open);
-    sheet_finish_markdown(&leading, END_OF_OPEN_ROWS, &page);
-    write_list(&page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);
-    write_fold(&page, "Stages", stages_sheet(record, NULL), END_OF_BUDGETS);
-    write_fold(&page, "The other figures",
+    sheet_finish_markdown(&leading, END_OF_OPEN_ROWS, page);
+    write_list(page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);
+    write_fold(page, "Stages", stages_sheet(record, NULL), END_OF_BUDGETS);
+    write_fold(page, "The other figures",
                measurements_sheet(record, &measurements, open, measurements.all.count),
                END_OF_STAGES);
-    write_fold(&page, "Not measured", absences_sheet(record), END_OF_ROWS);
-    write_provenance(&page, record);
+    write_fold(page, "Not measured", absences_sheet(record), END_OF_ROWS);
+    write_provenance(page, record);
     measurements_free(&measurements);
-    hand_over(&page, out);
 }

@@ -6,16 +6,6 @@
 #include "snapshot/write.h"
 #include "util/timestamp.h"
 
-const char *page_content_type(enum page page)
-{
-    static const char *const types[PAGE_COUNT] = {
-        [PAGE_PROMETHEUS] = "text/plain; version=0.0.4; charset=utf-8",
-        [PAGE_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
-        [PAGE_SNAPSHOT] = "application/json",
-    };
-    return types[page];
-}
-
 /* A page goes on after its first part, so only the last part may end it. */
 static size_t write_part(const struct snapshot *part, const struct exposition_options *options,
                          struct buffer *out)

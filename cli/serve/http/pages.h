@@ -15,6 +15,4 @@ struct page_options {
 void page_write(enum page page, struct collector *collector, const struct page_options *options,
                 double began, struct buffer *out);
 
-const char *page_content_type(enum page page);
-
 #endif

@@ -36,7 +36,12 @@ struct MHD_Response *response_of_line(const char *line)
 
 struct MHD_Response *response_of_page(enum page page, struct buffer *body, bool is_gzipped)
 {
-    struct MHD_Response *response = response_of(body, page_content_type(page));
+    static const char *const types[PAGE_COUNT] = {
+        [PAGE_PROMETHEUS] = "text/plain; version=0.0.4; charset=utf-8",
+        [PAGE_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        [PAGE_SNAPSHOT] = "application/json",
+    };
+    struct MHD_Response *response = response_of(body, types[page]);
     add_header(response, MHD_HTTP_HEADER_VARY, "Accept, Accept-Encoding");
     if (is_gzipped)
         add_header(response, MHD_HTTP_HEADER_CONTENT_ENCODING, "gzip");

@@ -210,6 +210,11 @@ static int put_within(struct canvas canvas, int x, int y, int width, const struc
 
 int text_columns(struct canvas canvas, const char *text)
 {
+    int plain_bytes = 0;
+    while (plain_bytes < MOST_GLYPHS && text[plain_bytes] >= ' ' && text[plain_bytes] <= '~')
+        plain_bytes++;
+    if (!text[plain_bytes])
+        return plain_bytes;
     struct glyphs glyphs;
     shape(canvas, text, &glyphs);
     return glyphs.width;

@@ -11,20 +11,14 @@ void list_begin(struct list *list)
     list->offered = 0;
 }
 
-static bool has_word(const char *name, const char *word, size_t length)
-{
-    for (; *name; name++)
-        if (strncasecmp(name, word, length) == 0)
-            return true;
-    return length == 0;
-}
-
 static bool passes(const char *filter, const char *name)
 {
     while (*filter) {
         size_t length = strcspn(filter, " ");
-        if (!has_word(name, filter, length))
-            return false;
+        const char *at = name;
+        while (strncasecmp(at, filter, length) != 0)
+            if (!*at++)
+                return false;
         filter += length + (filter[length] == ' ');
     }
     return true;
@@ -173,20 +167,11 @@ void list_draw(struct list *list, struct canvas canvas, struct list_painter pain
         draw_text(canvas, canvas.width - 1, canvas.height - 1, STYLE_QUIET, "↓");
 }
 
-static bool is_plain(const char *text)
-{
-    while (*text >= ' ' && *text <= '~')
-        text++;
-    return !*text;
-}
-
 int list_name_width(const struct list *list, struct canvas canvas, int most)
 {
     int width = 0;
-    for (size_t i = 0; i < list->rows.count && width < most; i++) {
-        const char *name = list->rows.items[i].name;
-        width = larger(width, is_plain(name) ? (int)strlen(name) : text_columns(canvas, name));
-    }
+    for (size_t i = 0; i < list->rows.count && width < most; i++)
+        width = larger(width, text_columns(canvas, list->rows.items[i].name));
     return smaller(width, most);
 }
 

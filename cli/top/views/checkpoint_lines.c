@@ -70,6 +70,7 @@ static bool recorder_line(const tare_checkpoint_snapshot *recorder, size_t at,
         return false;
     line->name = kinds[line->kind].names[at];
     line->of_recorder = true;
+    line->place = at;
     line->sides = line->kind == LINE_CACHE ? 1 : 2;
     for (int side = 0; side < line->sides; side++) {
         const tare_operation_snapshot *operation = side ? &recorder->restore : &recorder->capture;
@@ -131,8 +132,7 @@ int checkpoint_trend(const struct watch *watch, const struct checkpoint_line *li
     const char *const of_line[] = {line->owner, operation, line->name, NULL};
     const char *const of_cache[] = {line->owner, line->name, NULL};
     if (line->kind == LINE_COPIES)
-        return watch_trend(watch, watch_find(watch, names[line->name != copy_names[0]], of_side),
-                           values);
+        return watch_trend(watch, watch_find(watch, names[line->place], of_side), values);
     const char *const *labels = line->kind == LINE_CACHE ? of_cache : of_line;
     int count = watch_trend(watch, watch_find(watch, names[0], labels), values);
     if (!line->tallies[side].has_amounts)

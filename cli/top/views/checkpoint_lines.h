@@ -23,7 +23,8 @@ struct checkpoint_line {
     const char *name;
     enum line_kind kind;
     bool of_recorder;
-    int sides; /* 2 for capture beside restore, else 1 */
+    size_t place; /* among a recorder's lines of its kind */
+    int sides;    /* 2 for capture beside restore, else 1 */
     struct tally tallies[2];
 };
 
