@@ -38,13 +38,13 @@ static void draw_identity(const struct watch *watch, struct canvas line)
                   [WATCH_EXITED] = {STYLE_BAD, "○ exited"},
                   [WATCH_SAVED] = {STYLE_QUIET, "○ saved snapshot"}};
     line = canvas_columns(line, 0, draw_usage(watch, line) - 1);
-    char *pid = watch->now.pid ? format_text("pid %" PRId64 "  ", watch->now.pid) : copy_text("");
-    int room =
-        line.width - 2 - text_columns(line, pid) - text_columns(line, states[watch->state].text);
+    struct phrase pid =
+        watch->now.pid ? phrase("pid %" PRId64 "  ", watch->now.pid) : (struct phrase){""};
+    int room = line.width - 2 - text_columns(line, pid.text) -
+               text_columns(line, states[watch->state].text);
     int x = draw_name(line, 0, 0, room, STYLE_STRONG, watch->now.program ? watch->now.program : "");
-    x = draw_text(line, x + 2, 0, STYLE_QUIET, pid);
+    x = draw_text(line, x + 2, 0, STYLE_QUIET, pid.text);
     draw_text(line, x, 0, states[watch->state].style, states[watch->state].text);
-    free(pid);
 }
 
 static void draw_header(const struct dashboard *dashboard, struct canvas line)
@@ -85,13 +85,11 @@ static void draw_tabs(struct dashboard *dashboard, struct canvas line)
         end = draw_right(line, end, 0, STYLE_ALERT_BADGE, " paused ") - 1;
     if (!dashboard->watch || !dashboard_view(dashboard)->has_window || number == 0)
         return;
-    char *window =
+    struct phrase window =
         dashboard_scene(dashboard).since_start
-            ? copy_text("since start")
-            : format_text("last %s",
-                          format_quantity(dashboard->watch->interval, UNIT_SECONDS).text);
-    draw_right(line, end, 0, STYLE_QUIET, window);
-    free(window);
+            ? phrase("since start")
+            : phrase("last %s", format_quantity(dashboard->watch->interval, UNIT_SECONDS).text);
+    draw_right(line, end, 0, STYLE_QUIET, window.text);
 }
 
 /* Gives its first column. */
@@ -183,11 +181,10 @@ static int draw_notice(const struct dashboard *dashboard, struct canvas canvas)
 {
     const struct watch *watch = dashboard->watch;
     const char *problem = (watch ? &watch->problem : &dashboard->catalog.problem)->message;
-    bool incomplete = !*problem && watch && watch->now.incomplete;
+    const char *incomplete = watch ? watch->now.incomplete : NULL;
     if (!*problem && !incomplete)
         return 0;
-    char *text =
-        incomplete ? format_text("incomplete: %s", watch->now.incomplete) : copy_text(problem);
+    char *text = *problem ? copy_text(problem) : format_text("incomplete: %s", incomplete);
     int rows = text_columns(canvas, text) > canvas.width ? 2 : 1;
     draw_paragraph(canvas_rows(canvas, canvas.height - rows, rows), STYLE_WARNING, text);
     free(text);

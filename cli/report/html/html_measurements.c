@@ -45,10 +45,9 @@ static void write_row(const struct record *record, const struct measurement *row
                       row->summary_only ? "a summary" : "1 run");
         return;
     }
-    char *range = format_text("%s to %s", phrase_value(row->metric, row->least).text,
-                              phrase_value(row->metric, row->most).text);
-    page_element(out, "small", range);
-    free(range);
+    struct phrase range = phrase("%s to %s", phrase_value(row->metric, row->least).text,
+                                 phrase_value(row->metric, row->most).text);
+    page_element(out, "small", range.text);
     buffer_printf(out, "<small>%zu runs</small></span></summary>\n<div class=\"samples\">",
                   row->count);
     write_sample_plots(record, row->cell, row->metric, out);

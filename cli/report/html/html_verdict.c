@@ -68,11 +68,10 @@ static void write_banner(const struct page *page)
 
 static void write_medians(const struct result *result, const char *tag, struct buffer *out)
 {
-    char *medians =
-        format_text("%s → %s", phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
-                    phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
-    page_element(out, tag, medians);
-    free(medians);
+    struct phrase medians =
+        phrase("%s → %s", phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
+               phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
+    page_element(out, tag, medians.text);
 }
 
 static void write_figures(const struct page *page, const struct result *result)

@@ -31,12 +31,11 @@ static void draw_lane(const struct plotted *plotted, enum side side, double top,
                       struct buffer *out)
 {
     const struct samples *samples = &plotted->samples[side];
-    char *title = format_text(
+    struct phrase title = phrase(
         "%s%smedian %s of %zu", plotted->two_sided ? side_names[side] : "",
         plotted->two_sided ? ": " : "",
         phrase_value(plotted->metric, median(samples->items, samples->count)).text, samples->count);
-    plot_text(out, "start", 0, top + 11, title);
-    free(title);
+    plot_text(out, "start", 0, top + 11, title.text);
     top += LANE_TITLE;
     plot_box(out, side == SIDE_REFERENCE ? "reference box" : "candidate box",
              sample_share(plotted, side, 0.25), top, sample_share(plotted, side, 0.75), bottom);

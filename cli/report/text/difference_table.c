@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "report/model/measurements.h"
 #include "rules/statistics.h"
+#include "util/phrase.h"
 #include "util/units.h"
 
 #define ALPHA 0.05
@@ -180,9 +181,8 @@ static void add_row(struct report *report, const struct row *row, const char *na
                      report->labels[old ? SIDE_REFERENCE : SIDE_CANDIDATE]);
         return;
     }
-    char *counts = old == new ? format_text("n=%zu", old) : format_text("n=%zu+%zu", old, new);
-    add_test(report, row, counts);
-    free(counts);
+    struct phrase counts = old == new ? phrase("n=%zu", old) : phrase("n=%zu+%zu", old, new);
+    add_test(report, row, counts.text);
     if (row->medians[SIDE_REFERENCE] > 0 && row->medians[SIDE_CANDIDATE] > 0) {
         report->in_mean++;
         for (size_t side = 0; side < SIDE_COUNT; side++)

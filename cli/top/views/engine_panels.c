@@ -49,10 +49,14 @@ static void draw_operator_figures(const struct watch *watch, struct canvas canva
 static void draw_operator(const struct watch *watch, struct canvas canvas, struct engine_item item)
 {
     const tare_operator_snapshot *op = item.op;
-    char *note = op ? format_text("operator %" PRIu64 " on %s", op->id, backend_names[op->backend])
-                    : copy_text("");
-    draw_rule(canvas, 0, op ? op->name : item.node ? item.node->name : item.engine->name, note);
-    free(note);
+    struct phrase note =
+        op ? phrase("operator %" PRIu64 " on %s", op->id, backend_names[op->backend])
+           : (struct phrase){""};
+    draw_rule(canvas, 0,
+              op          ? op->name
+              : item.node ? item.node->name
+                          : item.engine->name,
+              note.text);
     canvas = canvas_inset(canvas_rows(canvas, 1, canvas.height));
     int y = item.node && *item.node->detail;
     if (y)

@@ -70,12 +70,9 @@ void draw_time_axis(struct canvas canvas, int y, const struct watch *watch, int 
     int readings = step > 1 ? 10 : 20;
     for (int back = readings; !isnan(watch_age(watch, back)); back += readings) {
         double age = watch_age(watch, back);
-        char label[40];
-        if (age < 4.5)
-            (void)snprintf(label, sizeof label, "-%g s", round(age * 10) / 10);
-        else
-            (void)snprintf(label, sizeof label, "-%s", format_age(round(age)).text);
-        draw_right(canvas, canvas.width - back * step, y, STYLE_QUIET, label);
+        struct phrase label = age < 4.5 ? phrase("-%g s", round(age * 10) / 10)
+                                        : phrase("-%s", format_age(round(age)).text);
+        draw_right(canvas, canvas.width - back * step, y, STYLE_QUIET, label.text);
     }
 }
 

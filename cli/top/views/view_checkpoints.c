@@ -159,10 +159,9 @@ static void draw_trends(const struct watch *watch, struct canvas canvas,
                                                : UNIT_PER_SECOND;
     for (int side = 0; side < line->sides; side++) {
         struct canvas part = canvas_part(canvas, side, line->sides);
-        char *note = format_text("%s of %s", unit == UNIT_SECONDS ? "mean time" : "rate",
-                                 line->sides == 2 ? side_names[side] : "the phase");
-        draw_rule(part, 0, line->name, note);
-        free(note);
+        struct phrase note = phrase("%s of %s", unit == UNIT_SECONDS ? "mean time" : "rate",
+                                    line->sides == 2 ? side_names[side] : "the phase");
+        draw_rule(part, 0, line->name, note.text);
         double values[HISTORY_LENGTH];
         int count = checkpoint_trend(watch, line, side, values);
         draw_timeline(canvas_inset(canvas_rows(part, 1, part.height)), watch, values, count, unit,

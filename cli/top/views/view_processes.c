@@ -1,6 +1,5 @@
 /* The list of processes, to open one from. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "top/views/view.h"
 
@@ -56,12 +55,11 @@ static void draw_process(struct canvas line, const struct row *row, const void *
     else
         draw_text(line, x + 2, 0, process->alive ? STYLE_GOOD : STYLE_BAD,
                   process->alive ? "● running" : "○ exited");
-    char pid[24];
-    (void)snprintf(pid, sizeof pid, "%" PRId64, process->pid);
+    struct phrase pid = phrase("%" PRId64, process->pid);
     struct short_text cpu = format_share(entry->cpu_share);
     struct short_text uptime = format_age(entry->usage.uptime_seconds);
     draw_figures(line, x + STATE_WIDTH, 0, columns,
-                 (struct figure[]){text_figure(pid), text_figure(cpu.text),
+                 (struct figure[]){text_figure(pid.text), text_figure(cpu.text),
                                    figure_of(entry->usage.rss_bytes, UNIT_BYTES),
                                    text_figure(uptime.text), count_figure(process->series_count)});
 }

@@ -107,11 +107,10 @@ static int draw_all_figures(struct canvas canvas, const struct stage *stage)
     }
     for (int i = 0; i < count && i < rows * parts; i++) {
         bool is_heap = known[i] == STAGE_PEAK_HEAP || known[i] == STAGE_HELD_HEAP;
-        char *label = format_text("%s%s", stage_figure_types[known[i]].name,
-                                  is_heap && stage->sampled ? " (sampled)" : "");
-        draw_entry(canvas_part(canvas, i / rows, parts), i % rows, label,
+        struct phrase label = phrase("%s%s", stage_figure_types[known[i]].name,
+                                     is_heap && stage->sampled ? " (sampled)" : "");
+        draw_entry(canvas_part(canvas, i / rows, parts), i % rows, label.text,
                    figure_of_stage(stage, known[i]));
-        free(label);
     }
     return rows;
 }
