@@ -45,20 +45,18 @@ static enum exit_code run_serve(const void *given, const struct arguments *argum
             options->idle_timeout.given ? options->idle_timeout.seconds : DEFAULT_IDLE_SECONDS,
         .pages = options->pages,
     };
-    if (arguments->count > 0) {
-        error_set(error,
-                  "serve takes no argument such as \"%s\"; "
-                  "give the address with --listen, and the folder with TARE_DIR",
-                  arguments->words[0]);
-        return EXIT_ERROR;
-    }
-    if (settings.idle_seconds < 1 || settings.idle_seconds > MOST_IDLE_SECONDS) {
-        error_set(error, "--idle-timeout must be from 1s to 1d");
-        return EXIT_ERROR;
-    }
     char *folder = segment_folder();
     settings.folder = folder;
-    bool done = server_run(&settings, error);
+    bool done;
+    if (arguments->count > 0)
+        done = fail(error,
+                    "serve takes no argument such as \"%s\"; "
+                    "give the address with --listen, and the folder with TARE_DIR",
+                    arguments->words[0]);
+    else if (settings.idle_seconds < 1 || settings.idle_seconds > MOST_IDLE_SECONDS)
+        done = fail(error, "--idle-timeout must be from 1s to 1d");
+    else
+        done = server_run(&settings, error);
     free(folder);
     return done ? EXIT_PASS : EXIT_ERROR;
 }

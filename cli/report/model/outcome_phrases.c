@@ -69,6 +69,13 @@ static void describe_fail(const struct verdict *verdict, struct buffer *text)
     free(reason);
 }
 
+bool outcome_tells(const struct verdict *verdict, const struct rejection *rejection,
+                   const char *sentence)
+{
+    return verdict->outcome == OUTCOME_FAIL && verdict_is_sought(verdict) &&
+           !strchr(sentence, '\n') && rejection == leading_rejection(verdict);
+}
+
 static void describe_pass(const struct verdict *verdict, const struct doubt *doubt,
                           struct buffer *text)
 {
@@ -147,8 +154,7 @@ char *describe_headline(const struct verdict *verdict, size_t most, struct text_
     *count = sorted.count;
     for (size_t i = 0; i < sorted.count && others->count < most; i++) {
         char *sentence = describe_rejection(verdict, sorted.items[i]);
-        /* The headline has the first line of the first. */
-        if (i == 0 && led && !strchr(sentence, '\n'))
+        if (outcome_tells(verdict, sorted.items[i], sentence))
             --*count;
         else
             text_list_add(others, capitalize(sentence, verdict, sorted.items[i]));

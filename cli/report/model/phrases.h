@@ -21,6 +21,9 @@ struct phrase phrase_status(const struct result *result);
 char *describe_rejection(const struct verdict *verdict, const struct rejection *rejection);
 /* What follows "Pass: ", "Fail: " or "Inconclusive: ". */
 char *describe_outcome(const struct verdict *verdict);
+/* Whether that has all of this rejection's `sentence`: it quotes one line of the gravest. */
+bool outcome_tells(const struct verdict *verdict, const struct rejection *rejection,
+                   const char *sentence);
 
 /* The same as a sentence of its own. `others` gets the `most` gravest rejections that it
    doesn't tell in full, and `count` how many of those there are. */

@@ -58,7 +58,7 @@ static void write_outcome(const struct verdict *verdict, struct buffer *out)
     size_t count = verdict->rejections.count;
     for (size_t i = 0; i < count && i < MOST_REJECTIONS; i++) {
         char *rejection = describe_rejection(verdict, &verdict->rejections.items[i]);
-        if (!text_starts_with(outcome, rejection))
+        if (!outcome_tells(verdict, &verdict->rejections.items[i], rejection))
             write_sentence(out, "  - ", rejection);
         free(rejection);
     }
