@@ -95,8 +95,19 @@ class Suites(TareTest):
         self.assertEqual(self.rejected(verdict),
                          [("material_regression", "micro/BenchmarkB", "wall_seconds")])
         self.assertEqual(self.tare_json("judge", "run", "--json", code=1), verdict)
-        self.assertEqual(self.tare_json("gate", "c.json", "--out", "run", "--json", "--resume",
-                                        code=1), verdict)
+        # Resuming runs the lost round alone, and the record comes out with the same trials.
+        def trials():
+            return sorted((each["cell"], each["round"], each["side"])
+                          for each in self.tare_json("convert", "run")["trials"])
+        whole = trials()
+        last = max(round_ for _, round_, _ in whole)
+        shutil.rmtree(self.dir / "run" / "trials" / f"round-{last}")
+        ran = self.dir / "ran"
+        before = len(ran.read_text().split())
+        resumed = self.tare_json("gate", "c.json", "--out", "run", "--json", "--resume", code=1)
+        self.assertEqual(self.rejected(resumed), self.rejected(verdict))
+        self.assertEqual(trials(), whole)
+        self.assertIn(len(ran.read_text().split()) - before, range(1, before // 2))
 
 
 if __name__ == "__main__":
