@@ -95,6 +95,7 @@ class Suites(TareTest):
         self.assertEqual(self.rejected(verdict),
                          [("material_regression", "micro/BenchmarkB", "wall_seconds")])
         self.assertEqual(self.tare_json("judge", "run", "--json", code=1), verdict)
+
         # Resuming runs the lost round alone, and the record comes out with the same trials.
         def trials():
             return sorted((each["cell"], each["round"], each["side"])
