@@ -3,112 +3,48 @@
 #include "git/git.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "provenance/checkout.h"
 #include "util/file.h"
 
-enum { MOST_GIT_WORDS = 16 };
-
-/* Inside a git hook these name the user's index and checkout, whatever -C says. */
-static bool redirects_git(const char *variable)
-{
-    return text_starts_with(variable, "GIT_DIR=") || text_starts_with(variable, "GIT_WORK_TREE=") ||
-           text_starts_with(variable, "GIT_INDEX_FILE=");
-}
-
-/* Gives an errno, or 0 and the wait status. */
-static int spawn_and_wait(const char *const *words, int output, int errors, int *status)
-{
-    VECTOR(char *) environment = {0};
-    for (char **variable = environ; *variable; variable++)
-        if (!redirects_git(*variable))
-            *vector_push(&environment) = *variable;
-    *vector_push(&environment) = NULL;
-    posix_spawn_file_actions_t actions;
-    if (posix_spawn_file_actions_init(&actions) ||
-        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
-        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
-        posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO))
-        out_of_memory();
-    pid_t pid;
-    int cause = posix_spawnp(&pid, "git", &actions, NULL, (char *const *)words, environment.items);
-    posix_spawn_file_actions_destroy(&actions);
-    vector_free(&environment);
-    return cause ? cause : waitpid(pid, status, 0) == pid ? 0 : errno;
-}
-
-static bool take_output(int output, struct buffer *out, struct error *error)
-{
-    char *path = format_text("/proc/self/fd/%d", output);
-    bool ok = file_read(path, MOST_FILE_BYTES, out, error);
-    free(path);
-    if (ok && out->length && out->data[out->length - 1] == '\n')
-        buffer_truncate(out, out->length - 1);
-    return ok;
-}
-
-static bool refuse(const char *subcommand, int errors, struct error *error)
-{
-    struct buffer said = {0};
-    struct buffer lines = {0};
-    read_file_end(errors, &said);
-    append_last_lines(&lines, buffer_text(&said), said.length);
-    error_set(error, "git %s failed%s", subcommand, buffer_text(&lines));
-    buffer_free(&said);
-    buffer_free(&lines);
-    return false;
-}
-
-/* Runs `git ARGUMENTS` in `folder`, without the user's hooks. `out` may be NULL. */
+/* Runs `git ARGUMENTS` in `folder`. `out` may be NULL. */
 #define git(folder, out, error, ...)                                                               \
     run_git(folder, (const char *const[]){__VA_ARGS__, NULL}, out, error)
 static bool run_git(const char *folder, const char *const *arguments, struct buffer *out,
                     struct error *error)
 {
-    const char *words[MOST_GIT_WORDS + 1] = {"git", "--no-optional-locks",
-                                             "-c",  "core.hooksPath=/dev/null",
-                                             "-C",  folder ? folder : "."};
-    for (size_t i = 0, count = 6; arguments[i] && count < MOST_GIT_WORDS; i++)
-        words[count++] = arguments[i];
-    int output = open_scratch_file(error);
-    int errors = output < 0 ? -1 : open_scratch_file(error);
-    int status = 0;
-    bool ok = errors >= 0;
-    if (ok) {
-        errno = spawn_and_wait(words, output, errors, &status);
-        ok = (!errno || fail_errno(error, "can't run git")) &&
-             (!status ||
-              refuse(arguments[text_equals(arguments[0], "-c") ? 2 : 0], errors, error)) &&
-             (!out || take_output(output, out, error));
-        close(errors);
-    }
-    if (output >= 0)
-        close(output);
-    return ok;
+    struct buffer unwanted = {0};
+    struct buffer said = {0};
+    struct buffer lines = {0};
+    int cause = git_run(folder ? folder : ".", arguments, out ? out : &unwanted, &said);
+    append_last_lines(&lines, buffer_text(&said), said.length);
+    errno = cause;
+    if (cause > 0)
+        error_set_errno(error, "can't run git");
+    else if (cause < 0)
+        error_set(error, "git %s failed%s", arguments[text_equals(arguments[0], "-c") ? 2 : 0],
+                  buffer_text(&lines));
+    if (out && out->failed)
+        out_of_memory();
+    if (out && out->length && out->data[out->length - 1] == '\n')
+        buffer_truncate(out, out->length - 1);
+    buffer_free(&unwanted);
+    buffer_free(&said);
+    buffer_free(&lines);
+    return !cause;
 }
 
 void git_describe(const char *folder, struct subject *subject)
 {
-    struct buffer status = {0};
-    struct error ignored;
-    if (git(folder, &status, &ignored, "status", "--porcelain=v2", "--branch", "-uno")) {
-        for (char *rest = status.data, *line; (line = strsep(&rest, "\n"));) {
-            const char *value = strrchr(line, ' ');
-            if (line[0] != '#')
-                subject->dirty = true;
-            else if (!value || value[1] == '(') /* "(initial)" or "(detached)" */
-                continue;
-            else if (text_starts_with(line, "# branch.oid "))
-                replace_text(&subject->revision, value + 1);
-            else if (text_starts_with(line, "# branch.head "))
-                replace_text(&subject->branch, value + 1);
-        }
-    }
-    subject->dirty &= subject->revision != NULL;
-    buffer_free(&status);
+    struct buffer answer = {0};
+    struct subject found = checkout_describe(folder ? folder : ".", &answer);
+    if (found.revision)
+        replace_text(&subject->revision, found.revision);
+    if (found.branch)
+        replace_text(&subject->branch, found.branch);
+    subject->dirty |= found.dirty;
+    buffer_free(&answer);
 }
 
 static char *find_commit(const char *folder, const char *revision)

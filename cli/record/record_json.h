@@ -2,10 +2,8 @@
 #ifndef TARE_RECORD_RECORD_JSON_H
 #define TARE_RECORD_RECORD_JSON_H
 
+#include "provenance/record_frame.h"
 #include "record/record.h"
-
-#define RECORD_FORMAT "tare-record"
-enum { RECORD_FORMAT_VERSION = 1 };
 
 struct json_object;
 

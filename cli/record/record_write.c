@@ -53,9 +53,7 @@ static void write_metric(struct json_writer *json, const struct metric *metric)
 static void write_outcome(struct json_writer *json, const struct record *record,
                           const struct trial *trial)
 {
-    json_begin_object(json, "outcome");
-    json_write_string(json, "status", trial->failure ? "failed" : "completed");
-    json_write_optional_string(json, "reason", trial->failure);
+    record_begin_outcome(json, trial->failure);
     if (!trial->failure || trial->values.count) {
         json_begin_object(json, "values");
         VECTOR_EACH (value, &trial->values) {
@@ -81,10 +79,8 @@ static void write_outcome(struct json_writer *json, const struct record *record,
 void trial_write_place(struct json_writer *json, const struct record *record,
                        const struct trial *trial)
 {
-    json_write_string(json, "cell", record->cells.items[trial->cell].name);
-    json_write_u64(json, "round", trial->round);
-    json_write_string(json, "side", side_names[trial->side]);
-    json_write_u64(json, "order", trial->order);
+    record_write_place(json, record->cells.items[trial->cell].name, trial->round, trial->side,
+                       trial->order);
 }
 
 static void write_trials(struct json_writer *json, const struct record *record, size_t first,
@@ -105,16 +101,6 @@ static void write_trials(struct json_writer *json, const struct record *record, 
     json_end_array(json);
 }
 
-static struct json_writer begin_record(const struct record *record, struct buffer *out)
-{
-    struct json_writer json = {.out = out, .expand_depth = 2};
-    json_begin_object(&json, NULL);
-    json_write_string(&json, "format", RECORD_FORMAT);
-    json_write_u64(&json, "format_version", RECORD_FORMAT_VERSION);
-    json_write_string(&json, "design", design_names[record->design]);
-    return json;
-}
-
 static void write_warnings(struct json_writer *json, const struct record *record)
 {
     if (record->warnings.count)
@@ -133,7 +119,8 @@ static void write_listings(struct json_writer *json, const struct record *record
 
 void record_to_json(const struct record *record, struct buffer *out)
 {
-    struct json_writer json = begin_record(record, out);
+    struct json_writer json = {.out = out, .expand_depth = 2};
+    record_begin(&json, design_names[record->design]);
     json_write_bool(&json, "complete", !record->incomplete);
     if (record->has_seed)
         json_write_u64(&json, "seed", record->seed);
@@ -155,7 +142,8 @@ void record_to_json(const struct record *record, struct buffer *out)
 void record_trials_to_json(const struct record *record, size_t first, size_t count,
                            struct buffer *out)
 {
-    struct json_writer json = begin_record(record, out);
+    struct json_writer json = {.out = out, .expand_depth = 2};
+    record_begin(&json, design_names[record->design]);
     write_warnings(&json, record);
     json_begin_object(&json, "metrics");
     for (uint32_t metric = 0; metric < record->metrics.count; metric++) {

@@ -13,7 +13,7 @@ typedef struct tare_provenance {
     const char *profile; /* the name of this size or kind of run, such as "1m" */
     const char *box;     /* a label for the machine */
     const char *corpus;  /* the path of the input, a file or a folder */
-    const char *commit;  /* if NULL, git is asked about the working directory */
+    const char *commit;  /* if NULL, git is asked, unless the program is set-user-ID */
     bool dirty;          /* goes with `commit` */
     /* Fail unless the ledger is stamped `measured`, which takes a box, and a corpus that
        exists and is not empty. Any other is stamped `smoke`. */

@@ -17,8 +17,9 @@ typedef struct tare_stream_counts {
 
 /* A stream that passes everything to and from `inner`, and counts it in `*counts`, which must
    outlive it. `mode` is "r" or "w". It has a buffer, so bytes count as they are flushed or read
-   ahead, and flushing it flushes `inner`. It can't seek. fclose leaves `inner` open. What is
-   written during a stage is that stage's output. */
+   ahead, and flushing it flushes `inner`. A read waits for no more than it was asked for. It can't
+   seek. fclose leaves `inner` open. What is written during a stage is that stage's output.
+   Opening zeroes the counts, unless another open stream has them: the two then add up. */
 TARE_API FILE *tare_counting_stream_open(FILE *inner, const char *mode, tare_stream_counts *counts);
 
 /* Times a flush of the caller's own as one sync. Both calls belong on one thread. With

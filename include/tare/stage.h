@@ -33,6 +33,9 @@ TARE_API bool tare_stage_set_output(tare_stage stage, uint64_t bytes);
 /* Replaces the notes of the stage's name with a copy of at most 4,095 bytes. */
 TARE_API bool tare_stage_set_notes(tare_stage stage, const char *notes);
 
+/* Adds to those notes, after "; ", unless they hold that very text already. Since 1.1. */
+TARE_API bool tare_stage_add_note(tare_stage stage, const char *note);
+
 /* Makes the timer the open run's hot operation: what it records from now until the end. */
 TARE_API bool tare_stage_watch(tare_stage stage, tare_timer timer);
 

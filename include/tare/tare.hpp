@@ -158,7 +158,7 @@ private:
     std::unique_ptr<tare_snapshot, void (*)(tare_snapshot *)> snapshot_;
 };
 
-// A stage that ends with its scope. One that an exception leaves says so in its notes.
+// A stage that ends with its scope. One that an exception leaves adds that to its notes.
 class stage_scope
 {
 public:
@@ -170,7 +170,7 @@ public:
     ~stage_scope()
     {
         if (open_ && exceptions() > exceptions_)
-            tare_stage_set_notes(stage_, "left by an exception");
+            tare_stage_add_note(stage_, "left by an exception");
         end();
     }
 

@@ -94,15 +94,31 @@ static bool render(tare_snapshot *snapshot, tare_format format, struct buffer *o
     else
         snapshot_write_prometheus(&one, &options, out);
     own_allocations_end();
-    return out->failed ? library_fail(OUT_OF_MEMORY) : true;
+    return true;
 }
 
 const char *tare_snapshot_text(tare_snapshot *snapshot, tare_format format, size_t *length)
 {
-    bool done = snapshot && render(snapshot, format, &snapshot->text);
+    bool done = snapshot && render(snapshot, format, &snapshot->text) &&
+                (!snapshot->text.failed || library_fail(OUT_OF_MEMORY));
     if (length)
         *length = done ? snapshot->text.length : 0;
     return done ? buffer_text(&snapshot->text) : NULL;
+}
+
+/* The stream's own buffer is the program's allocation, so the write is not bracketed. */
+bool own_text_write(struct buffer *text, FILE *stream, const char *what)
+{
+    char reason[80];
+    bool done = !text->failed || library_fail(OUT_OF_MEMORY);
+    if (done &&
+        (fwrite(buffer_text(text), 1, text->length, stream) != text->length || fflush(stream) != 0))
+        done =
+            library_fail("can't write the %s: %s", what, errno_text(errno, reason, sizeof reason));
+    own_allocations_begin();
+    buffer_free(text);
+    own_allocations_end();
+    return done;
 }
 
 bool tare_snapshot_write(tare_snapshot *snapshot, tare_format format, FILE *stream)
@@ -110,17 +126,7 @@ bool tare_snapshot_write(tare_snapshot *snapshot, tare_format format, FILE *stre
     if (!stream)
         return library_fail("tare_snapshot_write needs a stream");
     struct buffer text = {0};
-    bool done = snapshot && render(snapshot, format, &text);
-    if (done && (fwrite(buffer_text(&text), 1, text.length, stream) != text.length ||
-                 fflush(stream) != 0)) {
-        char reason[80];
-        done =
-            library_fail("can't write the snapshot: %s", errno_text(errno, reason, sizeof reason));
-    }
-    own_allocations_begin();
-    buffer_free(&text);
-    own_allocations_end();
-    return done;
+    return snapshot && render(snapshot, format, &text) && own_text_write(&text, stream, "snapshot");
 }
 
 static const struct snapshot_series *series_at(const tare_snapshot *snapshot, size_t position)

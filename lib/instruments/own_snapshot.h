@@ -3,6 +3,8 @@
 #ifndef TARE_INSTRUMENTS_OWN_SNAPSHOT_H
 #define TARE_INSTRUMENTS_OWN_SNAPSHOT_H
 
+#include <stdio.h>
+
 #include "snapshot/snapshot.h"
 
 /* Fills an empty process with every series and section. On failure it stays empty,
@@ -11,5 +13,8 @@ bool own_process_read(struct snapshot_process *process);
 
 /* The same with only the series of a handle's id: none, if that is failed or stale. */
 bool own_series_read(uint64_t key, struct snapshot_process *process);
+
+/* Writes and flushes the text, and frees it. `what` it is goes into tare_last_error. */
+bool own_text_write(struct buffer *text, FILE *stream, const char *what);
 
 #endif

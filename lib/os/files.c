@@ -127,6 +127,16 @@ bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_H
     return ok;
 }
 
+size_t stream_read_some(FILE *stream, char *bytes, size_t size)
+{
+    flockfile(stream);
+    size_t length = fread(bytes, 1, size > 0, stream);
+    size_t ready = length ? (size_t)(stream->_IO_read_end - stream->_IO_read_ptr) : 0;
+    length += fread(bytes + length, 1, ready < size - length ? ready : size - length, stream);
+    funlockfile(stream);
+    return length;
+}
+
 const char *errno_text(int error, char *room, size_t size)
 {
     return strerror_r(error, room, size);

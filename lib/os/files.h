@@ -3,6 +3,7 @@
 #define TARE_OS_FILES_H
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "base/sha256.h"
 
@@ -19,6 +20,9 @@ bool file_sha256(const char *path, char hex[SHA256_HEX_SIZE]);
    A folder's is that of the lines "DIGEST  PATH\n" for its files, depth first, with each
    folder's names in byte order. Links to folders are not followed. */
 bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_HEX_SIZE]);
+
+/* As fread, but it waits only for the first byte, as a pipe's or a socket's reader needs. */
+size_t stream_read_some(FILE *stream, char *bytes, size_t size);
 
 /* As strerror, for any thread. */
 const char *errno_text(int error, char *room, size_t size);

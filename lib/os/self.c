@@ -1,6 +1,7 @@
 /* This process as Linux sees it. */
 #include "os/self.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,11 @@
 uint64_t self_pid(void)
 {
     return (uint64_t)getpid();
+}
+
+const char *self_name(void)
+{
+    return program_invocation_short_name;
 }
 
 uint64_t self_pid_namespace(void)

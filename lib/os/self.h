@@ -5,6 +5,8 @@
 #include <tare/meters.h>
 
 uint64_t self_pid(void);
+/* The name that it was started under, without its folder. */
+const char *self_name(void);
 /* Tells apart the processes that may have one PID; 0 if unknown. */
 uint64_t self_pid_namespace(void);
 /* Whether it was started with rights that its caller lacks, as a set-user-ID program is. */

@@ -151,6 +151,24 @@ TEST(every_failed_handle_is_harmless)
     free(before);
 }
 
+TEST(an_add_to_a_handle_of_another_kind_changes_nothing)
+{
+    /* Each is touched first, so that the inline code finds it in the thread's table. */
+    tare_double_counter joules = tare_double_counter_new("other_kind_total", NULL);
+    tare_gauge gauge = tare_gauge_new("other_kind", NULL);
+    tare_histogram sizes = tare_histogram_new("other_kind_bytes", NULL);
+    tare_double_counter_add(joules, 1);
+    tare_gauge_set(gauge, 1);
+    tare_histogram_record(sizes, 1);
+    char *before = strdup(own_text(TARE_FORMAT_JSON));
+    const uint64_t ids[] = {joules.id, gauge.id, sizes.id};
+    for (size_t i = 0; i < COUNT_OF(ids); i++) {
+        tare_counter_add((tare_counter){ids[i]}, 16);
+        assert_string_equal(own_text(TARE_FORMAT_JSON), before);
+    }
+    free(before);
+}
+
 TEST(one_name_can_not_have_two_types)
 {
     assert_true(tare_counter_new("taken", NULL).id);
@@ -213,6 +231,7 @@ int main(void)
         cmocka_unit_test(threads_lose_no_change_to_a_gauge),
         cmocka_unit_test(a_bad_name_fails_at_creation_and_its_handle_does_nothing),
         cmocka_unit_test(every_failed_handle_is_harmless),
+        cmocka_unit_test(an_add_to_a_handle_of_another_kind_changes_nothing),
         cmocka_unit_test(one_name_can_not_have_two_types),
         cmocka_unit_test(names_that_would_be_exported_alike_are_refused),
         cmocka_unit_test(the_last_error_is_the_threads_own),

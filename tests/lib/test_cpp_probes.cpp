@@ -1,4 +1,4 @@
-// The C++ guards of the engine hub and the checkpoint recorder.
+// The C++ guards of stages, the engine hub and the checkpoint recorder.
 #include <stdexcept>
 #include <tare/tare.hpp>
 #include <thread>
@@ -36,11 +36,27 @@ TEST(an_owned_operator_is_released_with_its_owner)
     assert_int_equal(snapshot->operators[0].memory_bytes, 64);
 }
 
+TEST(an_exception_adds_to_a_stages_notes_once)
+{
+    for (int run = 0; run < 3; run++) {
+        try {
+            tare::stage_scope stage("noted");
+            if (run == 0)
+                tare_stage_set_notes(stage, "cold cache");
+            throw std::runtime_error("out");
+        } catch (const std::runtime_error &) {
+            const char *notes = "\"notes\": \"cold cache; left by an exception\"";
+            assert_true(tare::snapshot().text(TARE_FORMAT_JSON).find(notes) != std::string::npos);
+        }
+    }
+}
+
 int main()
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_phase_ends_once_whether_thrown_past_or_moved_and_not_if_cancelled),
         cmocka_unit_test(an_owned_operator_is_released_with_its_owner),
+        cmocka_unit_test(an_exception_adds_to_a_stages_notes_once),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

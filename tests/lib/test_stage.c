@@ -157,6 +157,41 @@ TEST(a_counting_stream_passes_bytes_and_errors_on)
     fclose(full);
 }
 
+TEST(streams_that_share_counts_keep_their_own_files_and_add_up)
+{
+    FILE *files[] = {tmpfile(), tmpfile()};
+    tare_stream_counts counts;
+    FILE *first = tare_counting_stream_open(files[0], "w", &counts);
+    assert_true(fputs("one", first) >= 0 && fflush(first) == 0);
+    FILE *second = tare_counting_stream_open(files[1], "w", &counts);
+    assert_true(fputs("1", first) >= 0 && fputs("twenty", second) >= 0);
+    assert_true(fclose(first) == 0 && fclose(second) == 0);
+    assert_int_equal(ftell(files[0]), 4);
+    assert_int_equal(ftell(files[1]), 6);
+    assert_int_equal(counts.written_bytes, 10);
+    assert_true(fclose(files[0]) == 0 && fclose(files[1]) == 0);
+}
+
+TEST(a_counting_stream_gives_what_a_pipe_has_without_waiting_for_more)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    FILE *inner = fdopen(ends[0], "r");
+    tare_stream_counts counts;
+    FILE *stream = tare_counting_stream_open(inner, "r", &counts);
+    char line[16];
+    assert_int_equal(write(ends[1], "ask\nmore\n", 9), 9);
+    alarm(20); /* the writer stays open, so a read that waits would wait for good */
+    assert_string_equal(fgets(line, sizeof line, inner), "ask\n");
+    assert_string_equal(fgets(line, sizeof line, stream), "more\n");
+    assert_int_equal(write(ends[1], "last\n", 5), 5);
+    assert_string_equal(fgets(line, sizeof line, stream), "last\n");
+    alarm(0);
+    close(ends[1]);
+    assert_true(!fgets(line, sizeof line, stream) && feof(stream) && counts.read_bytes == 10);
+    assert_true(fclose(stream) == 0 && fclose(inner) == 0);
+}
+
 TEST(syncs_are_absent_until_one_is_timed)
 {
     tare_syncs syncs;
@@ -221,6 +256,8 @@ int main(void)
         cmocka_unit_test(each_thread_nests_its_own_stages),
         cmocka_unit_test(a_forked_child_starts_with_no_stages),
         cmocka_unit_test(a_counting_stream_passes_bytes_and_errors_on),
+        cmocka_unit_test(streams_that_share_counts_keep_their_own_files_and_add_up),
+        cmocka_unit_test(a_counting_stream_gives_what_a_pipe_has_without_waiting_for_more),
         cmocka_unit_test(syncs_are_absent_until_one_is_timed),
         cmocka_unit_test(the_parts_of_the_resident_set_add_up),
         cmocka_unit_test(a_damaged_record_is_passed_over),

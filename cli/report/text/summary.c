@@ -4,7 +4,7 @@
 #include "base/table.h"
 #include "base/utf8.h"
 #include "judge/cell_samples.h"
-#include "record/facts.h"
+#include "provenance/stamp.h"
 #include "report/text/stage_summary.h"
 #include "rules/statistics.h"
 #include "util/units.h"
@@ -159,15 +159,6 @@ static const char *cell_title(const struct record *record, const struct cell *ce
     return subject->label ? subject->label : subject->command;
 }
 
-/* Another tool's stamp need not follow from the facts that its file has. */
-static void write_stamp(const struct record *record, struct buffer *out)
-{
-    struct ledger_facts facts = provenance_facts(&record->provenance);
-    facts.stamp = record->provenance.stamp;
-    if (facts.stamp)
-        ledger_facts_write(&facts, out);
-}
-
 static void write_cell(const struct record *record, const struct cell *cell, struct buffer *out)
 {
     struct section section = {record, cell, 0, out};
@@ -181,8 +172,8 @@ static void write_cell(const struct record *record, const struct cell *cell, str
         buffer_append_char(out, '\n');
     buffer_append_printable(out, cell_title(record, cell));
     buffer_printf(out, "  (%zu run%s)\n", section.runs, plural(section.runs));
-    if (cell == record->cells.items)
-        write_stamp(record, out);
+    if (cell == record->cells.items && record->provenance.stamp)
+        provenance_write_text(&record->provenance, out);
     write_plain_metrics(&section, 1U << SOURCE_PROCESS | 1U << SOURCE_HEAP);
     stage_summary_write(record, cell, out);
     write_distributions(&section, SOURCE_TIMER);

@@ -4,7 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "record/facts.h"
+#include "os/files.h"
+#include "provenance/stamp.h"
 
 static const char *why_unreadable(const char *path)
 {
@@ -53,6 +54,5 @@ void stamp_record(const struct run_labels *labels, struct record *record)
         replace_text(&provenance->profile, labels->kind);
     if (labels->corpus)
         describe_corpus(labels->corpus, record);
-    struct ledger_facts facts = provenance_facts(provenance);
-    replace_text(&provenance->stamp, ledger_stamp(&facts));
+    replace_text(&provenance->stamp, provenance_stamp(provenance));
 }

@@ -1,71 +1,86 @@
 /* A program's own ledger: a record of one trial, or the table that `tare run` would print. */
-#include <errno.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
 #include <tare/ledger.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/utf8.h"
 #include "instruments/library.h"
 #include "instruments/own_snapshot.h"
+#include "os/clocks.h"
 #include "os/files.h"
-#include "probes/ledger/ledger_facts.h"
+#include "os/self.h"
 #include "probes/stage/stage_readings.h"
-#include "probes/stage/stage_wire.h"
-#include "segment/segment.h"
+#include "probes/stage/stage_text.h"
+#include "provenance/checkout.h"
+#include "provenance/record_frame.h"
+#include "provenance/stamp.h"
 
 struct tare_ledger {
-    struct ledger_facts facts; /* its texts lie in the members below */
+    struct provenance provenance; /* all that it points to lies in the members below */
+    struct host host;
     struct snapshot_process texts;
-    struct utsname system;
-    char git_answer[GIT_ANSWER_SIZE];
+    struct machine_facts machine;
     char corpus_sha256[SHA256_HEX_SIZE];
     char started_at[32];
     struct stage_amounts start;
 };
 
-static bool keep_text(tare_ledger *ledger, const char **field, const char *text)
+static bool keep_text(tare_ledger *ledger, char **field, const char *text)
 {
-    *field = text && *text ? process_copy_text(&ledger->texts, text) : NULL;
+    *field = text && *text ? process_copy(&ledger->texts, text, strlen(text) + 1) : NULL;
     return *field || !text || !*text || library_fail(OUT_OF_MEMORY);
+}
+
+/* A privileged host's caller chooses its PATH, and git's configuration, which can run commands. */
+static bool describe_checkout(tare_ledger *ledger, struct subject *subject)
+{
+    if (subject->revision || self_is_privileged())
+        return true;
+    struct buffer answer = {0};
+    struct subject found = checkout_describe(NULL, &answer);
+    subject->dirty = found.dirty;
+    bool done = keep_text(ledger, &subject->revision, found.revision);
+    buffer_free(&answer);
+    return done;
 }
 
 static void describe_start(tare_ledger *ledger)
 {
-    struct ledger_facts *facts = &ledger->facts;
-    if (uname(&ledger->system) == 0) {
-        facts->os = "linux";
-        facts->architecture = ledger->system.machine;
-    }
-    long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    facts->cpus = cpus > 0 ? (uint64_t)cpus : 0;
-    time_t now = time(NULL);
+    ledger->machine = self_machine();
+    ledger->host.os = ledger->machine.os;
+    ledger->host.architecture = *ledger->machine.architecture ? ledger->machine.architecture : NULL;
+    ledger->host.kernel = *ledger->machine.kernel ? ledger->machine.kernel : NULL;
+    ledger->host.logical_cpus = ledger->machine.logical_cpus;
     struct tm parts;
-    if (gmtime_r(&now, &parts) &&
+    if (gmtime_r(&(time_t){(time_t)(unix_ns() / 1000000000)}, &parts) &&
         strftime(ledger->started_at, sizeof ledger->started_at, "%Y-%m-%dT%H:%M:%SZ", &parts))
-        facts->started_at = ledger->started_at;
+        ledger->provenance.started_at = ledger->started_at;
     read_usage(&ledger->start);
     amounts_set(&ledger->start, STAGE_WALL, monotonic_ns());
 }
 
 static bool describe(tare_ledger *ledger, const tare_provenance *given)
 {
-    struct ledger_facts *facts = &ledger->facts;
-    if (!keep_text(ledger, &facts->profile, given->profile) ||
-        !keep_text(ledger, &facts->box, given->box) ||
-        !keep_text(ledger, &facts->corpus, given->corpus) ||
-        !keep_text(ledger, &facts->commit, given->commit))
+    struct provenance *provenance = &ledger->provenance;
+    struct corpus *corpus = &provenance->corpus;
+    struct subject *subject = &provenance->subjects[SIDE_CANDIDATE];
+    *provenance = (struct provenance){.tool = "libtare", .hosts = {&ledger->host, .count = 1}};
+    *subject = (struct subject){.label = (char *)self_name(), .dirty = given->dirty};
+    if (!keep_text(ledger, &provenance->profile, given->profile) ||
+        !keep_text(ledger, &ledger->host.box, given->box) ||
+        !keep_text(ledger, &corpus->name, given->corpus) ||
+        !keep_text(ledger, &subject->revision, given->commit))
         return false;
-    facts->dirty = given->dirty;
-    if (facts->corpus && corpus_measure(facts->corpus, &facts->corpus_bytes, ledger->corpus_sha256))
-        facts->corpus_sha256 = ledger->corpus_sha256;
+    if (corpus->name && corpus_measure(corpus->name, &corpus->size_bytes, ledger->corpus_sha256))
+        corpus->sha256 = ledger->corpus_sha256;
     else
-        facts->corpus_bytes = 0;
-    if (given->require_measured && ledger_why_smoke(facts))
-        return library_fail("a measured ledger is required, but %s", ledger_why_smoke(facts));
-    if (!facts->commit && ledger_ask_git(ledger->git_answer, &facts->dirty))
-        facts->commit = ledger->git_answer;
+        corpus->size_bytes = 0;
+    provenance->stamp = (char *)provenance_stamp(provenance);
+    if (given->require_measured && provenance_why_smoke(provenance))
+        return library_fail("a measured ledger is required, but %s",
+                            provenance_why_smoke(provenance));
+    if (!describe_checkout(ledger, subject))
+        return false;
     describe_start(ledger);
     return true;
 }
@@ -92,37 +107,6 @@ void tare_ledger_free(tare_ledger *ledger)
     process_free(&ledger->texts);
     free(ledger);
     own_allocations_end();
-}
-
-static void write_provenance(struct json_writer *json, const tare_ledger *ledger)
-{
-    const struct ledger_facts *facts = &ledger->facts;
-    json_write_string(json, "tool", "libtare");
-    json_write_optional_string(json, "started_at", facts->started_at);
-    json_write_string(json, "stamp", ledger_stamp(facts));
-    json_write_optional_string(json, "profile", facts->profile);
-    if (facts->corpus) {
-        json_begin_object(json, "corpus");
-        json_write_string(json, "name", facts->corpus);
-        if (facts->corpus_bytes)
-            json_write_u64(json, "size_bytes", facts->corpus_bytes);
-        json_write_optional_string(json, "sha256", facts->corpus_sha256);
-        json_end_object(json);
-    }
-    json_begin_object(json, "candidate");
-    json_write_string(json, "label", program_invocation_short_name);
-    json_write_optional_string(json, "revision", facts->commit);
-    if (facts->dirty)
-        json_write_bool(json, "dirty", true);
-    json_end_object(json);
-    json_begin_object(json, "host");
-    json_write_optional_string(json, "box", facts->box);
-    json_write_optional_string(json, "os", facts->os);
-    json_write_optional_string(json, "architecture", facts->architecture);
-    json_write_optional_string(json, "kernel", facts->os ? ledger->system.release : NULL);
-    if (facts->cpus)
-        json_write_u64(json, "logical_cpus", facts->cpus);
-    json_end_object(json);
 }
 
 /* Times are since the ledger was opened, and the peak is the process's. */
@@ -156,8 +140,7 @@ static void write_outcome(struct json_writer *json, const tare_ledger *ledger,
                           const struct stage_section *section)
 {
     struct buffer key = {0};
-    json_begin_object(json, "outcome");
-    json_write_string(json, "status", "completed");
+    record_begin_outcome(json, NULL);
     json_begin_object(json, "values");
     write_totals(json, ledger, section);
     for (size_t i = 0; i < section->count; i++)
@@ -184,17 +167,11 @@ static void write_json(const tare_ledger *ledger, const struct stage_section *se
                        struct buffer *out)
 {
     struct json_writer json = {.out = out, .expand_depth = 5};
-    json_begin_object(&json, NULL);
-    json_write_string(&json, "format", "tare-record");
-    json_write_u64(&json, "format_version", 1);
-    json_write_string(&json, "design", "blocks");
-    write_provenance(&json, ledger);
+    record_begin(&json, "blocks");
+    provenance_write(&json, &ledger->provenance);
     json_begin_array(&json, "trials");
     json_begin_object(&json, NULL);
-    json_write_string(&json, "cell", "default");
-    json_write_u64(&json, "round", 1);
-    json_write_string(&json, "side", "candidate");
-    json_write_u64(&json, "order", 1);
+    record_write_place(&json, "default", 1, SIDE_CANDIDATE, 1);
     write_outcome(&json, ledger, section);
     json_end_object(&json);
     json_end_array(&json);
@@ -206,13 +183,12 @@ static void write_json(const tare_ledger *ledger, const struct stage_section *se
 static void write_text(const tare_ledger *ledger, const struct stage_section *section,
                        struct buffer *out)
 {
-    buffer_append_printable(out, program_invocation_short_name);
+    buffer_append_printable(out, self_name());
     buffer_append_char(out, '\n');
-    ledger_facts_write(&ledger->facts, out);
+    provenance_write_text(&ledger->provenance, out);
     stage_section_write_text(section, out);
 }
 
-/* The stream's own buffer is the program's allocation, so the write is not bracketed. */
 static bool write_ledger(const tare_ledger *ledger, FILE *stream, __typeof__(write_text) *render)
 {
     if (!ledger || !stream)
@@ -226,16 +202,7 @@ static bool write_ledger(const tare_ledger *ledger, FILE *stream, __typeof__(wri
         render(ledger, section ? section : &(struct stage_section){0}, &text);
     process_free(&process);
     own_allocations_end();
-    char reason[80];
-    if (text.failed)
-        done = library_fail(OUT_OF_MEMORY);
-    if (done &&
-        (fwrite(buffer_text(&text), 1, text.length, stream) != text.length || fflush(stream) != 0))
-        done = library_fail("can't write the ledger: %s", errno_text(errno, reason, sizeof reason));
-    own_allocations_begin();
-    buffer_free(&text);
-    own_allocations_end();
-    return done;
+    return done && own_text_write(&text, stream, "ledger");
 }
 
 bool tare_ledger_write_json(const tare_ledger *ledger, FILE *stream)

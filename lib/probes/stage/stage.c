@@ -261,19 +261,35 @@ bool tare_stage_set_output(tare_stage stage, uint64_t bytes)
     return set_figure(stage, STAGE_OUTPUT, bytes);
 }
 
-bool tare_stage_set_notes(tare_stage stage, const char *notes)
+static bool write_note(struct named_stage *stage, const char *note, bool adds)
 {
-    size_t length = notes ? strnlen(notes, NOTES_LIMIT + 1) : 0;
-    if (length > NOTES_LIMIT)
+    size_t kept = adds ? stage->notes.length : 0;
+    const char *gap = kept ? "; " : "";
+    if (adds && strstr(buffer_text(&stage->notes), note))
+        return true;
+    if (kept + strlen(gap) + strnlen(note, NOTES_LIMIT + 1) > NOTES_LIMIT)
         return library_fail("a stage's notes have at most %d bytes", NOTES_LIMIT);
+    buffer_append_text(adds ? &stage->notes : clear(&stage->notes), gap);
+    buffer_append_valid_utf8(&stage->notes, note, strlen(note));
+    return publish(stage);
+}
+
+static bool change_notes(tare_stage stage, const char *note, bool adds)
+{
     stages_lock();
-    bool done = check_known(stage);
-    if (done) {
-        buffer_append_valid_utf8(clear(&stage_of(stage.id)->notes), notes ? notes : "", length);
-        done = publish(stage_of(stage.id));
-    }
+    bool done = check_known(stage) && write_note(stage_of(stage.id), note ? note : "", adds);
     stages_unlock();
     return done;
+}
+
+bool tare_stage_set_notes(tare_stage stage, const char *notes)
+{
+    return change_notes(stage, notes, false);
+}
+
+bool tare_stage_add_note(tare_stage stage, const char *note)
+{
+    return change_notes(stage, note, true);
 }
 
 static bool watch(struct stage_run *run, tare_timer timer)

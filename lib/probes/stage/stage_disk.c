@@ -1,5 +1,8 @@
 /* The counting stream and the sync timer. */
+#include <stdlib.h>
+
 #include "instruments/library.h"
+#include "os/files.h"
 #include "probes/stage/stage_readings.h"
 #include "segment/segment.h"
 
@@ -7,22 +10,60 @@ static uint64_t streamed_bytes;
 static bool has_streamed;
 static uint64_t sync_timer_key; /* without libtare-heap, from the first sync timing */
 
+struct counting_stream {
+    FILE *inner;
+    tare_stream_counts *counts;
+    struct counting_stream *older;
+};
+
+static struct counting_stream *open_streams; /* under the stages' lock */
+
 static ssize_t write_through(void *cookie, const char *bytes, size_t size)
 {
-    tare_stream_counts *counts = cookie;
-    if (fwrite(bytes, 1, size, counts->inner_) != size || fflush(counts->inner_) != 0)
+    const struct counting_stream *stream = cookie;
+    if (fwrite(bytes, 1, size, stream->inner) != size || fflush(stream->inner) != 0)
         return 0;
-    counts->written_bytes += size;
+    __atomic_fetch_add(&stream->counts->written_bytes, size, __ATOMIC_RELAXED);
     __atomic_fetch_add(&streamed_bytes, size, __ATOMIC_RELAXED);
     return (ssize_t)size;
 }
 
 static ssize_t read_through(void *cookie, char *bytes, size_t size)
 {
-    tare_stream_counts *counts = cookie;
-    size_t length = fread(bytes, 1, size, counts->inner_);
-    counts->read_bytes += length;
-    return length == 0 && ferror(counts->inner_) ? -1 : (ssize_t)length;
+    const struct counting_stream *stream = cookie;
+    size_t length = stream_read_some(stream->inner, bytes, size);
+    __atomic_fetch_add(&stream->counts->read_bytes, length, __ATOMIC_RELAXED);
+    return length == 0 && ferror(stream->inner) ? -1 : (ssize_t)length;
+}
+
+static int forget_stream(void *cookie)
+{
+    stages_lock();
+    struct counting_stream **place = &open_streams;
+    while (*place != cookie)
+        place = &(*place)->older;
+    *place = (*place)->older;
+    free(cookie);
+    stages_unlock();
+    return 0;
+}
+
+/* Counts start from zero, unless an open stream is adding to them. */
+static struct counting_stream *remember_stream(FILE *inner, tare_stream_counts *counts)
+{
+    stages_lock();
+    const struct counting_stream *sharer = open_streams;
+    while (sharer && sharer->counts != counts)
+        sharer = sharer->older;
+    struct counting_stream *stream = malloc(sizeof *stream);
+    if (stream) {
+        *stream = (struct counting_stream){inner, counts, open_streams};
+        open_streams = stream;
+    }
+    if (!sharer)
+        *counts = (tare_stream_counts){0};
+    stages_unlock();
+    return stream;
 }
 
 FILE *tare_counting_stream_open(FILE *inner, const char *mode, tare_stream_counts *counts)
@@ -31,9 +72,11 @@ FILE *tare_counting_stream_open(FILE *inner, const char *mode, tare_stream_count
         library_fail("tare_counting_stream_open needs a stream, \"r\" or \"w\", and its counts");
         return NULL;
     }
-    *counts = (tare_stream_counts){.inner_ = inner};
-    FILE *stream = fopencookie(
-        counts, mode, (cookie_io_functions_t){.read = read_through, .write = write_through});
+    cookie_io_functions_t calls = {read_through, write_through, .close = forget_stream};
+    struct counting_stream *cookie = remember_stream(inner, counts);
+    FILE *stream = cookie ? fopencookie(cookie, mode, calls) : NULL;
+    if (cookie && !stream)
+        forget_stream(cookie);
     if (!stream)
         library_fail(OUT_OF_MEMORY);
     else if (*mode == 'w')

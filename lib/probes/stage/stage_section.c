@@ -3,6 +3,7 @@
 
 #include "base/name_table.h"
 #include "base/number.h"
+#include "probes/stage/stage_text.h"
 #include "probes/stage/stage_wire.h"
 
 void stage_encode(const struct stage *stage, struct buffer *out)

@@ -6,7 +6,6 @@
 #include "base/table.h"
 #include "base/utf8.h"
 #include "base/vector.h"
-#include "probes/stage/stage_wire.h"
 
 enum { FIGURE_WIDTH = 10, GAP = 2, ROOM_FOR_STAGES = 56 };
 

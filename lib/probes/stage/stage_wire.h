@@ -37,6 +37,5 @@ struct stage_section *stage_section_new(struct snapshot_process *process, size_t
 void stage_section_write_json(const void *written, const char *key, struct json_writer *json);
 bool stage_section_read_json(struct snapshot_process *process, struct json_input *input, void *node,
                              void **made);
-void stage_section_write_text(const void *written, struct buffer *out);
 
 #endif

@@ -1,6 +1,7 @@
 """Stages in the tool, on programs whose true cost is known."""
 import hashlib
 import os
+import shutil
 import sys
 import unittest
 
@@ -289,6 +290,30 @@ class Provenance(StageTest):
                          self.run_program("git", "rev-parse", "HEAD").stdout)
         self.assertEqual(record["host"]["logical_cpus"], os.cpu_count())
         self.assertEqual(record["trials"][0]["outcome"]["values"]["stage.thousand.fsyncs"], 7)
+
+    @needs_program("git")
+    def test_a_ledger_leaves_gits_index_alone(self):
+        self.run_program("sh", "-ec", "git init -q; git add corpus.txt; git -c user.name=a "
+                         "-c user.email=a@b commit -qm a; touch -d 2001-01-01 corpus.txt")
+        index = self.write("marker", "").parent / ".git/index"
+        before = index.read_bytes()
+        self.assertRegex(self.run_program(STAGED, "ledger").stdout, r"; commit \w{12}\n")
+        self.assertEqual(index.read_bytes(), before)
+
+    @unittest.skipIf(os.geteuid() != 0 or SANITIZER, "it takes root, and no sanitizer")
+    def test_a_privileged_program_does_not_run_the_git_on_its_path(self):
+        git = self.write("git", "#!/bin/sh\n: > ran\n")
+        git.chmod(0o755)
+        ran, host = git.with_name("ran"), git.with_name("host")
+        shutil.copy(KNOWN / "staged_linked", host)
+        os.chown(host, -1, 1)
+        self.run_program(host, "ledger", env={"PATH": str(git.parent)})
+        ran.unlink()
+        if os.statvfs(host).f_flag & os.ST_NOSUID:
+            self.skipTest("this file system ignores the set-group-ID bit")
+        host.chmod(0o2755)
+        self.run_program(host, "ledger", env={"PATH": str(git.parent)})
+        self.assertFalse(ran.exists())
 
     def test_writing_a_ledger_adds_only_the_streams_own_allocations(self):
         # One FILE, and a buffer each for it and for standard output.

@@ -9,7 +9,7 @@ from harness import SOURCE
 LAYERS = """
     lib/base
     lib/os
-    lib/segment
+    lib/segment lib/provenance
     lib/snapshot
     lib/instruments
     lib/probes/common
@@ -38,6 +38,14 @@ LAYERS = """
 """
 LEVELS = {folder: level for level, layer in enumerate(LAYERS.splitlines())
           for folder in layer.split()}
+
+# Headers beyond ISO C and pthreads, the kernel's files, and what reads a clock or masks a signal.
+SYSTEM = re.compile(r"""
+    <(?:sys/\w+|linux/\w+|unistd|fcntl|dirent|spawn|sched|signal|semaphore|malloc|grp|pwd|poll)\.h>
+  | "/(?:proc|sys|dev)\b
+  | \b(?:clock_gettime|gettimeofday|time|nanosleep|pthread_create|pthread_sigmask|system|popen
+        |fopen|getenv|secure_getenv|strerror_r)\(
+""", re.VERBOSE)
 
 
 def includes():
@@ -68,6 +76,15 @@ class Layers(unittest.TestCase):
             if path.with_suffix("") != header.with_suffix(""):
                 order.add(str(path.with_suffix("")), str(header.with_suffix("")))
         order.prepare()
+
+    def test_the_library_reaches_the_system_only_through_its_os_folder(self):
+        def reaches(folder):
+            return [f"{path.relative_to(SOURCE)}: {found[0]}"
+                    for path in sorted(folder.rglob("*.[ch]"))
+                    for found in SYSTEM.finditer(re.sub(r"(?s)/\*.*?\*/", "", path.read_text()))]
+        inside = reaches(SOURCE / "lib/os")
+        self.assertGreater(len(inside), 20)
+        self.assertEqual([use for use in reaches(SOURCE / "lib") if use not in inside], [])
 
 
 if __name__ == "__main__":
