@@ -1,7 +1,7 @@
 # The tare program. All but main() is an archive, so that tests and fuzzers can link it.
 # A subfolder with a CMakeLists.txt of its own is a separate program.
 pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET
-                  json-c yaml-0.1 ncursesw libmicrohttpd zlib sqlite3)
+                  json-c yaml-0.1 ncursesw libmicrohttpd zlib sqlite3 libpcre2-8 icu-uc)
 find_library(CSV_LIBRARY csv REQUIRED) # it has no pkg-config file
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

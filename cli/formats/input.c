@@ -3,7 +3,6 @@
 #include "formats/input.h"
 
 #include "formats/core/log_text.h"
-#include "formats/core/text_parts.h"
 #include "formats/table.h"
 #include "util/file.h"
 
@@ -67,21 +66,16 @@ static bool read_as(const struct format *format, const struct input *input, stru
     return true;
 }
 
-/* Parses a part of the text, after as many line breaks as lie before it, so that an error
-   has its place in the file. */
-static struct json_object *parse_part(const struct input *input, size_t start, size_t end,
-                                      bool with_place, struct error *error)
+/* Parses it after as many line breaks as lie before it, so that the error has its place. */
+static bool fail_broken_json(const struct input *input, struct span json, struct error *error)
 {
-    if (!start || !with_place)
-        return json_parse(input->text + start, end - start, input->name, error);
     struct buffer placed = {0};
-    for (size_t i = 0; i < start; i++)
-        buffer_append_char(&placed, input->text[i] == '\n' ? '\n' : ' ');
-    buffer_append(&placed, input->text + start, end - start);
-    struct json_object *document =
-        json_parse(buffer_text(&placed), placed.length, input->name, error);
+    for (const char *at = input->text; at < json.start; at++)
+        buffer_append_char(&placed, *at == '\n' ? '\n' : ' ');
+    buffer_append(&placed, json.start, json.length);
+    json_object_put(json_parse(buffer_text(&placed), placed.length, input->name, error));
     buffer_free(&placed);
-    return document;
+    return false;
 }
 
 /* Reads the one document of a JSON format that lies among other lines. */
@@ -89,15 +83,11 @@ static bool read_json_in_log(struct input *input, const struct format *wanted,
                              struct record *record, struct error *error)
 {
     const struct format *found = NULL;
-    size_t broken_start = 0;
-    size_t broken_end = 0;
-    size_t start;
-    for (size_t end = 0; log_text_find_json(input->text, end, &start, &end);) {
-        input->document = parse_part(input, start, end, false, error);
-        if (!input->document && end - start > broken_end - broken_start) {
-            broken_start = start;
-            broken_end = end;
-        }
+    struct span broken = {0};
+    for (struct span json, rest = {input->text, input->length}; log_text_take_json(&rest, &json);) {
+        input->document = json_parse(json.start, json.length, input->name, error);
+        if (!input->document && json.length > broken.length)
+            broken = json;
         const struct format *format = input->document ? detect_format(input) : NULL;
         bool ok = true;
         if (format && (!wanted || format == wanted)) {
@@ -112,10 +102,8 @@ static bool read_json_in_log(struct input *input, const struct format *wanted,
             return false;
     }
     /* A document that was cut short may have held more results. */
-    if (broken_end && (!found || broken_end == input->length)) {
-        json_object_put(parse_part(input, broken_start, broken_end, true, error));
-        return false;
-    }
+    if (broken.length && (!found || !*span_end(broken)))
+        return fail_broken_json(input, broken, error);
     return found || fail_no_results(input, error);
 }
 
@@ -183,7 +171,8 @@ static bool try_by_parts(const char *path, const struct format *format, struct r
     bool suits = readable && format && format->reads_parts;
     if (suits)
         *ok = format->read(&input, record, error) && check_whole(record, path, error);
-    text_parts_close(&parts);
+    (void)fclose(parts.file);
+    buffer_free(&parts.text);
     return suits;
 }
 

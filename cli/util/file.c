@@ -5,13 +5,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <iconv.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unicode/ucnv.h>
 #include <unistd.h>
 
 #include "base/quantity.h"
+#include "util/pattern.h"
 
 const char *file_display_name(const char *path)
 {
@@ -54,46 +55,31 @@ bool file_read(const char *path, size_t most_bytes, struct buffer *out, struct e
     return ok || fail_within(error, "%s", file_display_name(path));
 }
 
-static bool decode_utf16(struct buffer *text, struct error *error)
-{
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return fail_errno(error, "can't decode UTF-16");
-    struct buffer decoded = {0};
-    if (!buffer_reserve(&decoded, text->length * 2))
-        out_of_memory();
-    char *from = text->data;
-    char *to = decoded.data;
-    size_t left = text->length;
-    size_t room = decoded.capacity - 1;
-    bool ok = iconv(converter, &from, &left, &to, &room) != (size_t)-1;
-    iconv_close(converter);
-    size_t stopped_at = text->length - left;
-    *to = '\0';
-    decoded.length = (size_t)(to - decoded.data);
-    buffer_free(text);
-    *text = decoded;
-    return ok || fail(error, "broken UTF-16 at byte %zu", stopped_at);
-}
-
 bool text_decode(struct buffer *text, struct error *error)
 {
-    const char *start = buffer_text(text);
-    if ((text_starts_with(start, "\xff\xfe") || text_starts_with(start, "\xfe\xff")) &&
-        !decode_utf16(text, error))
-        return false;
-    size_t from = text_starts_with(buffer_text(text), "\xef\xbb\xbf") ? 3 : 0;
-    if (!from && !memchr(buffer_text(text), '\r', text->length))
-        return true;
-    size_t to = 0;
-    for (; from < text->length; from++) {
-        if (text->data[from] != '\r')
-            text->data[to++] = text->data[from];
-        else if (text->data[from + 1] != '\n')
-            text->data[to++] = '\n';
+    UErrorCode status = U_ZERO_ERROR;
+    int32_t mark = 0;
+    int32_t length = (int32_t)text->length;
+    const char *encoding = ucnv_detectUnicodeSignature(buffer_text(text), length, &mark, &status);
+    if (encoding) {
+        UConverter *converter = must_have(ucnv_open(encoding, &status));
+        /* Broken UTF-8 is mended, as it is without a mark. */
+        if (ucnv_getType(converter) != UCNV_UTF8)
+            ucnv_setToUCallBack(converter, UCNV_TO_U_CALLBACK_STOP, NULL, NULL, NULL, &status);
+        int32_t room = length < INT32_MAX / 3 ? 3 * length : INT32_MAX;
+        struct buffer decoded = {0};
+        if (!buffer_reserve(&decoded, (size_t)room))
+            out_of_memory();
+        length = ucnv_toAlgorithmic(UCNV_UTF8, converter, decoded.data, room, text->data + mark,
+                                    length - mark, &status);
+        ucnv_close(converter);
+        decoded.length = U_SUCCESS(status) ? (size_t)length : 0;
+        decoded.data[decoded.length] = '\0';
+        buffer_free(text);
+        *text = decoded;
     }
-    buffer_truncate(text, to);
-    return true;
+    pattern_replace(PATTERN("\r\n?"), text, "\n");
+    return U_SUCCESS(status) || fail(error, "broken %s; is the file cut short?", encoding);
 }
 
 bool file_read_text(const char *path, size_t most_bytes, struct buffer *out, struct error *error)

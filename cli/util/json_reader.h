@@ -38,6 +38,12 @@ static inline size_t json_item_count(struct json_object *array)
     return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
+/* NULL past the end, or for anything but an array. */
+static inline struct json_object *json_item(struct json_object *array, size_t index)
+{
+    return index < json_item_count(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
 /* Refuses anything but an object whose keys are all in the NULL-ended list. */
 bool json_check_keys(struct json_object *object, const char *const *known, struct error *error);
 #define JSON_KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})

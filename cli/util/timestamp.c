@@ -1,7 +1,7 @@
 /* The program's two clocks. */
 #include "util/timestamp.h"
 
-#include <string.h>
+#include "util/pattern.h"
 
 double monotonic_seconds(void)
 {
@@ -19,18 +19,75 @@ struct short_text timestamp_format(time_t when)
     return result;
 }
 
+#define CLOCK                                                                                      \
+    "(?:(?<H>\\d\\d?):(?<M>\\d\\d?)(?::(?<S>\\d\\d?))?|(?<H>\\d\\d|[3-9])(?<M>\\d\\d)(?<S>\\d\\d)" \
+    ")"                                                                                            \
+    "(?:[.,]\\d*)?(?:\\s*(?<p>[ap]m))?\\s*(?:UTC|GMT)?\\s*(?:Z|(?<z>[-+][\\d:]+)(?: UTC)?)?"
+
+/* Groups are named as strptime's fields are. Either of `one` and `two` may be the day. */
+#define DATE                                                                                       \
+    "(?iJ)\\A\\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\\s*)?"                                 \
+    "(?:(?<Y>\\d{4}|\\d{1,3}(?=-))(?<mark>[-/.]) *(?<m>\\d\\d?)\\k<mark> *(?<d>\\d\\d?)"           \
+    "|(?=\\d{8}T|20\\d{6}\\z)(?<Y>\\d{4})(?<m>\\d\\d)(?<d>\\d\\d)"                                 \
+    "|(?:(?<d>\\d\\d?)(?:\\. *(?<m>\\d\\d?)\\.|-(?<b>[a-z]+)-)|(?<one>\\d\\d?)/ "                  \
+    "*(?<two>\\d\\d?)/)"                                                                           \
+    " *(?:(?<Y>\\d{4})|(?<y>\\d\\d?))"                                                             \
+    "|(?:(?<one>\\d\\d?)- *(?<two>\\d\\d?)-|(?<d>\\d\\d?)\\s*(?<b>[a-z]+)"                         \
+    "|(?<b>[a-z]+)\\s*(?<d>\\d\\d?+),?(?:\\s+" CLOCK                                               \
+    ")?)\\s*(?<Y>\\d{4})(?:\\s*(?<z>Z|[-+][\\d:]+))?)"                                             \
+    "(?!\\d)[T ,_]*+(?:\\s*" CLOCK ")?\\z"
+
+/* Rewrites the date as a layout for strptime and, on a second line, its fields in that order. */
+static bool read_calendar(const char *text, enum date_order order, struct tm *parts)
+{
+#define LAYOUT "${y:+%y:%Y} ${b:+%b:%m} %d ${p:+%I %p:%H} %M %S %z\n${Y:-$y} "
+#define REST " ${H:-0} ${p:-} ${M:-0} ${S:-0} \\U${z:-Z}"
+    enum { LONGEST_DATE = 200 };
+    struct buffer plain = {0};
+    buffer_append(&plain, text, strnlen(text, LONGEST_DATE));
+    bool ok = plain.length < LONGEST_DATE &&
+              pattern_replace(PATTERN(DATE), &plain,
+                              order == DAY_FIRST ? LAYOUT "${b:-${m:-$two}} ${d:-$one}" REST
+                                                 : LAYOUT "${b:-${m:-$one}} ${d:-$two}" REST);
+    char *fields = plain.data;
+    const char *layout = ok ? strsep(&fields, "\n") : NULL;
+    const char *rest = ok ? strptime(fields, layout, parts) : NULL;
+    ok = rest && !*rest;
+    buffer_free(&plain);
+    return ok;
+}
+
+static time_t seconds_of(struct tm *parts)
+{
+    long offset = parts->tm_gmtoff;
+    return timegm(parts) - offset;
+}
+
 bool timestamp_parse(const char *text, time_t *when, struct error *error)
 {
     struct tm parts = {0};
-    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
-    if (!rest) /* as `date --rfc-3339=seconds` prints it */
-        rest = strptime(text, "%Y-%m-%d %H:%M:%S", &parts);
-    if (rest && *rest == '.')
-        rest += 1 + strspn(rest + 1, "0123456789");
-    rest = rest ? strptime(rest, "%z", &parts) : NULL;
-    if (!rest || *rest)
+    if (!pattern_find(
+            PATTERN("\\A\\s*+\\d++-\\d++-[T \\d]++:\\d++:[\\d.]++\\s*+(Z|[-+][\\d:]++)\\z"),
+            SPAN_OF(text), NULL) ||
+        !read_calendar(text, DAY_FIRST, &parts))
         return fail(error, "\"%s\" is not an RFC 3339 time, such as 2026-10-22T23:10:07Z", text);
-    long offset = parts.tm_gmtoff;
-    *when = timegm(&parts) - offset;
+    *when = seconds_of(&parts);
     return true;
+}
+
+bool date_parse(const char *text, struct date *date)
+{
+    char *end;
+    double count = strtod(text, &end);
+    count /= count >= 1e12 ? 1000 : 1;
+    /* From 2001 to 2096, a span that no duration in seconds or milliseconds reaches. */
+    bool is_epoch = !*end && count >= 1e9 && count < 4e9;
+    for (enum date_order order = DAY_FIRST; order <= MONTH_FIRST; order++) {
+        struct tm parts = {0};
+        bool found = read_calendar(text, order, &parts) && parts.tm_year >= 69;
+        int day = parts.tm_mday; /* which timegm changes if the month lacks it */
+        date->when[order] = is_epoch ? (time_t)count : seconds_of(&parts);
+        date->fits[order] = is_epoch || (found && parts.tm_mday == day);
+    }
+    return date->fits[DAY_FIRST] || date->fits[MONTH_FIRST];
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "commands/options/parameters.h"
-#include "formats/core/dates.h"
 #include "formats/core/foreign_unit.h"
 #include "formats/csv/csv_number.h"
 #include "formats/prometheus/prometheus.h"
@@ -95,13 +94,16 @@ static void read_numbers(const struct part *parts, struct error *error)
 
 static void read_date(const struct part *parts, struct error *error)
 {
-    time_t when;
+    struct date date;
     time_t again;
-    explained(timestamp_parse(parts->text, &when, error), error);
-    for (enum date_order order = DAY_FIRST; order <= MONTH_FIRST; order++)
-        if (date_parse(parts->text, order, &when))
-            REQUIRE(timestamp_parse(timestamp_format(when).text, &again, error) && again == when,
-                    timestamp_format(when).text);
+    explained(timestamp_parse(parts->text, &again, error), error);
+    date_parse(parts->text, &date);
+    for (enum date_order order = DAY_FIRST; order <= MONTH_FIRST; order++) {
+        struct short_text written = timestamp_format(date.when[order]);
+        if (date.fits[order] && written.text[4] == '-') /* a zone can lead past the year 9999 */
+            REQUIRE(timestamp_parse(written.text, &again, error) && again == date.when[order],
+                    written.text);
+    }
 }
 
 static void read_parameters(const struct part *parts, struct error *error)

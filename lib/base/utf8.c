@@ -2,6 +2,10 @@
    locale, which the library must neither depend on nor change. */
 #include "base/utf8.h"
 
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+
 size_t utf8_decode(const char *text, size_t length, uint32_t *code_point)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -41,14 +45,22 @@ bool utf8_is_valid(const char *text, size_t length)
     return valid_prefix(text, length) == length;
 }
 
-static size_t columns(uint32_t c)
+static locale_t utf8_locale;
+
+static void load_utf8_locale(void)
 {
-    if (c >= 0x300 && c <= 0x36f)
-        return 0;
-    bool wide = (c >= 0x2e80 && c <= 0xa4cf) || (c >= 0xac00 && c <= 0xd7a3) ||
-                (c >= 0xff01 && c <= 0xff60) || (c >= 0x1f300 && c <= 0x1faff) ||
-                (c >= 0x20000 && c <= 0x3fffd);
-    return wide ? 2 : 1;
+    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* The locale is this thread's alone, and only for the one call. */
+static size_t columns(uint32_t code_point)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_utf8_locale);
+    locale_t hosts = uselocale(utf8_locale);
+    int width = wcwidth((wchar_t)code_point);
+    uselocale(hosts);
+    return width < 0 ? 1 : (size_t)width;
 }
 
 size_t utf8_width(const char *text)
@@ -57,7 +69,7 @@ size_t utf8_width(const char *text)
     for (size_t at = 0, length = strlen(text); at < length;) {
         uint32_t code_point = '?';
         size_t size = utf8_decode(text + at, length - at, &code_point);
-        width += columns(code_point);
+        width += size > 1 ? columns(code_point) : 1;
         at += size ? size : 1;
     }
     return width;

@@ -12,7 +12,7 @@
 size_t utf8_decode(const char *text, size_t length, uint32_t *code_point);
 bool utf8_is_valid(const char *text, size_t length);
 
-/* Terminal columns, counting East Asian scripts and emoji as two. */
+/* Terminal columns, as libc counts them in C.UTF-8. */
 size_t utf8_width(const char *text);
 
 /* Appends `text` with each invalid byte replaced by U+FFFD. */

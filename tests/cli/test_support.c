@@ -1,10 +1,13 @@
 /* Numbers as people type and read them, text from hostile sources, and strict JSON. */
+#include <locale.h>
+
 #include "base/number.h"
 #include "base/table.h"
 #include "base/utf8.h"
 #include "support/unit.h"
 #include "util/file.h"
 #include "util/json_reader.h"
+#include "util/timestamp.h"
 #include "util/units.h"
 
 static struct error error;
@@ -134,6 +137,47 @@ TEST(utf16_and_crlf_become_plain_text)
     buffer_free(&text);
 }
 
+TEST(utf16_that_is_cut_short_is_refused)
+{
+    struct buffer text = {0};
+    buffer_append(&text, "\xfe\xff\0n\0", 5);
+    assert_false(text_decode(&text, &error));
+    assert_contains(error.message, "broken UTF-16BE");
+    buffer_free(&text);
+}
+
+TEST(dates_are_read_in_their_usual_spellings)
+{
+    static const char *const same[] = {"2024-01-13T15:04:05Z",
+                                       "2024/1/13 17:04:05.25 +02:00",
+                                       "13.01.24 15:04:05",
+                                       "13-Jan-2024 3:04:05 PM",
+                                       "Saturday, January 13, 2024, 15:04:05 GMT",
+                                       "20240113T150405z",
+                                       "Sat Jan 13 10:04:05 2024 -0500",
+                                       "13/1/2024 15:04:05",
+                                       "1705158245000"};
+    struct date date;
+    for (size_t i = 0; i < COUNT_OF(same); i++) {
+        assert_true(date_parse(same[i], &date));
+        assert_int_equal(date.when[DAY_FIRST], 1705158245);
+        assert_false(date_is_ambiguous(&date));
+    }
+    assert_true(date_parse("01/02/2024", &date) && date_is_ambiguous(&date));
+    assert_false(date_parse("2023-02-29", &date));
+    assert_false(date_parse("24-01-02", &date));
+    assert_false(date_parse("2024-01-13 15:04 CET", &date));
+    assert_false(timestamp_parse("2024-01-13T15:04:05", date.when, &error));
+}
+
+TEST(width_is_counted_in_columns_and_leaves_the_locale_alone)
+{
+    assert_int_equal(utf8_width("µs 日本"), 7);
+    assert_int_equal(utf8_width("e\u0301\u200b\u2705"), 3);
+    assert_true(uselocale(NULL) == LC_GLOBAL_LOCALE);
+    assert_int_equal(MB_CUR_MAX, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -147,6 +191,9 @@ int main(void)
         cmocka_unit_test(json_that_would_be_misread_is_refused_with_its_place),
         cmocka_unit_test(json_keeps_accents_and_the_ends_of_its_numbers),
         cmocka_unit_test(utf16_and_crlf_become_plain_text),
+        cmocka_unit_test(utf16_that_is_cut_short_is_refused),
+        cmocka_unit_test(dates_are_read_in_their_usual_spellings),
+        cmocka_unit_test(width_is_counted_in_columns_and_leaves_the_locale_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

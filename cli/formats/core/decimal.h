@@ -12,6 +12,9 @@ struct scale {
 };
 #define UNSCALED ((struct scale){0, 1})
 
+/* What decimal_length accepts, for a pattern. */
+#define DECIMAL "[-+]?+(?:(?:\\d++\\.?+\\d*+|\\.\\d++)(?:[eE][-+]?\\d++)?+|(?i:nan|inf(?:inity)?+))"
+
 /* The length of the decimal number, NaN or infinity that starts the text; else 0. */
 size_t decimal_length(const char *text);
 

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/utf8.h"
-#include "formats/core/dates.h"
 #include "util/bounds.h"
 #include "util/timestamp.h"
 #include "util/units.h"
@@ -254,13 +253,11 @@ struct host *import_host(struct import *import)
 
 void import_start_time(struct import *import, const char *date)
 {
-    time_t by_day;
-    time_t by_month;
-    bool day_first = date && date_parse(date, DAY_FIRST, &by_day);
-    bool month_first = date && date_parse(date, MONTH_FIRST, &by_month);
-    if (day_first != month_first || (day_first && by_day == by_month))
-        replace_text(&import->record->provenance.started_at,
-                     timestamp_format(day_first ? by_day : by_month).text);
+    struct date read;
+    if (date && date_parse(date, &read) && !date_is_ambiguous(&read))
+        replace_text(
+            &import->record->provenance.started_at,
+            timestamp_format(read.when[read.fits[DAY_FIRST] ? DAY_FIRST : MONTH_FIRST]).text);
     else if (date)
         import_warn(import, "\"%.60s\" is no clear date, so the start time is left out", date);
 }

@@ -2,15 +2,9 @@
 #ifndef TARE_FORMATS_CORE_LINES_H
 #define TARE_FORMATS_CORE_LINES_H
 
-#include <stdbool.h>
-#include <string.h>
 #include <strings.h>
 
-/* A part of a NUL-ended text. */
-struct span {
-    const char *start;
-    size_t length;
-};
+#include "util/pattern.h"
 
 /* The arguments for "%.*s", cut to a length that suits a message. */
 #define SPAN_SHOWN(span) (int)((span).length < 200 ? (span).length : 200), (span).start
@@ -70,6 +64,11 @@ static inline bool span_starts_with(struct span span, const char *prefix)
 static inline bool span_equals(struct span span, const char *text)
 {
     return span.length == strlen(text) && span_starts_with(span, text);
+}
+
+static inline bool span_has(struct span span, const char *text)
+{
+    return memmem(span.start, span.length, text, strlen(text)) != NULL;
 }
 
 /* Splits at the first `mark`, into what lies before and after it. */

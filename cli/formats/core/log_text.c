@@ -1,170 +1,52 @@
 /* Undoes what a terminal or a CI service adds to a program's output. */
 #include "formats/core/log_text.h"
 
-#include <ctype.h>
+#include <sys/stat.h>
 
 #include "formats/core/format.h"
 #include "util/file.h"
 
-/* What follows the ECMA-48 sequence that starts with the escape at `at`. */
-static const char *skip_escape(const char *at)
-{
-    at++;
-    if (*at == ']' || *at == '_') {
-        at += strcspn(at, "\a\x1b\n");
-        return *at == '\a' ? at + 1 : at;
-    }
-    char first_final = *at == '[' ? '@' : '0';
-    if (*at == '[')
-        at++;
-    while (*at >= ' ' && *at < first_final)
-        at++;
-    return *at >= first_final && *at <= '~' ? at + 1 : at;
-}
+/* As ECMA-48 has them: a command string, a control sequence, or any other. */
+#define ESCAPE "\\e(?:[]_][^\\a\\e\n]*+\\a?|\\[[ -?]*+[@-~]?|[ -/]*+[0-~]?)"
 
-static void remove_escapes(struct buffer *text)
-{
-    char *to = memchr(text->data, '\x1b', text->length);
-    if (!to)
-        return;
-    for (const char *from = to; from < text->data + text->length;) {
-        if (*from == '\x1b')
-            from = skip_escape(from);
-        else
-            *to++ = *from++;
-    }
-    buffer_truncate(text, (size_t)(to - text->data));
-}
-
-/* What follows `shape` at `at`, or NULL. In a shape 9 is a digit, T before one may be a space,
-   and a point is an optional fraction with an optional zone. */
-static const char *skip_shape(const char *at, const char *shape)
-{
-    for (; *shape; shape++) {
-        if (*shape == '.')
-            at += strspn(at, "0123456789.Z+-:");
-        else if (*shape == '9' ? isdigit((unsigned char)*at)
-                               : *at == *shape || (*shape == 'T' && shape[1] == '9' && *at == ' '))
-            at++;
-        else
-            return NULL;
-    }
-    return at;
-}
-
-/* Whether a time is a table's first field, which goes on with a zone or ends in padding. */
-static bool is_field(const char *rest)
-{
-    static const char *const shapes[] = {" +99", " -99", " UTC", " GMT", " AM",
-                                         " PM",  " Z,",  " ,",   " ;",   " |"};
-    for (size_t i = 0; i < COUNT_OF(shapes); i++)
-        if (skip_shape(rest, shapes[i]))
-            return true;
-    return false;
-}
-
-/* `gh run view --log` puts the job and the step, each with a tab, before the time. */
-static const char *skip_job_and_step(const char *line)
-{
-    const char *at = line;
-    for (size_t i = 0; i < 2; i++) {
-        at += strcspn(at, "\t\n");
-        if (*at++ != '\t')
-            return line;
-    }
-    at += strncmp(at, "\ufeff", strlen("\ufeff")) == 0 ? strlen("\ufeff") : 0;
-    return skip_shape(at, "9999-99-99T99:99:99.") ? at : line;
-}
-
-/* The length of the timestamp that starts a line, with the space after it; else 0. */
-static size_t timestamp_length(const char *line)
-{
-    static const char *const shapes[] = {
-        "9999-99-99T99:99:99. 99O", /* GitLab, which numbers the stream */
-        "9999-99-99T99:99:99. 99E",
-        "9999-99-99T99:99:99.",
-        "[9999-99-99T99:99:99.]",
-        "9999/99/99 99:99:99.",
-        "99:99:99.",
-        "[99:99:99.]",
-    };
-    const char *start = skip_job_and_step(line);
-    if (*start != '[' && !isdigit((unsigned char)*start))
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const char *rest = skip_shape(start, shapes[i]);
-        if (rest && *rest == ' ' && !is_field(rest))
-            return (size_t)(rest - line) + 1;
-        if (rest && start == line && (*rest == '\n' || !*rest))
-            return (size_t)(rest - line);
-    }
-    return 0;
-}
-
-static void remove_timestamps(struct buffer *text)
-{
-    char *to = text->data;
-    const char *end = text->data + text->length;
-    for (const char *line = text->data; line < end;) {
-        line += timestamp_length(line);
-        const char *line_end = memchr(line, '\n', (size_t)(end - line));
-        size_t length = (size_t)((line_end ? line_end + 1 : end) - line);
-        if (to != line)
-            memmove(to, line, length);
-        to += length;
-        line += length;
-    }
-    buffer_truncate(text, (size_t)(to - text->data));
-}
-
-static void mend_spaces(struct buffer *text)
-{
-    char *to = strstr(buffer_text(text), "\u00a0");
-    if (!to)
-        return;
-    for (const char *from = to; *from; from++) {
-        bool is_no_break = strncmp(from, "\u00a0", strlen("\u00a0")) == 0;
-        *to++ = (char)(is_no_break ? ' ' : *from);
-        from += is_no_break;
-    }
-    buffer_truncate(text, (size_t)(to - text->data));
-}
-
-static const char *skip_blanks(const char *at)
-{
-    return at + strspn(at, " \t\n");
-}
+#define CLOCK "\\d\\d:\\d\\d:\\d\\d[-+.:Z\\d]*+"
+#define ISO_TIME "\\d{4}-\\d\\d-\\d\\d[T ]" CLOCK
+/* GitLab puts the stream's number after it. */
+#define TIME                                                                                       \
+    "(?:" ISO_TIME "(?: \\d\\d[OE])?|(?:\\d{4}/\\d\\d/\\d\\d )?" CLOCK "|\\[(?:" ISO_TIME          \
+    "|" CLOCK ")])"
+/* What `gh run view --log` puts first. */
+#define JOB_AND_STEP "[^\t\n]*+\t[^\t\n]*+\t(?:\ufeff)?(?=" ISO_TIME ")"
+/* A time that is a table's first field goes on with a zone, or ends in padding. */
+#define FIELD_GOES_ON "[-+]\\d\\d|UTC|GMT|[AP]M|Z,|[,;|]"
+#define TIMESTAMP "^(?:" TIME "$|(?:" JOB_AND_STEP ")?" TIME " (?!" FIELD_GOES_ON "))"
 
 bool log_text_starts_as_json(const char *text)
 {
-    text = skip_blanks(text);
-    return *text == '{' || (*text == '[' && strchr("{[]\"", *skip_blanks(text + 1)));
+    return pattern_find(PATTERN("\\A\\s*+(?:\\{|\\[\\s*+(?:[][{\"]|\\z))"), SPAN_OF(text), NULL);
+}
+
+static bool check_no_nul(const struct buffer *text, struct error *error)
+{
+    return strlen(buffer_text(text)) == text->length ||
+           fail(error,
+                "it holds NUL bytes, so it is no text, or is UTF-16 with no byte-order mark");
 }
 
 bool log_text_prepare(struct buffer *text, struct error *error)
 {
     if (text->failed)
         out_of_memory();
-    if (!text_decode(text, error))
+    if (!text_decode(text, error) || !check_no_nul(text, error))
         return false;
-    if (strlen(buffer_text(text)) < text->length)
-        return fail(error,
-                    "it holds NUL bytes, so it is no text, or is UTF-16 with no byte-order mark");
     /* In a table that tare wrote, such things belong to the names. */
     if (!text->length || text_starts_with(text->data, CSV_OWN_COLUMNS))
         return true;
-    remove_escapes(text);
-    remove_timestamps(text);
+    pattern_replace(PATTERN(ESCAPE), text, "");
+    pattern_replace(PATTERN(TIMESTAMP), text, "");
     if (!log_text_starts_as_json(text->data))
-        mend_spaces(text);
+        pattern_replace(PATTERN("\u00a0"), text, " ");
     return true;
-}
-
-static bool opens_json(const char *at)
-{
-    if (*at == '[')
-        at = skip_blanks(at + 1);
-    return *at == '{' && *skip_blanks(at + 1) == '"';
 }
 
 /* What follows the bracket that closes the one at `at`, or the text's end. */
@@ -184,15 +66,40 @@ static const char *skip_brackets(const char *at)
     return at;
 }
 
-bool log_text_find_json(const char *text, size_t from, size_t *start, size_t *end)
+bool log_text_take_json(struct span *rest, struct span *json)
 {
-    for (const char *line = skip_blanks(text + from); *line;
-         line = skip_blanks(strchrnul(line, '\n'))) {
-        if (opens_json(line)) {
-            *start = (size_t)(line - text);
-            *end = (size_t)(strchrnul(skip_brackets(line), '\n') - text);
-            return true;
-        }
-    }
-    return false;
+    struct match match;
+    if (!pattern_find(PATTERN("^[ \t]*+((?:\\[\\s*+)?\\{\\s*+\")"), *rest, &match))
+        return false;
+    const char *start = match.groups[1].start;
+    const char *end = strchrnul(skip_brackets(start), '\n');
+    *json = (struct span){start, (size_t)(end - start)};
+    *rest = (struct span){end, (size_t)(span_end(*rest) - end)};
+    return true;
+}
+
+enum { PART_BYTES = 1 << 20 };
+
+bool text_parts_open(struct text_parts *parts, const char *path)
+{
+    struct stat status;
+    *parts = (struct text_parts){0};
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > PART_BYTES &&
+           (size_t)status.st_size <= MOST_FILE_BYTES && (parts->file = fopen(path, "re"));
+}
+
+bool text_parts_next(struct text_parts *parts, struct error *error)
+{
+    struct buffer *text = &parts->text;
+    buffer_truncate(text, 0);
+    if (!buffer_reserve(text, PART_BYTES))
+        out_of_memory();
+    text->length = fread(text->data, 1, PART_BYTES, parts->file);
+    text->data[text->length] = '\0';
+    for (int byte = 0; byte != '\n' && (byte = getc_unlocked(parts->file)) != EOF;)
+        buffer_append_char(text, (char)byte);
+    if (ferror(parts->file))
+        return fail_errno(error, "can't read it");
+    /* Checked before decoding, since UTF-16 can't be cut at a byte that looks like a line's end. */
+    return check_no_nul(text, error) && log_text_prepare(text, error);
 }

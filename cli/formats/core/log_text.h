@@ -2,7 +2,9 @@
 #ifndef TARE_FORMATS_CORE_LOG_TEXT_H
 #define TARE_FORMATS_CORE_LOG_TEXT_H
 
-#include "base/buffer.h"
+#include <stdio.h>
+
+#include "formats/core/lines.h"
 #include "util/error.h"
 
 /* Decodes the bytes in place, and removes colour codes, the timestamps before lines and
@@ -12,7 +14,20 @@ bool log_text_prepare(struct buffer *text, struct error *error);
 /* A log's "[INFO]" does not. */
 bool log_text_starts_as_json(const char *text);
 
-/* Finds a JSON document that starts and ends on lines of its own, at or after `from`. */
-bool log_text_find_json(const char *text, size_t from, size_t *start, size_t *end);
+/* Takes off `rest` all up to the end of the next JSON document that has lines of its own. */
+bool log_text_take_json(struct span *rest, struct span *json);
+
+/* A large file as runs of whole lines, so that a reader that works line by line needs memory
+   for its results and not for the text around them. The caller releases both fields. */
+struct text_parts {
+    FILE *file;
+    struct buffer text; /* the part in hand */
+};
+
+/* False unless it is a regular file of several parts, and within the limit on size. */
+bool text_parts_open(struct text_parts *parts, const char *path);
+
+/* Reads the next part, as log_text_prepare leaves it. */
+bool text_parts_next(struct text_parts *parts, struct error *error);
 
 #endif

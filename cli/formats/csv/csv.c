@@ -1,6 +1,5 @@
 /* Reads CSV with a row per sample or per revision, and a column per metric. */
 #include <math.h>
-#include <strings.h>
 
 #include "formats/core/lines.h"
 #include "formats/csv/csv_columns.h"
@@ -29,18 +28,10 @@ static const char *field_of(const struct reader *reader, enum role role)
 
 static bool read_side(const char *text, enum side *side, struct error *error)
 {
-    static const char *const names[][4] = {
-        [SIDE_REFERENCE] = {"reference", "old", "before", "baseline"},
-        [SIDE_CANDIDATE] = {"candidate", "new", "after", "contender"}};
-    for (size_t i = 0; i < SIDE_COUNT; i++) {
-        for (size_t j = 0; j < COUNT_OF(names[i]); j++) {
-            if (strcasecmp(text, names[i][j]) == 0) {
-                *side = (enum side)i;
-                return true;
-            }
-        }
-    }
-    return fail(error, "the side is \"%.60s\"; expected reference or candidate", text);
+    *side =
+        IS_WORD(text, "reference", "old", "before", "baseline") ? SIDE_REFERENCE : SIDE_CANDIDATE;
+    return *side == SIDE_REFERENCE || IS_WORD(text, "candidate", "new", "after", "contender") ||
+           fail(error, "the side is \"%.60s\"; expected reference or candidate", text);
 }
 
 /* Where no number shows the decimal mark, the delimiter may: a file has semicolons because
@@ -90,13 +81,13 @@ static bool read_value(struct reader *reader, const struct csv_column *column, c
 static bool read_time(const struct csv_column *column, const char *field, struct trial *trial,
                       struct error *error)
 {
-    time_t when;
-    if (!date_parse(field, column->date_order, &when))
+    struct date date;
+    if (!date_parse(field, &date) || !date.fits[column->date_order])
         return fail(error, "\"%.60s\" is no date; write it as 2026-10-22T23:10:07Z%s", field,
                     csv_is_number(field) ? ", or if it is a duration, give the column a unit, as "
                                            "in \"time (ms)\""
                                          : "");
-    text_pairs_set(&trial->notes, "time", timestamp_format(when).text);
+    text_pairs_set(&trial->notes, "time", timestamp_format(date.when[column->date_order]).text);
     return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include "formats/csv/csv_number.h"
 #include "formats/csv/csv_write.h"
+#include "util/pattern.h"
 #include "util/units.h"
 
 enum { MOST_NOTES = 256 };
@@ -78,10 +79,7 @@ static struct survey survey_column(const struct csv_table *table, size_t column)
 static char *fold_case(const char *heading)
 {
     char *name = copy_text(heading);
-    bool has_lower = strpbrk(name, "abcdefghijklmnopqrstuvwxyz") != NULL;
-    bool keep = strchr(name, '{') != NULL;
-    for (const char *at = name; *at && has_lower; at++)
-        keep |= at > name && isupper((unsigned char)*at) && islower((unsigned char)at[-1]);
+    bool keep = pattern_find(PATTERN("[a-z][A-Z]|\\{"), SPAN_OF(name), NULL);
     for (char *at = name; *at && !keep; at++)
         *at = (char)tolower((unsigned char)*at);
     return name;
@@ -184,11 +182,12 @@ static bool may_have_role(const struct finder *finder, size_t index, enum role r
     struct survey survey = survey_column(finder->table, index);
     if (role != ROLE_TIME)
         return role == ROLE_REVISION || survey.texts;
-    time_t when;
+    struct date date;
     const struct csv_table *table = finder->table;
-    bool has_date = table->header + 1 < table->rows.count &&
-                    date_parse(csv_field(table, &table->rows.items[table->header + 1], index),
-                               DAY_FIRST, &when);
+    bool has_date =
+        table->header + 1 < table->rows.count &&
+        date_parse(csv_field(table, &table->rows.items[table->header + 1], index), &date) &&
+        date.fits[DAY_FIRST];
     return !survey.unit && (is_own_name || survey.texts || has_date);
 }
 
@@ -218,15 +217,14 @@ static bool find_date_order(const struct finder *finder, size_t index, struct er
     const struct csv_row *unclear = NULL;
     EACH_ROW(row, finder->table)
     {
-        const char *field = csv_field(finder->table, row, index);
-        time_t by_day;
-        time_t by_month;
-        bool day_first = date_parse(field, DAY_FIRST, &by_day);
-        if (day_first != date_parse(field, MONTH_FIRST, &by_month)) {
-            finder->columns->list.items[index].date_order = day_first ? DAY_FIRST : MONTH_FIRST;
+        struct date date;
+        if (date_parse(csv_field(finder->table, row, index), &date) &&
+            date.fits[DAY_FIRST] != date.fits[MONTH_FIRST]) {
+            finder->columns->list.items[index].date_order =
+                date.fits[DAY_FIRST] ? DAY_FIRST : MONTH_FIRST;
             return true;
         }
-        if (day_first && by_day != by_month && !unclear)
+        if (date_is_ambiguous(&date) && !unclear)
             unclear = row;
     }
     return !unclear ||
@@ -256,10 +254,8 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
     bool has_meaning = metric_meaning_of(column->name).better != BETTER_UNKNOWN;
     if (survey.texts > survey.numbers && !(has_meaning && survey.numbers)) {
         column->role = ROLE_NOTE;
-        time_t when;
         if (survey.numbers ||
-            (isdigit((unsigned char)*survey.text) && !date_parse(survey.text, DAY_FIRST, &when) &&
-             !date_parse(survey.text, MONTH_FIRST, &when)))
+            (isdigit((unsigned char)*survey.text) && !date_parse(survey.text, &(struct date){0})))
             import_warn(
                 finder->import,
                 "%s:%zu: \"%.60s\" is not a number, so \"%.60s\" is kept as text and is no metric",

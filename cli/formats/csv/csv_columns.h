@@ -2,9 +2,9 @@
 #ifndef TARE_FORMATS_CSV_CSV_COLUMNS_H
 #define TARE_FORMATS_CSV_CSV_COLUMNS_H
 
-#include "formats/core/dates.h"
 #include "formats/core/import.h"
 #include "formats/csv/csv_table.h"
+#include "util/timestamp.h"
 
 enum role {
     ROLE_CELL,

@@ -16,22 +16,12 @@ bool csv_is_absent(const char *field)
            (!strpbrk(field, DIGITS) && decimal_length(field) == strlen(field));
 }
 
-/* The length of a space or an apostrophe, such as parts thousands. */
-static size_t gap_length(const char *at)
-{
-    static const char *const gaps[] = {" ", "\t", "'", "\u00a0", "\u202f", "\u2009", "\u2019"};
-    for (size_t i = 0; i < COUNT_OF(gaps); i++)
-        if (text_starts_with(at, gaps[i]))
-            return strlen(gaps[i]);
-    return 0;
-}
-
-static const char *skip_gaps(const char *at)
-{
-    while (!isdigit((unsigned char)*at) && gap_length(at))
-        at += gap_length(at);
-    return at;
-}
+/* A space or an apostrophe, such as parts thousands. */
+#define GAP "(?:[ \t']|\u00a0|\u202f|\u2009|\u2019)"
+#define NUMBER                                                                                     \
+    "\\A" GAP "*+(?:(-|\u2212)|\\+)?([\\d.,]++(" GAP                                               \
+    "\\d{3}(?!\\d)[\\d.,]*+)*+)([eE][-+]?\\d{1,4}(?!\\d))?" GAP "*+"
+enum { GROUP_MINUS = 1, GROUP_DIGITS, GROUP_GAP, GROUP_POWER };
 
 /* Whether the digits are a number with that decimal mark, and the other between thousands. */
 static bool fits(const char *at, char decimal, char grouping)
@@ -68,36 +58,26 @@ static bool parse_symbol(const char *symbol, struct csv_number *number)
 bool csv_number_parse(const char *field, struct csv_number *number)
 {
     *number = (struct csv_number){.scale = UNSCALED};
-    const char *at = skip_gaps(field);
-    char *to = number->text;
-    const char *last = number->text + sizeof number->text - sizeof "e+9999";
-    if (*at == '-' || text_starts_with(at, "\u2212"))
-        *to++ = '-';
-    at += *at == '-' || *at == '+' ? 1 : to > number->text ? strlen("\u2212") : 0;
-    const char *digits = to;
-    bool has_gaps = false;
-    while (to < last && *at) {
-        if (isdigit((unsigned char)*at) || *at == '.' || *at == ',') {
-            *to++ = *at++;
-        } else if (to > digits && gap_length(at) && strspn(at + gap_length(at), DIGITS) == 3) {
-            at += gap_length(at);
-            has_gaps = true;
-        } else {
-            break;
-        }
+    struct match match;
+    if (!pattern_find(PATTERN(NUMBER), SPAN_OF(field), &match))
+        return false;
+    struct span power = match.groups[GROUP_POWER];
+    char *digits = stpcpy(number->text, match.groups[GROUP_MINUS].length ? "-" : "");
+    char *to = digits;
+    for (const char *at = match.groups[GROUP_DIGITS].start;
+         at < span_end(match.groups[GROUP_DIGITS]); at++) {
+        if (to == number->text + sizeof number->text - sizeof "e+9999")
+            return false;
+        if (isdigit((unsigned char)*at) || *at == '.' || *at == ',')
+            *to++ = *at;
     }
     number->marks =
         (fits(digits, '.', ',') ? MARK_POINT : 0U) | (fits(digits, ',', '.') ? MARK_COMMA : 0U);
-    const char *power = *at == 'e' || *at == 'E' ? at + 1 + (at[1] == '-' || at[1] == '+') : "";
-    size_t power_digits = strspn(power, DIGITS);
     /* Beside an exponent or other groups, a lone mark can only be the decimal one. */
-    if ((power_digits || has_gaps) && csv_number_is_ambiguous(number))
+    if ((power.length || match.groups[GROUP_GAP].length) && csv_number_is_ambiguous(number))
         number->marks = strchr(digits, '.') ? MARK_POINT : MARK_COMMA;
-    if (power_digits && power_digits <= 4) {
-        memcpy(to, at, (size_t)(power - at) + power_digits);
-        at = power + power_digits;
-    }
-    return number->marks && parse_symbol(skip_gaps(at), number);
+    memcpy(to, power.start, power.length);
+    return number->marks && parse_symbol(span_end(match.groups[0]), number);
 }
 
 bool csv_is_number(const char *field)

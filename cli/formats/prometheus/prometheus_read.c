@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <math.h>
 
+#include "formats/core/lines.h"
 #include "formats/prometheus/prometheus.h"
 #include "util/file.h"
 
 #define BLANKS " \t"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:"
 
 /* Where a sample's value goes. */
 enum part { PART_NONE, PART_GAUGE, PART_COUNTER, PART_COUNT, PART_SUM, PART_BUCKET };
@@ -50,33 +50,23 @@ static enum part classify(const struct parser *parser, const char *name, size_t 
     return text_ends_with(name, "_total") ? PART_COUNTER : PART_GAUGE;
 }
 
-/* Gives the end of the quoted text that starts at `at`, past its quote; NULL if it has none. */
-static const char *skip_quoted(const char *at)
+/* Takes all up to the closing brace off `rest`. */
+static bool read_labels(struct parser *parser, struct span *rest, struct error *error)
 {
-    for (at++; *at && *at != '"'; at++)
-        at += *at == '\\' && at[1];
-    return *at ? at + 1 : NULL;
-}
-
-static const char *read_labels(struct parser *parser, const char *at, struct error *error)
-{
-    for (at += 1 + strspn(at + 1, BLANKS); *at != '}'; at += strspn(at, BLANKS)) {
-        size_t length = strspn(at, NAME_CHARACTERS);
-        const char *equals = at + length + strspn(at + length, BLANKS);
-        const char *value = *equals == '=' ? equals + 1 + strspn(equals + 1, BLANKS) : equals;
-        const char *end = length && *equals == '=' && *value == '"' ? skip_quoted(value) : NULL;
-        if (!end) {
-            error_set(error, "expected label=\"value\" or }, not \"%.40s\"", at);
-            return NULL;
-        }
+    struct match match;
+    while (
+        pattern_find(PATTERN("\\A(?:}|([\\w:]++)\\s*+=\\s*+\"((?:[^\"\\\\]++|\\\\.)*+)\"\\s*+,?)"),
+                     *rest, &match)) {
+        *rest = span_between(span_end(match.groups[0]), span_end(*rest));
+        if (!match.groups[1].length)
+            return true;
         /* An empty value is the same as no label. */
-        if (end - value > 2)
+        if (match.groups[2].length)
             *vector_push(&parser->labels) =
-                format_text("%.*s=%.*s", (int)length, at, (int)(end - value), value);
-        at = end + strspn(end, BLANKS);
-        at += *at == ',';
+                format_text("%.*s=\"%.*s\"", (int)match.groups[1].length, match.groups[1].start,
+                            (int)match.groups[2].length, match.groups[2].start);
     }
-    return at + 1;
+    return fail(error, "expected label=\"value\" or }, not \"%.40s\"", rest->start);
 }
 
 static bool read_number(const char *text, struct value *value, struct error *error)
@@ -166,16 +156,14 @@ static bool store(struct parser *parser, const char *name, struct value value, s
 
 static bool read_sample(struct parser *parser, const char *line, struct error *error)
 {
-    size_t length = strspn(line, NAME_CHARACTERS);
-    const char *at = line + length + strspn(line + length, BLANKS);
-    if (!length || (*line >= '0' && *line <= '9') || (at == line + length && *at != '{'))
+    struct match match;
+    if (!pattern_find(PATTERN("\\A(?!\\d)([\\w:]++)(?:[ \t]*+(\\{)|[ \t])"), SPAN_OF(line), &match))
         return fail(error, "expected a metric's name and value, not \"%.40s\"", line);
-    if (*at == '{')
-        at = read_labels(parser, at, error);
+    struct span rest = span_between(span_end(match.groups[0]), line + strlen(line));
     struct value value;
-    char *name = copy_bytes(line, length);
-    bool ok = at && read_number(at + strspn(at, BLANKS), &value, error) &&
-              store(parser, name, value, error);
+    char *name = copy_bytes(line, match.groups[1].length);
+    bool ok = (!match.groups[2].length || read_labels(parser, &rest, error)) &&
+              read_number(rest.start, &value, error) && store(parser, name, value, error);
     free(name);
     text_list_free(&parser->labels);
     return ok;

@@ -20,38 +20,21 @@ static bool split_test(struct span line, struct span *name, struct span *rest)
                       rest);
 }
 
-/* "NAME time: [REST". A change since the last run has the same shape, in percent. */
-static bool split_estimate(struct span line, const char *key, struct span *name, struct span *rest)
-{
-    const char *open = memrchr(line.start, '[', line.length);
-    if (!open)
-        return false;
-    struct span head = span_between(line.start, open);
-    *rest = span_between(open + 1, span_end(line));
-    if (head.length < strlen(key) || memcmp(span_end(head) - strlen(key), key, strlen(key)) != 0)
-        return false;
-    *name = span_between(head.start, span_end(head) - strlen(key));
-    return decimal_length(rest->start) && !memchr(rest->start, '%', rest->length);
-}
+/* What follows "NAME time". A change since the last run has the same shape, in percent. */
+#define ESTIMATE ":[ \t]*+\\[[ \t]*+(" DECIMAL "[^[%\n]*+)$"
 
 static bool detect_criterion(const struct input *input)
 {
-    struct lines lines = {input->text, 0};
-    for (struct span line, name, rest; lines_next(&lines, &line);)
-        if (split_estimate(line, "time:", &name, &rest) ||
-            (span_starts_with(line, "Benchmarking ") &&
-             span_split(line, ": Warming up for ", &name, &rest)))
-            return true;
-    return false;
+    return pattern_find(PATTERN("time" ESTIMATE), SPAN_OF(input->text), NULL) ||
+           pattern_find(PATTERN("^[ \t]*+Benchmarking .*?: Warming up for "), SPAN_OF(input->text),
+                        NULL);
 }
 
 static bool detect_libtest(const struct input *input)
 {
-    struct lines lines = {input->text, 0};
-    for (struct span line, name, rest; lines_next(&lines, &line);)
-        if (split_test(line, &name, &rest) && span_starts_with(rest, "bench:"))
-            return true;
-    return strstr(input->text, "\nbench: ") && strstr(input->text, "/iter (+/- ");
+    return pattern_find(PATTERN("^[ \t]*+test .*? \\.\\.\\.[ \t]*+bench:"), SPAN_OF(input->text),
+                        NULL) ||
+           (strstr(input->text, "\nbench: ") && strstr(input->text, "/iter (+/- "));
 }
 
 /* A number with libtest's commas between thousands, in the base unit. */
@@ -59,14 +42,9 @@ static bool parse_grouped(struct span word, struct scale scale, struct value *va
                           struct error *error)
 {
     struct buffer digits = {0};
-    bool ok = true;
-    for (size_t i = 0; i < word.length; i++) {
-        if (word.start[i] != ',')
-            buffer_append_char(&digits, word.start[i]);
-        else
-            ok &= strspn(word.start + i + 1, "0123456789") == 3;
-    }
-    ok = ok && digits.length && decimal_length(buffer_text(&digits)) == digits.length;
+    buffer_append(&digits, word.start, word.length);
+    pattern_replace(PATTERN(",(?=\\d{3}(?!\\d))"), &digits, "");
+    bool ok = digits.length && decimal_length(buffer_text(&digits)) == digits.length;
     if (ok)
         *value = decimal_read(digits.data, digits.length, scale);
     buffer_free(&digits);
@@ -147,10 +125,7 @@ static bool read_criterion(struct reader *reader, struct span name, struct span 
         name = reader->log.running.length ? reader->log.running : reader->previous;
     if (!name.length)
         return fail(error, "the estimate has no benchmark's name before it");
-    if (memmem(rest.start, rest.length, " \xb5s", strlen(" \xb5s")) ||
-        memmem(rest.start, rest.length, " ?s", strlen(" ?s")) ||
-        memmem(rest.start, rest.length, "\u00c2\u00b5s", strlen("\u00c2\u00b5s")) ||
-        memmem(rest.start, rest.length, "\u252c\u2561s", strlen("\u252c\u2561s")))
+    if (pattern_find(PATTERN("(?: \xb5| \\?|\u00c2\u00b5|\u252c\u2561)s"), rest, NULL))
         return fail(error, "the \u00b5 of a unit is garbled; save the output as UTF-8");
     struct value values[3];
     if (!take_estimate(reader, rest, "/iter", values, error) ||
@@ -194,6 +169,7 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
 {
     struct span name;
     struct span rest;
+    struct match match;
     struct trial *latest = reader->latest;
     reader->latest = NULL;
     if (split_test(line, &name, &rest)) {
@@ -205,23 +181,23 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
             reader->log.running = name;
     } else if (span_starts_with(line, "bench:") && reader->log.running.length) {
         return read_libtest(reader, reader->log.running, line, error);
-    } else if (split_estimate(line, "time:", &name, &rest)) {
-        return read_criterion(reader, name, rest, error);
-    } else if (latest && split_estimate(line, "thrpt:", &name, &rest)) {
+    } else if (pattern_find(PATTERN("time" ESTIMATE), line, &match)) {
+        return read_criterion(reader, span_between(line.start, match.groups[0].start),
+                              match.groups[1], error);
+    } else if (latest && pattern_find(PATTERN("thrpt" ESTIMATE), line, &match)) {
         struct value values[3];
-        if (!take_estimate(reader, rest, "", values, error))
+        if (!take_estimate(reader, match.groups[1], "", values, error))
             return false;
         trial_set(latest, values[1]);
     } else if (span_starts_with(line, "Benchmarking ")) {
         read_progress(reader, line);
     } else if (span_starts_with(line, "Running ")) {
         read_target(reader, line);
-    } else if (span_starts_with(line, "error: bench failed") ||
-               span_starts_with(line, "error: could not compile") ||
-               (span_starts_with(line, "thread 'main' ") &&
-                span_split(line, " panicked at ", &name, &rest))) {
+    } else if (pattern_find(PATTERN("^(?:error: (?:bench failed|could not compile)|thread "
+                                    "'main'(?= ).*? panicked at )"),
+                            line, NULL)) {
         return suite_log_crash(&reader->log, line, error);
-    } else if (span_split(line, "/iter (+/- ", &name, &rest)) {
+    } else if (span_has(line, "/iter (+/- ")) {
         suite_log_stray(&reader->log);
     }
     return true;

@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "formats/core/import.h"
 #include "util/file.h"
@@ -12,19 +11,11 @@
 /* "criterion", so that `target` serves too, then the three parts of a name, then "new". */
 enum { MOST_DEPTH = 5 };
 
-static bool has_samples(const char *folder)
-{
-    char *path = format_text("%s/sample.json", folder);
-    bool found = access(path, F_OK) == 0;
-    free(path);
-    return found;
-}
-
 /* The folder that was named may itself be a saved baseline; below it only "new" counts. */
 static bool find_runs(const char *folder, unsigned depth, struct text_list *runs,
                       struct error *error)
 {
-    if (has_samples(folder)) {
+    if (file_exists_in(folder, "sample.json")) {
         if (depth == 0 || text_ends_with(folder, "/new"))
             text_list_add(runs, folder);
         return true;
@@ -87,12 +78,12 @@ static bool read_samples(struct import *import, struct json_object *benchmark,
         !json_get(sample, "times", json_type_array, REQUIRED, &times, error) ||
         !import_new_cell(import, name, NULL, &cell, error))
         return false;
-    size_t count = json_object_array_length(times);
-    if (!count || count != json_object_array_length(iterations))
+    size_t count = json_item_count(times);
+    if (!count || count != json_item_count(iterations))
         return fail(error, "\"iters\" and \"times\" must be of one length, and not empty");
     for (size_t i = 0; i < count; i++) {
-        double seconds = import_scaled(json_object_array_get_idx(times, i), (struct scale){-9, 1}) /
-                         import_scaled(json_object_array_get_idx(iterations, i), UNSCALED);
+        double seconds = import_scaled(json_item(times, i), (struct scale){-9, 1}) /
+                         import_scaled(json_item(iterations, i), UNSCALED);
         if (!isfinite(seconds) || seconds < 0)
             return fail(error, "sample %zu has no time per iteration", i + 1);
         struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);

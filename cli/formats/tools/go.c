@@ -2,8 +2,8 @@
    results after them, and "Unit" lines, among any others. */
 #include <ctype.h>
 
+#include "formats/core/log_text.h"
 #include "formats/core/suite_log.h"
-#include "formats/core/text_parts.h"
 #include "formats/tools/go_write.h"
 
 enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
@@ -43,37 +43,30 @@ static bool take_count(struct span *rest)
     return true;
 }
 
+#define NAME "^[ \t]*+Benchmark(?![a-z])[^ \t\n]*+[ \t]*+"
+#define COUNT_AND_VALUE "\\d++[ \t]++" DECIMAL "[ \t]++"
+#define UNIT "(?!" DECIMAL "(?!\\S))\\S"
+
 /* A benchmark that prints parts its result from its name. Go pads with tabs, which a log
    line of numbers would not. */
-static bool is_parted_result(struct span line)
+static bool has_parted_result(struct span text)
 {
-    bool has_go_marks = memchr(line.start, '\t', line.length) ||
-                        memmem(line.start, line.length, " ns/op", strlen(" ns/op"));
-    return has_go_marks && take_count(&line) && is_number(span_take_word(&line)) && line.length &&
-           !is_number(span_take_word(&line));
+    return pattern_find(
+        PATTERN("^[ \t]*+(?=" COUNT_AND_VALUE UNIT ")(?:[^\t\n]*+\t[ \t]*+\\S|.*? ns/op)"), text,
+        NULL);
 }
 
+/* With tabs alone and no slash, a result could be a row of a table. */
 static bool detect(const struct input *input)
 {
-    struct lines lines = {input->text, 0};
-    bool named = false;
-    for (struct span line; lines_next(&lines, &line);) {
-        if (span_starts_with(line, "--- FAIL: Benchmark") || span_starts_with(line, "goarch: ") ||
-            (named && is_parted_result(line)))
-            return true;
-        if (!is_name(span_take_word(&line)))
-            continue;
-        named = true;
-        struct span rest = line;
-        if (take_count(&rest) && is_number(span_take_word(&rest)) &&
-            memchr(rest.start, '/', rest.length))
-            return true;
-        /* With tabs alone, and a text at its end, it could be a row of a table. */
-        if (memchr(line.start, ' ', line.length) && take_count(&line) &&
-            is_number(span_take_word(&line)) && line.length && !is_number(span_take_word(&line)))
-            return true;
-    }
-    return false;
+    struct span text = {input->text, input->length};
+    struct match name;
+    return pattern_find(PATTERN("^[ \t]*+(?:--- FAIL: Benchmark|goarch: [ \t]*+\\S)|" NAME
+                                "(?:" COUNT_AND_VALUE
+                                "[^/\n]*+/|(?=[^ \n]*+ [ \t]*+\\S)" COUNT_AND_VALUE UNIT ")"),
+                        text, NULL) ||
+           (pattern_find(PATTERN(NAME), text, &name) &&
+            has_parted_result(span_between(name.groups[0].start, span_end(text))));
 }
 
 static bool is_cut_short(struct span unit)
@@ -229,9 +222,7 @@ static bool read_named(struct reader *reader, struct span name, struct span rest
         return true;
     if (span_starts_with(rest, "--- "))
         return read_status(reader, rest, error);
-    struct span before;
-    struct span after;
-    if (span_split(rest, " ns/op", &before, &after) || is_count(rest))
+    if (span_has(rest, " ns/op") || is_count(rest))
         return fail(error, "the result of %.*s is cut short, or mixed with other output",
                     SPAN_SHOWN(name));
     reader->log.running = name;
@@ -242,11 +233,9 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
 {
     struct span rest = line;
     struct span first = span_take_word(&rest);
-    struct span before;
-    struct span after;
     if (is_name(first))
         return read_named(reader, first, rest, error);
-    if (reader->log.running.length && is_parted_result(line) && take_count(&line))
+    if (reader->log.running.length && has_parted_result(line) && take_count(&line))
         return read_result(reader, reader->log.running, line, error);
     if (span_equals(first, "---"))
         return read_status(reader, line, error);
@@ -264,7 +253,7 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
         read_unit(reader, rest);
     else if (first.length > 1 && islower((unsigned char)*first.start) && span_end(first)[-1] == ':')
         read_configuration(reader, first, rest);
-    else if (span_split(line, " ns/op", &before, &after))
+    else if (span_has(line, " ns/op"))
         suite_log_stray(&reader->log);
     return true;
 }
@@ -301,7 +290,7 @@ static bool read_text(const struct input *input, struct record *record, struct e
 {
     struct reader reader = {suite_log_begin(input, record, "go test"), .input = input};
     bool ok = read_lines(&reader, error);
-    while (ok && input->parts && input->parts->bytes_left)
+    while (ok && input->parts && !feof(input->parts->file))
         ok = take_next_part(&reader, error) && read_lines(&reader, error);
     if (ok && reader.said_fail && !has_failure(record))
         ok = suite_log_crash(&reader.log, (struct span){"FAIL", strlen("FAIL")}, error);

@@ -4,19 +4,12 @@
 
 extern const struct format go_format;
 
-static bool is_event(struct span line)
-{
-    return span_starts_with(line, "{\"") &&
-           memmem(line.start, line.length, "\"Action\":\"", strlen("\"Action\":\""));
-}
-
 static bool detect(const struct input *input)
 {
-    struct lines lines = {input->text, 0};
-    for (struct span line; lines_next(&lines, &line);)
-        if (is_event(line))
-            return memmem(line.start, line.length, "\"Package\":", strlen("\"Package\":")) != NULL;
-    return false;
+    struct match event;
+    return pattern_find(PATTERN("^[ \t]*+\\{(?=\").*?\"Action\":\".*+"), SPAN_OF(input->text),
+                        &event) &&
+           span_has(event.groups[0], "\"Package\":");
 }
 
 static bool gather_output(const struct input *input, struct buffer *output, struct error *error)

@@ -177,8 +177,8 @@ static bool read_document(const struct input *input, struct record *record, stru
     struct best_rows best = {0};
     read_context(&import, json_member(input->document, "context"));
     bool ok = json_get(input->document, "benchmarks", json_type_array, REQUIRED, &rows, error);
-    for (size_t i = 0; ok && i < json_object_array_length(rows); i++)
-        ok = read_row(&import, json_object_array_get_idx(rows, i), &best, error) ||
+    for (size_t i = 0; ok && i < json_item_count(rows); i++)
+        ok = read_row(&import, json_item(rows, i), &best, error) ||
              fail_within(error, "benchmarks[%zu]", i);
     for (uint32_t cell = 0; ok && cell < best.count; cell++)
         ok = best.items[cell].rank == RANK_SAMPLE ||

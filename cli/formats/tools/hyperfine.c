@@ -20,9 +20,8 @@ static bool detect(const struct input *input)
 {
     struct json_object *results = json_member(input->document, "results");
     return json_object_is_type(results, json_type_array) &&
-           (!json_object_array_length(results) ||
-            json_member(json_object_array_get_idx(results, 0), "command") ||
-            json_member(json_object_array_get_idx(results, 0), "times"));
+           (!json_item_count(results) || json_member(json_item(results, 0), "command") ||
+            json_member(json_item(results, 0), "times"));
 }
 
 /* An optional array with an item for each run. */
@@ -32,9 +31,8 @@ static bool get_per_run(struct json_object *result, const char *key, size_t runs
     *array = NULL;
     if (!json_get(result, key, json_type_array, OPTIONAL, array, error))
         return false;
-    return !*array || json_object_array_length(*array) == runs ||
-           fail(error, "\"%s\" has %zu items for %zu times", key, json_object_array_length(*array),
-                runs);
+    return !*array || json_item_count(*array) == runs ||
+           fail(error, "\"%s\" has %zu items for %zu times", key, json_item_count(*array), runs);
 }
 
 static char *describe_exit(struct json_object *code)
@@ -49,7 +47,7 @@ static char *describe_exit(struct json_object *code)
 static bool read_runs(struct import *import, struct json_object *result, struct json_object *times,
                       uint32_t cell, struct error *error)
 {
-    size_t runs = json_object_array_length(times);
+    size_t runs = json_item_count(times);
     struct json_object *codes;
     struct json_object *memory;
     if (!get_per_run(result, "exit_codes", runs, &codes, error) ||
@@ -60,9 +58,9 @@ static bool read_runs(struct import *import, struct json_object *result, struct 
         struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
         if (!trial)
             return false;
-        if (codes && (trial->failure = describe_exit(json_object_array_get_idx(codes, i))))
+        if (codes && (trial->failure = describe_exit(json_item(codes, i))))
             continue;
-        if (!import_set_json(import, trial, wall, json_object_array_get_idx(times, i), error))
+        if (!import_set_json(import, trial, wall, json_item(times, i), error))
             return fail_within(error, "times[%zu]", i);
         if (trial_get(trial, wall.metric) == 0)
             import_warn(import,
@@ -70,7 +68,7 @@ static bool read_runs(struct import *import, struct json_object *result, struct 
                         "hyperfine subtracts, so run it with -N",
                         import_text(result, "command"));
         /* It is 0 where hyperfine can't measure it. */
-        uint64_t bytes = memory ? json_object_get_uint64(json_object_array_get_idx(memory, i)) : 0;
+        uint64_t bytes = json_object_get_uint64(json_item(memory, i));
         if (bytes)
             trial_set_unsigned(trial, import_metric(import, "peak_rss_bytes", NULL), bytes);
     }
@@ -119,12 +117,11 @@ static bool read_result(struct import *import, struct json_object *result, struc
     import_qualify(&parameters, json_member(result, "parameters"));
     uint32_t cell;
     size_t first = import->record->trials.count;
-    bool ok =
-        json_get(result, "times", json_type_array, OPTIONAL, &times, error) &&
-        import_new_cell(import, command, parameters.data, &cell, error) &&
-        (times && json_object_array_length(times) ? read_runs(import, result, times, cell, error)
-                                                  : read_summary(import, result, cell, error)) &&
-        keep_notes(result, &import->record->trials.items[first], error);
+    bool ok = json_get(result, "times", json_type_array, OPTIONAL, &times, error) &&
+              import_new_cell(import, command, parameters.data, &cell, error) &&
+              (json_item_count(times) ? read_runs(import, result, times, cell, error)
+                                      : read_summary(import, result, cell, error)) &&
+              keep_notes(result, &import->record->trials.items[first], error);
     buffer_free(&parameters);
     return ok;
 }
@@ -134,8 +131,8 @@ static bool read_document(const struct input *input, struct record *record, stru
     struct import import = import_begin(record, "hyperfine");
     struct json_object *results = NULL;
     bool ok = json_get(input->document, "results", json_type_array, REQUIRED, &results, error);
-    for (size_t i = 0; ok && i < json_object_array_length(results); i++)
-        ok = read_result(&import, json_object_array_get_idx(results, i), error) ||
+    for (size_t i = 0; ok && i < json_item_count(results); i++)
+        ok = read_result(&import, json_item(results, i), error) ||
              fail_within(error, "results[%zu]", i);
     return import_end(&import, ok, NULL, error);
 }

@@ -6,18 +6,7 @@
 
 static bool detect(const struct input *input)
 {
-    return json_object_is_type(input->document, json_type_array) &&
-           json_member(json_object_array_get_idx(input->document, 0), "primaryMetric");
-}
-
-static size_t length_of(struct json_object *array)
-{
-    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
-static struct json_object *item_of(struct json_object *array, size_t index)
-{
-    return index < length_of(array) ? json_object_array_get_idx(array, index) : NULL;
+    return json_member(json_item(input->document, 0), "primaryMetric");
 }
 
 /* A list of iterations for each fork. */
@@ -35,9 +24,9 @@ static bool set_score(struct import *import, struct trial *trial, struct measure
         return import_set_json(import, trial, measure, score, error);
     double sum = 0;
     double total = 0;
-    for (size_t i = 0; i < length_of(score); i++) {
-        double count = import_scaled(item_of(item_of(score, i), 1), UNSCALED);
-        sum += count * import_scaled(item_of(item_of(score, i), 0), measure.scale);
+    for (size_t i = 0; i < json_item_count(score); i++) {
+        double count = import_scaled(json_item(json_item(score, i), 1), UNSCALED);
+        sum += count * import_scaled(json_item(json_item(score, i), 0), measure.scale);
         total += count;
     }
     trial_set_real(trial, measure.metric, sum / total);
@@ -74,7 +63,7 @@ static bool set_secondary(struct import *import, struct trial *trial, struct jso
         const char *label = import_text(metric, "scoreUnit");
         struct json_object *score = fork == SIZE_MAX
                                         ? json_member(metric, "score")
-                                        : item_of(item_of(forks_of(metric), fork), iteration);
+                                        : json_item(json_item(forks_of(metric), fork), iteration);
         if (!score)
             continue;
         if (!label)
@@ -96,8 +85,8 @@ static bool read_summary(struct import *import, struct json_object *result, stru
     struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
     if (!trial)
         return false;
-    import_summary(trial, 0, import_scaled(item_of(bounds, 0), measure.scale),
-                   import_scaled(item_of(bounds, 1), measure.scale));
+    import_summary(trial, 0, import_scaled(json_item(bounds, 0), measure.scale),
+                   import_scaled(json_item(bounds, 1), measure.scale));
     return import_set_json(import, trial, measure, json_member(primary, "score"), error) &&
            set_secondary(import, trial, json_member(result, "secondaryMetrics"), SIZE_MAX, 0,
                          error);
@@ -108,13 +97,13 @@ static bool read_samples(struct import *import, struct json_object *result, stru
 {
     struct json_object *forks = forks_of(json_member(result, "primaryMetric"));
     struct json_object *secondary = json_member(result, "secondaryMetrics");
-    for (size_t fork = 0; fork < length_of(forks); fork++) {
-        struct json_object *scores = item_of(forks, fork);
+    for (size_t fork = 0; fork < json_item_count(forks); fork++) {
+        struct json_object *scores = json_item(forks, fork);
         if (!json_object_is_type(scores, json_type_array))
             return fail(error, "\"rawData\" must hold a list for each fork");
-        for (size_t i = 0; i < length_of(scores); i++) {
+        for (size_t i = 0; i < json_item_count(scores); i++) {
             struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
-            if (!trial || !set_score(import, trial, measure, item_of(scores, i), error) ||
+            if (!trial || !set_score(import, trial, measure, json_item(scores, i), error) ||
                 !set_secondary(import, trial, secondary, fork, i, error))
                 return false;
         }
@@ -169,8 +158,8 @@ static bool read_document(const struct input *input, struct record *record, stru
 {
     struct import import = import_begin(record, "JMH");
     bool ok = true;
-    for (size_t i = 0; ok && i < length_of(input->document); i++)
-        ok = read_result(&import, item_of(input->document, i), error) ||
+    for (size_t i = 0; ok && i < json_item_count(input->document); i++)
+        ok = read_result(&import, json_item(input->document, i), error) ||
              fail_within(error, "[%zu]", i);
     return import_end(&import, ok, NULL, error);
 }

@@ -181,14 +181,14 @@ static bool read_document(const struct input *input, struct record *record, stru
     uint32_t cell;
     read_provenance(&import, input->document);
     bool ok = json_get(input->document, "stages", json_type_array, OPTIONAL, &stages, error);
-    size_t count = stages ? json_object_array_length(stages) : 0;
+    size_t count = json_item_count(stages);
     if (count > MOST_STAGES)
         ok = fail(error, "more than the limit of %d stages", MOST_STAGES);
     if (ok && count)
         ok = import_new_cell(&import, "default", NULL, &cell, error) &&
              (stage.trial = import_trial(&import, cell, SIDE_CANDIDATE, error));
     for (size_t i = 0; ok && i < count; i++) {
-        stage.object = json_object_array_get_idx(stages, i);
+        stage.object = json_item(stages, i);
         ok = read_stage(&stage, &names, error) || fail_within(error, "stages[%zu]", i);
     }
     name_table_free(&names);

@@ -6,7 +6,7 @@ static bool detect(const struct input *input)
     struct json_object *benchmarks = json_member(input->document, "benchmarks");
     return json_object_is_type(benchmarks, json_type_array) &&
            (json_member(input->document, "machine_info") ||
-            json_member(json_object_array_get_idx(benchmarks, 0), "stats"));
+            json_member(json_item(benchmarks, 0), "stats"));
 }
 
 static bool read_summary(struct import *import, struct json_object *stats, struct measure wall,
@@ -37,7 +37,7 @@ static bool read_benchmark(struct import *import, struct json_object *benchmark,
         !import_new_cell(import, name, NULL, &cell, error))
         return false;
     struct measure wall = {import_metric(import, "wall_seconds", NULL), UNSCALED};
-    size_t count = data ? json_object_array_length(data) : 0;
+    size_t count = json_item_count(data);
     size_t rounds = import_count(stats, "rounds");
     /* The first few samples are the coldest, and would misstate the benchmark. */
     if (count && count < rounds)
@@ -47,8 +47,7 @@ static bool read_benchmark(struct import *import, struct json_object *benchmark,
         return read_summary(import, stats, wall, cell, error);
     for (size_t i = 0; i < count; i++) {
         struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
-        if (!trial ||
-            !import_set_json(import, trial, wall, json_object_array_get_idx(data, i), error))
+        if (!trial || !import_set_json(import, trial, wall, json_item(data, i), error))
             return fail_within(error, "data[%zu]", i);
     }
     return true;
@@ -87,8 +86,8 @@ static bool read_document(const struct input *input, struct record *record, stru
                 json_member(input->document, "commit_info"));
     import_start_time(&import, import_text(input->document, "datetime"));
     bool ok = json_get(input->document, "benchmarks", json_type_array, REQUIRED, &list, error);
-    for (size_t i = 0; ok && i < json_object_array_length(list); i++)
-        ok = read_benchmark(&import, json_object_array_get_idx(list, i), error) ||
+    for (size_t i = 0; ok && i < json_item_count(list); i++)
+        ok = read_benchmark(&import, json_item(list, i), error) ||
              fail_within(error, "benchmarks[%zu]", i);
     return import_end(&import, ok, NULL, error);
 }

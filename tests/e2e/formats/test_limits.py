@@ -66,6 +66,11 @@ class Limits(LimitTest):
                 self.assert_past_limit("convert", content, "4096 bytes")
             self.assert_past_limit(CHECK, contract(cells=[{"id": name}]), "4096 bytes")
 
+    def test_a_line_of_a_log_has_no_limit(self):
+        self.write("input", '{"' + '"' * 12 * MIB + "\nBenchmarkA 1 5 ns/op\n")
+        [read] = self.tare_json("convert", "input")["trials"]
+        self.assertEqual(read["outcome"]["values"], {"wall_seconds": 5e-9})
+
     def test_cells(self):
         lines = [f"BenchmarkA{i} 1 1 ns/op\n" for i in range(100001)]
         self.assert_past_limit("convert", "".join(lines), "100000 cells")

@@ -38,6 +38,12 @@ class Records(TareTest):
             with self.subTest(new):
                 self.assert_refused(["judge", "-"], place, input=text.replace(old, new))
 
+    def test_names_with_accents_read_back_the_same(self):
+        given = record(steady(1, 2, 1, "café 日本"))
+        written = self.tare("convert", "-", input=json.dumps(given)).stdout
+        self.assertIn("café 日本", written)
+        self.assertEqual(self.tare_json("convert", "-", input=written)["trials"], given["trials"])
+
     def test_a_whole_number_may_have_a_point(self):
         given = record(steady(1, 2, 1), format_version=1.0)
         given["trials"][0]["round"] = 1.0

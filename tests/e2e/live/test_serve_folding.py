@@ -351,6 +351,14 @@ class TotalsFile(ServeTest):
         running.do("remove-all rows_total")
         self.assertEqual(totals(self.serve()), before)
 
+    def test_names_with_accents_read_back_the_same(self):
+        exporter = self.serve()
+        self.run_worker("add rows_total café 3", program="größe")
+        before = {name: value for name, value in exporter.scrape().items() if "café" in name}
+        self.assertEqual(list(before.values()), [3])
+        exporter.stop()
+        self.assertLessEqual(before.items(), self.serve().scrape().items())
+
     def test_the_file_is_private(self):
         self.serve(umask=0).stop()
         self.assertEqual((self.segments / "totals.jsonl").stat().st_mode & 0o777, 0o600)

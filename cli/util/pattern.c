@@ -1,0 +1,64 @@
+/* Regular expressions over bytes. */
+#include "util/pattern.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+#include <stdatomic.h>
+
+/* PCRE2's own limit on steps would stop at a line of ten million bytes. */
+static pcre2_match_context *unlimited;
+
+__attribute__((constructor)) static void lift_limit(void)
+{
+    unlimited = must_have(pcre2_match_context_create(NULL));
+    pcre2_set_match_limit(unlimited, UINT32_MAX);
+}
+
+static pcre2_code *code_of(struct pattern *pattern)
+{
+    void *code = pattern->code;
+    if (code)
+        return code;
+    pcre2_code *fresh = must_have(pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
+                                                PCRE2_MULTILINE, &(int){0}, &(size_t){0}, NULL));
+    (void)pcre2_jit_compile(fresh, PCRE2_JIT_COMPLETE);
+    if (!atomic_compare_exchange_strong(&pattern->code, &code, fresh))
+        pcre2_code_free(fresh);
+    return pattern->code;
+}
+
+bool pattern_find(struct pattern *pattern, struct span text, struct match *match)
+{
+    pcre2_match_data *data = must_have(pcre2_match_data_create(COUNT_OF(match->groups), NULL));
+    int count =
+        pcre2_match(code_of(pattern), (PCRE2_SPTR)text.start, text.length, 0, 0, data, unlimited);
+    if (count < PCRE2_ERROR_NOMATCH)
+        out_of_memory();
+    const size_t *ends = pcre2_get_ovector_pointer(data);
+    for (int i = 0; match && i < (int)COUNT_OF(match->groups); i++, ends += 2)
+        match->groups[i] = i < count && ends[0] != PCRE2_UNSET
+                               ? (struct span){text.start + ends[0], ends[1] - ends[0]}
+                               : SPAN_OF("");
+    pcre2_match_data_free(data);
+    return count >= 0;
+}
+
+bool pattern_replace(struct pattern *pattern, struct buffer *text, const char *replacement)
+{
+    if (text->failed)
+        out_of_memory();
+    if (!pattern_find(pattern, (struct span){buffer_text(text), text->length}, NULL))
+        return false;
+    struct buffer out = {0};
+    size_t room = text->length + strlen(replacement) + 1;
+    if (!buffer_reserve(&out, room) ||
+        pcre2_substitute(code_of(pattern), (PCRE2_SPTR)text->data, text->length, 0,
+                         PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_EXTENDED, NULL, unlimited,
+                         (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)out.data,
+                         &room) < 0)
+        out_of_memory();
+    out.length = room;
+    buffer_free(text);
+    *text = out;
+    return true;
+}
