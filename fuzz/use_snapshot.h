@@ -3,6 +3,7 @@
 #define TARE_FUZZ_USE_SNAPSHOT_H
 
 #include "fuzz.h"
+#include "live/snapshot_text.h"
 #include "live/source.h"
 #include "snapshot/write.h"
 

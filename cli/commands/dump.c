@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "commands/command.h"
+#include "live/snapshot_text.h"
 #include "live/source.h"
 #include "snapshot/write.h"
 #include "util/file.h"

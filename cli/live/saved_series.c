@@ -25,23 +25,15 @@ const char *saved_text(struct json_object *value)
     return strlen(text) == (size_t)json_object_get_string_len(value) ? text : NULL;
 }
 
-bool saved_u64(struct json_object *value, uint64_t *number)
+bool saved_words(struct json_object *array, uint64_t *words, size_t count)
 {
-    if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
-        return false;
-    *number = json_object_get_uint64(value);
-    return true;
-}
-
-/* False unless the value is an array of exactly `count` whole numbers. */
-static bool read_words(struct json_object *array, uint64_t *words, size_t count)
-{
-    if (!json_object_is_type(array, json_type_array) || json_object_array_length(array) != count)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        if (!saved_u64(json_object_array_get_idx(array, i), &words[i]))
+    for (size_t i = 0; i < count && i < json_item_count(array); i++) {
+        struct json_object *value = json_object_array_get_idx(array, i);
+        if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
             return false;
-    return true;
+        words[i] = json_object_get_uint64(value);
+    }
+    return json_object_is_type(array, json_type_array) && json_item_count(array) == count;
 }
 
 static bool read_labels(struct json_object *object, struct description *description,
@@ -83,7 +75,7 @@ static bool read_bounds(struct json_object *object, struct description *descript
         return true;
     metric->bound_count = json_object_array_length(bounds);
     if (metric->bound_count <= BOUND_LIMIT &&
-        !read_words(bounds, description->bounds, metric->bound_count))
+        !saved_words(bounds, description->bounds, metric->bound_count))
         return fail(error, "\"bounds\" must be whole numbers of 0 or more");
     const char *problem = bounds_problem(description->bounds, metric->bound_count);
     return problem ? fail(error, "%s", problem) : true;
@@ -183,7 +175,7 @@ static bool read_buckets(struct json_object *array, struct distribution *distrib
     distribution->buckets = count ? allocate(count, sizeof *distribution->buckets) : NULL;
     for (size_t i = 0; i < count; i++) {
         uint64_t words[3];
-        if (!read_words(json_object_array_get_idx(array, i), words, 3) || words[1] == 0 ||
+        if (!saved_words(json_object_array_get_idx(array, i), words, 3) || words[1] == 0 ||
             (i > 0 && words[0] <= distribution->buckets[i - 1].upper))
             return fail(error,
                         "buckets[%zu] must be [upper, count, sum], with a count above 0 "
@@ -249,7 +241,7 @@ bool saved_series_read(struct json_object *object, struct snapshot_process *proc
         return read_distribution(object, process, series, error);
     if (metric->type != SERIES_GAUGE_HISTOGRAM)
         return read_number(object, series, error);
-    return read_words(json_member(object, "counts"), series->counts, metric->bound_count + 1) ||
+    return saved_words(json_member(object, "counts"), series->counts, metric->bound_count + 1) ||
            fail(error, "\"counts\" must be %zu whole numbers, one more than the bounds",
                 metric->bound_count + 1);
 }

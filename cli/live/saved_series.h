@@ -12,7 +12,7 @@ bool saved_series_read(struct json_object *object, struct snapshot_process *proc
 /* The text of a JSON string; NULL for anything else, or for one that holds a NUL. */
 const char *saved_text(struct json_object *value);
 
-/* False unless the value is a whole number of 0 or more. */
-bool saved_u64(struct json_object *value, uint64_t *number);
+/* False unless the value is an array of exactly `count` whole numbers of 0 or more. */
+bool saved_words(struct json_object *array, uint64_t *words, size_t count);
 
 #endif

@@ -1,9 +1,10 @@
 /* How a probe's records become part of a snapshot. A probe is one probe_type and one
-   row in lib/probes/table.c; instruments/probe_record.h is its writing side. */
+   row in lib/probes/table.c; instruments/probe_record.h is its writing side, and
+   cli/live/sections.c shows it and reads it back. */
 #ifndef TARE_SNAPSHOT_PROBE_H
 #define TARE_SNAPSHOT_PROBE_H
 
-#include "base/json_writer.h"
+#include "snapshot/shape.h"
 #include "snapshot/snapshot.h"
 
 /* One record as a reader found it. All of it comes from a file that is not trusted:
@@ -17,21 +18,6 @@ struct probe_reading {
     size_t word_count;
     const void *value; /* what was last published, followed by a NUL; NULL if nothing was */
     size_t value_size;
-};
-
-/* Saved JSON, as the tool lends it to a probe, since the library has no parser. A node
-   is NULL where a member is missing or null, and NULL reads as 0, "" or an empty array.
-   A node of the wrong type reads the same, and the tool then refuses the file. */
-struct json_input {
-    void *(*member)(struct json_input *input, void *object, const char *key);
-    size_t (*count)(struct json_input *input, void *array);
-    void *(*item)(struct json_input *input, void *array, size_t position);
-    uint64_t (*u64)(struct json_input *input, void *node);
-    double (*number)(struct json_input *input, void *node);
-    bool (*flag)(struct json_input *input, void *node);
-    const char *(*text)(struct json_input *input, void *node); /* copy it to keep it */
-    /* Has the tool refuse the file for the member last fetched: "expected WHAT at ...". */
-    void (*refuse)(struct json_input *input, const char *what);
 };
 
 /* A section is the probe's own struct, best allocated with process_allocate. Every
@@ -49,14 +35,9 @@ struct probe_type {
     bool (*decode)(struct snapshot_process *process, const struct probe_reading *readings,
                    size_t count, void **section);
 
-    /* Writes one member of the process's object, under `key`. */
-    void (*write_json)(const void *section, const char *key, struct json_writer *json);
-    /* Reads that member back. */
-    bool (*read_json)(struct snapshot_process *process, struct json_input *input, void *node,
-                      void **section);
-
-    /* For `tare dump`: a blank line, a heading indented by 2, and what belongs under it. */
-    void (*write_text)(const void *section, struct buffer *out);
+    /* Its member of the process's JSON: by a table, or else by a call. */
+    const struct member *shape;
+    void (*write_json)(const void *section, struct json_writer *json);
 
     /* Adds `from` to `*section`, which starts as NULL, and keeps no pointer into `from`.
        Without this call a merged process has no such section. */

@@ -19,9 +19,6 @@ const struct distribution_keys *distribution_keys(enum series_type type);
 /* Loses nothing but `path` and `read_at_ns`, so it reads back to an equal snapshot. */
 void snapshot_write_json(const struct snapshot *snapshot, struct buffer *out);
 
-/* For a person. Sort each process first. */
-void snapshot_write_text(const struct snapshot *snapshot, struct buffer *out);
-
 struct exposition_options {
     bool openmetrics;             /* else the text format 0.0.4 */
     bool native_gauge_histograms; /* in OpenMetrics, its own type rather than gauges */

@@ -107,9 +107,12 @@ static void write_process(struct json_writer *json, const struct snapshot_proces
     for (size_t i = 0; i < process->series_count; i++)
         write_series(json, &process->series[i]);
     json_end_array(json);
-    for (size_t i = 0; probe_types[i]; i++)
-        if (process->sections[i] && probe_types[i]->write_json)
-            probe_types[i]->write_json(process->sections[i], probe_types[i]->name, json);
+    for (size_t i = 0; probe_types[i]; i++) {
+        if (process->sections[i] && probe_types[i]->shape)
+            member_write(json, probe_types[i]->shape, process->sections[i]);
+        else if (process->sections[i] && probe_types[i]->write_json)
+            probe_types[i]->write_json(process->sections[i], json);
+    }
     json_end_object(json);
 }
 

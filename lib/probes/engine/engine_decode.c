@@ -312,7 +312,5 @@ static bool decode_engines(struct snapshot_process *process, const struct probe_
 const struct probe_type engine_probe = {
     .name = ENGINE_PROBE_NAME,
     .decode = decode_engines,
-    .write_json = engines_write_json,
-    .read_json = engines_read_json,
-    .write_text = engines_write_text,
+    .shape = &engines_shape,
 };

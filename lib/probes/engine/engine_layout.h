@@ -49,12 +49,6 @@ void operator_set_figures(tare_operator_snapshot *op, const uint64_t *state, con
 bool engine_set_plan(struct snapshot_process *process, tare_engine_snapshot *engine,
                      const char *packed, size_t size);
 
-double mean_batch_ms(const tare_operator_snapshot *op);
-
-/* The calls of engine_probe. */
-void engines_write_json(const void *section, const char *key, struct json_writer *json);
-bool engines_read_json(struct snapshot_process *process, struct json_input *input, void *node,
-                       void **section);
-void engines_write_text(const void *section, struct buffer *out);
+extern const struct member engines_shape;
 
 #endif

@@ -26,6 +26,8 @@ extern const struct probe_type engine_probe;
 extern const char *const backend_names[BACKEND_COUNT];
 extern const char *const tier_names[TIER_COUNT];
 
+double mean_batch_ms(const tare_operator_snapshot *op);
+
 /* The listed operator that the node runs as, or NULL. */
 const tare_operator_snapshot *plan_node_operator(const tare_engine_snapshot *engine,
                                                  const tare_plan_node_snapshot *node);

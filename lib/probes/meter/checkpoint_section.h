@@ -12,6 +12,7 @@
 enum {
     HOST_PHASE_COUNT = TARE_PHASE_PUBLICATION + 1,
     CACHE_PHASE_COUNT = TARE_CACHE_ABANDONED_RECOVERY + 1,
+    ANSWER_COUNT = TARE_ANSWER_DURATION_OVERFLOW + 1,
 };
 
 /* The member that goes with the probe. */
@@ -39,6 +40,10 @@ extern const char *const host_phase_names[HOST_PHASE_COUNT];
 extern const char *const cache_phase_names[CACHE_PHASE_COUNT];
 
 /* "backend_unsupported" and the like for a last_unavailable_reason; NULL for none. */
-const char *unavailable_reason_name(uint64_t reason);
+extern const char *const unavailable_reason_names[ANSWER_COUNT];
+static inline const char *unavailable_reason_name(uint64_t reason)
+{
+    return reason < ANSWER_COUNT ? unavailable_reason_names[reason] : NULL;
+}
 
 #endif

@@ -14,6 +14,8 @@
 #define DEVICE_TIMER_PROBE_NAME "device_timers"
 #define COPY_METER_PROBE_NAME "copy_meters"
 
+extern const struct member checkpoints_shape, device_timers_shape, copy_meters_shape;
+
 struct meter;
 
 /* One static object for each of the three. */

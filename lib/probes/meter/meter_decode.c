@@ -3,26 +3,17 @@
    do submitted and indeterminate copies, so that no sum over a label can mix them. */
 #include "probes/common/derived_series.h"
 #include "probes/meter/meter.h"
-#include "probes/meter/meter_views.h"
 
 const char *const host_phase_names[HOST_PHASE_COUNT] = {"prepare_claim", "encode_submit",
                                                         "fence_recovery", "publication"};
 const char *const cache_phase_names[CACHE_PHASE_COUNT] = {
     "maintenance", "replacement_drop", "eviction_drop", "index_publication", "abandoned_recovery"};
 
-const char *unavailable_reason_name(uint64_t reason)
-{
-    switch (reason) {
-    case TARE_ANSWER_BACKEND_UNSUPPORTED:
-        return "backend_unsupported";
-    case TARE_ANSWER_BACKEND_MEASUREMENT_FAILED:
-        return "backend_measurement_failed";
-    case TARE_ANSWER_DURATION_OVERFLOW:
-        return "duration_overflow";
-    default:
-        return NULL;
-    }
-}
+const char *const unavailable_reason_names[ANSWER_COUNT] = {
+    [TARE_ANSWER_BACKEND_UNSUPPORTED] = "backend_unsupported",
+    [TARE_ANSWER_BACKEND_MEASUREMENT_FAILED] = "backend_measurement_failed",
+    [TARE_ANSWER_DURATION_OVERFLOW] = "duration_overflow",
+};
 
 struct phase_metrics {
     struct snapshot_metric calls, seconds, max_seconds;
@@ -167,21 +158,14 @@ static bool derive_copy_meter(struct snapshot_process *process, const struct met
     return derive_copies(process, &meter_metrics, &life->name, &life->figures.copies);
 }
 
-struct meter_section *meter_section_new(struct snapshot_process *process, size_t count)
-{
-    struct meter_section *section = process_allocate(process, sizeof *section);
-    if (!section || !(section->meters = process_allocate(process, count * sizeof *section->meters)))
-        return NULL;
-    return section;
-}
-
 static bool decode_meters(struct snapshot_process *process, const struct probe_reading *readings,
                           size_t count, void **made, size_t size,
                           bool (*derive)(struct snapshot_process *, const struct meter_reading *))
 {
-    struct meter_section *section = *made = meter_section_new(process, count);
-    for (const struct probe_reading *record = readings; section && record < readings + count;
-         record++) {
+    struct meter_section *section = *made = process_allocate(process, sizeof *section);
+    if (!section || !(section->meters = process_allocate(process, count * sizeof *section->meters)))
+        return false;
+    for (const struct probe_reading *record = readings; record < readings + count; record++) {
         if (record->value && record->value_size != 2 * size) {
             process->incomplete = "the record of a checkpoint recorder, device timer or copy "
                                   "meter is malformed, and is absent";
@@ -196,7 +180,7 @@ static bool decode_meters(struct snapshot_process *process, const struct probe_r
         if (!derive(process, &life))
             return false;
     }
-    return section != NULL;
+    return true;
 }
 
 static bool decode_checkpoints(struct snapshot_process *process,
@@ -222,23 +206,17 @@ static bool decode_copy_meters(struct snapshot_process *process,
 const struct probe_type checkpoint_probe = {
     .name = CHECKPOINT_PROBE_NAME,
     .decode = decode_checkpoints,
-    .write_json = checkpoints_write_json,
-    .read_json = checkpoints_read_json,
-    .write_text = checkpoints_write_text,
+    .shape = &checkpoints_shape,
 };
 
 const struct probe_type device_timer_probe = {
     .name = DEVICE_TIMER_PROBE_NAME,
     .decode = decode_device_timers,
-    .write_json = device_timers_write_json,
-    .read_json = device_timers_read_json,
-    .write_text = device_timers_write_text,
+    .shape = &device_timers_shape,
 };
 
 const struct probe_type copy_meter_probe = {
     .name = COPY_METER_PROBE_NAME,
     .decode = decode_copy_meters,
-    .write_json = copy_meters_write_json,
-    .read_json = copy_meters_read_json,
-    .write_text = copy_meters_write_text,
+    .shape = &copy_meters_shape,
 };

@@ -3,7 +3,6 @@
 
 #include "base/name_table.h"
 #include "base/number.h"
-#include "probes/stage/stage_text.h"
 #include "probes/stage/stage_wire.h"
 
 void stage_encode(const struct stage *stage, struct buffer *out)
@@ -275,8 +274,6 @@ const struct probe_type stage_probe = {
     .name = STAGE_PROBE_NAME,
     .decode = decode,
     .write_json = stage_section_write_json,
-    .read_json = stage_section_read_json,
-    .write_text = stage_section_write_text,
     .merge = merge,
     .subtract = subtract,
     .release = release,

@@ -93,9 +93,8 @@ void stage_columns_write(const struct stage_column *columns, size_t count, struc
     }
 }
 
-void stage_section_write_text(const void *written, struct buffer *out)
+void stage_section_write_text(const struct stage_section *section, struct buffer *out)
 {
-    const struct stage_section *section = written;
     struct stage_column *columns = calloc(section->count + 1, sizeof *columns);
     if (!columns) {
         out->failed = true;

@@ -17,6 +17,6 @@ struct stage_column {
    beside each other go into further tables. */
 void stage_columns_write(const struct stage_column *columns, size_t count, struct buffer *out);
 
-void stage_section_write_text(const void *written, struct buffer *out);
+void stage_section_write_text(const struct stage_section *section, struct buffer *out);
 
 #endif

@@ -34,8 +34,6 @@ bool distribution_from_buckets(struct distribution *into, const struct bucket *b
 /* A section with room for `capacity` stages. */
 struct stage_section *stage_section_new(struct snapshot_process *process, size_t capacity);
 
-void stage_section_write_json(const void *written, const char *key, struct json_writer *json);
-bool stage_section_read_json(struct snapshot_process *process, struct json_input *input, void *node,
-                             void **made);
+void stage_section_write_json(const void *written, struct json_writer *json);
 
 #endif

@@ -1,6 +1,6 @@
 /* Engine hubs for a person to read. */
-#include "probes/common/text_cells.h"
-#include "probes/engine/engine_layout.h"
+#include "live/section_text.h"
+#include "probes/engine/engine_section.h"
 
 /* Past this depth a node's indent would only push the other columns off the screen. */
 enum { DEEPEST_INDENT = 32 };

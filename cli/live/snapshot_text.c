@@ -1,12 +1,13 @@
 /* A snapshot for a person: a heading for each process, and a table for each sort of series. */
+#include "live/snapshot_text.h"
+
 #include <inttypes.h>
 
 #include "base/number.h"
 #include "base/quantity.h"
 #include "base/table.h"
 #include "base/utf8.h"
-#include "snapshot/probe.h"
-#include "snapshot/write.h"
+#include "live/sections.h"
 
 static void add_name(struct table *table, const struct snapshot_series *series, struct buffer *text)
 {
@@ -130,9 +131,7 @@ static void write_process(const struct snapshot_process *process, struct buffer 
     }
     for (const struct layout *layout = layouts; layout->types; layout++)
         write_table(process, layout, out);
-    for (size_t i = 0; probe_types[i]; i++)
-        if (process->sections[i] && probe_types[i]->write_text)
-            probe_types[i]->write_text(process->sections[i], out);
+    sections_write_text(process, out);
 }
 
 void snapshot_write_text(const struct snapshot *snapshot, struct buffer *out)

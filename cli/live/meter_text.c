@@ -1,7 +1,7 @@
 /* Checkpoint recorders, device timers and copy meters for a person to read. No table has a
    total: host phases may overlap, and device time has a table of its own. */
-#include "probes/common/text_cells.h"
-#include "probes/meter/meter_views.h"
+#include "live/section_text.h"
+#include "probes/meter/checkpoint_section.h"
 
 static void add_durations(struct table *table, const tare_durations *durations)
 {

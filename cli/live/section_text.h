@@ -1,12 +1,18 @@
-/* Headings and cells for the probes' tables in `tare dump`. */
-#ifndef TARE_PROBES_COMMON_TEXT_CELLS_H
-#define TARE_PROBES_COMMON_TEXT_CELLS_H
+/* The probes' tables in `tare dump`, and the headings and figures that they share. */
+#ifndef TARE_LIVE_SECTION_TEXT_H
+#define TARE_LIVE_SECTION_TEXT_H
 
 #include <inttypes.h>
 
 #include "base/quantity.h"
 #include "base/table.h"
 #include "base/utf8.h"
+
+/* Each starts with a blank line and a heading indented by 2. */
+void engines_write_text(const void *section, struct buffer *out);
+void checkpoints_write_text(const void *section, struct buffer *out);
+void device_timers_write_text(const void *section, struct buffer *out);
+void copy_meters_write_text(const void *section, struct buffer *out);
 
 enum { SECTION_INDENT = 4 };
 
