@@ -6,7 +6,7 @@ find_library(CSV_LIBRARY csv REQUIRED) # it has no pkg-config file
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
-file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB programs CONFIGURE_DEPENDS */CMakeLists.txt os/*/CMakeLists.txt)
 foreach(program IN LISTS programs)
   cmake_path(GET program PARENT_PATH folder)
   file(GLOB_RECURSE program_sources ${folder}/*.c)
@@ -27,4 +27,5 @@ set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 tare_strict(tare)
 add_dependencies(tare tare_heap)
 
+add_subdirectory(os/launcher)
 tare_add_subdirectories()

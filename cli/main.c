@@ -1,9 +1,9 @@
 /* Finds the subcommand, runs it, and prints its error if it has one. */
 #include <fcntl.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "commands/command.h"
+#include "os/signals.h"
 #include "util/file.h"
 
 static enum exit_code invoke(const char *name, int count, char **words, struct error *error)
@@ -37,12 +37,6 @@ static enum exit_code dispatch(int argc, char **argv, struct error *error)
     return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 
-/* A handler, unlike SIG_IGN, is not inherited by the commands that tare starts. */
-static void let_the_write_fail(int number)
-{
-    (void)number;
-}
-
 /* The next file opened would take a closed stream's number, and get what was meant for that. These
    stand-ins are open the wrong way, so that using them still fails. */
 static void fill_closed_streams(void)
@@ -55,8 +49,7 @@ static void fill_closed_streams(void)
 int main(int argc, char **argv)
 {
     fill_closed_streams();
-    (void)signal(SIGPIPE, let_the_write_fail);
-    (void)signal(SIGXFSZ, let_the_write_fail);
+    signals_let_writes_fail();
     struct error error = {""};
     enum exit_code code = dispatch(argc, argv, &error);
     if (code == EXIT_ERROR)

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "os/remove.h"
 #include "provenance/checkout.h"
 #include "util/file.h"
 

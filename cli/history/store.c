@@ -5,6 +5,7 @@
 #include "formats/krabka/krabka.h"
 #include "history/points.h"
 #include "judge/judge.h"
+#include "os/seconds.h"
 #include "record/record_json.h"
 #include "report/model/phrases.h"
 #include "util/timestamp.h"
@@ -125,7 +126,7 @@ static bool store_run(struct database *database, struct new_run *run, const char
                               "ON CONFLICT (digest) DO NOTHING RETURNING id";
     const struct record *record = run->record;
     const struct labels *labels = &run->labels;
-    time_t when = time(NULL);
+    time_t when = unix_seconds();
     if (labels->time && !timestamp_parse(labels->time, &when, error))
         return false;
     struct buffer canonical = {0};

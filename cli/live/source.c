@@ -8,7 +8,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "live/mapped_segment.h"
+#include "os/mapped_segment.h"
 #include "os/segment_folder.h"
 #include "util/file.h"
 

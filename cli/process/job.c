@@ -8,10 +8,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/quantity.h"
 #include "base/utf8.h"
-#include "process/interrupt.h"
+#include "os/interrupt.h"
+#include "os/seconds.h"
 #include "util/file.h"
-#include "util/timestamp.h"
 
 enum { CHUNK_BYTES = 65536, QUOTED_LINES = 5, QUOTED_BYTES = 1200 };
 

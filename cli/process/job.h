@@ -3,7 +3,7 @@
 #ifndef TARE_PROCESS_JOB_H
 #define TARE_PROCESS_JOB_H
 
-#include "process/launcher.h"
+#include "os/launcher.h"
 
 /* How a step of a run went. */
 enum step {

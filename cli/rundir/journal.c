@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "os/remove.h"
+#include "os/seconds.h"
 #include "process/job.h"
 #include "record/record_json.h"
 #include "util/file.h"
@@ -87,7 +89,7 @@ static bool is_in_use(int folder)
     for (int tries = 0; tries < 25; tries++) {
         if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
             return false;
-        (void)usleep(10000);
+        sleep_milliseconds(10);
     }
     return true;
 }

@@ -2,8 +2,8 @@
 #ifndef TARE_RUNDIR_JOURNAL_H
 #define TARE_RUNDIR_JOURNAL_H
 
+#include "contract/slot.h"
 #include "record/record.h"
-#include "record/slot.h"
 
 /* The record's settings that hold executables' digests start with this. */
 #define EXECUTABLE_SETTING "sha256."

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "contract/listing.h"
+#include "os/remove.h"
 #include "record/record_json.h"
 #include "rundir/journal.h"
 #include "util/file.h"

@@ -2,13 +2,13 @@
    this file holds the record, the journal and the progress while trials run. */
 #include "runner/runner.h"
 
-#include "process/interrupt.h"
+#include "os/interrupt.h"
+#include "os/remove.h"
+#include "os/seconds.h"
 #include "runner/prepare/prepare.h"
 #include "runner/prepare/suite.h"
 #include "runner/profile/profile.h"
 #include "runner/trial/trial_values.h"
-#include "util/file.h"
-#include "util/timestamp.h"
 
 struct cell_state {
     bool is_set_up[SIDE_COUNT];

@@ -3,16 +3,15 @@
 
 #include <math.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "os/seconds.h"
+#include "os/signals.h"
 #include "serve/http/listener.h"
 #include "serve/http/requests.h"
-#include "util/timestamp.h"
 
 enum {
     TICK_SECONDS = 1,
@@ -26,19 +25,6 @@ struct server {
     struct MHD_Daemon *daemon;
     int signals;
 };
-
-/* nohup's choice to ignore SIGHUP stands. */
-static int open_stop_signals(void)
-{
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGTERM);
-    sigaddset(&stops, SIGINT);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&stops, SIGHUP);
-    return sigprocmask(SIG_BLOCK, &stops, NULL) == 0 ? signalfd(-1, &stops, SFD_CLOEXEC) : -1;
-}
 
 static size_t client_limit(void)
 {
@@ -132,7 +118,7 @@ static bool serve(const struct server_settings *settings, struct collector *coll
         .requests = {.collector = collector,
                      .options = settings->pages,
                      .clients = {.limit = client_limit()}},
-        .signals = open_stop_signals(),
+        .signals = signals_open_stops(),
     };
     if (server.signals < 0)
         return fail_errno(error, "can't wait for signals");

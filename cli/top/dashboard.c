@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "util/timestamp.h"
+#include "os/seconds.h"
 
 /* The second reading comes early, so that there are rates almost at once. */
 #define FIRST_INTERVAL_SECONDS 0.25

@@ -3,10 +3,10 @@
 
 #include <math.h>
 
+#include "os/seconds.h"
 #include "top/frame.h"
 #include "top/keys.h"
 #include "top/screen/terminal.h"
-#include "util/timestamp.h"
 
 /* Unless the user sets the interval, it is the fewest whole seconds that keep the dashboard
    within this share of a core: it must not weigh on the machine that it is watching. */

@@ -49,7 +49,4 @@ bool directory_make(const char *path, struct error *error);
 /* The names in a folder, without "." and "..", in natural order. */
 bool directory_list(const char *path, struct text_list *names, struct error *error);
 
-/* Removes a folder and all below it, as far as it can, following no link. */
-void directory_remove(const char *path);
-
 #endif

@@ -1,14 +1,7 @@
-/* The program's two clocks. */
+/* The calendar in RFC 3339. */
 #include "util/timestamp.h"
 
 #include "util/pattern.h"
-
-double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 struct short_text timestamp_format(time_t when)
 {

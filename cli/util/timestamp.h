@@ -1,4 +1,4 @@
-/* The program's two clocks: elapsed time, and the calendar in RFC 3339. */
+/* The calendar in RFC 3339. */
 #ifndef TARE_UTIL_TIMESTAMP_H
 #define TARE_UTIL_TIMESTAMP_H
 
@@ -6,8 +6,6 @@
 
 #include "base/quantity.h"
 #include "util/error.h"
-
-double monotonic_seconds(void);
 
 /* "2026-10-22T23:10:07Z" */
 struct short_text timestamp_format(time_t when);

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <errno.h>
 
+#include "os/machine.h"
 #include "record/record_json.h"
 #include "util/bounds.h"
 #include "util/json_reader.h"

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/number.h"
+#include "os/companions.h"
 #include "probes/heap/heap_hooks.h"
 #include "probes/heap/heap_section.h"
-#include "process/companions.h"
 
 /* By its soname, which a package without the development files has too. */
 static char *find_library(struct error *error)

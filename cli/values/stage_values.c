@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "os/machine.h"
 #include "probes/stage/stage_section.h"
 
 /* NULL for a figure that a stage has only if the program asks for it. */

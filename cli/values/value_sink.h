@@ -27,6 +27,4 @@ void sink_add_count(const struct value_sink *sink, const char *name, uint64_t co
 void sink_add_count_unless(const struct value_sink *sink, const char *name, uint64_t count,
                            const char *absent);
 
-#define IO_UNREADABLE "/proc/PID/io can't be read"
-
 #endif

@@ -3,6 +3,7 @@
 #include <libgen.h>
 
 #include "formats/input.h"
+#include "os/remove.h"
 #include "process/job.h"
 #include "use_verdict.h"
 #include "util/file.h"

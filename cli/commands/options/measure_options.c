@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "process/interrupt.h"
+#include "os/interrupt.h"
 #include "record/record_json.h"
 #include "util/file.h"
 

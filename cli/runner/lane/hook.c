@@ -1,7 +1,7 @@
 /* The user's commands that are not measured. */
 #include "runner/lane/hook.h"
 
-#include "process/interrupt.h"
+#include "os/interrupt.h"
 
 enum { HOUR = 3600 };
 /* CI systems follow SIGTERM with SIGKILL after about ten. */

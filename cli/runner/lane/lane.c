@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "process/cpu_list.h"
+#include "os/cpu_list.h"
+#include "os/machine.h"
+#include "os/remove.h"
 #include "util/file.h"
 
 /* The system calls a port free until a trial binds it, and may offer it twice meanwhile. */
@@ -36,7 +38,7 @@ bool lane_open(struct lane *lane, const char *cpus, size_t service_count, struct
     if (!(lane->files = make_root(lane, temporary_folder())))
         return fail_errno(error, "can't make a folder in %s (set TMPDIR to use another)",
                           temporary_folder());
-    if (!(lane->memory = make_root(lane, "/dev/shm")))
+    if (!(lane->memory = make_root(lane, MEMORY_FOLDER)))
         lane->memory = lane->files;
     lane->trial_files = format_text("%s/tmp", lane->files);
     lane->segments = format_text("%s/workload", lane->memory);

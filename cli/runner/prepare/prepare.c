@@ -1,10 +1,10 @@
 /* All that comes before the first trial. */
 #include "runner/prepare/prepare.h"
 
-#include <sys/random.h>
-
+#include "os/machine.h"
+#include "os/seconds.h"
+#include "os/self.h"
 #include "process/command_line.h"
-#include "runner/prepare/host.h"
 #include "runner/prepare/sides.h"
 #include "runner/prepare/suite.h"
 #include "util/timestamp.h"
@@ -13,10 +13,22 @@
 /* Short enough to type after --seed. */
 static uint64_t random_seed(void)
 {
-    uint64_t seed;
-    if (getrandom(&seed, sizeof seed, 0) != sizeof seed)
-        seed = (uint64_t)(monotonic_seconds() * 1e9);
-    return seed & UINT32_MAX;
+    uint64_t words[2];
+    random_words(words);
+    return words[0] & UINT32_MAX;
+}
+
+static void describe_host(struct host *host, const char *scratch)
+{
+    struct machine_facts facts = self_machine();
+    *host = (struct host){.os = copy_text(facts.os),
+                          .architecture = copy_text(facts.architecture),
+                          .kernel = copy_text(facts.kernel),
+                          .cpu_model = machine_cpu_model(),
+                          .logical_cpus = facts.logical_cpus,
+                          .memory_bytes = machine_memory_bytes(),
+                          .disk_available_bytes = machine_free_disk_bytes(scratch),
+                          .clock_ticks_per_second = machine_ticks_per_second()};
 }
 
 static void begin_record(struct record *record, const struct prepared_run *run, const char *scratch)
@@ -27,8 +39,8 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
     record->seed = run->request->has_seed ? run->request->seed : random_seed();
     record_bind_contract(record, contract);
     record->provenance.tool = copy_text("tare " TARE_RELEASE);
-    record->provenance.started_at = copy_text(timestamp_format(time(NULL)).text);
-    host_describe(vector_push(&record->provenance.hosts), scratch);
+    record->provenance.started_at = copy_text(timestamp_format(unix_seconds()).text);
+    describe_host(vector_push(&record->provenance.hosts), scratch);
     stamp_record(&run->request->labels, record);
     if (contract->heap)
         text_pairs_set(&record->settings, "heap", "true");

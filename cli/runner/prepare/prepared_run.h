@@ -3,8 +3,8 @@
 #ifndef TARE_RUNNER_PREPARE_PREPARED_RUN_H
 #define TARE_RUNNER_PREPARE_PREPARED_RUN_H
 
+#include "contract/slot.h"
 #include "git/git.h"
-#include "record/slot.h"
 #include "runner/lane/hook.h"
 #include "runner/prepare/request.h"
 

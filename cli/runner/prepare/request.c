@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "contract/listing.h"
+#include "contract/slot.h"
 #include "formats/input.h"
 #include "judge/judge.h"
+#include "os/cpu_list.h"
 #include "process/command_line.h"
-#include "process/cpu_list.h"
-#include "record/slot.h"
 #include "runner/prepare/frameworks.h"
 #include "values/heap_values.h"
 

@@ -1,6 +1,7 @@
 /* Gets each side ready to run, and says what it is. */
 #include "runner/prepare/sides.h"
 
+#include "os/remove.h"
 #include "process/command_line.h"
 #include "rundir/journal.h"
 #include "util/file.h"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "os/seconds.h"
 #include "util/file.h"
-#include "util/timestamp.h"
 
 #define ERASE_LINE "\r\033[K"
 

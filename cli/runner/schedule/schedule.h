@@ -3,8 +3,8 @@
 #ifndef TARE_RUNNER_SCHEDULE_SCHEDULE_H
 #define TARE_RUNNER_SCHEDULE_SCHEDULE_H
 
+#include "contract/slot.h"
 #include "process/job.h"
-#include "record/slot.h"
 #include "runner/schedule/shard.h"
 
 /* A lane as a schedule sees it. Tests give one that runs nothing. */

@@ -1,12 +1,36 @@
 /* Turns the services' two readings into a trial's values. */
 #include <math.h>
-#include <unistd.h>
 
+#include "base/number.h"
 #include "formats/prometheus/prometheus.h"
+#include "os/machine.h"
 #include "record/resources.h"
 #include "runner/services/services.h"
 #include "values/heap_values.h"
 #include "values/instruments.h"
+
+/* What was used between the readings, and the later one's peak. */
+static void add_usage(const struct value_sink *sink, const struct service_usage *before,
+                      const struct service_usage *after)
+{
+#define USED(field) saturating_subtract(after->field, before->field)
+    uint64_t ticks = USED(user_ticks) + USED(sys_ticks);
+    double seconds = (double)USED(cpu_ns) / 1e9;
+    double sys_share = ticks ? (double)USED(sys_ticks) / (double)ticks : 0;
+    sink_add_real(sink, "cpu_seconds", seconds);
+    sink_add_real(sink, "user_seconds", seconds * (1 - sys_share));
+    sink_add_real(sink, "sys_seconds", seconds * sys_share);
+    sink_add_count(sink, "peak_rss_bytes", after->peak_rss_bytes);
+    sink_add_count(sink, "minor_faults", USED(minor_faults));
+    sink_add_count(sink, "major_faults", USED(major_faults));
+    sink_add_count(sink, "context_switches", USED(context_switches));
+    const char *absent = before->lacks_io || after->lacks_io ? IO_UNREADABLE : NULL;
+    sink_add_count_unless(sink, "read_bytes", USED(read_bytes), absent);
+    sink_add_count_unless(sink, "written_bytes", USED(written_bytes), absent);
+    sink_add_count_unless(sink, "block_in", USED(block_in), absent);
+    sink_add_count_unless(sink, "block_out", USED(block_out), absent);
+#undef USED
+}
 
 static bool add_resources(const struct value_sink *sink, const struct service *service,
                           struct error *error)
@@ -20,7 +44,7 @@ static bool add_resources(const struct value_sink *sink, const struct service *s
     }
     struct resource_use use;
     ok = ok && resources_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD],
-                                    (uint64_t)sysconf(_SC_CLK_TCK), &use, error);
+                                    machine_ticks_per_second(), &use, error);
     if (ok) {
         sink_add_real(sink, "cpu_seconds", use.cpu_seconds);
         sink_add_count(sink, "peak_rss_bytes", use.peak_rss_bytes);
@@ -66,7 +90,7 @@ static bool add_service(const struct value_sink *sink, struct service *service, 
     if (service->written->snapshot && !add_resources(sink, service, error))
         return false;
     if (service->written->start && !service->written->snapshot)
-        service_usage_add(sink, &before->usage, &after->usage);
+        add_usage(sink, &before->usage, &after->usage);
     if (!snapshot_subtract(&after->instruments, &before->instruments))
         out_of_memory();
     if (heap && service->written->start && !service->written->snapshot)

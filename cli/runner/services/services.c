@@ -7,9 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "process/interrupt.h"
+#include "os/interrupt.h"
+#include "os/seconds.h"
 #include "rundir/journal.h"
-#include "util/timestamp.h"
 
 static const double default_ready_seconds = 30;
 /* How long a launcher may take to tell of a death that there are signs of. */

@@ -2,9 +2,9 @@
 #ifndef TARE_RUNNER_SERVICES_SERVICES_H
 #define TARE_RUNNER_SERVICES_SERVICES_H
 
+#include "os/service_usage.h"
 #include "runner/lane/hook.h"
 #include "runner/lane/lane.h"
-#include "runner/services/service_usage.h"
 #include "values/instruments.h"
 
 enum moment { BEFORE_WORKLOAD, AFTER_WORKLOAD, MOMENT_COUNT };

@@ -2,8 +2,8 @@
 #include "runner/trial/pipeline.h"
 
 #include <math.h>
-#include <time.h>
 
+#include "os/clocks.h"
 #include "probes/stage/stage_section.h"
 #include "process/command_line.h"
 #include "util/json_reader.h"
@@ -76,9 +76,7 @@ static void add_earlier(struct launch_reply *sum, const struct launch_reply *ear
 
 static void note_end(struct pipeline_step *step, const struct job_run *run)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    step->ended_unix_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    step->ended_unix_ns = unix_ns();
     step->reply = run->reply;
     struct error ignored;
     struct json_object *result = workload_result(&run->output, &ignored);

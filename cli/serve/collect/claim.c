@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/seconds.h"
 #include "os/segment_folder.h"
 #include "util/file.h"
 
@@ -103,7 +104,7 @@ static bool is_abandoned(int folder, const char *name)
     struct stat status;
     if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
         return false;
-    if (status.st_size == 0 && time(NULL) - status.st_mtime <= EMPTY_GRACE_SECONDS)
+    if (status.st_size == 0 && unix_seconds() - status.st_mtime <= EMPTY_GRACE_SECONDS)
         return false;
     int file = openat(folder, name, O_RDONLY | OPEN_FLAGS);
     if (file < 0)

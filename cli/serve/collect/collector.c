@@ -8,11 +8,11 @@
 #include <unistd.h>
 
 #include "live/source.h"
+#include "os/seconds.h"
 #include "serve/collect/accounts_file.h"
 #include "serve/collect/removals.h"
 #include "serve/collect/series_sets.h"
 #include "serve/collect/usage.h"
-#include "util/timestamp.h"
 
 enum {
     /* Work that no scrape asked for rests this many times as long as it took. */

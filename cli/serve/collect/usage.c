@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "live/process_usage.h"
+#include "os/process_usage.h"
 #include "serve/collect/series_sets.h"
 #include "util/text.h"
 

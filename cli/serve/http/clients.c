@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "util/timestamp.h"
+#include "os/seconds.h"
 
 /* libmicrohttpd sees the end of the stream, and closes the connection in its own time. */
 static void drop(struct client *client)

@@ -1,10 +1,10 @@
 /* Writes the programs' metrics, then the exporter's own. */
 #include "serve/http/pages.h"
 
+#include "os/seconds.h"
 #include "serve/collect/rollup.h"
 #include "serve/collect/series_sets.h"
 #include "snapshot/write.h"
-#include "util/timestamp.h"
 
 /* A page goes on after its first part, so only the last part may end it. */
 static size_t write_part(const struct snapshot *part, const struct exposition_options *options,

@@ -4,9 +4,9 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
+#include "os/seconds.h"
 #include "serve/http/negotiate.h"
 #include "serve/http/responses.h"
-#include "util/timestamp.h"
 
 enum {
     /* Dropped clients count against libmicrohttpd's own limit until it has closed them. */

@@ -2,7 +2,7 @@
 #ifndef TARE_TOP_READINGS_CATALOG_H
 #define TARE_TOP_READINGS_CATALOG_H
 
-#include "live/process_usage.h"
+#include "os/process_usage.h"
 #include "util/text.h"
 
 struct catalog_entry {

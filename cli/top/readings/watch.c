@@ -5,7 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "live/mapped_segment.h"
+#include "os/mapped_segment.h"
 #include "util/text.h"
 
 double series_amount(const struct snapshot_series *series)

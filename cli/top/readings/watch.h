@@ -2,7 +2,7 @@
 #ifndef TARE_TOP_READINGS_WATCH_H
 #define TARE_TOP_READINGS_WATCH_H
 
-#include "live/process_usage.h"
+#include "os/process_usage.h"
 #include "top/readings/heat.h"
 #include "util/error.h"
 

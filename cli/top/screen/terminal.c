@@ -11,6 +11,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "os/signals.h"
 #include "util/file.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
@@ -35,36 +36,13 @@ static void restore(void)
     }
 }
 
-static void restore_and_die(int number)
-{
-    restore();
-    (void)signal(number, SIG_DFL);
-    (void)raise(number);
-}
-
-static void catch_if_fatal(int number)
-{
-    struct sigaction action;
-    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
-        return;
-    action = (struct sigaction){.sa_handler = restore_and_die};
-    sigfillset(&action.sa_mask);
-    sigaction(number, &action, NULL);
-}
-
 bool terminal_prepare(bool input_is_data, struct error *error)
 {
-    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGTRAP,  SIGABRT, SIGBUS,
-                                SIGFPE,  SIGUSR1, SIGSEGV, SIGUSR2, SIGALRM,  SIGTERM, SIGXCPU,
-                                SIGPROF, SIGIO,   SIGPWR,  SIGSYS,  SIGVTALRM};
     if (isatty(STDOUT_FILENO))
         terminal.input = input_is_data ? fopen("/dev/tty", "re") : stdin;
     if (!terminal.input || !isatty(fileno(terminal.input)))
         return fail(error, "top needs a terminal; for a pipe, a file or a script, use tare dump");
-    for (size_t i = 0; i < COUNT_OF(fatal); i++)
-        catch_if_fatal(fatal[i]);
-    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-        catch_if_fatal(number);
+    signals_call_before_death(restore);
     return true;
 }
 
@@ -173,11 +151,8 @@ static uint32_t after_escape(void)
 /* ncurses would do this in its signal handler, where it calls what is not safe there. */
 static void suspend(void)
 {
-    struct sigaction own;
     endwin();
-    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &own);
-    kill(0, SIGTSTP);
-    sigaction(SIGTSTP, &own, NULL);
+    signals_suspend();
     doupdate();
 }
 

@@ -18,7 +18,7 @@ LAYERS = """
     lib/probes/ledger lib/probes
     preload cli/util
     cli/os
-    cli/record cli/live cli/launcher
+    cli/record cli/live cli/os/launcher
     cli/rules cli/process
     cli/contract
     cli/judge cli/git cli/formats/core
@@ -45,6 +45,15 @@ SYSTEM = re.compile(r"""
   | "/(?:proc|sys|dev)\b
   | \b(?:clock_gettime|gettimeofday|time|nanosleep|pthread_create|pthread_sigmask|system|popen
         |fopen|getenv|secure_getenv|strerror_r)\(
+""", re.VERBOSE)
+# The program may use files and sockets anywhere, but not /proc and its kin, clocks, shared memory
+# or the control of processes.
+BEYOND_FILES = re.compile(r"""
+    <(?:linux/\w+|sys/(?:mman|prctl|ptrace|syscall))\.h>
+  | "/(?:proc|sys|dev/shm)\b
+  | \b(?:clock_\w+|gettimeofday|time|u?sleep|nanosleep|sysconf|uname|getrusage|shm_open|v?fork
+        |exec[lv]p?e?|posix_spawnp?|popen|system|wait(?:pid|id|4)?|kill|raise|signal(?:fd)?
+        |sigaction|sigprocmask|pthread_sigmask|sched_\w+)\(
 """, re.VERBOSE)
 
 
@@ -77,14 +86,20 @@ class Layers(unittest.TestCase):
                 order.add(str(path.with_suffix("")), str(header.with_suffix("")))
         order.prepare()
 
-    def test_the_library_reaches_the_system_only_through_its_os_folder(self):
+    def assert_one_seam(self, root, pattern):
         def reaches(folder):
             return [f"{path.relative_to(SOURCE)}: {found[0]}"
                     for path in sorted(folder.rglob("*.[ch]"))
-                    for found in SYSTEM.finditer(re.sub(r"(?s)/\*.*?\*/", "", path.read_text()))]
-        inside = reaches(SOURCE / "lib/os")
+                    for found in pattern.finditer(re.sub(r"(?s)/\*.*?\*/", "", path.read_text()))]
+        inside = reaches(SOURCE / root / "os")
         self.assertGreater(len(inside), 20)
-        self.assertEqual([use for use in reaches(SOURCE / "lib") if use not in inside], [])
+        self.assertEqual([use for use in reaches(SOURCE / root) if use not in inside], [])
+
+    def test_the_library_reaches_the_system_only_through_its_os_folder(self):
+        self.assert_one_seam("lib", SYSTEM)
+
+    def test_the_program_reaches_the_system_only_through_its_os_folder(self):
+        self.assert_one_seam("cli", BEYOND_FILES)
 
 
 if __name__ == "__main__":

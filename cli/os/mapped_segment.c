@@ -1,6 +1,6 @@
 /* A file that shrinks under a mapping raises SIGBUS on the next load. The handler jumps
    out of the reading, which is built to be abandoned. */
-#include "live/mapped_segment.h"
+#include "os/mapped_segment.h"
 
 #include <inttypes.h>
 #include <pthread.h>

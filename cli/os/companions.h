@@ -1,7 +1,7 @@
 /* Finds the files that come with tare, from where its own executable lies: beside it in a
    build tree, or in the libexec and lib folders of an installed prefix. */
-#ifndef TARE_PROCESS_COMPANIONS_H
-#define TARE_PROCESS_COMPANIONS_H
+#ifndef TARE_OS_COMPANIONS_H
+#define TARE_OS_COMPANIONS_H
 
 #include "util/error.h"
 

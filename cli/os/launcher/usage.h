@@ -1,10 +1,10 @@
 /* Adds up what the launcher's descendants used, as they are reaped. */
-#ifndef TARE_LAUNCHER_USAGE_H
-#define TARE_LAUNCHER_USAGE_H
+#ifndef TARE_OS_LAUNCHER_USAGE_H
+#define TARE_OS_LAUNCHER_USAGE_H
 
 #include <sys/types.h>
 
-#include "launcher/protocol.h"
+#include "os/launch_protocol.h"
 
 struct hardware_counter {
     int descriptor; /* minus the errno where it could not be opened */

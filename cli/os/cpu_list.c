@@ -1,5 +1,5 @@
 /* A list of CPUs as taskset takes it. */
-#include "process/cpu_list.h"
+#include "os/cpu_list.h"
 
 #include "util/text.h"
 #include "util/units.h"

@@ -1,9 +1,8 @@
-/* The facts about this machine that go into a record. */
-#include "runner/prepare/host.h"
+/* Facts about this machine. */
+#include "os/machine.h"
 
 #include <stdio.h>
 #include <sys/statvfs.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "util/text.h"
@@ -27,7 +26,7 @@ static char *cpu_fact(const char *key)
 }
 
 /* arm64 has no model name, only the numbers of the maker and the part. */
-static char *cpu_model(void)
+char *machine_cpu_model(void)
 {
     char *model = cpu_fact("model name");
     if (model)
@@ -47,19 +46,18 @@ static uint64_t configured(int name)
     return value > 0 ? (uint64_t)value : 0;
 }
 
-void host_describe(struct host *host, const char *folder)
+uint64_t machine_memory_bytes(void)
 {
-    struct utsname system;
-    if (uname(&system) == 0) {
-        host->os = copy_text(text_equals(system.sysname, "Linux") ? "linux" : system.sysname);
-        host->architecture = copy_text(system.machine);
-        host->kernel = copy_text(system.release);
-    }
-    host->cpu_model = cpu_model();
-    host->logical_cpus = configured(_SC_NPROCESSORS_ONLN);
-    host->memory_bytes = configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE);
-    host->clock_ticks_per_second = configured(_SC_CLK_TCK);
+    return configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE);
+}
+
+uint64_t machine_free_disk_bytes(const char *folder)
+{
     struct statvfs disk;
-    if (statvfs(folder, &disk) == 0)
-        host->disk_available_bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+    return statvfs(folder, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : 0;
+}
+
+uint64_t machine_ticks_per_second(void)
+{
+    return configured(_SC_CLK_TCK);
 }

@@ -1,6 +1,6 @@
 /* What the kernel says a snapshot's process is using now, from /proc. */
-#ifndef TARE_LIVE_PROCESS_USAGE_H
-#define TARE_LIVE_PROCESS_USAGE_H
+#ifndef TARE_OS_PROCESS_USAGE_H
+#define TARE_OS_PROCESS_USAGE_H
 
 #include "snapshot/snapshot.h"
 

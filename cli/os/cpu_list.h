@@ -1,6 +1,6 @@
 /* A list of CPUs as taskset takes it: `2`, `0,2` or `4-7`. */
-#ifndef TARE_PROCESS_CPU_LIST_H
-#define TARE_PROCESS_CPU_LIST_H
+#ifndef TARE_OS_CPU_LIST_H
+#define TARE_OS_CPU_LIST_H
 
 #include <sched.h>
 

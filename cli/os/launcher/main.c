@@ -3,7 +3,6 @@
    When tare goes, even by SIGKILL, it ends them all and removes the folders in its
    arguments. */
 #include <errno.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -15,8 +14,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "launcher/usage.h"
+#include "os/launcher/usage.h"
 #include "os/process_tree.h"
+#include "os/remove.h"
 
 enum {
     TARE_SOCKET = STDIN_FILENO,
@@ -257,13 +257,6 @@ static bool serve_request(struct launcher *launcher)
                            sizeof launcher->reply;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type, (void)place;
-    (void)remove(path);
-    return 0;
-}
-
 int main(int argc, char **argv)
 {
     int type;
@@ -290,6 +283,6 @@ int main(int argc, char **argv)
         continue;
     end_all(&launcher);
     for (int i = 2; i < argc; i++)
-        (void)nftw(argv[i], remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        directory_remove(argv[i]);
     return 0;
 }

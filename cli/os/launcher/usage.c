@@ -1,5 +1,5 @@
 /* Adds up what the launcher's descendants used, as they are reaped. */
-#include "launcher/usage.h"
+#include "os/launcher/usage.h"
 
 #include <errno.h>
 #include <fcntl.h>

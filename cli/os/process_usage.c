@@ -1,6 +1,6 @@
 /* Reads /proc/PID through one descriptor, so that every figure is of one process even if
    its PID is reused meanwhile. */
-#include "live/process_usage.h"
+#include "os/process_usage.h"
 
 #include <dirent.h>
 #include <fcntl.h>

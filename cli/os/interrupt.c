@@ -1,5 +1,5 @@
 /* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. */
-#include "process/interrupt.h"
+#include "os/interrupt.h"
 
 #include <errno.h>
 #include <math.h>
@@ -8,8 +8,8 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "os/seconds.h"
 #include "util/memory.h"
-#include "util/timestamp.h"
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static atomic_int caught;

@@ -1,7 +1,7 @@
 /* What tare and its launcher say to each other, over the stream socket that is the
    launcher's standard input. Each request gets one reply, in order. */
-#ifndef TARE_LAUNCHER_PROTOCOL_H
-#define TARE_LAUNCHER_PROTOCOL_H
+#ifndef TARE_OS_LAUNCH_PROTOCOL_H
+#define TARE_OS_LAUNCH_PROTOCOL_H
 
 #include <stdbool.h>
 #include <stdint.h>

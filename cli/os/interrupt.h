@@ -1,7 +1,7 @@
 /* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. Every thread
    sees it. */
-#ifndef TARE_PROCESS_INTERRUPT_H
-#define TARE_PROCESS_INTERRUPT_H
+#ifndef TARE_OS_INTERRUPT_H
+#define TARE_OS_INTERRUPT_H
 
 #include <poll.h>
 #include <stdbool.h>

@@ -1,5 +1,5 @@
 /* Finds the files that come with tare. */
-#include "process/companions.h"
+#include "os/companions.h"
 
 #include <libgen.h>
 

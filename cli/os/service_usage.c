@@ -1,12 +1,11 @@
 /* What a running service's processes have used so far. A process that ends passes its totals
    to whoever reaps it, so the sums over the tree and the launcher's reaped never fall. */
-#include "runner/services/service_usage.h"
+#include "os/service_usage.h"
 
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/number.h"
 #include "util/file.h"
 
 static uint64_t tick_ns(void)
@@ -126,28 +125,6 @@ const char *service_usage_restarted(const struct service_usage *before,
                 return old->name;
     }
     return NULL;
-}
-
-void service_usage_add(const struct value_sink *sink, const struct service_usage *before,
-                       const struct service_usage *after)
-{
-#define USED(field) saturating_subtract(after->field, before->field)
-    uint64_t ticks = USED(user_ticks) + USED(sys_ticks);
-    double seconds = (double)USED(cpu_ns) / 1e9;
-    double sys_share = ticks ? (double)USED(sys_ticks) / (double)ticks : 0;
-    sink_add_real(sink, "cpu_seconds", seconds);
-    sink_add_real(sink, "user_seconds", seconds * (1 - sys_share));
-    sink_add_real(sink, "sys_seconds", seconds * sys_share);
-    sink_add_count(sink, "peak_rss_bytes", after->peak_rss_bytes);
-    sink_add_count(sink, "minor_faults", USED(minor_faults));
-    sink_add_count(sink, "major_faults", USED(major_faults));
-    sink_add_count(sink, "context_switches", USED(context_switches));
-    const char *absent = before->lacks_io || after->lacks_io ? IO_UNREADABLE : NULL;
-    sink_add_count_unless(sink, "read_bytes", USED(read_bytes), absent);
-    sink_add_count_unless(sink, "written_bytes", USED(written_bytes), absent);
-    sink_add_count_unless(sink, "block_in", USED(block_in), absent);
-    sink_add_count_unless(sink, "block_out", USED(block_out), absent);
-#undef USED
 }
 
 void service_usage_write_pod(const struct service_usage *usage, const char *name,

@@ -1,9 +1,9 @@
 /* What a running service's processes have used so far, read from outside them. */
-#ifndef TARE_RUNNER_SERVICES_SERVICE_USAGE_H
-#define TARE_RUNNER_SERVICES_SERVICE_USAGE_H
+#ifndef TARE_OS_SERVICE_USAGE_H
+#define TARE_OS_SERVICE_USAGE_H
 
+#include "base/buffer.h"
 #include "os/process_tree.h"
-#include "values/value_sink.h"
 
 struct service_usage {
     struct process_tree processes;
@@ -27,10 +27,6 @@ bool service_usage_lost_process(const struct service_usage *before);
 /* The name of a program that was replaced by a new process between the readings, or NULL. */
 const char *service_usage_restarted(const struct service_usage *before,
                                     const struct service_usage *after);
-
-/* Adds what was used between the readings, and the later one's peak. */
-void service_usage_add(const struct value_sink *sink, const struct service_usage *before,
-                       const struct service_usage *after);
 
 /* Appends the reading as one pod of a resource snapshot. */
 void service_usage_write_pod(const struct service_usage *usage, const char *name,

@@ -1,6 +1,6 @@
 /* A trial's place in a run, and how far a run has got. */
-#ifndef TARE_RECORD_SLOT_H
-#define TARE_RECORD_SLOT_H
+#ifndef TARE_CONTRACT_SLOT_H
+#define TARE_CONTRACT_SLOT_H
 
 #include "contract/contract.h"
 

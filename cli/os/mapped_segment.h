@@ -1,6 +1,6 @@
 /* Reads another process's segment through a mapping, under a SIGBUS guard. */
-#ifndef TARE_LIVE_MAPPED_SEGMENT_H
-#define TARE_LIVE_MAPPED_SEGMENT_H
+#ifndef TARE_OS_MAPPED_SEGMENT_H
+#define TARE_OS_MAPPED_SEGMENT_H
 
 #include "snapshot/reader.h"
 #include "util/error.h"

@@ -1,5 +1,5 @@
 /* tare's end of a launcher. */
-#include "process/launcher.h"
+#include "os/launcher.h"
 
 #include <errno.h>
 #include <spawn.h>
@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "process/companions.h"
+#include "os/companions.h"
 #include "util/file.h"
 
 /* In a group of its own, it survives whatever is sent to tare's, and can clean up. */

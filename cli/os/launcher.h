@@ -1,11 +1,11 @@
 /* tare's end of a launcher: a small process that starts commands, one at a time, and
    answers for every process that they leave. */
-#ifndef TARE_PROCESS_LAUNCHER_H
-#define TARE_PROCESS_LAUNCHER_H
+#ifndef TARE_OS_LAUNCHER_H
+#define TARE_OS_LAUNCHER_H
 
 #include <sched.h>
 
-#include "launcher/protocol.h"
+#include "os/launch_protocol.h"
 #include "util/text.h"
 
 /* Set the first two and leave the rest zero; the process starts with the first job. */
