@@ -227,6 +227,14 @@ class Resume(RunningTest):
         self.assertEqual(len(self.lines("runs")), 6 + 16)
         self.assertEqual([trial["order"] for trial in record["trials"]], list(range(1, 21)))
 
+    def test_listed_cells_keep_their_names(self):
+        listed = contract({"cells_from": "printf 'alpha\\nbeta\\n'",
+                           "run": f'echo "$TARE_CELL" >> runs; {report(cost=1)}'}, rounds=10)
+        self.gate(listed)
+        shutil.rmtree(self.dir / "out/trials/round-10")
+        self.gate(listed, "--resume")
+        self.assertEqual(self.lines("runs")[40:], ["alpha", "alpha", "beta", "beta"])
+
     def test_an_interrupt_leaves_a_record_and_a_directory_that_resumes(self):
         tare = self.stall_in_trial(5)
         self.assert_refused(["gate", "gate.json", "--out", "out", "--resume"], "still running")
