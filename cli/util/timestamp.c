@@ -81,6 +81,10 @@ bool date_parse(const char *text, struct date *date)
         int day = parts.tm_mday; /* which timegm changes if the month lacks it */
         date->when[order] = is_epoch ? (time_t)count : seconds_of(&parts);
         date->fits[order] = is_epoch || (found && parts.tm_mday == day);
+        if (date_starts_with_year(text)) {
+            *date = (struct date){{*date->fits, *date->fits}, {*date->when, *date->when}};
+            break;
+        }
     }
     return date->fits[DAY_FIRST] || date->fits[MONTH_FIRST];
 }

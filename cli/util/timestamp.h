@@ -2,6 +2,7 @@
 #ifndef TARE_UTIL_TIMESTAMP_H
 #define TARE_UTIL_TIMESTAMP_H
 
+#include <string.h>
 #include <time.h>
 
 #include "base/quantity.h"
@@ -23,6 +24,12 @@ struct date {
 /* A date as tools and spreadsheets write it, with an optional time and zone, or seconds or
    milliseconds since 1970. A time with no zone is taken as UTC. Gives whether an order fits. */
 bool date_parse(const char *text, struct date *date);
+
+/* Then the order makes no difference. */
+static inline bool date_starts_with_year(const char *text)
+{
+    return strspn(text, "0123456789") >= 4;
+}
 
 static inline bool date_is_ambiguous(const struct date *date)
 {

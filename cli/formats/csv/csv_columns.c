@@ -217,9 +217,11 @@ static bool find_date_order(const struct finder *finder, size_t index, struct er
     const struct csv_row *unclear = NULL;
     EACH_ROW(row, finder->table)
     {
+        const char *field = csv_field(finder->table, row, index);
         struct date date;
-        if (date_parse(csv_field(finder->table, row, index), &date) &&
-            date.fits[DAY_FIRST] != date.fits[MONTH_FIRST]) {
+        if (date_starts_with_year(field) || !date_parse(field, &date))
+            continue;
+        if (date.fits[DAY_FIRST] != date.fits[MONTH_FIRST]) {
             finder->columns->list.items[index].date_order =
                 date.fits[DAY_FIRST] ? DAY_FIRST : MONTH_FIRST;
             return true;
