@@ -12,23 +12,34 @@ struct short_text timestamp_format(time_t when)
     return result;
 }
 
-#define CLOCK                                                                                      \
-    "(?:(?<H>\\d\\d?):(?<M>\\d\\d?)(?::(?<S>\\d\\d?))?|(?<H>\\d\\d|[3-9])(?<M>\\d\\d)(?<S>\\d\\d)" \
-    ")"                                                                                            \
-    "(?:[.,]\\d*)?(?:\\s*(?<p>[ap]m))?\\s*(?:UTC|GMT)?\\s*(?:Z|(?<z>[-+][\\d:]+)(?: UTC)?)?"
-
 /* Groups are named as strptime's fields are. Either of `one` and `two` may be the day. */
+#define FIELD(name) "(?<" #name ">\\d\\d?+)"
+#define YEAR "(?<Y>\\d{4})"
+#define MONTH_NAME "(?<b>[a-z]+)"
+#define WEEKDAY "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\\s*"
+#define OFFSET "(?<z>[-+][\\d:]+)"
+
+#define COLON_TIME FIELD(H) ":" FIELD(M) "(?::" FIELD(S) ")?"
+#define COMPACT_TIME "(?<H>\\d\\d|[3-9])(?<M>\\d\\d)(?<S>\\d\\d)"
+#define ZONE "\\s*(?:UTC|GMT)?\\s*(?:Z|" OFFSET "(?: UTC)?)?"
+#define CLOCK "(?:" COLON_TIME "|" COMPACT_TIME ")(?:[.,]\\d*)?(?:\\s*(?<p>[ap]m))?" ZONE
+
+#define YEAR_FIRST "(?<Y>\\d{4}|\\d{1,3}(?=-))(?<mark>[-/.]) *" FIELD(m) "\\k<mark> *" FIELD(d)
+#define COMPACT "(?=\\d{8}T|20\\d{6}\\z)" YEAR "(?<m>\\d\\d)" FIELD(d)
+/* "13.1.", "13-Jan-" or "1/13/", after which two digits are enough. */
+#define BEFORE_ANY_YEAR                                                                            \
+    FIELD(d) "(?:\\. *" FIELD(m) "\\.|-" MONTH_NAME "-)|" FIELD(one) "/ *" FIELD(two) "/"
+/* "13-1-", "13 Jan", "Jan 13," or ctime's "Jan 13 15:04:05". */
+#define BEFORE_FULL_YEAR                                                                           \
+    FIELD(one)                                                                                     \
+    "- *" FIELD(two) "-|" FIELD(d) "\\s*" MONTH_NAME "|" MONTH_NAME                                \
+                                   "\\s*" FIELD(d) ",?(?:\\s+" CLOCK ")?"
+#define YEAR_LAST                                                                                  \
+    "(?:" BEFORE_ANY_YEAR ") *(?:" YEAR "|" FIELD(y) ")|(?:" BEFORE_FULL_YEAR ")\\s*" YEAR         \
+                                                     "(?:\\s*(?:Z|" OFFSET "))?"
 #define DATE                                                                                       \
-    "(?iJ)\\A\\s*(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\\s*)?"                                 \
-    "(?:(?<Y>\\d{4}|\\d{1,3}(?=-))(?<mark>[-/.]) *(?<m>\\d\\d?)\\k<mark> *(?<d>\\d\\d?)"           \
-    "|(?=\\d{8}T|20\\d{6}\\z)(?<Y>\\d{4})(?<m>\\d\\d)(?<d>\\d\\d)"                                 \
-    "|(?:(?<d>\\d\\d?)(?:\\. *(?<m>\\d\\d?)\\.|-(?<b>[a-z]+)-)|(?<one>\\d\\d?)/ "                  \
-    "*(?<two>\\d\\d?)/)"                                                                           \
-    " *(?:(?<Y>\\d{4})|(?<y>\\d\\d?))"                                                             \
-    "|(?:(?<one>\\d\\d?)- *(?<two>\\d\\d?)-|(?<d>\\d\\d?)\\s*(?<b>[a-z]+)"                         \
-    "|(?<b>[a-z]+)\\s*(?<d>\\d\\d?+),?(?:\\s+" CLOCK                                               \
-    ")?)\\s*(?<Y>\\d{4})(?:\\s*(?<z>Z|[-+][\\d:]+))?)"                                             \
-    "(?!\\d)[T ,_]*+(?:\\s*" CLOCK ")?\\z"
+    "(?iJ)\\A\\s*(?:" WEEKDAY ")?(?:" YEAR_FIRST "|" COMPACT "|" YEAR_LAST                         \
+    ")(?!\\d)[T ,_]*+(?:\\s*" CLOCK ")?\\z"
 
 /* Rewrites the date as a layout for strptime and, on a second line, its fields in that order. */
 static bool read_calendar(const char *text, enum date_order order, struct tm *parts)

@@ -116,7 +116,7 @@ class Installed(TareTest):
         [package] = self.root.glob("packages/tare_*.deb")
         depends = self.run_program("dpkg-deb", "--field", package, "Depends").stdout
         for library in ("libc6", "libjson-c", "libyaml", "libncursesw", "libmicrohttpd",
-                        "zlib1g", "libsqlite3"):
+                        "zlib1g", "libsqlite3", "libpcre2", "libicu"):
             self.assertIn(library, depends)
         self.assertNotIn("-dev", depends)
         self.run_program("dpkg-deb", "--extract", package, "root")
