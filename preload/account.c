@@ -205,7 +205,7 @@ static void resume_in_parent(void)
 {
     thread.forking = false;
     move_waiting_counts();
-    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
+    restore_signals(&mask_before_fork);
 }
 
 /* The child holds its parent's blocks, but did not allocate them. It makes its segment now,
@@ -218,7 +218,7 @@ static void resume_in_child(void)
     heap.recent_peak = heap.peak = heap.in_use;
     thread.forking = false;
     join_segment();
-    pthread_sigmask(SIG_SETMASK, &mask_before_fork, NULL);
+    restore_signals(&mask_before_fork);
 }
 
 void account_open(void)

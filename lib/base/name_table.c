@@ -14,8 +14,8 @@ uint64_t hash_bytes(const void *bytes, size_t length, uint64_t seed)
 }
 
 /* The slot that holds the name, or the empty one where it belongs. */
-static uint32_t *probe(const struct name_table *table, const char *name, size_t length,
-                       uint64_t hash)
+static uint32_t *find_slot(const struct name_table *table, const char *name, size_t length,
+                           uint64_t hash)
 {
     for (uint64_t at = hash;; at++) {
         uint32_t *slot = &table->slots[at & (table->slot_count - 1)];
@@ -31,7 +31,7 @@ size_t name_table_find(const struct name_table *table, const char *name, size_t 
 {
     if (!table->slot_count)
         return NAME_NOT_FOUND;
-    uint32_t slot = *probe(table, name, length, hash_bytes(name, length, 0));
+    uint32_t slot = *find_slot(table, name, length, hash_bytes(name, length, 0));
     return slot ? slot - 1 : NAME_NOT_FOUND;
 }
 
@@ -46,7 +46,7 @@ static bool grow(struct name_table *table)
     table->slot_count = slot_count;
     uint32_t number = 0;
     VECTOR_EACH (entry, &table->entries)
-        *probe(table, entry->name, entry->length, entry->hash) = ++number;
+        *find_slot(table, entry->name, entry->length, entry->hash) = ++number;
     return true;
 }
 
@@ -55,7 +55,7 @@ size_t name_table_add(struct name_table *table, const char *name, size_t length)
     if (table->entries.count >= table->slot_count / 2 && !grow(table))
         return NAME_NOT_FOUND;
     uint64_t hash = hash_bytes(name, length, 0);
-    uint32_t *slot = probe(table, name, length, hash);
+    uint32_t *slot = find_slot(table, name, length, hash);
     if (*slot)
         return *slot - 1;
     char *copy = malloc(length + 1);

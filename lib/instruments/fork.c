@@ -1,6 +1,5 @@
 /* Saves the values that outlive a fork, and restores them in the child. */
-#include "instruments/fork.h"
-
+#include "instruments/library.h"
 #include "instruments/published.h"
 #include "instruments/shelf.h"
 #include "os/pages.h"
@@ -69,30 +68,6 @@ static void discard(void)
     saved.failed = false;
 }
 
-/* A child that has made no segment yet still holds what its own parent saved. */
-void fork_save(void)
-{
-    if (!registry.header || registry.kept_count == 0)
-        return;
-    saved.size = save_all(NULL);
-    saved.bytes = pages_map(saved.size);
-    saved.failed = !saved.bytes;
-    if (saved.bytes)
-        save_all(saved.bytes);
-}
-
-void fork_resume_parent(void)
-{
-    if (registry.header)
-        discard();
-}
-
-void fork_resume_child(void)
-{
-    shelves_abandon();
-    registry_close();
-}
-
 static bool restore_series(const struct entry *entry, const struct saved_series *series)
 {
     if (entry->family->kind == KIND_GAUGE_HISTOGRAM)
@@ -100,11 +75,11 @@ static bool restore_series(const struct entry *entry, const struct saved_series 
     else if (entry->shared)
         words_store(entry->shared->stripe->words, series->rest, (size_t)series->word_count * 8);
     return !series->has_value ||
-           published_replace(entry_record(entry), series->rest + series->word_count,
-                             series->value_size);
+           published_replace(&registry.values, entry_record(entry),
+                             series->rest + series->word_count, series->value_size);
 }
 
-void fork_restore(void)
+static void restore_values(void)
 {
     for (size_t done = 0; saved.bytes && done < saved.size;) {
         const struct saved_series *series = (const struct saved_series *)(saved.bytes + done);
@@ -117,3 +92,30 @@ void fork_restore(void)
         segment_flag(SEGMENT_LOST_DATA);
     discard();
 }
+
+/* A child that has made no segment yet still holds what its own parent saved. */
+static void save_values(void)
+{
+    if (!registry.header || registry.kept_count == 0)
+        return;
+    registry.restore_values = restore_values;
+    saved.size = save_all(NULL);
+    saved.bytes = pages_map(saved.size);
+    saved.failed = !saved.bytes;
+    if (saved.bytes)
+        save_all(saved.bytes);
+}
+
+static void resume_parent(void)
+{
+    if (registry.header)
+        discard();
+}
+
+static void resume_child(void)
+{
+    shelves_abandon();
+    registry_close();
+}
+
+const struct fork_steps fork_steps = {save_values, resume_parent, resume_child};

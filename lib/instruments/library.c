@@ -5,9 +5,10 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <tare/base.h>
 
-#include "instruments/fork.h"
-#include "instruments/shelf.h"
+#include "base/words.h"
+#include "os/segment_file.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holder_errno;
@@ -49,7 +50,7 @@ static void prepare_to_fork(void)
         return;
     }
     mask_before_fork = before;
-    fork_save();
+    fork_steps.prepare();
 }
 
 static void finish_fork(void)
@@ -63,7 +64,7 @@ static void resume_in_parent(void)
 {
     if (!locked_for_fork)
         return;
-    fork_resume_parent();
+    fork_steps.parent();
     finish_fork();
 }
 
@@ -73,14 +74,19 @@ static void resume_in_child(void)
         return;
     if (LOAD_RELAXED(&has_thread_exit_key))
         pthread_setspecific(thread_exit_key, NULL);
-    fork_resume_child();
+    fork_steps.child();
     finish_fork();
+}
+
+static void on_thread_exit(void *watched)
+{
+    ((struct thread_watch *)watched)->exited(watched);
 }
 
 static void install_hooks(void)
 {
     pthread_atfork(prepare_to_fork, resume_in_parent, resume_in_child);
-    STORE_RELEASE(&has_thread_exit_key, pthread_key_create(&thread_exit_key, shelf_release) == 0);
+    STORE_RELEASE(&has_thread_exit_key, pthread_key_create(&thread_exit_key, on_thread_exit) == 0);
 }
 
 bool library_lock(void)
@@ -114,10 +120,10 @@ void library_on_fork(void (*prepare)(void), void (*parent)(void), void (*child)(
     pthread_atfork(prepare, parent, child);
 }
 
-void library_watch_thread(void *shelf)
+void library_watch_thread(struct thread_watch *watch)
 {
     if (LOAD_RELAXED(&has_thread_exit_key))
-        pthread_setspecific(thread_exit_key, shelf);
+        pthread_setspecific(thread_exit_key, watch);
 }
 
 /* libtare-heap defines this, and counts nothing on a thread while its steps add up to

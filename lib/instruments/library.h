@@ -25,8 +25,16 @@ void library_unlock(void);
    before the library takes its lock, and `child` after it has left the parent's segment. */
 void library_on_fork(void (*prepare)(void), void (*parent)(void), void (*child)(void));
 
-/* Has shelf_release called when this thread exits. Under the lock. */
-void library_watch_thread(void *shelf);
+/* What the library's own handlers do under its lock. fork.c defines them. */
+extern const struct fork_steps {
+    void (*prepare)(void), (*parent)(void), (*child)(void);
+} fork_steps;
+
+/* Has the call made when this thread exits, in place of any earlier one. Under the lock. */
+struct thread_watch {
+    void (*exited)(struct thread_watch *watch);
+};
+void library_watch_thread(struct thread_watch *watch);
 
 /* Bracket the library's own use of malloc, so that libtare-heap can leave it out. They
    nest. Creating instruments and recording never call malloc; snapshots do. */

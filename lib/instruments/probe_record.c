@@ -69,7 +69,7 @@ bool probe_record_publish(uint64_t key, const void *bytes, size_t size)
         return library_fail(INTERRUPTED_LIBRARY);
     }
     const struct entry *entry = open_entry(key);
-    bool published = entry && published_replace(entry_record(entry), bytes, size);
+    bool published = entry && published_replace(&registry.values, entry_record(entry), bytes, size);
     if (entry && !published) {
         segment_flag(SEGMENT_LOST_DATA);
         library_fail(OUT_OF_MEMORY);

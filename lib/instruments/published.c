@@ -1,19 +1,20 @@
 /* A ring of banks in which each bank is a block that is replaced when it is too small. */
 #include "instruments/published.h"
 
-#include "instruments/registry.h"
+#include "segment/segment.h"
 
-static void free_block(struct published_block *block)
+static void free_block(struct arena *arena, struct published_block *block)
 {
     if (block)
-        arena_free(&registry.values, block, sizeof *block + block->capacity);
+        arena_free(arena, block, sizeof *block + block->capacity);
 }
 
-bool published_replace(struct series_record *record, const void *bytes, size_t size)
+bool published_replace(struct arena *arena, struct series_record *record, const void *bytes,
+                       size_t size)
 {
     struct published_ring *ring = segment_at(record->rest[0]);
     if (!ring) {
-        ring = arena_allocate(&registry.values, sizeof *ring);
+        ring = arena_allocate(arena, sizeof *ring);
         if (!ring)
             return false;
         STORE_RELEASE(&record->rest[0], segment_offset_of(ring));
@@ -25,13 +26,12 @@ bool published_replace(struct series_record *record, const void *bytes, size_t s
         /* Doubling keeps the blocks that a growing value leaves behind in proportion. */
         size_t capacity =
             round_up(block && size < block->capacity * 2 ? block->capacity * 2 : size, 8);
-        struct published_block *larger =
-            arena_allocate(&registry.values, sizeof *larger + capacity);
+        struct published_block *larger = arena_allocate(arena, sizeof *larger + capacity);
         if (!larger)
             return false;
         STORE_RELEASE(&larger->capacity, capacity);
         STORE_RELEASE(bank, segment_offset_of(larger));
-        free_block(block);
+        free_block(arena, block);
         block = larger;
     }
     STORE_RELEASE(&block->size, size);
@@ -46,10 +46,10 @@ const struct published_block *published_current(const struct series_record *reco
     return ring ? segment_at(ring->blocks[ring->sequence % BANK_COUNT]) : NULL;
 }
 
-void published_free(struct series_record *record)
+void published_free(struct arena *arena, struct series_record *record)
 {
     struct published_ring *ring = segment_at(record->rest[0]);
     for (size_t i = 0; ring && i < BANK_COUNT; i++)
-        free_block(segment_at(ring->blocks[i]));
-    arena_free(&registry.values, ring, sizeof *ring);
+        free_block(arena, segment_at(ring->blocks[i]));
+    arena_free(arena, ring, sizeof *ring);
 }

@@ -1,7 +1,6 @@
 /* Gives series their slots, and publishes them in the segment and takes them out. */
 #include "instruments/registry.h"
 
-#include "instruments/fork.h"
 #include "instruments/published.h"
 
 struct registry registry = {
@@ -121,7 +120,7 @@ static void free_record(struct entry *entry)
     struct series_record *record = entry_record(entry);
     enum series_kind kind = entry->family->kind;
     if (record && kind_is_probe(kind))
-        published_free(record);
+        published_free(&registry.values, record);
     if (record)
         arena_free(&registry.records, record,
                    record_size(kind, pair_high(record->family_and_size)));
@@ -191,7 +190,8 @@ bool registry_open(void)
         if (entry->key && !write_record(entry, entry->key))
             segment_flag(SEGMENT_LOST_DATA);
     }
-    fork_restore();
+    if (registry.restore_values)
+        registry.restore_values();
     for (uint32_t slot = 1; slot <= registry.slot_count; slot++) {
         const struct entry *entry = entry_at(slot);
         if (entry->key && entry->link)

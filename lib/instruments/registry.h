@@ -71,7 +71,9 @@ struct registry {
     uint32_t first_free;
     uint32_t family_count;
     uint64_t last_serial;
-    size_t kept_count;    /* series whose values a forked child keeps */
+    size_t kept_count; /* series whose values a forked child keeps */
+    /* Set at a fork. It is called when a new segment has its records, before readers see them. */
+    void (*restore_values)(void);
     struct arena lasting; /* private memory */
     struct arena labels;  /* private, and only ever accessed atomically */
 

@@ -25,6 +25,7 @@ struct table_pages {
 };
 
 struct shelf {
+    struct thread_watch watch; /* first, so that the call can find the rest */
     struct table_pages *pages; /* of its table, then of those that it has outgrown */
     struct arena stripes;      /* its own chunks, so that threads share no cache line */
     struct shelf *next;
@@ -38,6 +39,19 @@ static struct shelf *idle_shelves;
 __thread const uintptr_t *tare_thread_table_ = empty_table;
 static THREAD_LOCAL struct shelf *own_shelf;
 
+/* The shelf, with all its counts, goes to the next new thread. */
+static void release_shelf(struct thread_watch *watch)
+{
+    struct shelf *shelf = (struct shelf *)watch;
+    if (!library_lock())
+        return;
+    STORE_RELEASE(&tare_thread_table_, empty_table);
+    own_shelf = NULL;
+    shelf->next_idle = idle_shelves;
+    idle_shelves = shelf;
+    library_unlock();
+}
+
 static struct shelf *adopt_shelf(void)
 {
     if (own_shelf)
@@ -50,25 +64,15 @@ static struct shelf *adopt_shelf(void)
         if (!shelf)
             return NULL;
         shelf->stripes.take_chunk = segment_take;
+        shelf->watch.exited = release_shelf;
         shelf->next = all_shelves;
         all_shelves = shelf;
     }
     own_shelf = shelf;
     if (shelf->pages)
         STORE_RELEASE(&tare_thread_table_, shelf->pages->table);
-    library_watch_thread(shelf);
+    library_watch_thread(&shelf->watch);
     return shelf;
-}
-
-void shelf_release(void *shelf)
-{
-    if (!library_lock())
-        return;
-    STORE_RELEASE(&tare_thread_table_, empty_table);
-    own_shelf = NULL;
-    ((struct shelf *)shelf)->next_idle = idle_shelves;
-    idle_shelves = shelf;
-    library_unlock();
 }
 
 void shelves_abandon(void)

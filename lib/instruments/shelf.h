@@ -1,4 +1,5 @@
-/* Shelves: each thread's table from slots to its own stripes. This is the recording path. */
+/* The recording path. A stripe holds one thread's part of a series, and a shelf is a thread's
+   table from slots to its stripes. The public headers call a stripe a cell. */
 #ifndef TARE_INSTRUMENTS_SHELF_H
 #define TARE_INSTRUMENTS_SHELF_H
 
@@ -48,9 +49,6 @@ static inline void *shelf_stripe(uint64_t key, enum series_kind kind)
 /* Gives the writer a range of buckets, which locks. NULL if that fails. */
 struct bucket_range *shelf_add_range(struct histogram_writer *writer, size_t number)
     __attribute__((cold));
-
-/* At a thread's exit: its shelf, with all its counts, goes to the next new thread. */
-void shelf_release(void *shelf);
 
 /* In a forked child, before registry_close. */
 void shelves_abandon(void);

@@ -5,53 +5,7 @@
 #ifndef TARE_SNAPSHOT_READER_H
 #define TARE_SNAPSHOT_READER_H
 
-#include "base/buffer.h"
-#include "base/vector.h"
-#include "segment/layout.h"
-#include "segment/view.h"
-#include "snapshot/snapshot.h"
-
-enum read_result {
-    READ_DONE,
-    READ_UNFINISHED, /* its writer has not finished making it, and may never */
-    READ_NOT_A_SEGMENT,
-    READ_OTHER_VERSION,
-    READ_DAMAGED,
-    READ_OUT_OF_MEMORY,
-    READ_TOO_BUSY, /* of one value: its writer overtook every attempt. It is left out. */
-};
-
-/* A family as it was found, checked once for all its series. */
-struct known_family {
-    uint64_t offset;
-    enum series_kind kind;
-    size_t stripe_size;
-    const struct snapshot_metric *metric; /* for a probe's records, its name is the probe's */
-    uint32_t probe_part;
-    uint32_t probe_words;
-};
-
-struct found_record;
-struct histogram_scratch;
-
-/* Set `view` and `process`, and leave the rest zero. All that a reading allocates hangs
-   from here or from the process, and it never touches the segment from inside malloc. So
-   a caller may abandon it by a jump out of a SIGBUS handler, and then free both. */
-struct segment_reader {
-    struct segment_view *view;
-    struct snapshot_process *process;
-    uint64_t version; /* as the header gives it */
-
-    const struct segment_header *header;
-    uint64_t last_serial;
-    uint64_t bytes_visited;
-    uint64_t retries;
-    VECTOR(struct known_family) families;
-    const struct known_family *last_family;
-    VECTOR(struct found_record) records;
-    struct histogram_scratch *histogram;
-    struct buffer text;
-};
+#include "snapshot/reader_state.h"
 
 /* Fills an empty process with all but `alive` and `path`. */
 enum read_result reader_read_all(struct segment_reader *reader);

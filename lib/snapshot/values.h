@@ -7,17 +7,7 @@
 #define TARE_SNAPSHOT_VALUES_H
 
 #include "snapshot/probe.h"
-#include "snapshot/reader.h"
-
-/* As view_at, but it refuses offset 0, and every offset once the reading has visited
-   several times what the segment holds: links must then run in a circle. */
-static inline const void *reader_at(struct segment_reader *reader, uint64_t offset, uint64_t size)
-{
-    const void *place = offset ? view_at(reader->view, offset, size) : NULL;
-    if (place)
-        reader->bytes_visited += size;
-    return reader->bytes_visited <= reader->view->size * 4 + (1 << 20) ? place : NULL;
-}
+#include "snapshot/reader_state.h"
 
 /* The stripes of one series, in turn. */
 struct stripe_walk {

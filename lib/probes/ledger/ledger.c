@@ -176,8 +176,6 @@ static void write_json(const tare_ledger *ledger, const struct stage_section *se
     json_end_object(&json);
     json_end_array(&json);
     json_end_object(&json);
-    if (out->length && out->data[out->length - 1] != '\n')
-        buffer_append_char(out, '\n');
 }
 
 static void write_text(const tare_ledger *ledger, const struct stage_section *section,
