@@ -46,10 +46,13 @@ bool journal_keep(const char *folder, const char *name, const char *text, struct
 bool journal_commit(struct journal *journal, const char *folder, const struct record *record,
                     size_t first, struct error *error);
 
+/* Adds the trials that were committed in that folder, with all their metrics. */
+bool journal_read_trial(const char *folder, struct record *record, struct error *error);
+
 /* `discard` empties the directory again, for a run that failed before it had any trial. */
 void journal_close(struct journal *journal, bool discard);
 
-/* ---- For journal_resume.c ---- */
+/* ---- For the rest of this folder ---- */
 
 #define JOURNAL_START "start.json"
 #define JOURNAL_TRIAL "trial.json"

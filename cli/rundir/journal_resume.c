@@ -76,23 +76,30 @@ static double modified_at(const char *folder, const char *name)
     return found ? (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 : NAN;
 }
 
+bool journal_read_trial(const char *folder, struct record *record, struct error *error)
+{
+    struct record part = {0};
+    bool ok = record_load(folder, JOURNAL_TRIAL, &part, error) &&
+              record_copy_metrics(record, &part, error);
+    VECTOR_EACH (warning, &part.warnings)
+        record_warn(record, "%s", *warning);
+    VECTOR_EACH (trial, &part.trials)
+        ok = ok && record_copy_trial(record, &part, trial, error);
+    record_free(&part);
+    return ok;
+}
+
 static bool take_trials(const char *folder, struct record *record, struct run_position *position,
                         struct cell_progress *cell, struct error *error)
 {
-    struct record saved = {0};
-    bool ok = record_load(folder, JOURNAL_TRIAL, &saved, error);
-    for (size_t i = 0; ok && i < saved.trials.count; i++) {
-        const struct trial *trial = &saved.trials.items[i];
-        ok = record_copy_trial(record, &saved, trial, error);
+    size_t first = record->trials.count;
+    bool ok = journal_read_trial(folder, record, error);
+    for (size_t i = first; i < record->trials.count; i++) {
+        const struct trial *trial = &record->trials.items[i];
         cell->failed |= trial->failure != NULL;
         if (trial->order > position->last_order)
             position->last_order = trial->order;
     }
-    /* Metrics that no trial has still say why. */
-    uint32_t unused;
-    VECTOR_EACH (metric, &saved.metrics)
-        ok = ok && record_copy_metric(record, metric, &unused, error);
-    record_free(&saved);
     /* `order` is a trial's first file, and trial.json its last. */
     position->spent_seconds +=
         fmax(modified_at(folder, JOURNAL_TRIAL) - modified_at(folder, "order"), 0);

@@ -3,6 +3,7 @@
 
 #include "formats/krabka/krabka.h"
 #include "record/record_json.h"
+#include "rundir/journal.h"
 #include "util/file.h"
 #include "util/units.h"
 
@@ -42,23 +43,11 @@ static bool read_contract(const char *path, struct contract *contract, struct er
     return ok;
 }
 
-static bool read_committed(const struct walk *walk, const char *folder, struct error *error)
-{
-    struct record part = {0};
-    bool ok = record_load(folder, "trial.json", &part, error) &&
-              record_copy_metrics(walk->record, &part, error);
-    VECTOR_EACH (warning, &part.warnings)
-        record_warn(walk->record, "%s", *warning);
-    VECTOR_EACH (trial, &part.trials)
-        ok = ok && record_copy_trial(walk->record, &part, trial, error);
-    record_free(&part);
-    return ok;
-}
-
 static bool read_cell(struct walk *walk, const char *folder, const char *name, struct error *error)
 {
-    if (file_exists_in(folder, "trial.json"))
-        return read_committed(walk, folder, error) && record_check_limits(walk->record, error);
+    if (file_exists_in(folder, JOURNAL_TRIAL))
+        return journal_read_trial(folder, walk->record, error) &&
+               record_check_limits(walk->record, error);
     if (walk->by_tare)
         return true;
     struct buffer text = {0};

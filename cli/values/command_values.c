@@ -42,9 +42,9 @@ void command_values_add_usage(const struct value_sink *sink, const struct launch
                           why_not_counted(usage->cycles.error));
 }
 
-struct json_object *workload_result(const struct capture *output, struct error *why_not)
+/* The last line, if it looks like an object; else NULL. */
+static const char *find_result(const struct capture *output, size_t *length)
 {
-    why_not->message[0] = '\0';
     const char *text = buffer_text(&output->text);
     size_t end = output->text.length;
     while (end && isspace((unsigned char)text[end - 1]))
@@ -54,20 +54,31 @@ struct json_object *workload_result(const struct capture *output, struct error *
     start += strspn(text + start, " \t");
     if (start >= end || text[start] != '{' || text[end - 1] != '}' || (!line_break && output->cut))
         return NULL;
-    return json_parse(text + start, end - start, "output", why_not);
+    *length = end - start;
+    return text + start;
+}
+
+struct json_object *workload_result(const struct capture *output)
+{
+    size_t length;
+    const char *line = find_result(output, &length);
+    return line ? json_parse(line, length, "output", &(struct error){""}) : NULL;
 }
 
 void command_values_add_result(const struct value_sink *sink, const struct capture *output)
 {
-    struct error why_not;
-    struct json_object *result = workload_result(output, &why_not);
-    /* The cause is given without its column, which may differ in every trial. */
-    const char *cause = strstr(why_not.message, ": ");
-    if (!result && cause)
-        record_warn(sink->record, "the workload's last line gave no metrics, being broken JSON%s",
-                    cause);
-    if (!result)
+    size_t length;
+    const char *line = find_result(output, &length);
+    if (!line)
         return;
+    struct error why_not;
+    struct json_object *result = json_parse(line, length, "output", &why_not);
+    if (!result) {
+        /* The cause is given without its column, which may differ in every trial. */
+        record_warn(sink->record, "the workload's last line gave no metrics, being broken JSON:%s",
+                    strchrnul(why_not.message, ' '));
+        return;
+    }
     json_object_object_foreach (result, key, member) {
         if (!json_is_number(member) || !*key || strlen(key) > MOST_NAME_BYTES)
             continue;

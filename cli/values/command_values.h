@@ -9,8 +9,8 @@
 void command_values_add_usage(const struct value_sink *sink, const struct launch_reply *reply);
 
 /* The JSON object on the output's last line, to be released with json_object_put; NULL if
-   that line is something else, with a message only if it looks like an object. */
-struct json_object *workload_result(const struct capture *output, struct error *why_not);
+   that line is something else. */
+struct json_object *workload_result(const struct capture *output);
 
 /* Adds that object's numbers. */
 void command_values_add_result(const struct value_sink *sink, const struct capture *output);

@@ -182,7 +182,8 @@ static void fold_stacks(const struct part *parts, struct error *error)
 static void read_workload_output(const struct part *parts, struct error *error)
 {
     struct capture output = {.text = {.data = parts->text, .length = parts->length}};
-    json_object_put(workload_result(&output, error));
+    (void)error;
+    json_object_put(workload_result(&output));
 }
 
 static const struct {

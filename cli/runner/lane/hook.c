@@ -40,7 +40,7 @@ enum step hook_run(struct launcher *launcher, enum hook hook, const char *comman
                       .environment = &setting->environment};
     struct job_run run = {.timeout_seconds =
                               winds_up ? INTERRUPTED_SECONDS : hook_time_limit(hook, setting),
-                          .timeout_source = winds_up ? NULL : "hook_timeout or --hook-timeout",
+                          .timeout_source = winds_up ? NULL : HOOK_LIMIT_SOURCE,
                           .output.echo = setting->echo_output,
                           .errors.echo = setting->echo_errors};
     interrupt_set_aside(winds_up);

@@ -22,6 +22,7 @@ enum hook {
     HOOK_TEARDOWN
 };
 
+#define HOOK_LIMIT_SOURCE "hook_timeout or --hook-timeout"
 double hook_time_limit(enum hook hook, const struct setting *setting);
 
 /* A NULL command is done at once. What the command leaves running stays with the launcher. */

@@ -31,22 +31,6 @@ void lane_close(struct lane *lane);
 /* Exchanges the lane's ports for TCP ports that are free just now, and are no other lane's. */
 bool lane_renew_ports(struct lane *lane, size_t count, struct error *error);
 
-/* Runs a workload's commands in the lane's stead, as under a profiler. `stage` may be NULL. */
-struct wrapper {
-    void *context;
-    enum step (*run)(void *context, struct lane *lane, struct job job, const char *stage,
-                     struct job_run *run, struct error *error);
-};
-
-/* `wrapper` may be NULL. */
-static inline enum step lane_run_workload(struct lane *lane, const struct wrapper *wrapper,
-                                          struct job job, const char *stage, struct job_run *run,
-                                          struct error *error)
-{
-    return wrapper ? wrapper->run(wrapper->context, lane, job, stage, run, error)
-                   : job_run(&lane->workload_launcher, job, run, error);
-}
-
 /* Leaves an empty, private folder at `path`. */
 bool scratch_renew(const char *path, struct error *error);
 

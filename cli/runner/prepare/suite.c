@@ -30,7 +30,8 @@ static enum step run_listing(const struct lister *lister, const char *command, s
     double limit = lister->cell->timeout_seconds;
     *run = (struct job_run){.output.keep_bytes = MOST_CONTRACT_BYTES,
                             .timeout_seconds =
-                                limit > 0 ? limit : hook_time_limit(HOOK_LISTING, &setting)};
+                                limit > 0 ? limit : hook_time_limit(HOOK_LISTING, &setting),
+                            .timeout_source = limit > 0 ? NULL : HOOK_LIMIT_SOURCE};
     enum step step = job_run(&lister->lane->probe_launcher, job, run, error);
     text_pairs_free(&setting.environment);
     return step;

@@ -79,28 +79,9 @@ static void note_end(struct pipeline_step *step, const struct job_run *run)
     step->ended_unix_ns = unix_ns();
     step->reply = run->reply;
     struct error ignored;
-    struct json_object *result = workload_result(&run->output, &ignored);
+    struct json_object *result = workload_result(&run->output);
     step->has_items = result && json_get_u64(result, "items", REQUIRED, &step->items, &ignored);
     json_object_put(result);
-}
-
-/* A plain command starts without a shell, whose cost would be the stage's. An earlier stage may
-   make the program, so one that is not found is left for the shell to report. */
-static enum step run_stage(struct lane *lane, const struct wrapper *wrapper, struct job job,
-                           const struct text_pair *stage, struct job_run *run, struct error *error)
-{
-    struct text_list words = {0};
-    char *program = command_split(stage->value, &words)
-                        ? command_find_program(words.items[0], job.folder,
-                                               text_pairs_get(job.environment, "PATH"), error)
-                        : NULL;
-    job.command = stage->value;
-    job.program = program;
-    job.arguments = &words;
-    enum step step = lane_run_workload(lane, wrapper, job, stage->key, run, error);
-    free(program);
-    text_list_free(&words);
-    return step;
 }
 
 enum step pipeline_run(const struct text_pairs *stages, struct lane *lane,
@@ -116,7 +97,9 @@ enum step pipeline_run(const struct text_pairs *stages, struct lane *lane,
         buffer_truncate(&run->output.text, 0);
         buffer_truncate(&run->errors.text, 0);
         run->output.cut = run->errors.cut = false;
-        step = run_stage(lane, wrapper, job, stage, run, error);
+        /* A plain command starts without a shell, whose cost would be the stage's. */
+        job.command = stage->value;
+        step = workload_run(lane, wrapper, job, false, stage->key, run, error);
         struct pipeline_step *done = vector_push(pipeline);
         done->name = stage->key;
         note_end(done, run);

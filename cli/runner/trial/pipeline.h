@@ -2,7 +2,7 @@
 #ifndef TARE_RUNNER_TRIAL_PIPELINE_H
 #define TARE_RUNNER_TRIAL_PIPELINE_H
 
-#include "runner/lane/lane.h"
+#include "runner/trial/workload.h"
 #include "snapshot/snapshot.h"
 #include "values/value_sink.h"
 

@@ -3,7 +3,6 @@
 
 #include <unistd.h>
 
-#include "process/command_line.h"
 #include "rundir/journal.h"
 #include "runner/prepare/suite.h"
 #include "util/bounds.h"
@@ -20,29 +19,6 @@ static bool set_up_surroundings(const struct services *services, uint32_t round,
     text_pairs_set(environment, "TARE_TMP", lane->trial_files);
     return services_assign_ports(services, environment, error) &&
            scratch_renew(lane->trial_files, error) && scratch_renew(lane->segments, error);
-}
-
-/* The search for the program waits until now, since a build or `prepare` may make it. */
-static enum step launch(const struct prepared_run *run, struct lane *lane,
-                        const struct wrapper *wrapper, struct job job,
-                        struct trial_outcome *outcome, struct error *error)
-{
-    if (run->request->stages)
-        return pipeline_run(run->request->stages, lane, wrapper, job, &outcome->workload,
-                            &outcome->pipeline, error);
-    struct text_list words = {0};
-    bool direct = !run->use_shell && command_split(job.command, &words);
-    char *program = direct ? command_find_program(words.items[0], job.folder,
-                                                  text_pairs_get(job.environment, "PATH"), error)
-                           : NULL;
-    job.program = program;
-    job.arguments = &words;
-    enum step step = direct && !program
-                         ? STEP_ERROR
-                         : lane_run_workload(lane, wrapper, job, NULL, &outcome->workload, error);
-    free(program);
-    text_list_free(&words);
-    return step;
 }
 
 static enum step run_workload(const struct prepared_run *run, struct lane *lane,
@@ -68,7 +44,10 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
     workload->alarms = outcome->services.alarms.items;
     workload->alarm_count = outcome->services.alarms.count;
 
-    enum step step = launch(run, lane, order->wrapper, job, outcome, error);
+    enum step step = run->request->stages ? pipeline_run(run->request->stages, lane, order->wrapper,
+                                                         job, workload, &outcome->pipeline, error)
+                                          : workload_run(lane, order->wrapper, job, run->use_shell,
+                                                         NULL, workload, error);
     if (step == STEP_FAILED && run->request->ignore_failure && !workload->timed_out &&
         !workload->reply.stopped)
         step = STEP_DONE;

@@ -97,9 +97,7 @@ bool trial_keep_evidence(const char *folder, const struct trial_outcome *outcome
         buffer_free(&text);
     }
     bool finished = launch_succeeded(&outcome->workload.reply);
-    struct error ignored;
-    struct json_object *result =
-        finished ? workload_result(&outcome->workload.output, &ignored) : NULL;
+    struct json_object *result = finished ? workload_result(&outcome->workload.output) : NULL;
     if (ok && result) {
         char *text = json_to_text(result);
         ok = journal_keep(folder, "workload.json", text, error);
