@@ -3,28 +3,17 @@ import fcntl
 import os
 import shutil
 import stat
-import subprocess
 import sys
 import unittest
 from pathlib import Path
 
 from harness import BUILD, PROGRAMS, SANITIZER, SOURCE, TARE, strict_json, wait_until
 from instrumented import KEEP, PROGRAM, InstrumentedTest, by_name
+from namespaces import OWN_MOUNTS, OWN_PIDS, needs_namespaces
 
 ALICE, BOB, TEAM = 61001, 61002, 61003
 
 needs_root = unittest.skipUnless(os.geteuid() == 0, "only root can act as other users")
-
-
-def can_unshare(*flags):
-    return shutil.which("unshare") and not subprocess.run(
-        ["unshare", *flags, "true"], capture_output=True, check=False).returncode
-
-
-AS_ROOT = [] if os.geteuid() == 0 else ["--map-root-user"]
-OWN_MOUNTS = [*AS_ROOT, "--mount"]
-OWN_PIDS = [*AS_ROOT, "--pid", "--fork", "--kill-child", "--mount-proc"]
-needs_namespaces = unittest.skipUnless(can_unshare(*OWN_PIDS), "namespaces are not allowed here")
 
 
 def mode(path):

@@ -5,7 +5,7 @@ import unittest
 
 from harness import TARE, TareTest, strict_json
 from records import one_side, record, steady
-from test_library_hosts import OWN_MOUNTS, needs_namespaces
+from namespaces import OWN_MOUNTS, needs_namespaces
 
 WORKLOAD = "echo '{\"rows\": 5}'"
 EXACT = ["--budget", "rows=0,exact,lower", "--rounds", "2"]
