@@ -14,13 +14,13 @@ static const struct {
     bool tidies;           /* so it gets a few seconds even after an interrupt */
     bool timeout_is_fatal; /* since stopping it also ends what other cells' setups left running */
 } hooks[] = {
-    [HOOK_BUILD] = {NULL, 24 * HOUR},
-    [HOOK_LISTING] = {NULL, 2 * HOUR},
-    [HOOK_SETUP] = {"setup", 24 * HOUR, .timeout_is_fatal = true},
-    [HOOK_PREPARE] = {"prepare", 2 * HOUR},
-    [HOOK_CONCLUDE] = {"conclude", 2 * HOUR, .tidies = true},
-    [HOOK_CLEANUP] = {"cleanup", 2 * HOUR, .tidies = true},
-    [HOOK_TEARDOWN] = {"teardown", 24 * HOUR, .tidies = true},
+    [HOOK_BUILD] = {NULL, .default_seconds = 24 * HOUR},
+    [HOOK_LISTING] = {NULL, .default_seconds = 2 * HOUR},
+    [HOOK_SETUP] = {"setup", .default_seconds = 24 * HOUR, .timeout_is_fatal = true},
+    [HOOK_PREPARE] = {"prepare", .default_seconds = 2 * HOUR},
+    [HOOK_CONCLUDE] = {"conclude", .default_seconds = 2 * HOUR, .tidies = true},
+    [HOOK_CLEANUP] = {"cleanup", .default_seconds = 2 * HOUR, .tidies = true},
+    [HOOK_TEARDOWN] = {"teardown", .default_seconds = 24 * HOUR, .tidies = true},
 };
 
 double hook_time_limit(enum hook hook, const struct setting *setting)

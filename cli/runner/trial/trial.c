@@ -83,7 +83,8 @@ enum step trial_run(const struct prepared_run *run, struct lane *lane,
     *outcome = (struct trial_outcome){
         .slot = *slot,
         .is_lacking = suite_side_lacks(run, slot),
-        .services = {run->contract, lane, run->heap_library, &outcome->unread, order->log_folder},
+        .services = {run->contract, lane, run->heap_library, &outcome->unread,
+                     .trial_folder = order->log_folder},
     };
     if (outcome->is_lacking)
         return STEP_DONE;

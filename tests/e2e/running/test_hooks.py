@@ -14,18 +14,21 @@ LOCKED = ('mkdir -p "$TARE_TMP/cache/module" && echo > "$TARE_TMP/cache/module/f
 
 
 def contract(cell, **keys):
-    return {"name": "test", "rounds": 10, "budgets": {"cost": {"max_worse": "5%", "better": "lower"}},
+    return {"name": "test", "rounds": 10,
+            "budgets": {"cost": {"max_worse": "5%", "better": "lower"}},
             "cells": [{"id": "one", "run": report(cost=1), **cell}], **keys}
 
 
 class Names(RunningTest):
     def test_flags_and_keys_have_the_same_four_names(self):
-        hooks = {name: f"echo {name} >> log" for name in ("setup", "prepare", "conclude", "teardown")}
+        hooks = {name: f"echo {name} >> log"
+                 for name in ("setup", "prepare", "conclude", "teardown")}
         expected = 2 * ["setup"] + 20 * ["prepare", "conclude"] + 2 * ["teardown"]
         self.gate(contract(hooks))
         self.assertEqual(self.lines("log"), expected)
         self.tare("compare", "--rounds", 10, "--budget", "cost=5%,lower",
-                  *[f"--{name}={command}" for name, command in hooks.items()], *2 * [report(cost=1)])
+                  *[f"--{name}={command}" for name, command in hooks.items()],
+                  *2 * [report(cost=1)])
         self.assertEqual(self.lines("log"), 2 * expected)
 
     def test_cleanup_comes_once_as_a_flag_and_after_each_trial_as_a_key(self):
@@ -42,7 +45,8 @@ class TimeLimit(RunningTest):
     def test_a_hook_that_hangs_around_a_trial_fails_it(self):
         for hook in ("prepare", "conclude", "cleanup"):
             _, record = self.gate(contract({hook: HANG}, hook_timeout="100ms"), out=hook, code=1)
-            self.assertRegex(reasons(record)[0], rf"^{hook}: timed out after 100.* ms \(hook_timeout")
+            self.assertRegex(reasons(record)[0],
+                             rf"^{hook}: timed out after 100.* ms \(hook_timeout")
 
     def test_a_build_listing_or_setup_that_hangs_ends_the_run(self):
         for name, written in (("build", contract({}, candidate={"build": HANG})),
