@@ -27,13 +27,15 @@ const char *saved_text(struct json_object *value)
 
 bool saved_words(struct json_object *array, uint64_t *words, size_t count)
 {
-    for (size_t i = 0; i < count && i < json_item_count(array); i++) {
+    if (!json_object_is_type(array, json_type_array) || json_item_count(array) != count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
         struct json_object *value = json_object_array_get_idx(array, i);
         if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
             return false;
         words[i] = json_object_get_uint64(value);
     }
-    return json_object_is_type(array, json_type_array) && json_item_count(array) == count;
+    return true;
 }
 
 static bool read_labels(struct json_object *object, struct description *description,

@@ -36,7 +36,8 @@ TARE_API void tare_counter_add_slowly_(tare_counter counter, uint64_t amount);
 TARE_INLINE_ void tare_counter_add(tare_counter counter, uint64_t amount)
 {
     uint64_t *cell;
-    if (tare_find_cell_(tare_id_of_kind_(counter.id, TARE_KIND_COUNTER), &cell)) {
+    /* A counter's kind is 1. With the kind's other bits cleared, no other handle finds its cell. */
+    if (tare_find_cell_(counter.id & ~(UINT64_C(14) << 32), &cell)) {
         uint64_t total = cell[TARE_CELL_TOTAL_] + amount;
         if (__builtin_expect(total >= amount, 1)) {
             __atomic_store_n(&cell[TARE_CELL_TOTAL_], total, __ATOMIC_RELAXED);

@@ -69,13 +69,6 @@ TARE_HELPER_ bool tare_find_cell_(uint64_t id, uint64_t **cell)
     return __builtin_expect((*cell)[TARE_CELL_ID_] == id, 1);
 }
 
-/* The id if it is of that kind, else 0, which has no cell. Unlike a branch, this moves out of a
-   caller's loop. */
-TARE_HELPER_ uint64_t tare_id_of_kind_(uint64_t id, uint64_t kind)
-{
-    return (id >> 32 & 15) == kind ? id : 0;
-}
-
 TARE_HELPER_ uint64_t tare_bucket_of_positive_(uint64_t value)
 {
     uint64_t below = value - 1;
@@ -137,7 +130,8 @@ TARE_HELPER_ bool tare_record_usual_(uint64_t id, uint64_t kind, uint64_t value)
     uint64_t *cell;
     uint64_t number;
     uint64_t address;
-    id = tare_id_of_kind_(id, kind);
+    /* The id 0 has no cell. Unlike a branch, this moves out of a caller's loop. */
+    id = (id >> 32 & 15) == kind ? id : 0;
     if (!tare_find_cell_(id, &cell) || __builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0))
         return false;
     number = tare_bucket_of_positive_(value);

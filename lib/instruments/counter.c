@@ -8,6 +8,8 @@
 #include "instruments/labels.h"
 #include "instruments/shelf.h"
 
+static_assert(KIND_COUNTER == 1, "the inline add checks the kind by a mask");
+
 tare_counter tare_counter_new(const char *name, const char *help)
 {
     return (tare_counter){plain_series(KIND_COUNTER, name, help, NULL, 0)};

@@ -262,6 +262,9 @@ class Both(ProbeTest):
         for old, new, phrase in [('"backend": "cuda", "rows', '"backend": "tpu", "rows', "backend"),
                                  ('"name": "kv"', '"name": null', '"name"'),
                                  ('"depth": 1', '"depth": 99999999999', "depth"),
+                                 ('"depth": 1', '"depth": 4096', "at most 4095"),
+                                 ('"name": "kv"', '"name": ""', '"name" is empty'),
+                                 ('"plan": [', '"plan": [7, ', "plan[0]"),
                                  ('"duration_overflow"', '"tired"', "last_unavailable_reason"),
                                  ('"total_ns": 3000', '"total_ns": -1', "total_ns")]:
             self.write("bad.json", saved.replace(old, new))
