@@ -37,7 +37,7 @@ static bool store(const struct flag *flag, void *field, const char *value, struc
 
 static bool refuse_unknown(const struct command *command, const char *word, struct error *error)
 {
-    char *typed = copy_bytes(word, strcspn(word, "="));
+    OWNED char *typed = copy_bytes(word, strcspn(word, "="));
     struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
     EACH_FLAG (group, flag, command)
         suggestion_offer(&suggestion, flag->name);
@@ -45,7 +45,6 @@ static bool refuse_unknown(const struct command *command, const char *word, stru
         error_set(error, "unknown flag %s; did you mean --%s?", typed, suggestion.nearest);
     else
         error_set(error, "unknown flag %s; see tare %s --help", typed, command->name);
-    free(typed);
     return false;
 }
 

@@ -91,8 +91,8 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
 {
     const struct compare_options *options = given;
     struct contract contract;
-    struct record record = {0};
-    struct verdict verdict = {0};
+    SCOPED(record) record = {0};
+    SCOPED(verdict) verdict = {0};
     contract_init(&contract);
     struct run_request request =
         measure_options_request(&options->measure, &contract, options->verdict.json);
@@ -108,8 +108,6 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
         shard_narrow_verdict(request.shard, &verdict);
         code = verdict_conclude_run(&verdict, &options->verdict, error);
     }
-    verdict_free(&verdict);
-    record_free(&record);
     contract_free(&contract);
     return measure_conclude(code);
 }

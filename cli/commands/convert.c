@@ -25,10 +25,9 @@ static bool read_inputs(const struct arguments *arguments, const char *format,
         return fail(error, "expected a file or folder of results, or - for standard input");
     bool ok = input_read_record(arguments->words[0], format, record, error);
     for (size_t i = 1; ok && i < arguments->count; i++) {
-        struct record next = {0};
+        SCOPED(record) next = {0};
         ok = input_read_record(arguments->words[i], format, &next, error) &&
              (record_merge(record, &next, error) || fail_within(error, "%s", arguments->words[i]));
-        record_free(&next);
     }
     return ok;
 }
@@ -38,14 +37,12 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
 {
     const struct options *options = parsed;
     const struct format *to = format_find(options->to ? options->to : "tare", FORMAT_WRITE, error);
-    struct record record = {0};
-    struct buffer out = {0};
+    SCOPED(record) record = {0};
+    SCOPED(buffer) out = {0};
     bool ok = to && read_inputs(arguments, options->from, &record, error);
     for (size_t i = 0; ok && i < record.warnings.count; i++)
         print_warning("%s", record.warnings.items[i]);
     ok = ok && to->write(&record, &out, error) && print_output(&out, error);
-    buffer_free(&out);
-    record_free(&record);
     return ok ? EXIT_PASS : EXIT_ERROR;
 }
 

@@ -40,14 +40,13 @@ static const struct flag flags[] = {
    of an exec, of two copies of libtare, and of containers. Returns the series left out. */
 static size_t merge_namesakes(struct snapshot *snapshot)
 {
-    struct name_table names = {0};
+    SCOPED(name_table) names = {0};
     size_t conflicts = 0;
     size_t kept = 0;
     for (size_t i = 0; i < snapshot->process_count; i++) {
         struct snapshot_process process = snapshot->processes[i];
-        char *name = format_text("%" PRId64 " %s", process.pid, process.program);
+        OWNED char *name = format_text("%" PRId64 " %s", process.pid, process.program);
         struct snapshot_process *first = &snapshot->processes[name_table_intern(&names, name)];
-        free(name);
         if (names.entries.count > kept) {
             snapshot->processes[kept++] = process;
             continue;
@@ -65,7 +64,6 @@ static size_t merge_namesakes(struct snapshot *snapshot)
         process_free(&process);
     }
     snapshot->process_count = kept;
-    name_table_free(&names);
     return conflicts;
 }
 
@@ -104,11 +102,10 @@ static void write_snapshot(struct snapshot *snapshot, enum dump_format format,
     } else if (snapshot->process_count > 0) {
         snapshot_write_text(snapshot, out);
     } else {
-        char *place = target ? copy_text(target) : segment_folder();
+        OWNED char *place = target ? copy_text(target) : segment_folder();
         buffer_append_text(out, "No instrumented process in ");
         buffer_append_printable(out, place);
         buffer_append_text(out, ".\n");
-        free(place);
     }
 }
 
@@ -130,8 +127,8 @@ static enum exit_code run_dump(const void *given, const struct arguments *argume
     }
 
     const char *target = arguments->count ? arguments->words[0] : NULL;
-    struct snapshot snapshot = {0};
-    struct text_list skipped = {0};
+    SCOPED(snapshot) snapshot = {0};
+    SCOPED(text_list) skipped = {0};
     bool done = snapshot_open(target, &snapshot, &skipped, error);
     if (done) {
         VECTOR_EACH (message, &skipped)
@@ -140,8 +137,6 @@ static enum exit_code run_dump(const void *given, const struct arguments *argume
         write_snapshot(&snapshot, format, options, target, &out);
         done = print_output(&out, error);
     }
-    text_list_free(&skipped);
-    snapshot_free(&snapshot);
     return done ? EXIT_PASS : EXIT_ERROR;
 }
 

@@ -55,28 +55,24 @@ static bool apply_flags(const struct gate_options *options, struct contract *con
 
 static bool read_contract(const char *path, struct contract *contract, struct error *error)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     const char *name = file_display_name(path);
-    bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-              contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error) &&
-              (!contract_is_krabkas(contract) ||
-               fail(error,
-                    "%s is krabka's contract, which names no commands: tare judge takes it, "
-                    "and tare gate --example shows one that can be run",
-                    name)) &&
-              contract_check_runnable(contract, name, error);
-    buffer_free(&bytes);
-    return ok;
+    return file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
+           contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error) &&
+           (!contract_is_krabkas(contract) ||
+            fail(error,
+                 "%s is krabka's contract, which names no commands: tare judge takes it, "
+                 "and tare gate --example shows one that can be run",
+                 name)) &&
+           contract_check_runnable(contract, name, error);
 }
 
 /* Where its commands run. A contract that comes through a pipe has the current folder. */
 static char *contract_folder(const char *path)
 {
-    char *copy = copy_text(
+    OWNED char *copy = copy_text(
         text_starts_with(path, "/dev/fd/") || text_equals(path, "/dev/stdin") ? "." : path);
-    char *folder = realpath(dirname(copy), NULL);
-    free(copy);
-    return folder;
+    return realpath(dirname(copy), NULL);
 }
 
 static enum exit_code print_checked(const char *path, const struct contract *contract,
@@ -95,7 +91,7 @@ static enum exit_code conclude(const struct gate_options *options,
                                struct error *error)
 {
     struct buffer text = {0};
-    struct verdict verdict = {0};
+    SCOPED(verdict) verdict = {0};
     record_to_json(record, &text);
     bool ok = file_save_in(options->out, "record.json", &text, error) &&
               judge(record, request->contract, &verdict, error);
@@ -108,10 +104,7 @@ static enum exit_code conclude(const struct gate_options *options,
         verdict_write_markdown(&verdict, &text);
         ok = file_save_in(options->out, "report.md", &text, error);
     }
-    enum exit_code code =
-        ok ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
-    verdict_free(&verdict);
-    return code;
+    return ok ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
 }
 
 static enum exit_code run_gate(const struct gate_options *options, const char *path,
@@ -119,11 +112,11 @@ static enum exit_code run_gate(const struct gate_options *options, const char *p
 {
     struct run_request request =
         measure_options_request(&options->measure, contract, options->verdict.json);
-    char *folder = contract_folder(path);
+    OWNED char *folder = contract_folder(path);
     request.folder = folder;
     request.run_directory = options->out;
     request.resume = options->resume;
-    struct record record = {0};
+    SCOPED(record) record = {0};
     enum exit_code code = EXIT_ERROR;
     if ((!options->shard || shard_parse(options->shard, &request.shard, error)) &&
         (runner_check(&request, error) || fail_within(error, "%s", file_display_name(path)))) {
@@ -132,8 +125,6 @@ static enum exit_code run_gate(const struct gate_options *options, const char *p
         else if (measure(&options->measure, &request, &record, error))
             code = record.trials.count ? conclude(options, &request, &record, error) : EXIT_FAIL;
     }
-    record_free(&record);
-    free(folder);
     return code;
 }
 

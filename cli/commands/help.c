@@ -35,9 +35,8 @@ static void write_lines(struct buffer *out, const char *label, const char *lead,
 
 void help_write_command(struct buffer *out, const struct command *command, bool all_flags)
 {
-    char *lead = format_text("tare %s ", command->name);
+    OWNED char *lead = format_text("tare %s ", command->name);
     write_lines(out, "Usage: ", lead, command->usage);
-    free(lead);
     write_lines(out, "", "", command->description);
     buffer_append_char(out, '\n');
 

@@ -124,14 +124,13 @@ static bool analyse(const struct options *options, enum action action, const str
     double least_change = DEFAULT_LEAST_CHANGE;
     if (options->min_change && !parse_percent(options->min_change, &least_change, error))
         return fail_within(error, "--min-change");
-    struct analyses analyses = analyse_trends(past, least_change);
+    SCOPED(analyses) analyses = analyse_trends(past, least_change);
     if (action == ACTION_CHANGES)
         (options->json ? changes_write_json : changes_write_text)(&analyses, out);
     else if (options->format.value == SHOW_HTML)
         trends_write_html(&analyses, out);
     else
         (options->json ? trends_write_json : trends_write_text)(&analyses, out);
-    analyses_free(&analyses);
     return true;
 }
 
@@ -143,11 +142,12 @@ static bool look_up(const struct options *options, enum action action, const cha
     if (arguments->count > most_words)
         return fail(error, "unexpected \"%s\"; see tare history --help",
                     arguments->words[most_words]);
-    char *metric = arguments->count > 1 ? metric_expand_short_name(arguments->words[1]) : NULL;
+    OWNED char *metric =
+        arguments->count > 1 ? metric_expand_short_name(arguments->words[1]) : NULL;
     struct selection selection = {options->labels.machine, options->labels.branch, options->cell,
                                   metric};
     struct database database;
-    struct past past = {0};
+    SCOPED(past) past = {0};
     bool ok = database_open(&database, path, ACCESS_READ, error) &&
               past_read_runs(&database, &past, error) &&
               (!analyses || past_read_trends(&database, &selection, &past, error)) &&
@@ -156,10 +156,7 @@ static bool look_up(const struct options *options, enum action action, const cha
     database_close(&database);
     if (ok && action == ACTION_LIST)
         (options->json ? runs_write_json : runs_write_text)(&past, &selection, out);
-    ok = ok && (!analyses || analyse(options, action, &past, out, error));
-    past_free(&past);
-    free(metric);
-    return ok;
+    return ok && (!analyses || analyse(options, action, &past, out, error));
 }
 
 static enum exit_code run(const void *parsed, const struct arguments *arguments,
@@ -167,7 +164,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
 {
     const struct options *options = parsed;
     const char *path = options->database ? options->database : DEFAULT_DATABASE;
-    struct buffer out = {0};
+    SCOPED(buffer) out = {0};
     unsigned action = 0;
     bool ok = (arguments->count || fail(error, "history needs add, list, show or changes")) &&
               (text_choose(arguments->words[0], action_names, &action, error) ||
@@ -176,7 +173,6 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
               (action == ACTION_ADD ? add(options, path, arguments, &out, error)
                                     : look_up(options, action, path, arguments, &out, error)) &&
               print_output(&out, error);
-    buffer_free(&out);
     return ok ? EXIT_PASS : EXIT_ERROR;
 }
 

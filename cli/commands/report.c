@@ -49,7 +49,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     const struct options *options = parsed;
     enum report_format format = (enum report_format)options->format.value;
     struct saved_results results;
-    struct buffer out = {0};
+    SCOPED(buffer) out = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && is_one_sided(&results) && !options->verdict.budgets.count) {
         if (format == AS_TEXT)
@@ -67,7 +67,6 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
             writers[format].verdict(&results.verdict, &out);
     }
     ok = ok && print_output(&out, error);
-    buffer_free(&out);
     saved_results_free(&results);
     return ok ? EXIT_PASS : EXIT_ERROR;
 }

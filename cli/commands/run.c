@@ -86,7 +86,7 @@ static char *unique_name(struct name_table *taken, const char *wanted)
 static void add_cells(const struct hook_options *hooks, const struct text_list *lines,
                       struct parameters *parameters, struct contract *contract)
 {
-    struct name_table taken = {0};
+    SCOPED(name_table) taken = {0};
     size_t count = lines->count * parameters->combinations;
     for (size_t at = 0; at < count; at++) {
         size_t i = at % lines->count;
@@ -97,31 +97,27 @@ static void add_cells(const struct hook_options *hooks, const struct text_list *
                           &cell->conclude, &cell->teardown, &cell->input};
         for (size_t text = 0; text < COUNT_OF(texts); text++)
             parameters_substitute(parameters, at / lines->count, texts[text]);
-        char *name = copy_text(i < hooks->names.count ? hooks->names.items[i]
-                               : count > 1            ? lines->items[i]
-                                                      : "default");
+        OWNED char *name = copy_text(i < hooks->names.count ? hooks->names.items[i]
+                                     : count > 1            ? lines->items[i]
+                                                            : "default");
         parameters_name(parameters, at / lines->count, &name);
         cell->id = unique_name(&taken, name);
-        free(name);
     }
     if (count == 1 && hooks->names.count)
         contract->sides[SIDE_CANDIDATE].label = copy_text(contract->cells.items[0].id);
-    name_table_free(&taken);
 }
 
 static bool add_commands(const struct run_options *options, const struct text_list *lines,
                          struct contract *contract, struct error *error)
 {
-    struct parameters parameters = {0};
+    SCOPED(parameters) parameters = {0};
     bool ok = hook_options_check(&options->hooks, lines->count, error) &&
               parameters_parse(&options->parameters, &parameters, error) &&
               (lines->count * parameters.combinations <= MOST_CELLS ||
                fail(error, "more than the limit of %d commands", MOST_CELLS));
     if (ok)
         add_cells(&options->hooks, lines, &parameters, contract);
-    ok = ok && parameters_check_used(&parameters, error);
-    parameters_free(&parameters);
-    return ok;
+    return ok && parameters_check_used(&parameters, error);
 }
 
 static bool build_contract(const struct run_options *options, const struct text_list *lines,
@@ -199,20 +195,17 @@ static enum exit_code run_contract(const struct run_options *options,
 static enum exit_code run(const void *given, const struct arguments *arguments, struct error *error)
 {
     const struct run_options *options = given;
-    struct text_list lines = {0};
-    struct text_pairs stages = {0};
+    SCOPED(text_list) lines = {0};
+    SCOPED(text_pairs) stages = {0};
     struct contract contract;
-    struct record record = {0};
+    SCOPED(record) record = {0};
     contract_init(&contract);
     enum exit_code code = EXIT_ERROR;
     if ((options->stages.count ? collect_stages(options, arguments, &stages, &lines, error)
                                : collect_commands(arguments, &lines, error)) &&
         build_contract(options, &lines, &contract, error))
         code = run_contract(options, &contract, &stages, &record, error);
-    record_free(&record);
     contract_free(&contract);
-    text_list_free(&lines);
-    text_pairs_free(&stages);
     return measure_conclude(code);
 }
 

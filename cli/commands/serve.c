@@ -45,7 +45,7 @@ static enum exit_code run_serve(const void *given, const struct arguments *argum
             options->idle_timeout.given ? options->idle_timeout.seconds : DEFAULT_IDLE_SECONDS,
         .pages = options->pages,
     };
-    char *folder = segment_folder();
+    OWNED char *folder = segment_folder();
     settings.folder = folder;
     bool done;
     if (arguments->count > 0)
@@ -57,7 +57,6 @@ static enum exit_code run_serve(const void *given, const struct arguments *argum
         done = fail(error, "--idle-timeout must be from 1s to 1d");
     else
         done = server_run(&settings, error);
-    free(folder);
     return done ? EXIT_PASS : EXIT_ERROR;
 }
 

@@ -1,67 +1,10 @@
-/* A contract in memory: its defaults, its lifetime, and which budget applies where. */
+/* A contract in memory: its defaults, and which budget applies where. */
 #include "contract/contract.h"
-
-#include "contract/contract_keys.h"
 
 void contract_init(struct contract *contract)
 {
     *contract = (struct contract){
         .rule = &paired_rule, .rounds = {10, 400}, .alpha = 0.05, .gate_performance = true};
-}
-
-static void free_keys(const struct key *key, void *owner)
-{
-    struct contract *contract = owner;
-    struct contract_cell *cell = owner;
-    for (; key->name; key++) {
-        void *field = (char *)owner + key->offset;
-        switch (key->type) {
-        case KEY_TEXT:
-        case KEY_ID:
-            replace_text(field, NULL);
-            break;
-        case KEY_TEXTS:
-            text_list_free(field);
-            break;
-        case KEY_ENV:
-            text_pairs_free(field);
-            break;
-        case KEY_BUDGETED:
-            text_list_free(&cell->budgeted);
-            break;
-        case KEY_EXPECT:
-            VECTOR_EACH (expectation, &cell->expect)
-                free(expectation->metric);
-            vector_free(&cell->expect);
-            break;
-        case KEY_BUDGETS:
-            budgets_free(field);
-            break;
-        case KEY_SIDE:
-            free_keys(side_keys, field);
-            break;
-        case KEY_SERVICES:
-            VECTOR_EACH (service, &contract->services)
-                free_keys(service_keys, service);
-            vector_free(&contract->services);
-            break;
-        case KEY_CELLS:
-            VECTOR_EACH (each, &contract->cells)
-                free_keys(cell_keys, each);
-            vector_free(&contract->cells);
-            break;
-        default:
-            break;
-        }
-    }
-}
-
-void contract_free(struct contract *contract)
-{
-    free_keys(contract_keys, contract);
-    buffer_free(&contract->bytes);
-    text_list_free(&contract->ungated_modes);
-    *contract = (struct contract){0};
 }
 
 void record_bind_contract(struct record *record, const struct contract *contract)

@@ -225,7 +225,7 @@ static bool read_value(struct reader *reader, const struct yaml_entry *entry, en
         return read_single(reader, entry, type, field);
     if (type == KEY_BUDGETED)
         ((struct contract_cell *)field)->has_budgeted = true;
-    struct yaml_entries items = {0};
+    OWNED struct yaml_entries items = {0};
     bool ok = type == KEY_ENV || type == KEY_EXPECT || type == KEY_BUDGETS
                   ? yaml_get_mapping(&reader->file, entry->value, &items, reader->error)
                   : yaml_get_list(&reader->file, entry->value, &items, reader->error);
@@ -234,7 +234,6 @@ static bool read_value(struct reader *reader, const struct yaml_entry *entry, en
                     MOST_LIST_ITEMS);
     VECTOR_EACH (item, &items)
         ok = ok && read_item(reader, item, type, field);
-    vector_free(&items);
     return ok;
 }
 
@@ -245,25 +244,23 @@ static bool read_entry(struct reader *reader, const struct yaml_entry *entry,
     for (const struct key *key = keys; key->name; key++)
         if (text_equals(key->name, entry->key))
             return read_value(reader, entry, key->type, (char *)owner + key->offset);
-    struct buffer known = {0};
+    SCOPED(buffer) known = {0};
     for (const struct key *key = keys; key->name; key++) {
         suggestion_offer(&suggestion, key->name);
         buffer_printf(&known, "%s%s", known.length ? ", " : "; known here: ", key->name);
     }
     error_set(reader->error, "unknown key \"%s\"%s", entry->key,
               suggestion.nearest ? suggestion_hint(&suggestion).text : buffer_text(&known));
-    buffer_free(&known);
     return yaml_fail_at(&reader->file, entry->key_node, reader->error);
 }
 
 static bool read_keys(struct reader *reader, const yaml_node_t *node, const struct key *keys,
                       void *owner)
 {
-    struct yaml_entries entries = {0};
+    OWNED struct yaml_entries entries = {0};
     bool ok = yaml_get_mapping(&reader->file, node, &entries, reader->error);
     VECTOR_EACH (entry, &entries)
         ok = ok && read_entry(reader, entry, keys, owner);
-    vector_free(&entries);
     return ok;
 }
 

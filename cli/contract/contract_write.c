@@ -12,11 +12,10 @@ static void write_keys(struct json_writer *json, const char *name, const struct 
 static void write_with_suffix(struct json_writer *json, const char *key, double value,
                               const char *suffix)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     buffer_append_double(&text, value);
     buffer_append_text(&text, suffix);
     json_write_string(json, key, buffer_text(&text));
-    buffer_free(&text);
 }
 
 static void write_percent(struct json_writer *json, const char *key, double fraction)

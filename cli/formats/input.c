@@ -30,9 +30,8 @@ static const struct format *detect_format(const struct input *input)
 
 static bool fail_unknown(const char *name, const char *what, struct error *error)
 {
-    char *names = format_list_names(FORMAT_READ);
+    OWNED char *names = format_list_names(FORMAT_READ);
     error_set(error, "%s: found no results in this %s; tare reads %s", name, what, names);
-    free(names);
     return false;
 }
 
@@ -69,12 +68,11 @@ static bool read_as(const struct format *format, const struct input *input, stru
 /* Parses it after as many line breaks as lie before it, so that the error has its place. */
 static bool fail_broken_json(const struct input *input, struct span json, struct error *error)
 {
-    struct buffer placed = {0};
+    SCOPED(buffer) placed = {0};
     for (const char *at = input->text; at < json.start; at++)
         buffer_append_char(&placed, *at == '\n' ? '\n' : ' ');
     buffer_append(&placed, json.start, json.length);
     json_object_put(json_parse(buffer_text(&placed), placed.length, input->name, error));
-    buffer_free(&placed);
     return false;
 }
 
@@ -200,21 +198,16 @@ bool input_read_record(const char *path, const char *format, struct record *reco
     bool ok;
     if (!text_equals(path, "-") && try_by_parts(path, chosen, record, &ok, error))
         return ok;
-    struct buffer text = {0};
-    ok = file_read(path, MOST_FILE_BYTES, &text, error) &&
-         read_text(&text, file_display_name(path), chosen, record, error);
-    buffer_free(&text);
-    return ok;
+    SCOPED(buffer) text = {0};
+    return file_read(path, MOST_FILE_BYTES, &text, error) &&
+           read_text(&text, file_display_name(path), chosen, record, error);
 }
 
 bool input_parse_record(const char *bytes, size_t length, const char *name, const char *format,
                         struct record *record, struct error *error)
 {
     const struct format *chosen;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     buffer_append(&text, bytes, length);
-    bool ok =
-        choose_format(format, &chosen, error) && read_text(&text, name, chosen, record, error);
-    buffer_free(&text);
-    return ok;
+    return choose_format(format, &chosen, error) && read_text(&text, name, chosen, record, error);
 }

@@ -42,9 +42,8 @@ const struct format *format_find(const char *name, enum format_use use, struct e
     for (const struct format *const *format = formats; *format; format++)
         if (serves(*format, use) && strcasecmp(name, (*format)->name) == 0)
             return *format;
-    char *names = format_list_names(use);
+    OWNED char *names = format_list_names(use);
     error_set(error, "\"%s\" is no format that tare %s; choose from %s", name,
               use == FORMAT_WRITE ? "writes" : "reads", names);
-    free(names);
     return NULL;
 }

@@ -15,9 +15,9 @@
 static bool run_git(const char *folder, const char *const *arguments, struct buffer *out,
                     struct error *error)
 {
-    struct buffer unwanted = {0};
-    struct buffer said = {0};
-    struct buffer lines = {0};
+    SCOPED(buffer) unwanted = {0};
+    SCOPED(buffer) said = {0};
+    SCOPED(buffer) lines = {0};
     int cause = git_run(folder ? folder : ".", arguments, out ? out : &unwanted, &said);
     append_last_lines(&lines, buffer_text(&said), said.length);
     errno = cause;
@@ -30,35 +30,29 @@ static bool run_git(const char *folder, const char *const *arguments, struct buf
         out_of_memory();
     if (out && out->length && out->data[out->length - 1] == '\n')
         buffer_truncate(out, out->length - 1);
-    buffer_free(&unwanted);
-    buffer_free(&said);
-    buffer_free(&lines);
     return !cause;
 }
 
 void git_describe(const char *folder, struct subject *subject)
 {
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     struct subject found = checkout_describe(folder ? folder : ".", &answer);
     if (found.revision)
         replace_text(&subject->revision, found.revision);
     if (found.branch)
         replace_text(&subject->branch, found.branch);
     subject->dirty |= found.dirty;
-    buffer_free(&answer);
 }
 
 static char *find_commit(const char *folder, const char *revision)
 {
-    struct buffer commit = {0};
+    SCOPED(buffer) commit = {0};
     struct error ignored;
-    char *peeled = format_text("%s^{commit}", revision);
+    OWNED char *peeled = format_text("%s^{commit}", revision);
     bool found =
         revision[0] != '-' && git(folder, &commit, &ignored, "rev-parse", "--verify", peeled);
-    free(peeled);
     if (found)
         return buffer_take(&commit);
-    buffer_free(&commit);
     return NULL;
 }
 
@@ -66,10 +60,9 @@ static char *find_commit(const char *folder, const char *revision)
 static char *resolve_one(const char *folder, const char *revision, bool shallow,
                          struct error *error)
 {
-    char *remote = format_text("origin/%s", revision);
+    OWNED char *remote = format_text("origin/%s", revision);
     char *commit = find_commit(folder, revision);
     commit = commit ? commit : find_commit(folder, remote);
-    free(remote);
     if (!commit && shallow)
         error_set(error,
                   "this shallow clone has no revision \"%s\"; fetch it with: git fetch --unshallow "
@@ -84,33 +77,28 @@ static char *resolve_one(const char *folder, const char *revision, bool shallow,
 static char *resolve_merge_base(const char *folder, const char *left, const char *right,
                                 bool shallow, struct error *error)
 {
-    char *a = resolve_one(folder, left, shallow, error);
-    char *b = a ? resolve_one(folder, right, shallow, error) : NULL;
+    OWNED char *a = resolve_one(folder, left, shallow, error);
+    OWNED char *b = a ? resolve_one(folder, right, shallow, error) : NULL;
     struct buffer base = {0};
     bool ok =
         b && (git(folder, &base, error, "merge-base", a, b) ||
               fail(error, "%s and %s have no merge base%s", left, right,
                    shallow ? " in this shallow clone; fetch it with: git fetch --unshallow" : ""));
-    free(a);
-    free(b);
     return ok ? buffer_take(&base) : NULL;
 }
 
 char *git_resolve(const char *folder, const char *revision, struct error *error)
 {
-    struct buffer answer = {0};
+    SCOPED(buffer) answer = {0};
     bool ok = git(folder, &answer, error, "rev-parse", "--is-shallow-repository");
     bool shallow = text_equals(buffer_text(&answer), "true");
-    buffer_free(&answer);
     if (!ok)
         return NULL;
     const char *dots = strstr(revision, "...");
     if (!dots)
         return resolve_one(folder, revision, shallow, error);
-    char *left = copy_bytes(revision, (size_t)(dots - revision));
-    char *base = resolve_merge_base(folder, left, dots[3] ? dots + 3 : "HEAD", shallow, error);
-    free(left);
-    return base;
+    OWNED char *left = copy_bytes(revision, (size_t)(dots - revision));
+    return resolve_merge_base(folder, left, dots[3] ? dots + 3 : "HEAD", shallow, error);
 }
 
 static bool check_out(struct worktrees *worktrees, const char *repository, const char *commit,
@@ -121,17 +109,13 @@ static bool check_out_submodule(struct worktrees *worktrees, const char *reposit
                                 const char *worktree, const char *commit, const char *name,
                                 bool reuse, struct error *error)
 {
-    char *users = format_text("%s/%s", repository, name);
-    char *marker = format_text("%s/.git", users);
-    char *path = format_text("%s/%s", worktree, name);
-    char *found = access(marker, F_OK) == 0 ? find_commit(users, commit) : NULL;
+    OWNED char *users = format_text("%s/%s", repository, name);
+    OWNED char *marker = format_text("%s/.git", users);
+    OWNED char *path = format_text("%s/%s", worktree, name);
+    OWNED char *found = access(marker, F_OK) == 0 ? find_commit(users, commit) : NULL;
     bool ok = found ? check_out(worktrees, users, commit, path, reuse, error)
                     : reuse || git(worktree, NULL, error, "-c", "submodule.active=.", "submodule",
                                    "update", "--recursive", "--", name);
-    free(users);
-    free(marker);
-    free(path);
-    free(found);
     return ok || fail_within(error, "submodule %s", name);
 }
 
@@ -139,7 +123,7 @@ static bool check_out(struct worktrees *worktrees, const char *repository, const
                       const char *path, bool reuse, struct error *error)
 {
     text_pairs_set(&worktrees->made, path, repository);
-    struct buffer entries = {0};
+    SCOPED(buffer) entries = {0};
     /* Forced twice, since a killed run may have left git a locked note of this path. */
     bool ok = (reuse || git(repository, NULL, error, "worktree", "add", "--force", "--force",
                             "--detach", path, commit)) &&
@@ -152,15 +136,14 @@ static bool check_out(struct worktrees *worktrees, const char *repository, const
         const char *pinned = strsep(&entry, "\t") + strlen("160000 commit ");
         ok = check_out_submodule(worktrees, repository, path, pinned, entry, reuse, error);
     }
-    buffer_free(&entries);
     return ok;
 }
 
 char *git_add_worktree(struct worktrees *worktrees, const char *folder, const char *commit,
                        const char *path, bool reuse, struct error *error)
 {
-    struct buffer top = {0};
-    struct buffer within = {0};
+    SCOPED(buffer) top = {0};
+    SCOPED(buffer) within = {0};
     bool ok = git(folder, &top, error, "rev-parse", "--show-toplevel") &&
               git(folder, &within, error, "rev-parse", "--show-prefix") &&
               check_out(worktrees, buffer_text(&top), commit, path, reuse, error);
@@ -169,8 +152,6 @@ char *git_add_worktree(struct worktrees *worktrees, const char *folder, const ch
     place[strlen(place) - 1] = '\0';
     if (!ok || !directory_make(place, error))
         replace_text(&place, NULL);
-    buffer_free(&top);
-    buffer_free(&within);
     return place;
 }
 

@@ -46,11 +46,9 @@ static bool execute(struct database *database, const char *sql, struct error *er
 
 static bool create_schema(struct database *database, struct error *error)
 {
-    char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                              APPLICATION_ID, HISTORY_SCHEMA_VERSION);
-    bool ok = execute(database, schema, error) && execute(database, marks, error);
-    free(marks);
-    return ok;
+    OWNED char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                    APPLICATION_ID, HISTORY_SCHEMA_VERSION);
+    return execute(database, schema, error) && execute(database, marks, error);
 }
 
 static bool check_schema(struct database *database, enum access access, struct error *error)
@@ -76,10 +74,8 @@ static bool check_schema(struct database *database, enum access access, struct e
 
 static bool make_parent(const char *path, struct error *error)
 {
-    char *copy = copy_text(path);
-    bool ok = directory_make(dirname(copy), error);
-    free(copy);
-    return ok;
+    OWNED char *copy = copy_text(path);
+    return directory_make(dirname(copy), error);
 }
 
 static bool check_exists(const char *path, struct error *error)
@@ -99,11 +95,10 @@ bool database_open(struct database *database, const char *path, enum access acce
         return false;
     /* SQLite gives ":memory:" and "file:..." meanings of their own. A reader asks for write
        access too, to undo what a killed writer left; SQLite does without if it must. */
-    char *file = format_text("%s%s", path[0] == '/' ? "" : "./", path);
+    OWNED char *file = format_text("%s%s", path[0] == '/' ? "" : "./", path);
     int status = sqlite3_open_v2(
         file, &database->handle,
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (writes ? SQLITE_OPEN_CREATE : 0), NULL);
-    free(file);
     if (status != SQLITE_OK)
         return fail_sqlite(database, error);
     sqlite3_busy_timeout(database->handle, PATIENCE_MS);

@@ -67,19 +67,17 @@ static bool has_labels_in_notes(const struct record *record)
 static struct trial_groups group_into_runs(const struct record *record)
 {
     struct trial_groups groups = {0};
-    struct name_table keys = {0};
+    SCOPED(name_table) keys = {0};
     VECTOR_EACH (trial, &record->trials) {
         struct labels own = labels_of(trial, &(struct labels){0});
-        char *key =
+        OWNED char *key =
             format_text("%s\n%s\n%s", own.machine ? own.machine : "", own.branch ? own.branch : "",
                         own.revision ? own.revision : note_or_empty(trial, "time"));
         size_t index = name_table_intern(&keys, key);
-        free(key);
         struct trial_group *group =
             index == groups.count ? vector_push(&groups) : &groups.items[index];
         *vector_push(group) = trial;
     }
-    name_table_free(&keys);
     return groups;
 }
 
@@ -96,7 +94,7 @@ static bool copy_group(const struct record *record, const struct trial_group *gr
                      note_or_empty(first, "revision"));
     if (*note_or_empty(first, "time"))
         replace_text(&part->provenance.started_at, note_or_empty(first, "time"));
-    uint32_t *rounds = allocate(group->count * SIDE_COUNT, sizeof *rounds);
+    OWNED uint32_t *rounds = allocate(group->count * SIDE_COUNT, sizeof *rounds);
     struct trial *copy = NULL;
     VECTOR_EACH (trial, group) {
         copy = record_copy_trial(part, record, *trial, error);
@@ -105,7 +103,6 @@ static bool copy_group(const struct record *record, const struct trial_group *gr
         copy->round = ++rounds[copy->cell * SIDE_COUNT + copy->side];
         copy->order = part->trials.count;
     }
-    free(rounds);
     return copy != NULL;
 }
 
@@ -117,11 +114,10 @@ static bool store_parts(struct adding *adding, const struct record *record,
         groups->count == 1 || (!labels->revision && !labels->time) ||
         fail(error, "%s holds %zu runs, so --revision and --time don't apply", name, groups->count);
     VECTOR_EACH (group, groups) {
-        struct record part = {0};
+        SCOPED(record) part = {0};
         struct labels own = labels_of(group->items[0], labels);
         ok = ok && copy_group(record, group, &part, error) &&
              store(adding, &part, NULL, &own, error);
-        record_free(&part);
     }
     return ok;
 }
@@ -131,13 +127,12 @@ static bool store_runs(struct adding *adding, const struct record *record, const
 {
     if (!has_labels_in_notes(record))
         return store(adding, record, text, &adding->intake->labels, error);
-    struct trial_groups groups = group_into_runs(record);
+    OWNED struct trial_groups groups = group_into_runs(record);
     struct labels labels = labels_of(record->trials.items, &adding->intake->labels);
     bool ok = text && groups.count == 1 ? store(adding, record, text, &labels, error)
                                         : store_parts(adding, record, &groups, name, error);
     VECTOR_EACH (group, &groups)
         vector_free(group);
-    vector_free(&groups);
     return ok;
 }
 
@@ -177,15 +172,11 @@ static bool add_record(struct adding *adding, const char *path, bool may_be_empt
                        struct error *error)
 {
     const char *name = file_display_name(path);
-    struct record record = {0};
-    struct buffer text = {0};
-    bool ok = read_record(path, adding->intake->format, &record, &text, error) &&
-              (record.trials.count || may_be_empty || fail(error, "%s has no trials", name)) &&
-              check_times(&record, name, error) &&
-              store_runs(adding, &record, text.data, name, error);
-    buffer_free(&text);
-    record_free(&record);
-    return ok;
+    SCOPED(record) record = {0};
+    SCOPED(buffer) text = {0};
+    return read_record(path, adding->intake->format, &record, &text, error) &&
+           (record.trials.count || may_be_empty || fail(error, "%s has no trials", name)) &&
+           check_times(&record, name, error) && store_runs(adding, &record, text.data, name, error);
 }
 
 static bool is_one_result(const char *folder)
@@ -199,15 +190,15 @@ static bool is_one_result(const char *folder)
 /* Breadth first, and in natural order within a folder. */
 static bool find_records(const char *root, struct text_list *found, struct error *error)
 {
-    struct text_list folders = {0};
-    struct text_list others = {0};
+    SCOPED(text_list) folders = {0};
+    SCOPED(text_list) others = {0};
     text_list_add(&folders, root);
     bool ok = true;
     for (size_t next = 0; ok && next < folders.count; next++) {
-        struct text_list names = {0};
+        SCOPED(text_list) names = {0};
         ok = directory_list(folders.items[next], &names, error);
         VECTOR_EACH (name, &names) {
-            char *path = format_text("%s/%s", folders.items[next], *name);
+            OWNED char *path = format_text("%s/%s", folders.items[next], *name);
             struct stat status;
             bool visible = **name != '.' && lstat(path, &status) == 0;
             if (visible &&
@@ -217,16 +208,12 @@ static bool find_records(const char *root, struct text_list *found, struct error
                 text_list_add(&folders, path);
             else if (visible)
                 text_list_add(&others, path);
-            free(path);
         }
-        text_list_free(&names);
     }
     if (ok && found->count && others.count)
         print_warning("left out %zu file%s whose name does not end in .json, such as %s; name "
                       "those to add them",
                       others.count, plural(others.count), others.items[0]);
-    text_list_free(&others);
-    text_list_free(&folders);
     return ok && (found->count || fail(error, "%s holds no .json file and no run directory", root));
 }
 
@@ -234,11 +221,10 @@ static bool add_path(struct adding *adding, const char *path, struct error *erro
 {
     if (text_equals(path, "-") || !is_directory(path) || is_one_result(path))
         return add_record(adding, path, false, error);
-    struct text_list found = {0};
+    SCOPED(text_list) found = {0};
     bool ok = find_records(path, &found, error);
     VECTOR_EACH (record, &found)
         ok = ok && add_record(adding, *record, true, error);
-    text_list_free(&found);
     return ok;
 }
 

@@ -121,7 +121,7 @@ bool past_read_trends(struct database *database, const struct selection *selecti
 {
     if (database->is_empty)
         return true;
-    struct name_table ids = {0};
+    SCOPED(name_table) ids = {0};
     VECTOR_EACH (run, &past->runs)
         if (name_table_add(&ids, (const char *)&run->id, sizeof run->id) == NAME_NOT_FOUND)
             out_of_memory();
@@ -139,7 +139,6 @@ bool past_read_trends(struct database *database, const struct selection *selecti
         if (trend.points.count)
             *vector_push(&past->trends) = trend;
     }
-    name_table_free(&ids);
     bool selects = selection->machine || selection->branch || selection->cell || selection->metric;
     return ok &&
            (past->trends.count || !selects || refuse_selection(database, past, selection, error));

@@ -50,11 +50,10 @@ static struct sample_list sorted_samples(const struct record *record, const char
                                          struct name_table *machines)
 {
     size_t hosts = machine ? 0 : record->provenance.hosts.count;
-    uint32_t *machine_of = allocate(hosts + 1, sizeof *machine_of);
+    OWNED uint32_t *machine_of = allocate(hosts + 1, sizeof *machine_of);
     for (size_t i = 0; i < hosts; i++) {
-        char *name = machine_name(&record->provenance.hosts.items[i]);
+        OWNED char *name = machine_name(&record->provenance.hosts.items[i]);
         machine_of[i] = (uint32_t)name_table_intern(machines, name);
-        free(name);
     }
     if (!hosts)
         name_table_intern(machines, machine ? machine : "unknown");
@@ -65,14 +64,13 @@ static struct sample_list sorted_samples(const struct record *record, const char
                 (struct sample){{machine_of[trial->host < hosts ? trial->host : 0], trial->cell,
                                  trial->values.items[i].metric, trial->round, trial->side},
                                 value_as_double(&trial->values.items[i])};
-    free(machine_of);
     vector_sort(&samples, by_keys);
     return samples;
 }
 
 static void set_ratio(const struct sample *samples, size_t count, struct new_point *point)
 {
-    struct samples logs = {0};
+    OWNED struct samples logs = {0};
     bool defined = true;
     for (size_t i = 1; i < count; i++) {
         if (compare_keys(&samples[i - 1], &samples[i], SIDE) ||
@@ -93,24 +91,21 @@ static void set_ratio(const struct sample *samples, size_t count, struct new_poi
         point->ratio = exp(middle);
         point->ratio_error = logs.count > 2 ? spread / sqrt((double)logs.count) : NAN;
     }
-    vector_free(&logs);
 }
 
 static double side_median(const struct sample *samples, size_t count, enum side side)
 {
-    struct samples values = {0};
+    OWNED struct samples values = {0};
     for (size_t i = 0; i < count; i++)
         if (samples[i].keys[SIDE] == side)
             *vector_push(&values) = samples[i].value;
-    double middle = median(values.items, values.count);
-    vector_free(&values);
-    return middle;
+    return median(values.items, values.count);
 }
 
 struct new_points points_of(const struct record *record, const char *machine)
 {
     struct new_points points = {0};
-    struct sample_list samples = sorted_samples(record, machine, &points.machines);
+    OWNED struct sample_list samples = sorted_samples(record, machine, &points.machines);
     /* A comparison that ended before the candidate ran says nothing of the candidate. */
     bool is_reference = record->design == DESIGN_BLOCKS && !record_has_side(record, SIDE_CANDIDATE);
     enum side side = is_reference ? SIDE_REFERENCE : SIDE_CANDIDATE;
@@ -130,7 +125,6 @@ struct new_points points_of(const struct record *record, const char *machine)
         if (!isnan(point.value))
             *vector_push(&points.all) = point;
     }
-    vector_free(&samples);
     return points;
 }
 

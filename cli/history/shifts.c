@@ -31,7 +31,7 @@ static double trimmed_variance(double share)
 static double noise_of(const double *values, size_t count)
 {
     size_t steps = count - 1;
-    double *sizes = allocate(steps, sizeof *sizes);
+    OWNED double *sizes = allocate(steps, sizeof *sizes);
     for (size_t i = 0; i < steps; i++)
         sizes[i] = fabs(values[i + 1] - values[i]);
     sort_doubles(sizes, steps);
@@ -39,7 +39,6 @@ static double noise_of(const double *values, size_t count)
     double squares = 0;
     for (size_t i = 0; i < kept; i++)
         squares += sizes[i] * sizes[i];
-    free(sizes);
     return sqrt(squares / (double)kept / 2 / trimmed_variance((double)kept / (double)steps));
 }
 
@@ -74,7 +73,7 @@ struct endings VECTOR_OF(struct ending);
    would be too many. */
 static struct endings choose_levels(const double *values, size_t count)
 {
-    double *sorted = allocate(count, sizeof *sorted);
+    OWNED double *sorted = allocate(count, sizeof *sorted);
     memcpy(sorted, values, count * sizeof *sorted);
     sort_doubles(sorted, count);
     struct endings levels = {0};
@@ -86,7 +85,6 @@ static struct endings choose_levels(const double *values, size_t count)
                 vector_push(&levels)->level = sorted[i];
         spacing *= 2;
     } while (levels.count > MOST_LEVELS);
-    free(sorted);
     return levels;
 }
 
@@ -95,7 +93,7 @@ static struct endings choose_levels(const double *values, size_t count)
 static size_t *segment(const double *values, size_t count)
 {
     double penalty = fmax(4 * log((double)count), 2 * LOSS_CAP + 1);
-    struct endings levels = choose_levels(values, count);
+    OWNED struct endings levels = choose_levels(values, count);
     size_t *starts = allocate(count, sizeof *starts);
     double best = 0;
     for (size_t i = 0; i < count; i++) {
@@ -114,7 +112,6 @@ static size_t *segment(const double *values, size_t count)
             }
         }
     }
-    vector_free(&levels);
     return starts;
 }
 
@@ -137,7 +134,7 @@ static void weigh(const struct series_view *series, struct boundaries *boundarie
     size_t end = which + 1 < boundaries->count ? boundary[1].shift.index : series->count;
     size_t before = boundary->shift.index - start;
     size_t after = end - boundary->shift.index;
-    double *copy = allocate(end - start, sizeof *copy);
+    OWNED double *copy = allocate(end - start, sizeof *copy);
     memcpy(copy, series->values + start, (end - start) * sizeof *copy);
     boundary->shift.before = median(copy, before);
     boundary->shift.after = median(copy + before, after);
@@ -149,7 +146,6 @@ static void weigh(const struct series_view *series, struct boundaries *boundarie
         boundary->doubt =
             fmax(series->least_change / size,
                  two_sided(mann_whitney(copy, before, copy + before, after)) / MOST_P_VALUE);
-    free(copy);
 }
 
 /* Drops the weakest boundary until all that are left count. Small steps in one direction so
@@ -177,9 +173,9 @@ struct shifts find_shifts(const double *values, size_t count, double least_chang
     struct shifts shifts = {0};
     if (count < LEAST_POINTS_FOR_SHIFT)
         return shifts;
-    double *scaled = standardize(values, count);
-    size_t *starts = segment(scaled, count);
-    struct boundaries boundaries = {0};
+    OWNED double *scaled = standardize(values, count);
+    OWNED size_t *starts = segment(scaled, count);
+    OWNED struct boundaries boundaries = {0};
     for (size_t start = starts[count - 1]; start > 0; start = starts[start - 1])
         (void)vector_push(&boundaries);
     size_t last = boundaries.count;
@@ -188,8 +184,5 @@ struct shifts find_shifts(const double *values, size_t count, double least_chang
     prune(&(struct series_view){values, count, least_change}, &boundaries);
     VECTOR_EACH (boundary, &boundaries)
         *vector_push(&shifts) = boundary->shift;
-    vector_free(&boundaries);
-    free(starts);
-    free(scaled);
     return shifts;
 }

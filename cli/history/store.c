@@ -38,8 +38,8 @@ static struct judgement judge_by_own_contract(const struct record *record)
     for (size_t i = 0; i < record->metrics.count; i++)
         judgement.better[i] = record->metrics.items[i].better;
     const struct buffer *bytes = &record->contract.bytes;
-    struct contract contract = {0};
-    struct verdict verdict = {0};
+    SCOPED(contract) contract = {0};
+    SCOPED(verdict) verdict = {0};
     struct error unused;
     if (bytes->data && contract_parse_any(bytes->data, bytes->length, "", &contract, &unused) &&
         judge(record, &contract, &verdict, &unused))
@@ -48,8 +48,6 @@ static struct judgement judge_by_own_contract(const struct record *record)
         VECTOR_EACH (result, &cell->results)
             if (result->budget)
                 judgement.better[metric_index(record, result->metric)] = result->better;
-    verdict_free(&verdict);
-    contract_free(&contract);
     return judgement;
 }
 
@@ -59,7 +57,7 @@ static struct judgement judge_by_own_contract(const struct record *record)
 static struct digest identify(const struct buffer *canonical, const struct labels *labels,
                               bool is_dated)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     struct json_writer json = {.out = &text};
     json_begin_array(&json, NULL);
     json_write_string(&json, NULL, digest_bytes(canonical->data, canonical->length).hex);
@@ -70,9 +68,7 @@ static struct digest identify(const struct buffer *canonical, const struct label
     json_end_array(&json);
     if (text.failed || canonical->failed)
         out_of_memory();
-    struct digest digest = digest_bytes(text.data, text.length);
-    buffer_free(&text);
-    return digest;
+    return digest_bytes(text.data, text.length);
 }
 
 struct new_run {
@@ -129,18 +125,16 @@ static bool store_run(struct database *database, struct new_run *run, const char
     time_t when = unix_seconds();
     if (labels->time && !timestamp_parse(labels->time, &when, error))
         return false;
-    struct buffer canonical = {0};
+    SCOPED(buffer) canonical = {0};
     record_to_json(record, &canonical);
     struct digest digest = identify(&canonical, labels, record->provenance.started_at);
-    bool ok =
-        relabel(database, run, &canonical, &digest, when, error) &&
-        database_do(database, &run->id, error, add, "titttttti", digest.hex, (int64_t)when,
-                    labels->revision, labels->branch, labels->machine, baseline_of(record),
-                    record_title(record), run->judgement.outcome, (int64_t)record->trials.count) &&
-        (!run->id || database_do(database, NULL, error, "INSERT INTO records VALUES (?, ?)", "it",
-                                 run->id, text ? text : canonical.data));
-    buffer_free(&canonical);
-    return ok;
+    return relabel(database, run, &canonical, &digest, when, error) &&
+           database_do(database, &run->id, error, add, "titttttti", digest.hex, (int64_t)when,
+                       labels->revision, labels->branch, labels->machine, baseline_of(record),
+                       record_title(record), run->judgement.outcome,
+                       (int64_t)record->trials.count) &&
+           (!run->id || database_do(database, NULL, error, "INSERT INTO records VALUES (?, ?)",
+                                    "it", run->id, text ? text : canonical.data));
 }
 
 static char *join_machines(const struct name_table *machines)
@@ -155,8 +149,8 @@ bool history_store(struct database *database, const struct record *record, const
                    const struct labels *labels, struct tally *tally, struct error *error)
 {
     const struct subject *subject = &record->provenance.subjects[SIDE_CANDIDATE];
-    struct new_points points = points_of(record, labels->machine);
-    char *machines = join_machines(&points.machines);
+    SCOPED(new_points) points = points_of(record, labels->machine);
+    OWNED char *machines = join_machines(&points.machines);
     struct new_run run = {
         .record = record,
         .labels = {labels->revision ? labels->revision : subject->revision,
@@ -172,7 +166,5 @@ bool history_store(struct database *database, const struct record *record, const
     tally->known += run.id == 0;
     tally->without_revision += run.id && !run.labels.revision;
     free(run.judgement.better);
-    free(machines);
-    new_points_free(&points);
     return ok;
 }

@@ -68,11 +68,10 @@ static struct plot_points place_points(const struct trend *trend, const struct a
 
 static void label_end(const struct past_run *run, double x, struct buffer *out)
 {
-    char *name = name_run(run);
+    OWNED char *name = name_run(run);
     plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 16, name);
     plot_text(out, x > 0 ? "end" : "start", x, HEIGHT + 31,
               phrase("%.10s", timestamp_format(run->time).text).text);
-    free(name);
 }
 
 static void draw_trend(const struct analysis *analysis, const struct axis *axis, struct buffer *out)
@@ -143,16 +142,14 @@ static bool has_moved(const struct analysis *analysis)
 void trends_write_html(const struct analyses *analyses, struct buffer *out)
 {
     page_begin(out, "plain", "", "History", NULL);
-    char *summary = describe_changes(analyses);
+    OWNED char *summary = describe_changes(analyses);
     page_sentence(out, "p class=\"lead\"", summary);
-    free(summary);
     buffer_append_text(out, "</header>\n");
     size_t opened = 0;
     for (size_t first = 0, end; first < analyses->count; first = end) {
         end = end_of_group(analyses, first);
-        char *heading = describe_group(analyses->items[first].trend);
+        OWNED char *heading = describe_group(analyses->items[first].trend);
         page_element(out, "h2", heading);
-        free(heading);
         buffer_append_text(out, "<p class=\"note\">Series that moved come first. A mark is the "
                                 "median of a run, and a dashed line a lasting shift.</p>\n");
         for (int moved = 1; moved >= 0; moved--)

@@ -149,7 +149,7 @@ static char *sparkline(const struct trend *trend)
     static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t count = trend->points.count;
     size_t width = count < SPARKLINE_WIDTH ? count : SPARKLINE_WIDTH;
-    double *values = allocate(count, sizeof *values);
+    OWNED double *values = allocate(count, sizeof *values);
     for (size_t i = 0; i < count; i++)
         values[i] = trend->points.items[i].value / 2;
     double columns[SPARKLINE_WIDTH];
@@ -161,7 +161,6 @@ static char *sparkline(const struct trend *trend)
         least = fmin(least, columns[i]);
         most = fmax(most, columns[i]);
     }
-    free(values);
     struct buffer line = {0};
     for (size_t i = 0; i < width; i++)
         buffer_append_text(
@@ -197,10 +196,9 @@ static void write_group(const struct trend *trend, struct sheet *sheets, size_t 
         if (sheet_rows(&sheets[i])) {
             buffer_append_text(out, out->length ? "\n" : "");
             if (!headed) {
-                char *heading = describe_group(trend);
+                OWNED char *heading = describe_group(trend);
                 buffer_append_printable(out, heading);
                 buffer_append_char(out, '\n');
-                free(heading);
             }
             headed = true;
         }
@@ -235,7 +233,6 @@ void changes_write_text(const struct analyses *analyses, struct buffer *out)
                                  drifts_sheet(group, end - first)};
         write_group(group->trend, sheets, COUNT_OF(sheets), out);
     }
-    char *summary = describe_changes(analyses);
+    OWNED char *summary = describe_changes(analyses);
     buffer_printf(out, "%s%s.\n", out->length ? "\n" : "", summary);
-    free(summary);
 }

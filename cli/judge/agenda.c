@@ -160,7 +160,7 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
     const struct record *record = draft->verdict->record;
     const struct cohort *cohort = draft->cohort;
     uint8_t *seen = draft->drafter->seen;
-    struct metric_indices metrics = {0};
+    OWNED struct metric_indices metrics = {0};
     list_metrics(draft, member, &metrics);
     unsigned sides = 0;
     VECTOR_EACH (index, &metrics)
@@ -199,7 +199,6 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
         if (where)
             *vector_push(&draft->in_cohort) = *index;
     }
-    vector_free(&metrics);
     return ok;
 }
 

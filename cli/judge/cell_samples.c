@@ -50,15 +50,13 @@ struct samples cell_samples(const struct record *record, const struct cell *cell
 double cell_median(const struct record *record, const struct cell *cell, uint32_t metric,
                    enum side side)
 {
-    struct samples samples = cell_samples(record, cell, metric, side);
-    double middle = median(samples.items, samples.count);
-    vector_free(&samples);
-    return middle;
+    OWNED struct samples samples = cell_samples(record, cell, metric, side);
+    return median(samples.items, samples.count);
 }
 
 struct range cell_range(const struct record *record, const struct cell *cell, const char *metric)
 {
-    VECTOR(double) values = {0};
+    OWNED VECTOR(double) values = {0};
     VECTOR_EACH (index, &cell->trials) {
         double value = trial_get_named(record, &record->trials.items[*index], metric);
         if (!isnan(value))
@@ -69,6 +67,5 @@ struct range cell_range(const struct record *record, const struct cell *cell, co
         range.least = values.items[0];
         range.most = values.items[values.count - 1];
     }
-    vector_free(&values);
     return range;
 }

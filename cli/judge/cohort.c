@@ -22,7 +22,7 @@ static size_t find_parent(const struct name_table *ids, const struct cohorts *co
 bool cohorts_find(const struct record *record, const struct contract *contract,
                   struct cohorts *cohorts, struct error *error)
 {
-    struct name_table ids = {0};
+    SCOPED(name_table) ids = {0};
     VECTOR_EACH (cell, &contract->cells) {
         if (name_table_intern(&ids, cell->id) < cohorts->count)
             continue;
@@ -42,7 +42,6 @@ bool cohorts_find(const struct record *record, const struct contract *contract,
             *vector_push(&cohorts->items[parent].members) =
                 (struct member){.name = cell->name, .cell = cell};
     }
-    name_table_free(&ids);
     return ok;
 }
 

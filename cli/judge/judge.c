@@ -67,10 +67,9 @@ static bool is_accepted(const struct contract *contract, const struct cohort *co
     const char *benchmark = cell[parent] ? cell + parent + 1 : cell;
     bool accepted = false;
     VECTOR_EACH (pattern, &contract->accept) {
-        char *both = format_text("%s/%s", cell, metric);
+        OWNED char *both = format_text("%s/%s", cell, metric);
         accepted |= wildcard_matches(*pattern, metric) || wildcard_matches(*pattern, cell) ||
                     wildcard_matches(*pattern, benchmark) || wildcard_matches(*pattern, both);
-        free(both);
     }
     return accepted;
 }
@@ -183,30 +182,26 @@ static void judge_agenda(struct judging *judging, const struct cohort *cohort,
 static bool judge_cells(struct judging *judging, size_t first, size_t end, struct error *error)
 {
     struct verdict *verdict = judging->verdict;
-    struct cohorts cohorts = {0};
-    struct drafter drafter = {0};
+    SCOPED(cohorts) cohorts = {0};
+    SCOPED(drafter) drafter = {0};
     bool ok = cohorts_find(verdict->record, verdict->contract, &cohorts, error);
     for (size_t i = first; ok && i < end && i < cohorts.count; i++) {
-        struct agenda agenda = {0};
+        OWNED struct agenda agenda = {0};
         ok = cohort_lay_out(&cohorts.items[i], verdict, error) &&
              agenda_draft(&drafter, &cohorts.items[i], verdict, &agenda, error);
         if (ok)
             judge_agenda(judging, &cohorts.items[i], &agenda);
-        vector_free(&agenda);
     }
-    drafter_free(&drafter);
-    cohorts_free(&cohorts);
     return ok;
 }
 
 static bool count_pooled_tests(struct judging *judging, struct error *error)
 {
-    struct verdict scratch = {.record = judging->verdict->record,
-                              .contract = judging->verdict->contract};
+    SCOPED(verdict) scratch = {.record = judging->verdict->record,
+                               .contract = judging->verdict->contract};
     struct judging counting = {.verdict = &scratch, .only_counts = true};
     bool ok = judge_cells(&counting, 0, SIZE_MAX, error);
     judging->pooled_tests = counting.tests_seen;
-    verdict_free(&scratch);
     return ok;
 }
 

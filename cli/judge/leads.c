@@ -29,7 +29,7 @@ static void add_lead(struct verdict *verdict, const char *cell, const struct met
 static void add_one_sided(struct verdict *verdict, const struct cell *cell)
 {
     const struct record *record = verdict->record;
-    struct metric_indices metrics = cell_metrics(record, cell);
+    OWNED struct metric_indices metrics = cell_metrics(record, cell);
     VECTOR_EACH (index, &metrics) {
         if (!total_time_name(&record->metrics.items[*index]))
             continue;
@@ -39,7 +39,6 @@ static void add_one_sided(struct verdict *verdict, const struct cell *cell)
             add_lead(verdict, cell->name, &record->metrics.items[*index],
                      (double[]){reference, candidate}, isnan(candidate) ? -reference : candidate);
     }
-    vector_free(&metrics);
 }
 
 static int by_size(const void *left, const void *right)

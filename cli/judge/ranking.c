@@ -67,10 +67,10 @@ static int by_pace(const void *left, const void *right)
 void ranking_find(const struct record *record, struct ranking *ranking)
 {
     size_t cells = record->cells.count;
-    struct samples logs = {0};
+    OWNED struct samples logs = {0};
     size_t rounds = gather_rounds(record, &logs);
-    double *means = allocate(rounds, sizeof *means);
-    double *column = allocate(rounds, sizeof *column);
+    OWNED double *means = allocate(rounds, sizeof *means);
+    OWNED double *column = allocate(rounds, sizeof *column);
     for (size_t i = 0; i < logs.count; i++)
         means[i / cells] += logs.items[i] / (double)cells;
     for (size_t cell = 0; rounds && cell < cells; cell++) {
@@ -90,7 +90,4 @@ void ranking_find(const struct record *record, struct ranking *ranking)
         rank->interval[0] = k ? column[k - 1] : NAN;
         rank->interval[1] = k ? column[rounds - k] : NAN;
     }
-    free(means);
-    free(column);
-    vector_free(&logs);
 }

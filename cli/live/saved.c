@@ -82,10 +82,8 @@ bool snapshot_from_json(struct json_object *document, struct snapshot *snapshot,
 bool snapshot_parse_json(const char *text, size_t length, const char *name,
                          struct snapshot *snapshot, struct error *error)
 {
-    struct json_object *document = json_parse(text, length, name, error);
+    OWNED_JSON struct json_object *document = json_parse(text, length, name, error);
     if (!document)
         return false;
-    bool done = snapshot_from_json(document, snapshot, error) || fail_within(error, "%s", name);
-    json_object_put(document);
-    return done;
+    return snapshot_from_json(document, snapshot, error) || fail_within(error, "%s", name);
 }

@@ -19,7 +19,7 @@ static bool read_times(struct json_object *stage, const char *key, struct distri
               json_get_u64(times, "max_ns", OPTIONAL, &max, error) &&
               json_get(times, "buckets", json_type_array, OPTIONAL, &array, error);
     size_t count = json_item_count(array);
-    struct bucket *buckets = allocate(count + 1, sizeof *buckets);
+    OWNED struct bucket *buckets = allocate(count + 1, sizeof *buckets);
     for (size_t i = 0; ok && i < count; i++) {
         uint64_t words[3] = {0};
         ok = saved_words(json_object_array_get_idx(array, i), words, 3) ||
@@ -28,7 +28,6 @@ static bool read_times(struct json_object *stage, const char *key, struct distri
     }
     if (ok && !distribution_from_buckets(into, buckets, count, max))
         out_of_memory();
-    free(buckets);
     return ok || fail_within(error, "%s", key);
 }
 

@@ -97,7 +97,7 @@ static void write_table(const struct snapshot_process *process, const struct lay
                         struct buffer *out)
 {
     struct table table = {.alignment = layout->alignment, .indent = 2};
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     size_t rows = 0;
     for (size_t i = 0; i < process->series_count; i++) {
         const struct snapshot_series *series = &process->series[i];
@@ -115,7 +115,6 @@ static void write_table(const struct snapshot_process *process, const struct lay
         table_finish(&table, out);
     }
     out->failed |= text.failed;
-    buffer_free(&text);
 }
 
 static void write_process(const struct snapshot_process *process, struct buffer *out)

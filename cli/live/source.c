@@ -82,10 +82,9 @@ static bool read_entries(const struct listing *folder, DIR *entries, int64_t pid
         const char *name = entry->d_name;
         if (!folder_is_segment_name(name) || (pid != ANY_PID && strtoll(name, NULL, 10) != pid))
             continue;
-        char *path = format_text("%s/%s", folder->path, name);
+        OWNED char *path = format_text("%s/%s", folder->path, name);
         if (!read_entry(folder, name, path, snapshot, error) && skipped)
             text_list_add(skipped, error->message);
-        free(path);
     }
     if (errno)
         return fail_errno(error, "can't list %s", folder->path);
@@ -153,19 +152,17 @@ static bool is_segment_file(const char *path)
 
 static bool open_saved(const char *path, struct snapshot *snapshot, struct error *error)
 {
-    struct buffer text = {0};
-    bool done = file_read_text(path, MOST_FILE_BYTES, &text, error) &&
-                snapshot_parse_json(buffer_text(&text), text.length, file_display_name(path),
-                                    snapshot, error);
-    buffer_free(&text);
-    return done;
+    SCOPED(buffer) text = {0};
+    return file_read_text(path, MOST_FILE_BYTES, &text, error) &&
+           snapshot_parse_json(buffer_text(&text), text.length, file_display_name(path), snapshot,
+                               error);
 }
 
 static bool open_pid(const char *folder, const char *digits, struct snapshot *snapshot,
                      struct text_list *skipped, struct error *error)
 {
     size_t process_count = snapshot->process_count;
-    struct text_list unread = {0};
+    SCOPED(text_list) unread = {0};
     bool done = snapshot_read_pid(folder, strtoll(digits, NULL, 10), snapshot, &unread, error);
     if (done && snapshot->process_count == process_count) {
         if (unread.count > 0)
@@ -181,7 +178,6 @@ static bool open_pid(const char *folder, const char *digits, struct snapshot *sn
     }
     for (size_t i = 0; done && skipped && i < unread.count; i++)
         text_list_add(skipped, unread.items[i]);
-    text_list_free(&unread);
     return done;
 }
 
@@ -194,9 +190,7 @@ bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_li
         return is_segment_file(target) ? snapshot_read_segment(target, snapshot, error)
                                        : open_saved(target, snapshot, error);
     }
-    char *folder = segment_folder();
-    bool done = target ? open_pid(folder, target, snapshot, skipped, error)
-                       : snapshot_read_folder(folder, snapshot, skipped, error);
-    free(folder);
-    return done;
+    OWNED char *folder = segment_folder();
+    return target ? open_pid(folder, target, snapshot, skipped, error)
+                  : snapshot_read_folder(folder, snapshot, skipped, error);
 }

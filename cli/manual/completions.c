@@ -31,7 +31,7 @@ void completion_write_bash(struct buffer *out)
         buffer_printf(out, "%s ", (*command)->name);
     buffer_append_text(out, "' flags='--version' ;;\n");
     EACH_COMMAND (command) {
-        struct buffer flags = {0};
+        SCOPED(buffer) flags = {0};
         EACH_FLAG (group, flag, *command) {
             buffer_printf(&flags, "--%s ", flag->name);
             if (flag->choices) {
@@ -44,7 +44,6 @@ void completion_write_bash(struct buffer *out)
             append_words(out, "'", (*command)->actions, "' ;;\n");
         }
         buffer_printf(out, "    *:%s:*) flags='%s' ;;\n", (*command)->name, buffer_text(&flags));
-        buffer_free(&flags);
     }
     buffer_append_text(out, "    esac\n"
                             "    [[ $word != -* ]] || words=\"$flags --help\"\n"

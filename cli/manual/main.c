@@ -32,19 +32,17 @@ static bool write_all_files(const char *folder, struct error *error)
         {"_tare", completion_write_zsh}, {"tare.fish", completion_write_fish},
         {"flags.txt", write_flags},
     };
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     bool ok = directory_make(folder, error);
     EACH_COMMAND (command) {
-        char *name = format_text("tare-%s.1", (*command)->name);
+        OWNED char *name = format_text("tare-%s.1", (*command)->name);
         man_write_command(&text, *command);
         ok = ok && file_save_in(folder, name, &text, error);
-        free(name);
     }
     for (size_t i = 0; ok && i < COUNT_OF(files); i++) {
         files[i].write(&text);
         ok = file_save_in(folder, files[i].name, &text, error);
     }
-    buffer_free(&text);
     return ok;
 }
 

@@ -59,8 +59,8 @@ void man_write_overview(struct buffer *out)
 
 void man_write_command(struct buffer *out, const struct command *command)
 {
-    char *name = format_text("tare-%s", command->name);
-    char *lead = format_text("\\fBtare %s\\fR ", command->name);
+    OWNED char *name = format_text("tare-%s", command->name);
+    OWNED char *lead = format_text("\\fBtare %s\\fR ", command->name);
     write_title(out, name, command->summary);
     buffer_append_text(out, ".SH SYNOPSIS\n.nf\n");
     write_lines(out, lead, command->usage);
@@ -68,17 +68,14 @@ void man_write_command(struct buffer *out, const struct command *command)
     write_lines(out, "", command->description);
     const char *heading = ".SH OPTIONS\n";
     EACH_FLAG (group, flag, command) {
-        char *usage = format_text("--%s %s", flag->name, flag->value ? flag->value : "");
+        OWNED char *usage = format_text("--%s %s", flag->name, flag->value ? flag->value : "");
         buffer_printf(out, "%s.TP\n.B ", heading);
         write_lines(out, "", text_trim(usage));
         write_lines(out, "", flag->help);
         heading = "";
-        free(usage);
     }
     buffer_append_text(out, ".SH EXAMPLES\n.nf\n");
     write_lines(out, "", command->example);
     buffer_append_text(out, ".fi\n");
     write_ending(out, "tare (1)");
-    free(lead);
-    free(name);
 }

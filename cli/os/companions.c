@@ -7,7 +7,7 @@
 
 static char *find(const char *name, const char *installed_folder, struct error *error)
 {
-    char *self = realpath("/proc/self/exe", NULL);
+    OWNED char *self = realpath("/proc/self/exe", NULL);
     if (!self) {
         error_set_errno(error, "can't find %s without /proc/self/exe", name);
         return NULL;
@@ -16,14 +16,12 @@ static char *find(const char *name, const char *installed_folder, struct error *
     const char *const folders[] = {".", installed_folder};
     char *found = NULL;
     for (size_t i = 0; i < COUNT_OF(folders) && !found; i++) {
-        char *path = format_text("%s/%s/%s", own_folder, folders[i], name);
+        OWNED char *path = format_text("%s/%s/%s", own_folder, folders[i], name);
         found = realpath(path, NULL);
-        free(path);
     }
     if (!found)
         error_set(error, "%s is neither in %s nor in %s/%s; build or install tare again", name,
                   own_folder, own_folder, installed_folder);
-    free(self);
     return found;
 }
 

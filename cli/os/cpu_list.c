@@ -6,7 +6,7 @@
 
 static bool refuse_cpu(uint64_t cpu, const cpu_set_t *allowed, struct error *error)
 {
-    struct buffer list = {0};
+    SCOPED(buffer) list = {0};
     for (size_t i = 0; i < CPU_SETSIZE; i++) {
         bool follows = i > 0 && CPU_ISSET(i - 1, allowed);
         if (CPU_ISSET(i, allowed) && !follows)
@@ -16,7 +16,6 @@ static bool refuse_cpu(uint64_t cpu, const cpu_set_t *allowed, struct error *err
     }
     error_set(error, "CPU %ju is not available; this process may use %s", (uintmax_t)cpu,
               buffer_text(&list));
-    buffer_free(&list);
     return false;
 }
 
@@ -43,10 +42,9 @@ bool cpu_list_parse(const char *text, cpu_set_t *cpus, struct error *error)
     CPU_ZERO(cpus);
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return fail_errno(error, "can't tell which CPUs are available");
-    char *copy = copy_text(text);
+    OWNED char *copy = copy_text(text);
     bool ok = true;
     for (char *rest = copy; ok && rest;)
         ok = add_range(strsep(&rest, ","), &allowed, cpus, text, error);
-    free(copy);
     return ok;
 }

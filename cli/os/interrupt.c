@@ -58,13 +58,12 @@ void interruptible_poll(struct pollfd *events, size_t count, double deadline)
     int listened = set_aside_count ? -1 : bell;
     double seconds = fmin(fmax(deadline - monotonic_seconds(), 0), listened < 0 ? 0.05 : 3600);
     struct timespec timeout = {(time_t)seconds, (long)(fmod(seconds, 1) * 1e9)};
-    struct pollfd *all = allocate(count + 1, sizeof *all);
+    OWNED struct pollfd *all = allocate(count + 1, sizeof *all);
     for (size_t i = 0; i < count; i++)
         all[i] = (struct pollfd){.fd = events[i].fd, .events = events[i].events};
     all[count] = (struct pollfd){.fd = listened, .events = POLLIN};
     (void)ppoll(all, count + 1, &timeout, NULL);
     memcpy(events, all, count * sizeof *all);
-    free(all);
 }
 
 void interrupt_pass_on(void)

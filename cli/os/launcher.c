@@ -13,7 +13,7 @@
 /* In a group of its own, it survives whatever is sent to tare's, and can clean up. */
 static int spawn(struct launcher *launcher, char *path, int its_socket)
 {
-    char **arguments = allocate(launcher->scratch->count + 3, sizeof(char *));
+    OWNED char **arguments = allocate(launcher->scratch->count + 3, sizeof(char *));
     arguments[0] = path;
     arguments[1] = (char[]){"--scratch"};
     for (size_t i = 0; i < launcher->scratch->count; i++)
@@ -28,13 +28,12 @@ static int spawn(struct launcher *launcher, char *path, int its_socket)
         posix_spawn(&launcher->pid, path, &actions, &attributes, arguments, (char *[]){NULL});
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
-    free(arguments);
     return cause;
 }
 
 bool launcher_open(struct launcher *launcher, struct error *error)
 {
-    char *path = companion_program("tare-launcher", error);
+    OWNED char *path = companion_program("tare-launcher", error);
     int sockets[2];
     bool ok = path && (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 ||
                        fail_errno(error, "can't make a socket"));
@@ -46,7 +45,6 @@ bool launcher_open(struct launcher *launcher, struct error *error)
         if (!ok)
             close(sockets[0]);
     }
-    free(path);
     return ok && (!launcher->cpus ||
                   sched_setaffinity(launcher->pid, sizeof(cpu_set_t), launcher->cpus) == 0 ||
                   fail_errno(error, "can't pin commands to the CPUs given"));
@@ -128,7 +126,7 @@ bool launcher_start(struct launcher *launcher, const struct job *job, struct err
 {
     if (!launcher->pid && !launcher_open(launcher, error))
         return false;
-    struct buffer texts = {0};
+    SCOPED(buffer) texts = {0};
     struct launch_request request = {.protocol = LAUNCH_PROTOCOL, .kind = job->kind};
     request.argument_count = add_command(&texts, job);
     request.variable_count =
@@ -137,7 +135,6 @@ bool launcher_start(struct launcher *launcher, const struct job *job, struct err
     if (texts.failed)
         out_of_memory();
     launcher->busy = send_job(launcher->socket, &request, job, &texts);
-    buffer_free(&texts);
     return launcher->busy || lost(error);
 }
 

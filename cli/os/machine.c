@@ -12,14 +12,13 @@
 static char *cpu_fact(const char *key)
 {
     FILE *file = fopen("/proc/cpuinfo", "re");
-    char *line = NULL;
+    OWNED char *line = NULL;
     char *value = NULL;
     for (size_t size = 0; file && !value && getline(&line, &size, file) > 0;) {
         char *rest = line;
         if (text_equals(text_trim(strsep(&rest, ":")), key) && rest)
             value = copy_text(text_trim(rest));
     }
-    free(line);
     if (file)
         (void)fclose(file);
     return value;
@@ -31,12 +30,10 @@ char *machine_cpu_model(void)
     char *model = cpu_fact("model name");
     if (model)
         return model;
-    char *maker = cpu_fact("CPU implementer");
-    char *part = cpu_fact("CPU part");
+    OWNED char *maker = cpu_fact("CPU implementer");
+    OWNED char *part = cpu_fact("CPU part");
     if (maker && part)
         model = format_text("implementer %s, part %s", maker, part);
-    free(maker);
-    free(part);
     return model;
 }
 

@@ -34,21 +34,18 @@ static void add_reaped(struct service_usage *usage, const struct tree_process *p
 
 static uint64_t switches_of_threads(pid_t pid)
 {
-    char *folder = format_text("/proc/%ld/task", (long)pid);
-    struct text_list threads = {0};
+    OWNED char *folder = format_text("/proc/%ld/task", (long)pid);
+    SCOPED(text_list) threads = {0};
     struct error gone;
     uint64_t switches = 0;
     (void)directory_list(folder, &threads, &gone);
     VECTOR_EACH (thread, &threads) {
         char text[8192];
-        char *name = format_text("task/%s/status", *thread);
+        OWNED char *name = format_text("task/%s/status", *thread);
         (void)proc_read(pid, name, text, sizeof text);
         switches += proc_field(text, "voluntary_ctxt_switches:") +
                     proc_field(text, "nonvoluntary_ctxt_switches:");
-        free(name);
     }
-    text_list_free(&threads);
-    free(folder);
     return switches;
 }
 

@@ -54,11 +54,9 @@ static void read_word(struct splitter *splitter)
 
 static bool starts_with_shell_word(const char *command)
 {
-    char *word = copy_bytes(command, strcspn(command, " \t"));
+    OWNED char *word = copy_bytes(command, strcspn(command, " \t"));
     bool assigns = word[strspn(word, NAME_CHARACTERS)] == '=';
-    bool found = assigns || text_find(shell_words, word) != NAME_NOT_FOUND;
-    free(word);
-    return found;
+    return assigns || text_find(shell_words, word) != NAME_NOT_FOUND;
 }
 
 bool command_split(const char *command, struct text_list *words)
@@ -80,9 +78,8 @@ bool command_split(const char *command, struct text_list *words)
 
 bool command_needs_shell(const char *command)
 {
-    struct text_list words = {0};
+    SCOPED(text_list) words = {0};
     bool plain = command_split(command, &words);
-    text_list_free(&words);
     return !plain;
 }
 
@@ -109,9 +106,8 @@ void command_append_word(struct buffer *out, const char *word)
 static char *if_executable(char *path, const char *folder)
 {
     if (path[0] != '/' && folder) {
-        char *relative = path;
+        OWNED char *relative = path;
         path = format_text("%s/%s", folder, relative);
-        free(relative);
     }
     struct stat status;
     if (stat(path, &status) == 0 && access(path, X_OK) == 0) {
@@ -143,9 +139,8 @@ char *command_find_program(const char *word, const char *folder, const char *sea
     }
     if (found)
         return found;
-    char *here = if_executable(copy_text(word), folder);
+    OWNED char *here = if_executable(copy_text(word), folder);
     error_set(error, "can't run \"%s\": no such program on PATH%s%s", word,
               here ? "; for the one in this folder, write ./" : "", here ? word : "");
-    free(here);
     return NULL;
 }

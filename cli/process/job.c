@@ -31,13 +31,12 @@ const char *temporary_folder(void)
 
 int open_scratch_file(struct error *error)
 {
-    char *path = format_text("%s/tare-output-XXXXXX", temporary_folder());
+    OWNED char *path = format_text("%s/tare-output-XXXXXX", temporary_folder());
     int descriptor = mkostemp(path, O_CLOEXEC | O_APPEND);
     if (descriptor < 0)
         error_set_errno(error, "can't make a file in %s", temporary_folder());
     else
         (void)unlink(path);
-    free(path);
     return descriptor;
 }
 
@@ -109,7 +108,7 @@ static bool watch(const struct launcher *launcher, const struct stream streams[2
     double deadline =
         run->timeout_seconds > 0 ? monotonic_seconds() + run->timeout_seconds : INFINITY;
     size_t count = 3 + run->alarm_count;
-    struct pollfd *events = allocate(count, sizeof *events);
+    OWNED struct pollfd *events = allocate(count, sizeof *events);
     for (size_t i = 0; i < count; i++) {
         events[i].events = POLLIN;
         if (i < 2)
@@ -127,7 +126,6 @@ static bool watch(const struct launcher *launcher, const struct stream streams[2
             alarmed |= events[i].revents != 0;
         run->timed_out = !*ended && monotonic_seconds() >= deadline;
     }
-    free(events);
     return ok;
 }
 
@@ -147,7 +145,7 @@ static bool execute(struct launcher *launcher, const struct job *job,
 
 static void explain(const struct job_run *run, struct error *error)
 {
-    struct buffer reason = {0};
+    SCOPED(buffer) reason = {0};
     if (run->timed_out)
         buffer_printf(&reason, "timed out after %s",
                       format_quantity(run->timeout_seconds, UNIT_SECONDS).text);
@@ -158,7 +156,6 @@ static void explain(const struct job_run *run, struct error *error)
     const struct buffer *said = run->errors.text.length ? &run->errors.text : &run->output.text;
     append_last_lines(&reason, buffer_text(said), said->length);
     error_set(error, "%s", buffer_text(&reason));
-    buffer_free(&reason);
 }
 
 enum step job_run(struct launcher *launcher, struct job job, struct job_run *run,
@@ -205,13 +202,12 @@ void append_last_lines(struct buffer *out, const char *text, size_t length)
         start++;
     if (start == length)
         return;
-    char *lines = copy_bytes(text + start, length - start);
+    OWNED char *lines = copy_bytes(text + start, length - start);
     for (size_t i = 0; i < length - start; i++)
         if (!lines[i])
             lines[i] = ' ';
     buffer_append_text(out, strchr(lines, '\n') ? ":\n" : ": ");
     buffer_append_valid_utf8(out, lines, length - start);
-    free(lines);
 }
 
 void read_file_end(int descriptor, struct buffer *out)

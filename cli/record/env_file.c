@@ -17,7 +17,7 @@ static bool read_line(char *line, env_line_fn *each, void *context, struct error
 bool env_walk(const char *text, size_t length, const char *name, env_line_fn *each, void *context,
               struct error *error)
 {
-    struct buffer copy = {0};
+    SCOPED(buffer) copy = {0};
     buffer_append(&copy, text, length);
     bool ok =
         (text_decode(&copy, error) && (strlen(buffer_text(&copy)) == copy.length ||
@@ -27,7 +27,6 @@ bool env_walk(const char *text, size_t length, const char *name, env_line_fn *ea
     for (size_t line = 1; ok && rest; line++)
         ok = read_line(text_trim(strsep(&rest, "\n")), each, context, error) ||
              fail_within(error, "%s:%zu", name, line);
-    buffer_free(&copy);
     return ok;
 }
 

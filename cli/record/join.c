@@ -34,11 +34,10 @@ bool record_join(const struct record *reference, const struct record *candidate,
 {
     joined->design = DESIGN_BLOCKS;
     if (reference->provenance.hosts.count && candidate->provenance.hosts.count) {
-        char *differences =
+        OWNED char *differences =
             host_differences(reference->provenance.hosts.items, candidate->provenance.hosts.items);
         if (differences)
             record_warn(joined, "the two sides ran on different hosts: %s", differences);
-        free(differences);
     }
     return add_side(joined, reference, SIDE_REFERENCE, error) &&
            add_side(joined, candidate, SIDE_CANDIDATE, error);

@@ -47,12 +47,12 @@ static void drop_disagreements(struct record *into, const struct record *from)
     }
     into->design = DESIGN_BLOCKS;
     struct subject *subject = &into->provenance.subjects[SIDE_CANDIDATE];
-    char *differences = subject_differences(subject, &from->provenance.subjects[SIDE_CANDIDATE]);
+    OWNED char *differences =
+        subject_differences(subject, &from->provenance.subjects[SIDE_CANDIDATE]);
     if (differences) {
         record_warn(into, "results of different subjects were merged: %s", differences);
         subject_copy(subject, &(struct subject){0});
     }
-    free(differences);
 }
 
 /* Gives the index that the first of `from`'s hosts has in `into`. */
@@ -61,12 +61,11 @@ static uint32_t add_hosts(struct record *into, const struct record *from, bool s
     struct provenance *own = &into->provenance;
     const struct provenance *other = &from->provenance;
     if (!shards && own->hosts.count == other->hosts.count && own->hosts.count <= 1) {
-        char *differences =
+        OWNED char *differences =
             own->hosts.count ? host_differences(own->hosts.items, other->hosts.items) : NULL;
         if (!differences)
             return 0;
         record_warn(into, "results from different hosts were merged: %s", differences);
-        free(differences);
     }
     if (!own->hosts.count)
         (void)vector_push(&own->hosts);
@@ -76,9 +75,8 @@ static uint32_t add_hosts(struct record *into, const struct record *from, bool s
 static void add_setting(struct record *into, const char *key, const char *value)
 {
     const char *own = text_pairs_get(&into->settings, key);
-    char *both = own && !text_equals(own, value) ? format_text("%s, %s", own, value) : NULL;
+    OWNED char *both = own && !text_equals(own, value) ? format_text("%s, %s", own, value) : NULL;
     text_pairs_set(&into->settings, key, both ? both : value);
-    free(both);
 }
 
 static void add_notes(struct record *into, const struct record *from, uint32_t first_host)
@@ -88,10 +86,9 @@ static void add_notes(struct record *into, const struct record *from, uint32_t f
         record_warn(into, "%s", *warning);
     VECTOR_EACH (setting, &from->settings)
         add_setting(into, setting->key, setting->value);
-    if (from->has_seed && from->seed != into->seed) {
+    if (from->has_seed && from->seed != into->seed)
         add_setting(into, phrase("seed_of_host_%" PRIu32, first_host).text,
                     phrase("%" PRIu64, from->seed).text);
-    }
     const char *started_at = from->provenance.started_at;
     if (started_at && into->provenance.started_at &&
         strcmp(started_at, into->provenance.started_at) < 0)
@@ -108,7 +105,8 @@ static bool add_trials(struct record *into, const struct record *from, uint32_t 
                        struct error *error)
 {
     uint64_t last_order = 0;
-    uint32_t *last_rounds = allocate(into->cells.count + from->cells.count, sizeof *last_rounds);
+    OWNED uint32_t *last_rounds =
+        allocate(into->cells.count + from->cells.count, sizeof *last_rounds);
     VECTOR_EACH (trial, &into->trials) {
         if (trial->order > last_order)
             last_order = trial->order;
@@ -125,7 +123,6 @@ static bool add_trials(struct record *into, const struct record *from, uint32_t 
         copy->order += last_order;
         copy->host = first_host + trial->host;
     }
-    free(last_rounds);
     return ok && record_check_limits(into, error);
 }
 

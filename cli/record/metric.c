@@ -95,7 +95,7 @@ static struct metric_meaning meaning_by_convention(const char *name)
     struct metric_meaning meaning = {0};
     if (text_ends_with(name, ".count"))
         return meaning;
-    char *words = format_text("_%.*s", (int)strcspn(name, "{"), name);
+    OWNED char *words = format_text("_%.*s", (int)strcspn(name, "{"), name);
     for (size_t i = 0; i < COUNT_OF(statistics); i++)
         if (text_ends_with(words, statistics[i]))
             words[strlen(words) - strlen(statistics[i])] = '\0';
@@ -108,7 +108,6 @@ static struct metric_meaning meaning_by_convention(const char *name)
             break;
         }
     }
-    free(words);
     return meaning;
 }
 

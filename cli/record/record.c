@@ -93,19 +93,17 @@ struct trial *record_add_trial(struct record *record, uint32_t cell, uint32_t ro
 
 void record_warn(struct record *record, const char *format, ...)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     /* As it will be saved: a quoted input may be no UTF-8, or be cut within a character. */
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     buffer_append_valid_utf8(&valid, buffer_text(&text), text.length);
     size_t known = record->warned.entries.count;
     if (name_table_intern(&record->warned, buffer_text(&valid)) == known)
         text_list_add(&record->warnings, buffer_text(&valid));
-    buffer_free(&valid);
-    buffer_free(&text);
 }
 
 void record_mark_absent(struct record *record, const char *metric, const char *reason)
@@ -166,7 +164,7 @@ static int ascending(const void *left, const void *right)
 bool record_check_orders(const struct record *record, const struct cell *cell, struct error *error)
 {
     size_t count = cell ? cell->trials.count : record->trials.count;
-    uint64_t *orders = allocate(count, sizeof *orders);
+    OWNED uint64_t *orders = allocate(count, sizeof *orders);
     for (size_t i = 0; i < count; i++)
         orders[i] = record->trials.items[cell ? cell->trials.items[i] : i].order;
     qsort(orders, count, sizeof *orders, ascending);
@@ -174,7 +172,6 @@ bool record_check_orders(const struct record *record, const struct cell *cell, s
     for (size_t i = 1; ok && i < count; i++)
         ok = orders[i] != orders[i - 1] ||
              fail(error, "the order %" PRIu64 " is repeated", orders[i]);
-    free(orders);
     return ok;
 }
 
@@ -260,7 +257,7 @@ static int by_order(const void *left, const void *right)
 
 void record_sort_trials(struct record *record)
 {
-    uint32_t *cells = allocate(record->trials.count, sizeof *cells);
+    OWNED uint32_t *cells = allocate(record->trials.count, sizeof *cells);
     for (uint32_t i = 0; i < record->trials.count; i++) {
         cells[i] = record->trials.items[i].cell;
         record->trials.items[i].cell = i;
@@ -273,7 +270,6 @@ void record_sort_trials(struct record *record)
         trial->cell = cells[trial->cell];
         *vector_push(&record->cells.items[trial->cell].trials) = i;
     }
-    free(cells);
 }
 
 /* Where the metric's value is, or belongs. */

@@ -208,11 +208,10 @@ static bool read_listings(struct json_object *document, struct record *record, s
 
 static bool read_warnings(struct json_object *document, struct record *record, struct error *error)
 {
-    struct text_list warnings = {0};
+    SCOPED(text_list) warnings = {0};
     bool ok = json_get_texts(document, "warnings", &warnings, error);
     VECTOR_EACH (warning, &warnings)
         record_warn(record, "%s", *warning);
-    text_list_free(&warnings);
     return ok;
 }
 
@@ -259,8 +258,8 @@ bool record_from_json(struct json_object *document, struct record *record, struc
 
 bool record_parse_by_trial(const char *text, size_t length, struct record *record)
 {
-    struct buffer heading = {0};
-    struct json_spans trials = {0};
+    SCOPED(buffer) heading = {0};
+    OWNED struct json_spans trials = {0};
     struct error ignored;
     struct json_object *document =
         json_split_array(text, length, "trials", &heading, &trials)
@@ -275,8 +274,6 @@ bool record_parse_by_trial(const char *text, size_t length, struct record *recor
     }
     if (!ok)
         record_free(record);
-    buffer_free(&heading);
-    vector_free(&trials);
     return ok;
 }
 
@@ -285,20 +282,15 @@ bool record_parse(const char *text, size_t length, const char *name, struct reco
 {
     if (record_parse_by_trial(text, length, record))
         return true;
-    struct json_object *document = json_parse(text, length, name, error);
-    bool ok =
-        document && (record_from_json(document, record, error) || fail_within(error, "%s", name));
-    json_object_put(document);
-    return ok;
+    OWNED_JSON struct json_object *document = json_parse(text, length, name, error);
+    return document &&
+           (record_from_json(document, record, error) || fail_within(error, "%s", name));
 }
 
 bool record_load(const char *folder, const char *name, struct record *record, struct error *error)
 {
-    struct buffer text = {0};
-    char *path = format_text("%s/%s", folder, name);
-    bool ok = file_read_text_in(folder, name, &text, error) &&
-              record_parse(buffer_text(&text), text.length, path, record, error);
-    free(path);
-    buffer_free(&text);
-    return ok;
+    SCOPED(buffer) text = {0};
+    OWNED char *path = format_text("%s/%s", folder, name);
+    return file_read_text_in(folder, name, &text, error) &&
+           record_parse(buffer_text(&text), text.length, path, record, error);
 }

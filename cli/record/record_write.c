@@ -27,11 +27,10 @@ static void write_contract(struct json_writer *json, const struct record_contrac
         json_write_optional_string(json, "text", bytes->data);
     } else {
         /* A contract saved as UTF-16 must come back byte for byte, to give its digest. */
-        struct buffer hex = {0};
+        SCOPED(buffer) hex = {0};
         for (size_t i = 0; i < bytes->length; i++)
             buffer_printf(&hex, "%02x", (unsigned char)bytes->data[i]);
         json_write_string(json, "hex", buffer_text(&hex));
-        buffer_free(&hex);
     }
     json_end_object(json);
 }
@@ -160,9 +159,7 @@ void record_trials_to_json(const struct record *record, size_t first, size_t cou
 
 bool record_save(const struct record *record, const char *path, struct error *error)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     record_to_json(record, &text);
-    bool ok = file_write(path, &text, error);
-    buffer_free(&text);
-    return ok;
+    return file_write(path, &text, error);
 }

@@ -82,9 +82,8 @@ static bool read_flag(struct budgets *budgets, char *text, struct error *error)
 
 bool budgets_add_flag(struct budgets *budgets, const char *text, struct error *error)
 {
-    char *copy = copy_text(text);
+    OWNED char *copy = copy_text(text);
     bool ok = read_flag(budgets, copy, error);
-    free(copy);
     return ok || fail_within(error, "--budget %s", text);
 }
 

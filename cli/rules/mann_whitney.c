@@ -18,7 +18,7 @@ static struct midranks rank_together(const double *first, size_t first_count, co
 {
     struct midranks midranks = {.count = first_count + second_count};
     midranks.ranks = allocate(midranks.count, sizeof *midranks.ranks);
-    double *a = allocate(midranks.count, sizeof *a);
+    OWNED double *a = allocate(midranks.count, sizeof *a);
     double *b = a + first_count;
     memcpy(a, first, first_count * sizeof *a);
     memcpy(b, second, second_count * sizeof *b);
@@ -40,7 +40,6 @@ static struct midranks rank_together(const double *first, size_t first_count, co
         double tied = (double)(i + j - start);
         midranks.ties += tied * tied * tied - tied;
     }
-    free(a);
     return midranks;
 }
 
@@ -48,7 +47,7 @@ static struct midranks rank_together(const double *first, size_t first_count, co
 static struct rank_test exact(const struct midranks *midranks, size_t drawn)
 {
     size_t sums = 2 * midranks->count * drawn + 1;
-    double *ways = allocate((drawn + 1) * sums, sizeof *ways);
+    OWNED double *ways = allocate((drawn + 1) * sums, sizeof *ways);
     ways[0] = 1;
     for (size_t i = 0; i < midranks->count; i++) {
         size_t rank = midranks->ranks[i];
@@ -65,7 +64,6 @@ static struct rank_test exact(const struct midranks *midranks, size_t drawn)
         above += sum >= midranks->second_sum ? count : 0;
         below += sum <= midranks->second_sum ? count : 0;
     }
-    free(ways);
     return (struct rank_test){above / all, below / all};
 }
 

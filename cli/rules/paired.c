@@ -29,7 +29,7 @@ static bool apply(const struct test *test, struct result *result)
 {
     bool tested = result_is_tested(result);
     size_t pairs = tested ? toss_pairs(test, result) : test->counts[SIDE_REFERENCE];
-    double *changes = allocate(pairs, sizeof *changes);
+    OWNED double *changes = allocate(pairs, sizeof *changes);
     for (size_t i = 0; i < pairs; i++)
         changes[i] = test->values[SIDE_CANDIDATE][i] - test->values[SIDE_REFERENCE][i];
     double difference = median(changes, pairs);
@@ -44,7 +44,6 @@ static bool apply(const struct test *test, struct result *result)
         result->worse_change = median(changes, pairs);
         median_interval(changes, pairs, to_fail, 1 / test->alpha, result->interval);
     }
-    free(changes);
     memcpy(result->span, result->interval, sizeof result->span);
     if (tested && result->status == STATUS_WITHIN_BUDGET && result->interval[1] < 0)
         result->status = STATUS_IMPROVED;

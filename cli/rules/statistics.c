@@ -28,15 +28,13 @@ double median(double *values, size_t count)
 
 double relative_spread(const double *values, size_t count)
 {
-    double *copy = allocate(count, sizeof *copy);
+    OWNED double *copy = allocate(count, sizeof *copy);
     for (size_t i = 0; i < count; i++)
         copy[i] = values[i];
     double middle = median(copy, count);
     for (size_t i = 0; i < count; i++)
         copy[i] = fabs(copy[i] - middle);
-    double spread = middle == 0 ? 0 : median(copy, count) / fabs(middle);
-    free(copy);
-    return spread;
+    return middle == 0 ? 0 : median(copy, count) / fabs(middle);
 }
 
 double relative_change(double reference, double candidate)

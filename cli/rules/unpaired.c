@@ -18,7 +18,7 @@ static bool apply(const struct test *test, struct result *result)
     if (!result_is_tested(result))
         return true;
 
-    double *bounds = allocate(references, sizeof *bounds);
+    OWNED double *bounds = allocate(references, sizeof *bounds);
     for (size_t i = 0; i < references; i++)
         bounds[i] = result_threshold(result, reference[i], result->allowed_change);
     struct rank_test ranks = mann_whitney(bounds, references, candidate, candidates);
@@ -29,7 +29,6 @@ static bool apply(const struct test *test, struct result *result)
     if (bounds[0] == bounds[references - 1] && candidate[0] == bounds[0] &&
         candidate[candidates - 1] == bounds[0])
         p_within = least_p;
-    free(bounds);
     if ((higher ? ranks.p_below : ranks.p_above) <= test->alpha / test->tests)
         result->status = STATUS_MATERIAL_REGRESSION;
     else if (p_within <= test->alpha)

@@ -45,7 +45,7 @@ static bool check_same_contract(const struct journal *journal, const struct cont
     const char *name = has(journal, "contract.json") ? "contract.json" : "contract.yaml";
     if (!has(journal, name))
         return !journal->resumes || fail(error, "%s has lost its contract", journal->directory);
-    char *path = format_text("%s/%s", journal->directory, name);
+    OWNED char *path = format_text("%s/%s", journal->directory, name);
     struct digest digest;
     bool ok = digest_file(path, &digest, error) &&
               (text_equals(digest.hex, contract->digest.hex) ||
@@ -53,7 +53,6 @@ static bool check_same_contract(const struct journal *journal, const struct cont
                     "can't resume: the contract has changed since %s was copied; give the "
                     "same one with the same flags, or start again in a new folder",
                     path));
-    free(path);
     return ok;
 }
 
@@ -105,14 +104,13 @@ static bool take_directory(struct journal *journal, bool resume, const struct co
     if (is_in_use(journal->lock))
         return fail(error, "%s is in use by a gate that is still running", journal->directory);
     journal->resumes = resume && has(journal, JOURNAL_START);
-    struct text_list names = {0};
+    SCOPED(text_list) names = {0};
     bool ok = directory_list(journal->directory, &names, error) &&
               check_contents(journal, resume, &names, error) &&
               check_same_contract(journal, contract, error);
     VECTOR_EACH (name, &names)
         if (ok && is_partial_copy(*name))
             journal_remove(journal, *name);
-    text_list_free(&names);
     return ok;
 }
 
@@ -123,20 +121,17 @@ static bool make_worktree_folder(struct journal *journal, const struct contract_
 {
     if (!sides[SIDE_REFERENCE].git && !sides[SIDE_CANDIDATE].git)
         return true;
-    char *own = realpath(journal->directory, NULL);
-    char *parent = realpath(temporary_folder(), NULL);
-    char *path = own && parent ? format_text("%s/tare-worktrees-%.16s", parent,
-                                             digest_bytes(own, strlen(own)).hex)
-                               : NULL;
+    OWNED char *own = realpath(journal->directory, NULL);
+    OWNED char *parent = realpath(temporary_folder(), NULL);
+    OWNED char *path = own && parent ? format_text("%s/tare-worktrees-%.16s", parent,
+                                                   digest_bytes(own, strlen(own)).hex)
+                                     : NULL;
     struct stat status;
     bool ok = (path && (mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, &status) == 0) ||
               fail_errno(error, "can't make a folder in %s", temporary_folder());
     if (ok && (!S_ISDIR(status.st_mode) || status.st_uid != geteuid()))
         ok = fail(error, "%s is not a folder of yours; set TMPDIR to use another place", path);
     journal->worktrees = ok ? copy_text(path) : NULL;
-    free(own);
-    free(parent);
-    free(path);
     return ok;
 }
 
@@ -256,21 +251,18 @@ bool journal_begin_trial(const struct journal *journal, const struct contract *c
         journal->directory && slot->round ? journal_trial_folder(journal, contract, slot) : NULL;
     if (!*folder)
         return true;
-    char *order = format_text("%ju\n", (uintmax_t)slot->order);
-    bool ok = directory_make(*folder, error) && journal_keep(*folder, "order", order, error);
-    free(order);
-    return ok;
+    OWNED char *order = format_text("%ju\n", (uintmax_t)slot->order);
+    return directory_make(*folder, error) && journal_keep(*folder, "order", order, error);
 }
 
 int journal_open_log(const char *folder, const char *name, struct error *error)
 {
     if (!folder)
         return open_scratch_file(error);
-    char *path = format_text("%s/%s", folder, name);
+    OWNED char *path = format_text("%s/%s", folder, name);
     int descriptor = open(path, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (descriptor < 0)
         error_set_errno(error, "can't write %s", path);
-    free(path);
     return descriptor;
 }
 
@@ -284,9 +276,8 @@ bool journal_keep(const char *folder, const char *name, const char *text, struct
     close(descriptor);
     /* Unlike file_write it spends no sync between trials: none counts until it is committed. */
     if (!ok) {
-        char *path = format_text("%s/%s", folder, name);
+        OWNED char *path = format_text("%s/%s", folder, name);
         (void)unlink(path);
-        free(path);
     }
     return ok;
 }
@@ -308,9 +299,8 @@ void journal_close(struct journal *journal, bool discard)
     if (!journal->directory)
         return;
     if (discard) {
-        char *trials = format_text("%s/trials", journal->directory);
+        OWNED char *trials = format_text("%s/trials", journal->directory);
         directory_remove(trials);
-        free(trials);
         for (const char *const *name = opening_files; *name; name++)
             journal_remove(journal, *name);
     }

@@ -69,23 +69,21 @@ static bool check_same_run(bool seed_was_given, const struct record *earlier,
 /* NaN if there is no such file. */
 static double modified_at(const char *folder, const char *name)
 {
-    char *path = format_text("%s/%s", folder, name);
+    OWNED char *path = format_text("%s/%s", folder, name);
     struct stat status;
     bool found = stat(path, &status) == 0;
-    free(path);
     return found ? (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 : NAN;
 }
 
 bool journal_read_trial(const char *folder, struct record *record, struct error *error)
 {
-    struct record part = {0};
+    SCOPED(record) part = {0};
     bool ok = record_load(folder, JOURNAL_TRIAL, &part, error) &&
               record_copy_metrics(record, &part, error);
     VECTOR_EACH (warning, &part.warnings)
         record_warn(record, "%s", *warning);
     VECTOR_EACH (trial, &part.trials)
         ok = ok && record_copy_trial(record, &part, trial, error);
-    record_free(&part);
     return ok;
 }
 

@@ -23,10 +23,10 @@ bool is_run_directory(const char *path)
 
 static bool read_contract(const char *path, struct contract *contract, struct error *error)
 {
-    char *name = format_text("%s/contract.%s", path,
-                             file_exists_in(path, "contract.yaml") ? "yaml" : "json");
-    struct buffer bytes = {0};
-    struct buffer sum = {0};
+    OWNED char *name = format_text("%s/contract.%s", path,
+                                   file_exists_in(path, "contract.yaml") ? "yaml" : "json");
+    SCOPED(buffer) bytes = {0};
+    SCOPED(buffer) sum = {0};
     bool ok = file_read(name, MOST_CONTRACT_BYTES, &bytes, error);
     struct digest digest = digest_bytes(buffer_text(&bytes), bytes.length);
     if (ok && file_exists_in(path, "contract.sha256"))
@@ -36,11 +36,7 @@ static bool read_contract(const char *path, struct contract *contract, struct er
                    "%s was changed after the run began: its SHA-256 is %s, but contract.sha256 "
                    "says %.64s",
                    name, digest.hex, buffer_text(&sum)));
-    ok = ok && contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error);
-    buffer_free(&sum);
-    buffer_free(&bytes);
-    free(name);
-    return ok;
+    return ok && contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error);
 }
 
 static bool read_cell(struct walk *walk, const char *folder, const char *name, struct error *error)
@@ -50,13 +46,12 @@ static bool read_cell(struct walk *walk, const char *folder, const char *name, s
                record_check_limits(walk->record, error);
     if (walk->by_tare)
         return true;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     uint64_t order = 0;
     bool ok = file_read_text_in(folder, "order", &text, error) &&
               ((parse_count(text_trim(text.data), &order, error) &&
                 (order > 0 || fail(error, "a position counts from 1"))) ||
                fail_within(error, "%s/order", folder));
-    buffer_free(&text);
     if (ok)
         run_directory_read_script_trial(folder, contract_is_krabkas(walk->contract), walk->record,
                                         record_add_trial(walk->record,
@@ -70,14 +65,12 @@ typedef bool folder_fn(struct walk *walk, const char *folder, const char *name,
 
 static bool each_folder(struct walk *walk, const char *parent, folder_fn *read, struct error *error)
 {
-    struct text_list names = {0};
+    SCOPED(text_list) names = {0};
     bool ok = directory_list(parent, &names, error);
     VECTOR_EACH (name, &names) {
-        char *folder = format_text("%s/%s", parent, *name);
+        OWNED char *folder = format_text("%s/%s", parent, *name);
         ok = ok && (!is_directory(folder) || read(walk, folder, *name, error));
-        free(folder);
     }
-    text_list_free(&names);
     return ok;
 }
 
@@ -104,7 +97,7 @@ static bool read_round(struct walk *walk, const char *folder, const char *name, 
 /* tare writes start.json before the first trial, and record.json when it stops. */
 static bool read_heading(const char *path, struct record *record, struct error *error)
 {
-    struct record final = {.incomplete = true};
+    SCOPED(record) final = {.incomplete = true};
     bool ok =
         record_load(path, "start.json", record, error) &&
         (!file_exists_in(path, "record.json") || record_load(path, "record.json", &final, error));
@@ -114,7 +107,6 @@ static bool read_heading(const char *path, struct record *record, struct error *
     record->incomplete = final.incomplete;
     VECTOR_EACH (warning, &final.warnings)
         record_warn(record, "%s", *warning);
-    record_free(&final);
     return ok;
 }
 
@@ -150,9 +142,9 @@ static void warn_if_not_random(struct record *record)
 
 bool run_directory_read(const char *path, struct record *record, struct error *error)
 {
-    struct contract contract = {0};
+    SCOPED(contract) contract = {0};
     struct walk walk = {record, &contract, .by_tare = file_exists_in(path, "start.json")};
-    char *trials = format_text("%s/trials", path);
+    OWNED char *trials = format_text("%s/trials", path);
     bool ok = read_contract(path, &contract, error) &&
               (!walk.by_tare || read_heading(path, record, error)) &&
               run_directory_read_provenance(path, &contract, record, error) &&
@@ -164,7 +156,5 @@ bool run_directory_read(const char *path, struct record *record, struct error *e
         if (!walk.by_tare)
             warn_if_not_random(record);
     }
-    free(trials);
-    contract_free(&contract);
     return ok;
 }

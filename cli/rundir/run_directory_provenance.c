@@ -83,11 +83,10 @@ static bool read_provenance(const struct text_pairs *pairs, const struct contrac
                     "run's contract_sha256 was %s",
                     contract->digest.hex,
                     record->contract.sha256 ? record->contract.sha256 : digest);
-    struct text_list lacking = {0};
+    SCOPED(text_list) lacking = {0};
     if (contract_is_krabkas(contract))
         krabka_list_lacking(&record->provenance, &lacking);
     bool ok = !lacking.count || fail_missing(lacking.items[0], error);
-    text_list_free(&lacking);
     unsigned mode;
     time_t started_at;
     return ok &&
@@ -109,7 +108,7 @@ static bool read_host(const struct text_pairs *pairs, const struct contract *con
                       struct record *record, struct error *error)
 {
     (void)contract;
-    struct host host = {.cpu_model = copy_text(require(pairs, "cpu_model", error))};
+    SCOPED(host) host = {.cpu_model = copy_text(require(pairs, "cpu_model", error))};
     host.kernel = host.cpu_model ? copy_text(require(pairs, "kernel", error)) : NULL;
     bool ok =
         host.kernel && read_count(pairs, "logical_cpus", &host.logical_cpus, error) &&
@@ -119,7 +118,6 @@ static bool read_host(const struct text_pairs *pairs, const struct contract *con
         (host.clock_ticks_per_second || fail(error, "clock_ticks_per_second must be above 0"));
     if (ok && !record->provenance.hosts.count)
         host_copy(vector_push(&record->provenance.hosts), &host);
-    host_free(&host);
     return ok;
 }
 
@@ -129,16 +127,13 @@ bool run_directory_read_provenance(const char *path, const struct contract *cont
     static const char *const files[] = {"provenance.env", "host.env"};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(files); i++) {
-        char *name = format_text("%s/%s", path, files[i]);
-        struct buffer text = {0};
-        struct text_pairs pairs = {0};
+        OWNED char *name = format_text("%s/%s", path, files[i]);
+        SCOPED(buffer) text = {0};
+        SCOPED(text_pairs) pairs = {0};
         ok = file_read(name, MOST_CONTRACT_BYTES, &text, error) &&
              env_parse(buffer_text(&text), text.length, name, &pairs, error) &&
              ((i == 0 ? read_provenance : read_host)(&pairs, contract, record, error) ||
               fail_within(error, "%s", name));
-        text_pairs_free(&pairs);
-        buffer_free(&text);
-        free(name);
     }
     return ok;
 }

@@ -9,7 +9,7 @@ static const char *const snapshot_files[] = {"resources-before.txt", "resources-
 
 static bool fail_unfinished(const char *folder, struct error *error)
 {
-    struct buffer log = {0};
+    SCOPED(buffer) log = {0};
     const char *last = "";
     if (file_read_text_in(folder, "workload.log", &log, error)) {
         const char *text = text_trim(log.data);
@@ -18,7 +18,6 @@ static bool fail_unfinished(const char *folder, struct error *error)
     }
     error_set(error, "the workload did not finish: there is no workload.json%s%.1000s",
               *last ? "; its log ends: " : ", and no log", last);
-    buffer_free(&log);
     return false;
 }
 
@@ -42,7 +41,7 @@ static bool read_result(const char *folder, bool krabka, struct record *record, 
 {
     if (!file_exists_in(folder, "workload.json"))
         return fail_unfinished(folder, error);
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     struct json_object *result =
         file_read_text_in(folder, "workload.json", &text, error)
             ? json_parse(buffer_text(&text), text.length, "workload.json", error)
@@ -50,7 +49,6 @@ static bool read_result(const char *folder, bool krabka, struct record *record, 
     bool ok =
         result && (krabka ? krabka_read_workload : read_any_numbers)(result, record, trial, error);
     json_object_put(result);
-    buffer_free(&text);
     return ok || fail_within(error, "workload.json is not a result");
 }
 
@@ -59,11 +57,9 @@ static bool read_snapshot(const char *folder, const char *name, struct resources
 {
     if (!file_exists_in(folder, name))
         return fail(error, "the resource snapshot %s is missing", name);
-    struct buffer text = {0};
-    bool ok = file_read_text_in(folder, name, &text, error) &&
-              resources_parse(buffer_text(&text), text.length, name, resources, error);
-    buffer_free(&text);
-    return ok;
+    SCOPED(buffer) text = {0};
+    return file_read_text_in(folder, name, &text, error) &&
+           resources_parse(buffer_text(&text), text.length, name, resources, error);
 }
 
 static bool read_use(const char *folder, bool krabka, struct record *record, struct trial *trial,
@@ -72,8 +68,8 @@ static bool read_use(const char *folder, bool krabka, struct record *record, str
     if (!krabka && !file_exists_in(folder, snapshot_files[0]) &&
         !file_exists_in(folder, snapshot_files[1]))
         return true;
-    struct resources before = {0};
-    struct resources after = {0};
+    SCOPED(resources) before = {0};
+    SCOPED(resources) after = {0};
     struct resource_use use;
     bool ok =
         read_snapshot(folder, snapshot_files[0], &before, error) &&
@@ -87,8 +83,6 @@ static bool read_use(const char *folder, bool krabka, struct record *record, str
         trial_set_unsigned(trial, record_metric(record, "services.peak_rss_bytes"),
                            use.peak_rss_bytes);
     }
-    resources_free(&before);
-    resources_free(&after);
     return ok;
 }
 

@@ -96,7 +96,7 @@ static enum step run_trial(void *context, const struct slot *slot, struct error 
     const char *early = suite_side_lacks(&runner->run, slot)
                             ? NULL
                             : runner->cells[slot->cell].early_failure[slot->side];
-    struct trial_outcome outcome = {.slot = *slot, .failure = copy_text(early)};
+    SCOPED(trial_outcome) outcome = {.slot = *slot, .failure = copy_text(early)};
     char *folder;
     enum step step = STEP_ERROR;
     if (journal_begin_trial(&runner->journal, runner->run.contract, slot, &folder, error))
@@ -108,7 +108,6 @@ static enum step run_trial(void *context, const struct slot *slot, struct error 
         step = keep(runner, &outcome, folder, error);
     else if (folder)
         directory_remove(folder);
-    trial_outcome_free(&outcome);
     free(folder);
     return step;
 }

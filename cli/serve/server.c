@@ -105,10 +105,9 @@ static void say_farewell(struct server *server)
 
 static void announce(const char *folder, const char *address)
 {
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     buffer_append_printable(&line, folder);
     (void)fprintf(stderr, "Serving %s at http://%s/metrics\n", buffer_text(&line), address);
-    buffer_free(&line);
 }
 
 static bool serve(const struct server_settings *settings, struct collector *collector,

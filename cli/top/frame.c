@@ -56,12 +56,11 @@ static void draw_header(const struct dashboard *dashboard, struct canvas line)
         return;
     }
     const struct catalog *catalog = &dashboard->catalog;
-    char *place =
+    OWNED char *place =
         catalog->target ? copy_text(file_display_name(catalog->target)) : segment_folder();
     x = draw_printf(line, 0, 0, STYLE_STRONG, "%zu process%s", catalog->entries.count,
                     catalog->entries.count == 1 ? "" : "es");
     draw_name(line, x + 2, 0, line.width - x - 3, STYLE_QUIET, place);
-    free(place);
 }
 
 static int draw_tab(struct canvas line, int x, int number, const char *title, bool current)
@@ -95,15 +94,13 @@ static void draw_tabs(struct dashboard *dashboard, struct canvas line)
 /* Gives its first column. */
 static int draw_place(const struct view *view, const struct list *list, struct canvas line)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     if (list->sort > 0 || list->reversed)
         buffer_printf(&text, "by %s%s  ", view->sorts[list->sort],
                       list->reversed ? ", reversed" : "");
     if (list->rows.count > 0)
         buffer_printf(&text, "%zu/%zu", list->selected + 1, list->rows.count);
-    int x = draw_right(line, line.width, 0, STYLE_QUIET, buffer_text(&text));
-    buffer_free(&text);
-    return x;
+    return draw_right(line, line.width, 0, STYLE_QUIET, buffer_text(&text));
 }
 
 static void draw_hints(const struct dashboard *dashboard, struct canvas line, int x)
@@ -184,10 +181,9 @@ static int draw_notice(const struct dashboard *dashboard, struct canvas canvas)
     const char *incomplete = watch ? watch->now.incomplete : NULL;
     if (!*problem && !incomplete)
         return 0;
-    char *text = *problem ? copy_text(problem) : format_text("incomplete: %s", incomplete);
+    OWNED char *text = *problem ? copy_text(problem) : format_text("incomplete: %s", incomplete);
     int rows = text_columns(canvas, text) > canvas.width ? 2 : 1;
     draw_paragraph(canvas_rows(canvas, canvas.height - rows, rows), STYLE_WARNING, text);
-    free(text);
     return rows;
 }
 

@@ -57,9 +57,9 @@ bool top_run(const char *target, double interval, struct error *error)
 {
     if (!terminal_prepare(text_equals(target, "-"), error))
         return false;
-    struct dashboard dashboard = {.catalog.target = target,
-                                  .interval = interval > 0 ? interval : 1,
-                                  .interval_is_given = interval > 0};
+    SCOPED(dashboard) dashboard = {.catalog.target = target,
+                                   .interval = interval > 0 ? interval : 1,
+                                   .interval_is_given = interval > 0};
     bool done = catalog_refresh(&dashboard.catalog)
                     ? terminal_open(error)
                     : fail(error, "%s", dashboard.catalog.problem.message);
@@ -70,6 +70,5 @@ bool top_run(const char *target, double interval, struct error *error)
         run_until_finished(&dashboard);
         terminal_close();
     }
-    dashboard_free(&dashboard);
     return done;
 }

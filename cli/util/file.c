@@ -90,18 +90,14 @@ bool file_read_text(const char *path, size_t most_bytes, struct buffer *out, str
 bool file_read_text_in(const char *folder, const char *name, struct buffer *out,
                        struct error *error)
 {
-    char *path = format_text("%s/%s", folder, name);
-    bool ok = file_read_text(path, MOST_FILE_BYTES, out, error);
-    free(path);
-    return ok;
+    OWNED char *path = format_text("%s/%s", folder, name);
+    return file_read_text(path, MOST_FILE_BYTES, out, error);
 }
 
 bool file_exists_in(const char *folder, const char *name)
 {
-    char *path = format_text("%s/%s", folder, name);
-    bool exists = access(path, F_OK) == 0;
-    free(path);
-    return exists;
+    OWNED char *path = format_text("%s/%s", folder, name);
+    return access(path, F_OK) == 0;
 }
 
 bool write_all(int descriptor, const void *bytes, size_t length)
@@ -192,10 +188,9 @@ bool directory_make(const char *path, struct error *error)
 {
     if (is_directory(path))
         return true;
-    char *copy = copy_text(path);
+    OWNED char *copy = copy_text(path);
     const char *parent = dirname(copy);
     bool ok = text_equals(parent, path) || directory_make(parent, error);
-    free(copy);
     return ok && (mkdir(path, 0777) == 0 || (errno == EEXIST && is_directory(path)) ||
                   fail_errno(error, "can't make the folder %s", path));
 }
@@ -218,9 +213,8 @@ bool directory_list(const char *path, struct text_list *names, struct error *err
 bool file_save_in(const char *folder, const char *name, struct buffer *contents,
                   struct error *error)
 {
-    char *path = format_text("%s/%s", folder, name);
+    OWNED char *path = format_text("%s/%s", folder, name);
     bool ok = file_write(path, contents, error);
-    free(path);
     buffer_free(contents);
     return ok;
 }

@@ -43,13 +43,12 @@ static bool check_token(struct json_span last, struct json_span token, struct er
             if (*at == '\\' && memcmp(at, "\\u0000", 6) == 0)
                 return fail(error, "a string holds a NUL character");
     } else if (token.length > 18) {
-        char *digits = copy_bytes(token.text, token.length);
+        OWNED char *digits = copy_bytes(token.text, token.length);
         char *rest;
         errno = 0;
         (void)(*digits == '-' ? (uint64_t)strtoll(digits, &rest, 10) : strtoull(digits, &rest, 10));
         bool fits =
             !errno || *rest || fail(error, "the integer %.40s does not fit in 64 bits", digits);
-        free(digits);
         return fits;
     }
     if (*last.text == ',' && depth_change(token) < 0)
@@ -157,13 +156,11 @@ struct json_object *json_parse(const char *text, size_t length, const char *name
     if (!length || utf8_is_valid(text, length))
         return parse_valid_utf8(length ? text : "", length, name, error);
     /* Mended now rather than when it is written, so that every check sees what will be kept. */
-    struct buffer mended = {0};
+    SCOPED(buffer) mended = {0};
     buffer_append_valid_utf8(&mended, text, length);
     if (mended.failed)
         out_of_memory();
-    struct json_object *document = parse_valid_utf8(mended.data, mended.length, name, error);
-    buffer_free(&mended);
-    return document;
+    return parse_valid_utf8(mended.data, mended.length, name, error);
 }
 
 bool json_split_array(const char *text, size_t length, const char *key, struct buffer *others,

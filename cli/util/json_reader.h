@@ -9,6 +9,13 @@
 #include "util/error.h"
 #include "util/text.h"
 
+/* A local document that is released when its scope ends. */
+#define OWNED_JSON __attribute__((cleanup(json_release)))
+static inline void json_release(struct json_object **document)
+{
+    json_object_put(*document);
+}
+
 /* The document, to be released with json_object_put, or NULL with a message
    that starts "NAME:LINE:COLUMN". Bare NaN and Infinity are read as doubles, and bytes
    that are not UTF-8 as U+FFFD. */

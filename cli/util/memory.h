@@ -19,6 +19,19 @@ __attribute__((returns_nonnull)) static inline void *must_have(void *allocation)
     return allocation;
 }
 
+/* Locals that are released when their scope ends, by whichever way. Each needs an initial value.
+     OWNED char *path = format_text(...);   a pointer or a vector, given to free()
+     SCOPED(buffer) text = {0};             a struct NAME, given to NAME_free() */
+#define OWNED __attribute__((cleanup(free_first_word)))
+#define SCOPED(name) __attribute__((cleanup(name##_free))) struct name
+
+static inline void free_first_word(const void *variable)
+{
+    void *allocation;
+    memcpy(&allocation, variable, sizeof allocation);
+    free(allocation);
+}
+
 /* Zeroed. */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 

@@ -62,11 +62,10 @@ bool text_choose(const char *text, const char *const *choices, unsigned *index, 
         *index = (unsigned)found;
         return true;
     }
-    struct buffer list = {0};
+    SCOPED(buffer) list = {0};
     for (size_t i = 0; choices[i]; i++)
         buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     error_set(error, "expected %s, not \"%s\"", buffer_text(&list), text);
-    buffer_free(&list);
     return false;
 }
 

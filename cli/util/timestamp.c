@@ -47,7 +47,7 @@ static bool read_calendar(const char *text, enum date_order order, struct tm *pa
 #define LAYOUT "${y:+%y:%Y} ${b:+%b:%m} %d ${p:+%I %p:%H} %M %S %z\n${Y:-$y} "
 #define REST " ${H:-0} ${p:-} ${M:-0} ${S:-0} \\U${z:-Z}"
     enum { LONGEST_DATE = 200 };
-    struct buffer plain = {0};
+    SCOPED(buffer) plain = {0};
     buffer_append(&plain, text, strnlen(text, LONGEST_DATE));
     bool ok = plain.length < LONGEST_DATE &&
               pattern_replace(PATTERN(DATE), &plain,
@@ -56,9 +56,7 @@ static bool read_calendar(const char *text, enum date_order order, struct tm *pa
     char *fields = plain.data;
     const char *layout = ok ? strsep(&fields, "\n") : NULL;
     const char *rest = ok ? strptime(fields, layout, parts) : NULL;
-    ok = rest && !*rest;
-    buffer_free(&plain);
-    return ok;
+    return rest && !*rest;
 }
 
 static time_t seconds_of(struct tm *parts)

@@ -115,7 +115,7 @@ static const char *scan_part(const char *text, struct amount *part, struct error
         error_set(error, "expected a number of 0 or more, with a point for decimals");
         return NULL;
     }
-    char *symbol = copy_bytes(rest, strcspn(rest, "0123456789/ \t"));
+    OWNED char *symbol = copy_bytes(rest, strcspn(rest, "0123456789/ \t"));
     rest = skip_spaces(rest + strlen(symbol));
     part->unit = UNIT_COUNT;
     double scale = *symbol ? unit_scale(symbol, &part->unit) : 1;
@@ -124,7 +124,6 @@ static const char *scan_part(const char *text, struct amount *part, struct error
                   "unknown unit \"%s\"; use ns, us, ms, s, m, h, B, kB, MB, GB, KiB, MiB "
                   "or GiB",
                   symbol);
-    free(symbol);
     /* Dividing gives the double nearest to 20 ms; multiplying by 1e-3 may not. */
     part->value = scale > 0 && scale < 1 ? part->value / round(1 / scale) : part->value * scale;
     return scale == 0 ? NULL : rest;

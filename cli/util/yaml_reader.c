@@ -169,7 +169,7 @@ static bool collect(struct mapping *mapping, const yaml_node_t *node, unsigned m
         return yaml_fail(file, node, error, "expected a mapping of keys to values");
     if (merge_depth > MOST_NESTING)
         return yaml_fail(file, node, error, "merged deeper than the limit of %d", MOST_NESTING);
-    struct yaml_entries merges = {0};
+    OWNED struct yaml_entries merges = {0};
     bool ok = spend(file, node, error);
     for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
          ok && pair < node->data.mapping.pairs.top; pair++) {
@@ -192,7 +192,6 @@ static bool collect(struct mapping *mapping, const yaml_node_t *node, unsigned m
     }
     VECTOR_EACH (merge, &merges)
         ok = ok && collect(mapping, merge->value, merge_depth + 1, error);
-    vector_free(&merges);
     return ok;
 }
 

@@ -72,7 +72,7 @@ void command_values_add_result(const struct value_sink *sink, const struct captu
     if (!line)
         return;
     struct error why_not;
-    struct json_object *result = json_parse(line, length, "output", &why_not);
+    OWNED_JSON struct json_object *result = json_parse(line, length, "output", &why_not);
     if (!result) {
         /* The cause is given without its column, which may differ in every trial. */
         record_warn(sink->record, "the workload's last line gave no metrics, being broken JSON:%s",
@@ -92,5 +92,4 @@ void command_values_add_result(const struct value_sink *sink, const struct captu
                                "the workload printed no finite number for it");
         }
     }
-    json_object_put(result);
 }

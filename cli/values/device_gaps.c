@@ -14,8 +14,8 @@ static void append_seconds_name(const struct snapshot_series *receipts, const ch
                                 struct buffer *out)
 {
     const struct snapshot_metric *counts = receipts->metric;
-    VECTOR(const char *) label_names = {0};
-    struct buffer values = {0};
+    OWNED VECTOR(const char *) label_names = {0};
+    SCOPED(buffer) values = {0};
     for (size_t i = 0; i < counts->label_count; i++) {
         if (text_equals(counts->label_names[i], "outcome"))
             continue;
@@ -23,16 +23,13 @@ static void append_seconds_name(const struct snapshot_series *receipts, const ch
         buffer_append(&values, series_label(receipts, i), strlen(series_label(receipts, i)) + 1);
     }
     int prefix_length = (int)(strlen(counts->name) - strlen(RECEIPTS));
-    char *name = format_text("%.*s%s", prefix_length, counts->name, suffix);
+    OWNED char *name = format_text("%.*s%s", prefix_length, counts->name, suffix);
     struct snapshot_metric metric = {
         .name = name, .label_count = label_names.count, .label_names = label_names.items};
     if (values.failed)
         out_of_memory();
     series_append_name(&(struct snapshot_series){.metric = &metric, .labels = buffer_text(&values)},
                        out);
-    free(name);
-    buffer_free(&values);
-    vector_free(&label_names);
 }
 
 /* The outcome that the series counts, if that is a gap and has occurred; else NULL. */
@@ -56,14 +53,12 @@ void device_gaps_withhold(const struct value_sink *sink, const struct snapshot_p
     for (size_t i = 0; i < process->series_count; i++) {
         const char *gap = gap_of(&process->series[i]);
         for (size_t j = 0; gap && j < COUNT_OF(suffixes); j++) {
-            struct buffer name = {0};
+            SCOPED(buffer) name = {0};
             append_seconds_name(&process->series[i], suffixes[j], &name);
             if (name.failed || name_table_add(withheld, name.data, name.length) == NAME_NOT_FOUND)
                 out_of_memory();
-            char *reason = format_text("some device operations were not timed (%s)", gap);
+            OWNED char *reason = format_text("some device operations were not timed (%s)", gap);
             sink_mark_absent(sink, name.data, reason);
-            free(reason);
-            buffer_free(&name);
         }
     }
 }

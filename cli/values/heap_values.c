@@ -16,10 +16,8 @@ static char *find_library(struct error *error)
 
 bool heap_check(struct error *error)
 {
-    char *path = find_library(error);
-    bool found = path != NULL;
-    free(path);
-    return found;
+    OWNED char *path = find_library(error);
+    return path != NULL;
 }
 
 /* LD_PRELOAD has no quoting: it splits at a space or colon, and expands $LIB and the like. */
@@ -50,9 +48,8 @@ static void put_first(struct text_pairs *environment, const char *variable, cons
 {
     const char *own = text_pairs_get(environment, variable);
     const char *rest = own ? own : getenv(variable);
-    char *list = rest && *rest ? format_text("%s:%s", item, rest) : copy_text(item);
+    OWNED char *list = rest && *rest ? format_text("%s:%s", item, rest) : copy_text(item);
     text_pairs_set(environment, variable, list);
-    free(list);
 }
 
 void heap_preload(const char *library, struct text_pairs *environment)
@@ -120,10 +117,10 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
     struct heap_sum sum = {.total.started = commands};
     for (size_t i = 0; i < snapshot->process_count; i++)
         add_process(&sum, &snapshot->processes[i]);
-    char *unseen = why_unseen(&sum);
-    char *uncounted = unseen || !sum.own_allocator
-                          ? copy_text(unseen)
-                          : format_text("%s has an allocator of its own", sum.own_allocator);
+    OWNED char *unseen = why_unseen(&sum);
+    OWNED char *uncounted = unseen || !sum.own_allocator
+                                ? copy_text(unseen)
+                                : format_text("%s has an allocator of its own", sum.own_allocator);
     sink_add_count_unless(sink, "allocs", sum.total.allocs, uncounted);
     sink_add_count_unless(sink, "alloc_bytes", sum.total.alloc_bytes, uncounted);
     sink_add_count_unless(sink, "peak_heap_bytes", sum.total.peak_bytes, uncounted);
@@ -131,8 +128,6 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
     add_sync_quantile(sink, "fsync_p50_seconds", &sum.syncs, 0.5, unseen);
     add_sync_quantile(sink, "fsync_p99_seconds", &sum.syncs, 0.99, unseen);
     distribution_free(&sum.syncs);
-    free(uncounted);
-    free(unseen);
 }
 
 bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot)

@@ -26,13 +26,12 @@ void instruments_collect_in(const char *heap_library, const char *folder,
 
 void instruments_read(const char *folder, struct snapshot *snapshot, char **unread)
 {
-    struct text_list skipped = {0};
+    SCOPED(text_list) skipped = {0};
     struct error error;
     if (!snapshot_read_folder(folder, snapshot, &skipped, &error))
         text_list_add(&skipped, error.message);
     if (skipped.count && !*unread)
         *unread = copy_text(skipped.items[0]);
-    text_list_free(&skipped);
 }
 
 static void add_number(const struct value_sink *sink, const char *name,
@@ -58,10 +57,9 @@ struct distribution_sink {
 /* A timer's figures are seconds and better lower, whatever it is called. */
 static uint32_t part_metric(const struct distribution_sink *to, const char *suffix)
 {
-    char *name = format_text("%s%s", to->name, suffix);
+    OWNED char *name = format_text("%s%s", to->name, suffix);
     uint32_t index =
         sink_program_metric(to->sink, name, to->is_timer ? SOURCE_TIMER : SOURCE_HISTOGRAM);
-    free(name);
     struct metric *metric = &to->sink->record->metrics.items[index];
     if (to->is_timer && !text_equals(suffix, ".count")) {
         replace_text(&metric->unit, unit_name(UNIT_SECONDS));
@@ -110,7 +108,7 @@ static void add_distribution(const struct distribution_sink *to, const struct di
 static void add_series(const struct value_sink *sink, const struct snapshot_series *series,
                        const struct name_table *withheld)
 {
-    struct buffer name = {0};
+    SCOPED(buffer) name = {0};
     series_append_name(series, &name);
     enum series_type type = series->metric->type;
     if (metric_is_distribution(series->metric))
@@ -122,7 +120,6 @@ static void add_series(const struct value_sink *sink, const struct snapshot_seri
                     buffer_text(&name));
     else if (type != SERIES_GAUGE_HISTOGRAM)
         add_number(sink, buffer_text(&name), series);
-    buffer_free(&name);
 }
 
 void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot)
@@ -139,12 +136,11 @@ void instruments_add(const struct value_sink *sink, const struct snapshot *snaps
         record_warn(sink->record, "processes of one trial use one name for different kinds of "
                                   "instrument, and only the first is kept; rename one");
     process_sort(&merged);
-    struct name_table withheld = {0};
+    SCOPED(name_table) withheld = {0};
     device_gaps_withhold(sink, &merged, &withheld);
     for (size_t i = 0; i < merged.series_count; i++)
         if (!series_repeats_values(&merged.series[i], snapshot))
             add_series(sink, &merged.series[i], &withheld);
-    name_table_free(&withheld);
     stage_values_restore(sink, snapshot);
     stage_values_add(sink, &merged);
     process_free(&merged);

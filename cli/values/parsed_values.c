@@ -7,7 +7,7 @@
 static bool add_medians(struct record *record, struct trial *trial, const struct record *parsed,
                         const struct cell *benchmark, struct error *error)
 {
-    struct samples samples = {0};
+    OWNED struct samples samples = {0};
     bool ok = true;
     for (uint32_t metric = 0; ok && metric < parsed->metrics.count; metric++) {
         samples.count = 0;
@@ -22,7 +22,6 @@ static bool add_medians(struct record *record, struct trial *trial, const struct
         if (ok && samples.count)
             trial_set_real(trial, own, median(samples.items, samples.count));
     }
-    vector_free(&samples);
     return ok;
 }
 
@@ -56,7 +55,7 @@ static const char *name_within(const struct contract_cell *cell, const struct re
 bool parsed_values_add(struct record *record, const struct contract_cell *cell,
                        const struct capture *output, struct error *error)
 {
-    struct record parsed = {0};
+    SCOPED(record) parsed = {0};
     size_t head = record->trials.count - 1;
     bool ok = input_parse_record(buffer_text(&output->text), output->text.length, "its output",
                                  cell->parse, &parsed, error) &&
@@ -68,18 +67,16 @@ bool parsed_values_add(struct record *record, const struct contract_cell *cell,
         struct trial *trial = &record->trials.items[head];
         const char *within = name_within(cell, &parsed, benchmark->name);
         if (within) {
-            char *name = format_text("%s/%s", cell->id, within);
+            OWNED char *name = format_text("%s/%s", cell->id, within);
             const struct cell *known = record_find_cell(record, name);
             if (known && known->trials.items[known->trials.count - 1] > head)
                 ok = fail(error, "two benchmarks in its output would both be called %s", name);
             else
                 trial = record_add_trial(record, record_cell(record, name), trial->round,
                                          trial->side, trial->order);
-            free(name);
         }
         ok = ok && add_medians(record, trial, &parsed, benchmark, error);
         take_failure(trial, &parsed, benchmark);
     }
-    record_free(&parsed);
     return ok;
 }

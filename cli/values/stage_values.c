@@ -51,7 +51,7 @@ static void add_figure(const struct value_sink *sink, const struct stage *stage,
 
 static void add_stage(const struct value_sink *outer, const struct stage *stage)
 {
-    char *prefix = format_text("%sstage.%s.", outer->prefix, stage->name);
+    OWNED char *prefix = format_text("%sstage.%s.", outer->prefix, stage->name);
     struct value_sink sink = {outer->record, outer->trial, prefix};
     if (stage->unfinished || amounts_have(&stage->amounts, STAGE_RUNS))
         for (enum stage_figure figure = 0; figure < STAGE_FIGURE_COUNT; figure++)
@@ -59,15 +59,13 @@ static void add_stage(const struct value_sink *outer, const struct stage *stage)
     struct stage_note notes[STAGE_NOTE_COUNT];
     stage_list_notes(stage, notes);
     for (const struct stage_note *note = notes; note < notes + STAGE_NOTE_COUNT; note++) {
-        char *key = format_text("%s%s", prefix, note->name);
+        OWNED char *key = format_text("%s%s", prefix, note->name);
         if (note->text)
             text_pairs_set(&sink.trial->notes, key, note->text);
-        free(key);
     }
     if (stage->unfinished)
         record_warn(sink.record, "stage %s is unfinished: its process ended inside it",
                     stage->name);
-    free(prefix);
 }
 
 void stage_values_add(const struct value_sink *sink, const struct snapshot_process *merged)
@@ -79,9 +77,8 @@ void stage_values_add(const struct value_sink *sink, const struct snapshot_proce
 
 static bool find_count(const struct value_sink *sink, const char *name, uint64_t *count)
 {
-    char *full = format_text("%s%s", sink->prefix, name);
+    OWNED char *full = format_text("%s%s", sink->prefix, name);
     double value = trial_get_named(sink->record, sink->trial, full);
-    free(full);
     *count = value >= 0 ? (uint64_t)value : 0;
     return value >= 0;
 }
@@ -113,9 +110,8 @@ void stage_values_note_unfinished(struct trial *trial, const struct snapshot *sn
             if (!section->stages[j].unfinished)
                 continue;
             innermost = section->stages[j].name;
-            char *key = format_text("stage.%s.unfinished", innermost);
+            OWNED char *key = format_text("stage.%s.unfinished", innermost);
             text_pairs_set(&trial->notes, key, "true");
-            free(key);
         }
     }
     if (!innermost)

@@ -5,10 +5,8 @@ uint32_t sink_metric(const struct value_sink *sink, const char *name)
 {
     if (!*sink->prefix)
         return record_metric(sink->record, name);
-    char *full = format_text("%s%s", sink->prefix, name);
-    uint32_t metric = record_metric(sink->record, full);
-    free(full);
-    return metric;
+    OWNED char *full = format_text("%s%s", sink->prefix, name);
+    return record_metric(sink->record, full);
 }
 
 uint32_t sink_program_metric(const struct value_sink *sink, const char *name,
@@ -17,9 +15,8 @@ uint32_t sink_program_metric(const struct value_sink *sink, const char *name,
     bool taken = metric_name_is_reserved(name);
     uint32_t metric = taken ? 0 : sink_metric(sink, name);
     if (taken || trial_find(sink->trial, metric)) {
-        char *renamed = format_text("user.%s", name);
+        OWNED char *renamed = format_text("user.%s", name);
         metric = sink_metric(sink, renamed);
-        free(renamed);
     }
     sink->record->metrics.items[metric].source = source;
     return metric;

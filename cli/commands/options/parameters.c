@@ -58,10 +58,9 @@ bool parameters_parse(const struct text_list *flags, struct parameters *paramete
     parameters->combinations = 1;
     bool ok = true;
     VECTOR_EACH (flag, flags) {
-        char *copy = copy_text(*flag);
+        OWNED char *copy = copy_text(*flag);
         ok = ok &&
              (add_parameter(parameters, copy, error) || fail_within(error, "--param %s", *flag));
-        free(copy);
     }
     return ok;
 }
@@ -108,7 +107,7 @@ void parameters_substitute(struct parameters *parameters, size_t combination, ch
 
 void parameters_name(struct parameters *parameters, size_t combination, char **name)
 {
-    struct buffer others = {0};
+    SCOPED(buffer) others = {0};
     for (size_t i = 0; i < parameters->list.count; i++) {
         const char *placeholder = parameters->list.items[i].placeholder;
         if (!strstr(*name, placeholder))
@@ -120,7 +119,6 @@ void parameters_name(struct parameters *parameters, size_t combination, char **n
     char *whole = format_text("%s%s%s", *name, buffer_text(&others), others.length ? ")" : "");
     free(*name);
     *name = whole;
-    buffer_free(&others);
 }
 
 bool parameters_check_used(const struct parameters *parameters, struct error *error)

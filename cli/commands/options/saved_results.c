@@ -41,12 +41,10 @@ static bool read_contract(const char *path, struct saved_results *results, struc
     if (!path)
         return contract_parse_any(own->data, own->length, "the record's contract",
                                   &results->contract, error);
-    struct buffer bytes = {0};
-    bool ok = file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-              contract_parse_any(buffer_text(&bytes), bytes.length, file_display_name(path),
-                                 &results->contract, error);
-    buffer_free(&bytes);
-    return ok;
+    SCOPED(buffer) bytes = {0};
+    return file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
+           contract_parse_any(buffer_text(&bytes), bytes.length, file_display_name(path),
+                              &results->contract, error);
 }
 
 bool saved_results_open(const struct arguments *arguments, const struct saved_options *options,

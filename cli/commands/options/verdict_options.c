@@ -78,12 +78,11 @@ bool verdict_options_apply(const struct verdict_options *options, struct contrac
     if (options->budgets.count && !replace_budgets(&options->budgets, contract, &changed, error))
         return false;
     VECTOR_EACH (pattern, &options->accept) {
-        char *name = metric_expand_short_name(*pattern);
+        OWNED char *name = metric_expand_short_name(*pattern);
         if (!text_list_has(&contract->accept, name)) {
             text_list_add(&contract->accept, name);
             changed = true;
         }
-        free(name);
     }
     changed |= options->allow_missing && !contract->allow_missing;
     contract->allow_missing |= options->allow_missing;
@@ -114,7 +113,7 @@ static void append_job_summary(const struct verdict *verdict)
     const char *path = getenv("GITHUB_STEP_SUMMARY");
     if (!path || !*path)
         return;
-    struct buffer page = {0};
+    SCOPED(buffer) page = {0};
     buffer_append_char(&page, '\n');
     verdict_write_markdown(verdict, &page);
     if (page.failed)
@@ -126,7 +125,6 @@ static void append_job_summary(const struct verdict *verdict)
         error_set_errno(&error, "can't add to the job summary, %s", path);
         print_warning("%s", error.message);
     }
-    buffer_free(&page);
 }
 
 enum exit_code verdict_conclude_run(const struct verdict *verdict,

@@ -95,10 +95,9 @@ struct value decimal_read(const char *text, size_t length, struct scale scale)
         size = exponent < 0 ? (double)parts.digits / powers[-exponent]
                             : (double)parts.digits * powers[exponent];
     } else {
-        char *moved = format_text("%.*se%ld", (int)(parts.digits_end - start), start,
-                                  parts.written_exponent + scale.exponent);
+        OWNED char *moved = format_text("%.*se%ld", (int)(parts.digits_end - start), start,
+                                        parts.written_exponent + scale.exponent);
         size = strtod(moved, NULL);
-        free(moved);
     }
     return (struct value){.real = (negative ? -size : size) * scale.factor};
 }

@@ -43,9 +43,8 @@ struct foreign_unit foreign_unit_parse(const char *label)
     const struct foreign_unit unknown = {UNIT_COUNT, UNSCALED, false, strlen(label)};
     struct foreign_unit parsed = unknown;
     const char *slash = strrchr(label, '/');
-    char *numerator = copy_bytes(label, slash ? (size_t)(slash - label) : strlen(label));
+    OWNED char *numerator = copy_bytes(label, slash ? (size_t)(slash - label) : strlen(label));
     parse_numerator(numerator, &parsed);
-    free(numerator);
     parsed.per_operation = slash && IS_WORD(slash + 1, "op", "iter");
     if (!slash || parsed.per_operation)
         return parsed;
@@ -71,7 +70,7 @@ char *foreign_unit_metric(const char *label)
 {
     struct foreign_unit parsed = foreign_unit_parse(label);
     const char *slash = parsed.per_operation ? NULL : strrchr(label, '/');
-    char *subject = copy_bytes(label, parsed.subject_length);
+    OWNED char *subject = copy_bytes(label, parsed.subject_length);
     char *name;
     if (parsed.unit == UNIT_PER_SECOND || parsed.unit == UNIT_BYTES_PER_SECOND) {
         name = format_text("%s%s%s", subject, *subject ? "_" : "", unit_name(parsed.unit));
@@ -87,6 +86,5 @@ char *foreign_unit_metric(const char *label)
         name = format_text("%s%s%s%s", subject, *subject ? "_" : "", unit_name(parsed.unit),
                            slash ? slash : "");
     }
-    free(subject);
     return name;
 }

@@ -26,10 +26,9 @@ struct tally {
 static size_t *tally_of(struct tally *tally, const char *name, size_t name_length,
                         const char *qualifier)
 {
-    char *text = format_text("%.*s" QUALIFIER_END "%.*s", (int)name_length, name,
-                             (int)strcspn(qualifier, QUALIFIER_END), qualifier);
+    OWNED char *text = format_text("%.*s" QUALIFIER_END "%.*s", (int)name_length, name,
+                                   (int)strcspn(qualifier, QUALIFIER_END), qualifier);
     size_t index = name_table_intern(&tally->texts, text);
-    free(text);
     return index == tally->counts.count ? vector_push(&tally->counts) : &tally->counts.items[index];
 }
 
@@ -63,7 +62,7 @@ static void append_name(struct buffer *name, const char *key, size_t length, str
 static void name_cells(struct import *import)
 {
     struct record *record = import->record;
-    struct tally tally = {0};
+    SCOPED(tally) tally = {0};
     for (size_t i = 0; i < record->cells.count; i++) {
         const char *key = record->cells.items[i].name;
         size_t length = import->cells.items[i].name_length;
@@ -73,16 +72,14 @@ static void name_cells(struct import *import)
     }
     struct name_table names = {0};
     for (size_t i = 0; i < record->cells.count; i++) {
-        struct buffer name = {0};
+        SCOPED(buffer) name = {0};
         append_name(&name, record->cells.items[i].name, import->cells.items[i].name_length, &tally);
         while (name_table_intern(&names, buffer_text(&name)) < i)
             buffer_printf(&name, " #%zu", i + 1);
-        buffer_free(&name);
         record->cells.items[i].name = names.entries.items[i].name;
     }
     name_table_free(&record->cell_names);
     record->cell_names = names;
-    tally_free(&tally);
 }
 
 bool import_end(struct import *import, bool ok, const char *place, struct error *error)
@@ -123,10 +120,9 @@ bool import_new_cell(struct import *import, const char *name, const char *qualif
         return false;
     if (*cell == known)
         return true;
-    char *numbered = format_text("%s#%zu" QUALIFIER_END, qualifiers ? qualifiers : "", known + 1);
-    bool ok = import_cell(import, name, strlen(name), numbered, cell, error);
-    free(numbered);
-    return ok;
+    OWNED char *numbered =
+        format_text("%s#%zu" QUALIFIER_END, qualifiers ? qualifiers : "", known + 1);
+    return import_cell(import, name, strlen(name), numbered, cell, error);
 }
 
 void import_qualify(struct buffer *qualifiers, struct json_object *object)
@@ -156,10 +152,9 @@ void import_summary(struct trial *trial, uint64_t count, double lower_bound, dou
 uint32_t import_metric(struct import *import, const char *name, const char *unit)
 {
     size_t known = import->record->metrics.count;
-    struct buffer valid = {0};
+    SCOPED(buffer) valid = {0};
     buffer_append_valid_utf8(&valid, name, strlen(name));
     uint32_t index = record_metric(import->record, buffer_text(&valid));
-    buffer_free(&valid);
     struct metric *metric = &import->record->metrics.items[index];
     if (index < known)
         return index;
@@ -182,7 +177,7 @@ struct measure import_measure(struct import *import, const char *label, size_t l
         return import->measures.items[index];
     label = import->labels.entries.items[index].name;
     struct foreign_unit parsed = foreign_unit_parse(label);
-    char *name = foreign_unit_metric(label);
+    OWNED char *name = foreign_unit_metric(label);
     struct metric_meaning meaning = metric_meaning_of(name);
     bool name_says_unit = meaning.unit != UNIT_COUNT ||
                           (meaning.source != SOURCE_UNKNOWN && !text_equals(name, "cycles"));
@@ -190,7 +185,6 @@ struct measure import_measure(struct import *import, const char *label, size_t l
                        : name_says_unit          ? NULL
                                                  : name;
     struct measure measure = {import_metric(import, name, unit), parsed.scale};
-    free(name);
     return *vector_push(&import->measures) = measure;
 }
 
@@ -268,11 +262,10 @@ void import_warn(struct import *import, const char *format, ...)
         record_warn(import->record, "there are more warnings than these %d", MOST_WARNINGS);
         return;
     }
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     record_warn(import->record, "%s", buffer_text(&text));
-    buffer_free(&text);
 }

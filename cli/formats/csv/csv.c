@@ -157,10 +157,9 @@ static void warn_of_pooling(struct reader *reader, const struct trial *trial)
     const char *revision = field_of(reader, ROLE_REVISION);
     if (!trial->notes.count || trial->failure)
         return;
-    char *key = format_text("%u %d %s", trial->cell, (int)trial->side,
-                            *revision ? revision : field_of(reader, ROLE_TIME));
+    OWNED char *key = format_text("%u %d %s", trial->cell, (int)trial->side,
+                                  *revision ? revision : field_of(reader, ROLE_TIME));
     size_t group = name_table_intern(&reader->groups, key);
-    free(key);
     if (group == reader->first_of_group.count)
         *vector_push(&reader->first_of_group) = record->trials.count - 1;
     const struct trial *first = &record->trials.items[reader->first_of_group.items[group]];

@@ -109,15 +109,13 @@ static const char *own_name(const char *stem, enum unit unit)
 static void name_with_unit(struct csv_column *column, const char *stem, size_t length,
                            enum unit unit)
 {
-    char *written = copy_bytes(stem, length);
-    char *folded = fold_case(text_trim(written));
+    OWNED char *written = copy_bytes(stem, length);
+    OWNED char *folded = fold_case(text_trim(written));
     join_words(folded);
     free(column->name);
     column->name = own_name(folded, unit) ? copy_text(own_name(folded, unit))
                                           : foreign_unit_name_with(folded, unit);
     column->unit = unit;
-    free(folded);
-    free(written);
 }
 
 /* "Latency (ms)", "size [MiB]", or a bare "ns/op". */
@@ -126,7 +124,8 @@ static bool take_bracketed_unit(struct csv_column *column)
     const char *heading = column->heading;
     const char *open = strrchr(heading, text_ends_with(heading, "]") ? '[' : '(');
     bool bracketed = open && (text_ends_with(heading, "]") || text_ends_with(heading, ")"));
-    char *label = bracketed ? copy_bytes(open + 1, strlen(open) - 2) : copy_text(column->name);
+    OWNED char *label =
+        bracketed ? copy_bytes(open + 1, strlen(open) - 2) : copy_text(column->name);
     struct foreign_unit unit = foreign_unit_parse(label);
     bool known = unit.unit != UNIT_COUNT && (bracketed || strchr(label, '/'));
     if (known && bracketed) {
@@ -138,7 +137,6 @@ static bool take_bracketed_unit(struct csv_column *column)
     }
     if (known)
         column->measure.scale = unit.scale;
-    free(label);
     return known;
 }
 
@@ -147,12 +145,12 @@ static void name_metric(struct csv_column *column, const struct survey *survey)
 {
     if (take_bracketed_unit(column))
         return;
-    char *joined = copy_text(column->name);
+    OWNED char *joined = copy_text(column->name);
     join_words(joined);
     char *ending = strrchr(joined, '_');
     struct foreign_unit unit = foreign_unit_parse(ending ? ending + 1 : "");
-    char *stem = copy_bytes(joined, ending ? (size_t)(ending - joined) : 0);
-    char *expanded = metric_expand_short_name(joined);
+    OWNED char *stem = copy_bytes(joined, ending ? (size_t)(ending - joined) : 0);
+    OWNED char *expanded = metric_expand_short_name(joined);
     if (survey->has_percent && !text_equals(expanded, joined)) {
         free(column->name);
         column->name = format_text("%s_fraction", joined);
@@ -168,9 +166,6 @@ static void name_metric(struct csv_column *column, const struct survey *survey)
     }
     for (char *at = column->name; !strchr(column->name, '{') && (at = strchr(at, ' '));)
         *at = '_';
-    free(expanded);
-    free(stem);
-    free(joined);
 }
 
 /* A column that is called "time" may hold durations, which their units show. */
@@ -300,13 +295,12 @@ struct csv_column csv_column_in_row(const struct csv_column *column, const char 
         name_with_unit(&own, stem, strlen(stem), parsed.unit);
     } else {
         /* A unit that tare doesn't know stays in the name, so that two are never pooled. */
-        char *heading = *unit ? format_text("%s %s", stem, unit) : copy_text(stem);
+        OWNED char *heading = *unit ? format_text("%s %s", stem, unit) : copy_text(stem);
         own.heading = heading;
         free(own.name);
         own.name = fold_case(heading);
         name_metric(&own, &(struct survey){0});
         own.heading = column->heading;
-        free(heading);
     }
     add_metric(&own, import);
     return own;
@@ -365,7 +359,7 @@ static bool refuse_other_tools(const struct finder *finder, struct error *error)
 
 static bool check_names(const struct finder *finder, struct error *error)
 {
-    struct name_table names = {0};
+    SCOPED(name_table) names = {0};
     size_t notes = 0;
     size_t metrics = 0;
     bool ok = true;
@@ -377,7 +371,6 @@ static bool check_names(const struct finder *finder, struct error *error)
         if (ok && column->role == ROLE_NOTE && ++notes > MOST_NOTES)
             ok = fail(error, "more than the limit of %d columns of text", MOST_NOTES);
     }
-    name_table_free(&names);
     if (ok && !metrics && finder->columns->by_role[ROLE_FAILURE] == NAME_NOT_FOUND)
         ok = fail(error, "no column holds a metric; a duration under \"time\" needs its unit, as "
                          "in \"time (ms)\"");
@@ -393,12 +386,11 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
     columns->is_own = text_starts_with(input->text, CSV_OWN_COLUMNS);
     for (size_t i = 0; i < header->count; i++) {
         const char *heading = csv_unguarded(csv_field(table, header, i));
-        char *trimmed = copy_text(heading);
+        OWNED char *trimmed = copy_text(heading);
         *vector_push(&columns->list) = (struct csv_column){
             heading, ROLE_METRIC,
             columns->is_own ? copy_text(heading) : fold_case(text_trim(trimmed)),
             .measure.scale = UNSCALED};
-        free(trimmed);
     }
     if (!refuse_other_tools(&finder, error))
         return false;

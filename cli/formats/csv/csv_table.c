@@ -165,7 +165,7 @@ static char find_delimiter(const struct input *input)
     char best = 0;
     size_t best_fit = 0;
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
-        struct csv_table sample = {.delimiter = *delimiter};
+        SCOPED(csv_table) sample = {.delimiter = *delimiter};
         struct error ignored;
         (void)split(input, &sample, SAMPLE_ROWS, &ignored);
         size_t fit = find_header(&sample);
@@ -173,7 +173,6 @@ static char find_delimiter(const struct input *input)
             best = *delimiter;
             best_fit = fit;
         }
-        csv_table_free(&sample);
     }
     return best;
 }

@@ -13,7 +13,7 @@ struct extras {
 
 static void write_text(struct buffer *out, const char *text)
 {
-    char *guarded = format_text("%s%s", csv_needs_apostrophe(text) ? "'" : "", text);
+    OWNED char *guarded = format_text("%s%s", csv_needs_apostrophe(text) ? "'" : "", text);
     size_t length = strlen(guarded);
     size_t quoted = csv_write(NULL, 0, guarded, length);
     /* A spreadsheet that splits at other marks must not find a formula after one. */
@@ -23,7 +23,6 @@ static void write_text(struct buffer *out, const char *text)
         out->length += csv_write(out->data + out->length, quoted, guarded, length);
         out->data[out->length] = '\0';
     }
-    free(guarded);
 }
 
 static void write_extra(struct buffer *out, bool wanted, const char *text)
@@ -60,10 +59,9 @@ static void write_header(struct buffer *out, const struct record *record,
     write_extra(out, extras->summary, "summary");
     for (size_t i = 0; i < record->metrics.count; i++) {
         const char *name = record->metrics.items[i].name;
-        char *heading =
+        OWNED char *heading =
             format_text("%s%s", text_find(taken, name) == NAME_NOT_FOUND ? "" : "user.", name);
         write_extra(out, used[i], heading);
-        free(heading);
     }
     buffer_append_char(out, '\n');
 }
@@ -98,7 +96,7 @@ bool csv_write_record(const struct record *record, struct buffer *out, struct er
         return fail(error, "%zu trials of %zu metrics are past the limit of %d fields in CSV",
                     record->trials.count, record->metrics.count, MOST_FIELDS);
     struct extras extras = {.design = record->design != DESIGN_BLOCKS};
-    bool *used = allocate(record->metrics.count, sizeof *used);
+    OWNED bool *used = allocate(record->metrics.count, sizeof *used);
     VECTOR_EACH (trial, &record->trials) {
         extras.own_times |= text_pairs_get(&trial->notes, "time") != NULL;
         extras.time |= time_of(record, trial, &extras) != NULL;
@@ -111,6 +109,5 @@ bool csv_write_record(const struct record *record, struct buffer *out, struct er
     write_header(out, record, &extras, used);
     VECTOR_EACH (trial, &record->trials)
         write_row(out, record, trial, &extras, used);
-    free(used);
     return true;
 }

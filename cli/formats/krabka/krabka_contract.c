@@ -137,13 +137,12 @@ static bool read_cells(struct json_object *cells, struct contract *contract, str
     size_t count = json_object_array_length(cells);
     bool ok = (count >= 1 && count <= MOST_CELLS) ||
               fail(error, "\"cells\" needs at least one cell, and at most %d", MOST_CELLS);
-    struct name_table ids = {0};
+    SCOPED(name_table) ids = {0};
     for (size_t i = 0; ok && i < count; i++)
         ok = (read_cell(json_object_array_get_idx(cells, i), contract, error) &&
               (name_table_intern(&ids, contract->cells.items[i].id) == i ||
                fail(error, "the id \"%s\" is repeated", contract->cells.items[i].id))) ||
              fail_within(error, "cells[%zu]", i);
-    name_table_free(&ids);
     return ok;
 }
 
@@ -189,20 +188,17 @@ static const struct dialect dialect = {
 bool contract_parse_any(const char *bytes, size_t length, const char *name,
                         struct contract *contract, struct error *error)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     buffer_append(&text, bytes, length);
-    struct json_object *document =
+    OWNED_JSON struct json_object *document =
         text_decode(&text, error) ? json_parse(buffer_text(&text), text.length, name, error) : NULL;
-    buffer_free(&text);
     /* Broken JSON is told by a key, so that its error is not one about tare's keys. */
     bool is_krabkas = document
                           ? json_member(document, "format_version") ||
                                 json_member(document, "cluster") || json_member(document, "modes")
                           : memmem(bytes, length, "\"min_insync_replicas\"", 21) != NULL;
-    if (!is_krabkas) {
-        json_object_put(document);
+    if (!is_krabkas)
         return contract_parse(bytes, length, name, contract, error);
-    }
     contract_init(contract);
     contract->rule = &spread_rule;
     contract->dialect = dialect;
@@ -211,6 +207,5 @@ bool contract_parse_any(const char *bytes, size_t length, const char *name,
     bool ok =
         document && (read_document(document, contract, error) || fail_within(error, "%s", name));
     contract->rounds.least = contract->rounds.most;
-    json_object_put(document);
     return ok;
 }

@@ -87,11 +87,10 @@ static void list_lacking(const struct record *record, struct text_list *lacking)
 /* Frees the list. */
 static bool check_nothing_lacks(struct text_list *lacking, const char *lead, struct error *error)
 {
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     VECTOR_EACH (name, lacking)
         buffer_printf(&names, "%s%s", names.length ? ", " : "", *name);
     bool ok = !lacking->count || fail(error, "%s %s", lead, buffer_text(&names));
-    buffer_free(&names);
     text_list_free(lacking);
     return ok;
 }
@@ -161,9 +160,8 @@ bool krabka_read_record(const struct input *input, struct record *record, struct
 static const struct value *find_value(const struct record *record, const struct trial *trial,
                                       const char *key)
 {
-    char *name = format_text("services.%s", key);
+    OWNED char *name = format_text("services.%s", key);
     const struct metric *metric = record_find_metric(record, name);
-    free(name);
     if (!metric)
         metric = record_find_metric(record, key);
     return metric ? trial_find(trial, metric_index(record, metric)) : NULL;

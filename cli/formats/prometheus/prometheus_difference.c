@@ -18,9 +18,8 @@ static void give(const struct taker *taker, const struct scraped_series *series,
     if (series->kind == SCRAPED_DISTRIBUTION)
         source =
             metric_meaning_of(series->name).unit == UNIT_SECONDS ? SOURCE_TIMER : SOURCE_HISTOGRAM;
-    char *name = format_text("%s%s", series->name, statistic);
+    OWNED char *name = format_text("%s%s", series->name, statistic);
     taker->take(taker->context, name, source, value);
-    free(name);
 }
 
 static struct value real(double number)

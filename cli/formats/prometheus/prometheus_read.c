@@ -117,9 +117,8 @@ static struct scraped_series *find_series(struct parser *parser, const char *nam
     struct scrape *scrape = parser->scrape;
     char *written = join_name(name, length, &parser->labels);
     vector_sort(&parser->labels, alphabetical);
-    char *key = join_name(name, length, &parser->labels);
+    OWNED char *key = join_name(name, length, &parser->labels);
     size_t index = name_table_intern(&scrape->keys, key);
-    free(key);
     if (index < scrape->series.count) {
         free(written);
         return &scrape->series.items[index];
@@ -161,10 +160,9 @@ static bool read_sample(struct parser *parser, const char *line, struct error *e
         return fail(error, "expected a metric's name and value, not \"%.40s\"", line);
     struct span rest = span_between(span_end(match.groups[0]), line + strlen(line));
     struct value value;
-    char *name = copy_bytes(line, match.groups[1].length);
+    OWNED char *name = copy_bytes(line, match.groups[1].length);
     bool ok = (!match.groups[2].length || read_labels(parser, &rest, error)) &&
               read_number(rest.start, &value, error) && store(parser, name, value, error);
-    free(name);
     text_list_free(&parser->labels);
     return ok;
 }
@@ -190,7 +188,7 @@ bool prometheus_parse(const char *text, size_t length, const char *name, struct 
                       struct error *error)
 {
     struct parser parser = {.scrape = scrape};
-    struct buffer copy = {0};
+    SCOPED(buffer) copy = {0};
     buffer_append(&copy, text, length);
     bool ok = text_decode(&copy, error) || fail_within(error, "%s", name);
     /* Help may hold a NUL, which would end the text early. */
@@ -207,7 +205,6 @@ bool prometheus_parse(const char *text, size_t length, const char *name, struct 
     }
     VECTOR_EACH (series, &scrape->series)
         vector_sort(&series->buckets, by_bound);
-    buffer_free(&copy);
     name_table_free(&parser.families);
     text_list_free(&parser.types);
     return ok;

@@ -41,13 +41,12 @@ static bool detect_libtest(const struct input *input)
 static bool parse_grouped(struct span word, struct scale scale, struct value *value,
                           struct error *error)
 {
-    struct buffer digits = {0};
+    SCOPED(buffer) digits = {0};
     buffer_append(&digits, word.start, word.length);
     pattern_replace(PATTERN(",(?=\\d{3}(?!\\d))"), &digits, "");
     bool ok = digits.length && decimal_length(buffer_text(&digits)) == digits.length;
     if (ok)
         *value = decimal_read(digits.data, digits.length, scale);
-    buffer_free(&digits);
     return ok || fail(error, "\"%.*s\" is not a number", SPAN_SHOWN(word));
 }
 
@@ -59,14 +58,13 @@ static bool take_value(struct reader *reader, struct span *rest, const char *per
     struct span unit = span_take_word(rest);
     if (!unit.length)
         return fail(error, "expected a number and its unit; is the line cut short?");
-    struct buffer label = {0};
+    SCOPED(buffer) label = {0};
     buffer_printf(&label, "%.*s%s", SPAN_SHOWN(unit), per);
     /* criterion counts elements as "elem/s", "Kelem/s" and so on. */
     const char *prefix = strchr("KMG", *unit.start);
     bool counts_items = text_equals(buffer_text(&label) + (prefix != NULL), "elem/s");
     const char *text = counts_items ? "items/s" : buffer_text(&label);
     struct measure measure = import_measure(&reader->log.import, text, strlen(text));
-    buffer_free(&label);
     if (counts_items && prefix)
         measure.scale.exponent = 3 * (4 - (int)strlen(prefix));
     *scale = measure.scale;

@@ -20,39 +20,32 @@ static bool find_runs(const char *folder, unsigned depth, struct text_list *runs
             text_list_add(runs, folder);
         return true;
     }
-    struct text_list names = {0};
+    SCOPED(text_list) names = {0};
     bool ok = depth == MOST_DEPTH || directory_list(folder, &names, error);
     for (size_t i = 0; ok && i < names.count; i++) {
-        char *path = format_text("%s/%s", folder, names.items[i]);
+        OWNED char *path = format_text("%s/%s", folder, names.items[i]);
         struct stat status;
         if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
             ok = find_runs(path, depth + 1, runs, error);
-        free(path);
     }
-    text_list_free(&names);
     return ok;
 }
 
 bool criterion_detect_folder(const char *path)
 {
-    struct text_list runs = {0};
+    SCOPED(text_list) runs = {0};
     struct error ignored;
     (void)find_runs(path, 0, &runs, &ignored);
-    bool found = runs.count > 0;
-    text_list_free(&runs);
-    return found;
+    return runs.count > 0;
 }
 
 static struct json_object *load(const char *folder, const char *name, struct error *error)
 {
-    char *path = format_text("%s/%s", folder, name);
-    struct buffer text = {0};
-    struct json_object *document = file_read_text(path, MOST_FILE_BYTES, &text, error)
-                                       ? json_parse(buffer_text(&text), text.length, path, error)
-                                       : NULL;
-    buffer_free(&text);
-    free(path);
-    return document;
+    OWNED char *path = format_text("%s/%s", folder, name);
+    SCOPED(buffer) text = {0};
+    return file_read_text(path, MOST_FILE_BYTES, &text, error)
+               ? json_parse(buffer_text(&text), text.length, path, error)
+               : NULL;
 }
 
 static void add_throughput(struct import *import, struct trial *trial,
@@ -98,16 +91,14 @@ static bool read_samples(struct import *import, struct json_object *benchmark,
 bool criterion_read_folder(const char *path, struct record *record, struct error *error)
 {
     struct import import = import_begin(record, "criterion");
-    struct text_list runs = {0};
+    SCOPED(text_list) runs = {0};
     bool ok = find_runs(path, 0, &runs, error);
     for (size_t i = 0; ok && i < runs.count; i++) {
-        struct json_object *benchmark = load(runs.items[i], "benchmark.json", error);
-        struct json_object *sample = benchmark ? load(runs.items[i], "sample.json", error) : NULL;
+        OWNED_JSON struct json_object *benchmark = load(runs.items[i], "benchmark.json", error);
+        OWNED_JSON struct json_object *sample =
+            benchmark ? load(runs.items[i], "sample.json", error) : NULL;
         ok = sample && (read_samples(&import, benchmark, sample, error) ||
                         fail_within(error, "%s", runs.items[i]));
-        json_object_put(benchmark);
-        json_object_put(sample);
     }
-    text_list_free(&runs);
     return import_end(&import, ok, path, error);
 }

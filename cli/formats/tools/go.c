@@ -204,12 +204,10 @@ static void read_configuration(struct reader *reader, struct span key, struct sp
 {
     if (key.length > MOST_VALUE_BYTES / 4 || value.length > MOST_VALUE_BYTES)
         return;
-    char *key_text = copy_bytes(key.start, key.length - 1);
-    char *value_text = copy_bytes(value.start, value.length);
+    OWNED char *key_text = copy_bytes(key.start, key.length - 1);
+    OWNED char *value_text = copy_bytes(value.start, value.length);
     if (!strpbrk(key_text, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
         configure(reader, key_text, value_text);
-    free(key_text);
-    free(value_text);
 }
 
 static bool read_named(struct reader *reader, struct span name, struct span rest,

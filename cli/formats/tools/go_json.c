@@ -18,29 +18,27 @@ static bool gather_output(const struct input *input, struct buffer *output, stru
     for (struct span line; lines_next(&lines, &line);) {
         if (!span_starts_with(line, "{\""))
             continue;
-        struct json_object *event = json_parse(line.start, line.length, input->name, error);
+        OWNED_JSON struct json_object *event =
+            json_parse(line.start, line.length, input->name, error);
         if (!event)
             return fail(error, "%s:%zu: the event is no JSON; is the file cut short?", input->name,
                         lines.number);
         const char *text = json_object_get_string(json_member(event, "Output"));
         buffer_append_text(output, text ? text : "");
-        json_object_put(event);
     }
     return true;
 }
 
 static bool read_events(const struct input *input, struct record *record, struct error *error)
 {
-    struct buffer output = {0};
-    char *name = format_text("the output in %s", input->name);
+    SCOPED(buffer) output = {0};
+    OWNED char *name = format_text("the output in %s", input->name);
     bool ok = gather_output(input, &output, error);
     if (output.failed)
         out_of_memory();
-    ok = ok && go_format.read(&(struct input){name, buffer_text(&output), .length = output.length},
-                              record, error);
-    free(name);
-    buffer_free(&output);
-    return ok;
+    return ok &&
+           go_format.read(&(struct input){name, buffer_text(&output), .length = output.length},
+                          record, error);
 }
 
 const struct format go_json_format = {.name = "go-json", .detect = detect, .read = read_events};

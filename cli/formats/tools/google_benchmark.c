@@ -83,10 +83,8 @@ static uint32_t counter_metric(struct import *import, const char *key)
         return import_metric(import, "allocs", NULL);
     if (text_equals(key, "max_bytes_used"))
         return import_metric(import, "peak_heap_bytes", NULL);
-    char *name = format_text("%s%s", metric_name_is_reserved(key) ? "user." : "", key);
-    uint32_t metric = import_metric(import, name, NULL);
-    free(name);
-    return metric;
+    OWNED char *name = format_text("%s%s", metric_name_is_reserved(key) ? "user." : "", key);
+    return import_metric(import, name, NULL);
 }
 
 static bool read_values(struct import *import, struct json_object *object, struct trial *trial,
@@ -174,7 +172,7 @@ static bool read_document(const struct input *input, struct record *record, stru
 {
     struct import import = import_begin(record, "Google Benchmark");
     struct json_object *rows = NULL;
-    struct best_rows best = {0};
+    OWNED struct best_rows best = {0};
     read_context(&import, json_member(input->document, "context"));
     bool ok = json_get(input->document, "benchmarks", json_type_array, REQUIRED, &rows, error);
     for (size_t i = 0; ok && i < json_item_count(rows); i++)
@@ -184,7 +182,6 @@ static bool read_document(const struct input *input, struct record *record, stru
         ok = best.items[cell].rank == RANK_SAMPLE ||
              add_row(&import, &best.items[cell], cell, error) ||
              fail_within(error, "%s", best.items[cell].name);
-    vector_free(&best);
     return import_end(&import, ok, NULL, error);
 }
 

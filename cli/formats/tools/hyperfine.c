@@ -96,14 +96,12 @@ static bool keep_notes(struct json_object *result, struct trial *first, struct e
         if (json_is_number(json_member(result, means[i].key)))
             text_pairs_set(&first->notes, means[i].note,
                            json_object_get_string(json_member(result, means[i].key)));
-    struct text_pairs parameters = {0};
+    SCOPED(text_pairs) parameters = {0};
     bool ok = json_get_pairs(result, "parameters", &parameters, error);
     VECTOR_EACH (parameter, &parameters) {
-        char *key = format_text(PARAMETER_NOTE "%s", parameter->key);
+        OWNED char *key = format_text(PARAMETER_NOTE "%s", parameter->key);
         text_pairs_set(&first->notes, key, parameter->value);
-        free(key);
     }
-    text_pairs_free(&parameters);
     return ok;
 }
 
@@ -113,17 +111,15 @@ static bool read_result(struct import *import, struct json_object *result, struc
     if (!command)
         return fail(error, "it has no \"command\"");
     struct json_object *times = NULL;
-    struct buffer parameters = {0};
+    SCOPED(buffer) parameters = {0};
     import_qualify(&parameters, json_member(result, "parameters"));
     uint32_t cell;
     size_t first = import->record->trials.count;
-    bool ok = json_get(result, "times", json_type_array, OPTIONAL, &times, error) &&
-              import_new_cell(import, command, parameters.data, &cell, error) &&
-              (json_item_count(times) ? read_runs(import, result, times, cell, error)
-                                      : read_summary(import, result, cell, error)) &&
-              keep_notes(result, &import->record->trials.items[first], error);
-    buffer_free(&parameters);
-    return ok;
+    return json_get(result, "times", json_type_array, OPTIONAL, &times, error) &&
+           import_new_cell(import, command, parameters.data, &cell, error) &&
+           (json_item_count(times) ? read_runs(import, result, times, cell, error)
+                                   : read_summary(import, result, cell, error)) &&
+           keep_notes(result, &import->record->trials.items[first], error);
 }
 
 static bool read_document(const struct input *input, struct record *record, struct error *error)
@@ -155,7 +151,7 @@ static double mean_of(const struct command *command, const char *metric)
 static void write_statistics(struct json_writer *json, const struct command *command)
 {
     size_t count = command->trials.count;
-    double *times = allocate(count, sizeof *times);
+    OWNED double *times = allocate(count, sizeof *times);
     double mean = mean_of(command, "wall_seconds");
     double squares = 0;
     for (size_t i = 0; i < count; i++) {
@@ -173,7 +169,6 @@ static void write_statistics(struct json_writer *json, const struct command *com
     const struct summary *summary = count == 1 ? command->trials.items[0]->summary : NULL;
     json_write_double(json, "min", summary ? summary->lower_bound : times[0]);
     json_write_double(json, "max", summary ? summary->upper_bound : times[count - 1]);
-    free(times);
 }
 
 static void write_per_run(struct json_writer *json, const struct command *command, const char *key,
@@ -232,12 +227,11 @@ static size_t write_side(struct json_writer *json, const struct record *record,
     const char *ran = record->cells.count == 1 && text_equals(cell->name, "default")
                           ? record->provenance.subjects[side].command
                           : NULL;
-    char *name = has_sides ? format_text("%s: %s", side_names[side], ran ? ran : cell->name)
-                           : copy_text(ran ? ran : cell->name);
+    OWNED char *name = has_sides ? format_text("%s: %s", side_names[side], ran ? ran : cell->name)
+                                 : copy_text(ran ? ran : cell->name);
     size_t written = command.trials.count;
     if (written)
         write_command(json, &command, name);
-    free(name);
     vector_free(&command.trials);
     return written;
 }

@@ -80,7 +80,7 @@ static bool read_field(const struct stage *stage, const struct field *field, str
     struct json_object *number = json_member(group, field->key);
     if (!number)
         return true;
-    char *name = format_text("stage.%s.%s", stage->name, field->figure);
+    OWNED char *name = format_text("stage.%s.%s", stage->name, field->figure);
     struct measure measure = {import_metric(stage->import, name, NULL), {field->exponent, 1}};
     struct json_object *needed = field->needs ? json_member(group, field->needs) : NULL;
     bool unmeasured = json_object_is_type(needed, json_type_boolean)
@@ -91,27 +91,24 @@ static bool read_field(const struct stage *stage, const struct field *field, str
         record_mark_absent(stage->import->record, name, "the ledger did not measure it");
     else
         ok = import_set_json(stage->import, stage->trial, measure, number, error);
-    free(name);
     return ok || fail_within(error, "%s", field->key);
 }
 
 static void keep_note(const struct stage *stage, const char *note, const char *text)
 {
-    char *key = format_text("stage.%s.%s", stage->name, note);
+    OWNED char *key = format_text("stage.%s.%s", stage->name, note);
     if (text)
         text_pairs_set(&stage->trial->notes, key, text);
-    free(key);
 }
 
 static void add_cpu(const struct stage *stage)
 {
     struct json_object *cpu = json_member(stage->object, "cpu");
-    char *name = format_text("stage.%s.cpu_seconds", stage->name);
+    OWNED char *name = format_text("stage.%s.cpu_seconds", stage->name);
     if (cpu)
         trial_set_real(stage->trial, import_metric(stage->import, name, NULL),
                        import_scaled(json_member(cpu, "user_seconds"), UNSCALED) +
                            import_scaled(json_member(cpu, "sys_seconds"), UNSCALED));
-    free(name);
 }
 
 static void warn_of_unknown(const struct stage *stage, const char *group,
@@ -134,13 +131,12 @@ static bool read_stage(struct stage *stage, struct name_table *names, struct err
     const char *written = import_text(stage->object, "stage");
     if (!written)
         return fail(error, "it has no name under \"stage\"");
-    struct buffer name = {0};
+    SCOPED(buffer) name = {0};
     for (; *written; written++)
         buffer_append_char(&name, (char)(*written == '.' ? '_' : *written));
     size_t index = names->entries.count;
     while (name_table_intern(names, buffer_text(&name)) < index)
         buffer_printf(&name, "#%zu", index + 1);
-    buffer_free(&name);
     stage->name = names->entries.items[index].name;
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (!read_field(stage, &fields[i], error))
@@ -176,7 +172,7 @@ static bool read_document(const struct input *input, struct record *record, stru
 {
     struct import import = import_begin(record, "meguri");
     struct stage stage = {.import = &import};
-    struct name_table names = {0};
+    SCOPED(name_table) names = {0};
     struct json_object *stages = NULL;
     uint32_t cell;
     read_provenance(&import, input->document);
@@ -191,7 +187,6 @@ static bool read_document(const struct input *input, struct record *record, stru
         stage.object = json_item(stages, i);
         ok = read_stage(&stage, &names, error) || fail_within(error, "stages[%zu]", i);
     }
-    name_table_free(&names);
     return import_end(&import, ok, NULL, error);
 }
 
@@ -205,27 +200,23 @@ struct ledger {
 /* The median over the trials, which is NaN where none has the figure. */
 static struct value figure_of(const struct ledger *ledger, const char *stage, const char *figure)
 {
-    char *name = format_text("stage.%s.%s", stage, figure);
+    OWNED char *name = format_text("stage.%s.%s", stage, figure);
     size_t metric = name_table_find(&ledger->record->metric_names, name, strlen(name));
-    free(name);
-    struct samples samples = {0};
+    OWNED struct samples samples = {0};
     const struct value *value = NULL;
     for (size_t i = 0; metric != NAME_NOT_FOUND && i < ledger->trials.count; i++) {
         const struct value *found = trial_find(ledger->trials.items[i], (uint32_t)metric);
         if (found)
             *vector_push(&samples) = value_as_double(value = found);
     }
-    struct value middle =
-        samples.count == 1 ? *value : (struct value){.real = median(samples.items, samples.count)};
-    vector_free(&samples);
-    return middle;
+    return samples.count == 1 ? *value
+                              : (struct value){.real = median(samples.items, samples.count)};
 }
 
 static const char *note_of(const struct ledger *ledger, const char *stage, const char *note)
 {
-    char *key = format_text("stage.%s.%s", stage, note);
+    OWNED char *key = format_text("stage.%s.%s", stage, note);
     const char *text = text_pairs_get(&ledger->trials.items[0]->notes, key);
-    free(key);
     return text;
 }
 
@@ -280,7 +271,7 @@ static void write_text(struct json_writer *json, const char *key, const char *te
 static void write_provenance(struct json_writer *json, const struct provenance *provenance)
 {
     const struct host *host = provenance->hosts.count ? provenance->hosts.items : &(struct host){0};
-    char *os = copy_text(host->os);
+    OWNED char *os = copy_text(host->os);
     for (char *at = os; at && *at; at++)
         *at = (char)tolower((unsigned char)*at);
     write_text(json, "profile", provenance->profile);
@@ -296,7 +287,6 @@ static void write_provenance(struct json_writer *json, const struct provenance *
     json_write_u64(json, "num_cpu", host->logical_cpus);
     json_end_object(json);
     json_write_optional_string(json, "started_at", provenance->started_at);
-    free(os);
 }
 
 static void write_ledger(struct ledger *ledger, const struct name_table *stages)
@@ -339,7 +329,7 @@ static bool write_document(const struct record *record, struct buffer *out, stru
         return fail(error, "a meguri ledger holds one run, and these results have %zu cells",
                     record->cells.count);
     struct ledger ledger = {record, .json = {.out = out, .expand_depth = 4}};
-    struct name_table stages = {0};
+    SCOPED(name_table) stages = {0};
     VECTOR_EACH (trial, &record->trials)
         if (trial->side == SIDE_CANDIDATE && !trial->failure)
             *vector_push(&ledger.trials) = trial;
@@ -352,7 +342,6 @@ static bool write_document(const struct record *record, struct buffer *out, stru
         print_warning("a meguri ledger holds one run, so it has the medians of the candidate's "
                       "%zu completed trial%s",
                       ledger.trials.count, plural(ledger.trials.count));
-    name_table_free(&stages);
     vector_free(&ledger.trials);
     return ok;
 }

@@ -73,7 +73,7 @@ static void write_metric(const struct record *record, const struct measurement *
 
 static void write_figures(const struct record *record, struct buffer *out)
 {
-    struct measurements measurements = measurements_of(record);
+    SCOPED(measurements) measurements = measurements_of(record);
     const struct measurement *rows = measurements.all.items;
     size_t plotted =
         measurements.leading < MOST_PLOTTED_ROWS ? measurements.leading : MOST_PLOTTED_ROWS;
@@ -88,22 +88,19 @@ static void write_figures(const struct record *record, struct buffer *out)
     }
     page_fold(out, "The other figures",
               measurements_sheet(record, &measurements, plotted, measurements.all.count));
-    measurements_free(&measurements);
 }
 
 void record_write_html(const struct record *record, struct buffer *out)
 {
-    struct text_list failures = {0};
+    SCOPED(text_list) failures = {0};
     size_t failed = list_failures(record, MOST_BANNER_ITEMS, &failures);
     bool named_by_cell = !record_title(record) && record->cells.count == 1;
     page_begin(out, failed ? "bad" : "plain", failed ? "✕" : "", "Measurements",
                named_by_cell && record_names_cells(record) ? record->cells.items[0].name
                                                            : record_title(record));
-    char *overview = describe_measurements(record);
+    OWNED char *overview = describe_measurements(record);
     page_sentence(out, "p class=\"lead\"", overview);
-    free(overview);
     page_list(out, "rejections", &failures, failed);
-    text_list_free(&failures);
     page_list(out, "warnings", &record->warnings, record->warnings.count);
     html_end_banner(record, NULL, "Figures", out);
     struct phrase footnote;

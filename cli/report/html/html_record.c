@@ -26,10 +26,8 @@ static void write_fact(struct buffer *out, const char *name, char *value)
 
 static bool has_stages(const struct record *record)
 {
-    struct stage_times stages = stage_times_of(record, NULL);
-    bool any = stages.count > 0;
-    stage_times_free(&stages);
-    return any;
+    SCOPED(stage_times) stages = stage_times_of(record, NULL);
+    return stages.count > 0;
 }
 
 void html_end_banner(const struct record *record, const struct verdict *verdict,
@@ -76,7 +74,7 @@ static void write_stage_bars(const struct stage_time *stage, const char *cell, d
 static void write_stages(const struct record *record, const struct verdict *verdict,
                          struct buffer *out)
 {
-    struct stage_times stages = stage_times_of(record, verdict);
+    SCOPED(stage_times) stages = stage_times_of(record, verdict);
     if (!stages.count)
         return;
     buffer_printf(out,
@@ -94,7 +92,6 @@ static void write_stages(const struct record *record, const struct verdict *verd
                          verdict != NULL, out);
     struct sheet sheet = stages_sheet(record, verdict);
     sheet_finish_html(&sheet, out);
-    stage_times_free(&stages);
 }
 
 static void write_provenance(const struct record *record, struct buffer *out)
@@ -136,11 +133,10 @@ static void add_trial(struct sheet *sheet, const struct record *record, const st
     sheet_add(sheet, side_names[trial->side]);
     *vector_push(&sheet->texts) = describe_trial(record, trial, !columns->count);
     VECTOR_EACH (metric, columns) {
-        struct buffer digits = {0};
+        SCOPED(buffer) digits = {0};
         if (trial_find(trial, *metric))
             buffer_append_value(&digits, trial_find(trial, *metric));
         sheet_add(sheet, digits.length ? digits.data : "-");
-        buffer_free(&digits);
     }
 }
 
@@ -150,7 +146,7 @@ static void write_cell_trials(const struct record *record, const struct cell *ce
     struct metric_indices columns = cell_metrics(record, cell);
     if (columns.count > MOST_TRIAL_COLUMNS)
         vector_free(&columns);
-    struct buffer alignment = {0};
+    SCOPED(buffer) alignment = {0};
     buffer_append_text(&alignment, "rrll");
     buffer_repeat(&alignment, 'r', columns.count);
     struct sheet sheet = {.alignment = must_have(alignment.data)};
@@ -160,7 +156,6 @@ static void write_cell_trials(const struct record *record, const struct cell *ce
     VECTOR_EACH (index, &cell->trials)
         add_trial(&sheet, record, &record->trials.items[*index], &columns);
     page_fold(out, record_names_cells(record) ? cell->name : "Every trial", sheet);
-    buffer_free(&alignment);
     vector_free(&columns);
 }
 

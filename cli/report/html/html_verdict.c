@@ -21,9 +21,9 @@ struct page {
 
 static void write_headline(const struct verdict *verdict, struct buffer *out)
 {
-    struct text_list rejections = {0};
+    SCOPED(text_list) rejections = {0};
     size_t count;
-    char *headline = describe_headline(verdict, MOST_BANNER_ITEMS, &rejections, &count);
+    OWNED char *headline = describe_headline(verdict, MOST_BANNER_ITEMS, &rejections, &count);
     page_sentence(out, "p class=\"lead\"", headline);
     page_list(out, "rejections", &rejections, rejections.count);
     /* A broken trial has no row below, so this is the one place to read its reason. */
@@ -32,8 +32,6 @@ static void write_headline(const struct verdict *verdict, struct buffer *out)
     for (size_t i = 0; count > rejections.count && i < verdict->rejections.count; i++)
         *vector_push(&all.texts) = describe_rejection(verdict, &verdict->rejections.items[i]);
     page_fold(out, "Every rejection", all);
-    text_list_free(&rejections);
-    free(headline);
 }
 
 static void write_tally(const struct findings *findings, struct buffer *out)
@@ -189,15 +187,13 @@ static void write_unbudgeted(const struct page *page)
 
 static void write_notes(const struct verdict *verdict, struct buffer *out)
 {
-    struct text_list advice = {0};
-    struct text_list remarks = {0};
+    SCOPED(text_list) advice = {0};
+    SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
     list_remarks(verdict, &remarks);
     page_list(out, "remarks", &remarks, remarks.count);
     buffer_append_text(out, advice.count ? "<h2>What would help</h2>\n" : "");
     page_list(out, "advice", &advice, advice.count);
-    text_list_free(&advice);
-    text_list_free(&remarks);
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
     if (sheet_rows(&leads))
         buffer_append_text(out, "<h2>Where the change is</h2>\n<p class=\"note\">Total time per "

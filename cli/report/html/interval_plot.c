@@ -54,7 +54,7 @@ static void choose_ticks(struct change_scale *scale)
 struct change_scale change_scale_for(const struct finding *findings, size_t count)
 {
     struct change_scale scale = {.low = -0.01, .high = 0.01};
-    struct samples budgets = {0};
+    OWNED struct samples budgets = {0};
     for (size_t i = 0; i < count; i++) {
         const struct result *result = findings[i].result;
         double marks[] = {result->span[0], result->span[1], result->worse_change,
@@ -72,7 +72,6 @@ struct change_scale change_scale_for(const struct finding *findings, size_t coun
     scale.knee = fmax(0.01, fmin(1, scale.knee));
     scale.low = fmin(scale.low, -fmin(scale.high, scale.knee) / 2);
     scale.high = fmax(scale.high, fmin(-scale.low, scale.knee) / 2);
-    vector_free(&budgets);
     choose_ticks(&scale);
     return scale;
 }
@@ -181,7 +180,7 @@ static void draw_stroke(const struct change_scale *scale, const struct finding *
 void draw_change_overview(const struct change_scale *scale, const struct finding *findings,
                           size_t count, struct buffer *out)
 {
-    struct finding *sorted = allocate(count, sizeof *sorted);
+    OWNED struct finding *sorted = allocate(count, sizeof *sorted);
     memcpy(sorted, findings, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, by_change);
     plot_begin(out, "", OVERVIEW_HEIGHT + 22, "every change, from the best to the worst");
@@ -205,5 +204,4 @@ void draw_change_overview(const struct change_scale *scale, const struct finding
     plot_text(out, "start", 0, OVERVIEW_HEIGHT + 16, "best (below 0 is better)");
     plot_text(out, "end", 1, OVERVIEW_HEIGHT + 16, "worst");
     plot_end(out);
-    free(sorted);
 }

@@ -33,7 +33,7 @@ static double round_step(double rough)
 
 static void add_tick(struct axis *axis, double shown, double scale, double step, const char *suffix)
 {
-    struct buffer label = {0};
+    SCOPED(buffer) label = {0};
     int decimals = step >= 1 ? 0 : (int)ceil(-log10(step) - 1e-9);
     if (decimals > 6 || fabs(shown) >= 1e7)
         buffer_printf(&label, "%.8g%s", shown, suffix);
@@ -42,7 +42,6 @@ static void add_tick(struct axis *axis, double shown, double scale, double step,
     buffer_truncate(&label, sizeof axis->labels[0].text - 1);
     memcpy(axis->labels[axis->tick_count].text, buffer_text(&label), label.length + 1);
     axis->ticks[axis->tick_count++] = shown * scale;
-    buffer_free(&label);
 }
 
 struct axis axis_around(double least, double most, const struct metric *metric)
@@ -147,7 +146,7 @@ static void draw_dots(struct buffer *out, enum side side, bool small, const char
 
 void plot_marks(struct buffer *out, enum side side, bool joined, struct plot_points *points)
 {
-    struct buffer path = {0};
+    SCOPED(buffer) path = {0};
     uint64_t taken[GRID][GRID / 64] = {0};
     VECTOR_EACH (point, points) {
         size_t column = (size_t)(point->x * (GRID - 1)) % GRID;
@@ -162,7 +161,6 @@ void plot_marks(struct buffer *out, enum side side, bool joined, struct plot_poi
     draw_dots(out, side, points->count > MOST_LARGE_MARKS, buffer_text(&path));
     plot_end(out);
     out->failed |= path.failed;
-    buffer_free(&path);
     vector_free(points);
 }
 

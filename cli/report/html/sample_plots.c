@@ -90,7 +90,7 @@ static int in_run_order(const void *left, const void *right)
 
 static void draw_run_order(const struct plotted *plotted, struct buffer *out)
 {
-    VECTOR(struct step) steps = {0};
+    OWNED VECTOR(struct step) steps = {0};
     VECTOR_EACH (index, &plotted->cell->trials)
         *vector_push(&steps) = (struct step){plotted->record->trials.items[*index].order, *index};
     vector_sort(&steps, in_run_order);
@@ -114,7 +114,6 @@ static void draw_run_order(const struct plotted *plotted, struct buffer *out)
     plot_text(out, "start", 0, HEIGHT + 17, "first trial");
     plot_text(out, "end", 1, HEIGHT + 17, "last");
     buffer_append_text(out, "</svg></div></figure>");
-    vector_free(&steps);
 }
 
 void write_sample_plots(const struct record *record, const struct cell *cell,

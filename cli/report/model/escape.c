@@ -79,7 +79,7 @@ static void append_markdown_word(struct buffer *out, const char *word, size_t le
 
 void buffer_append_markdown(struct buffer *out, const char *text)
 {
-    struct buffer printable = {0};
+    SCOPED(buffer) printable = {0};
     buffer_append_printable(&printable, text);
     for (const char *at = buffer_text(&printable); *at;) {
         size_t length = strcspn(at, " ");
@@ -89,5 +89,4 @@ void buffer_append_markdown(struct buffer *out, const char *text)
         at += length + spaces;
     }
     out->failed |= printable.failed;
-    buffer_free(&printable);
 }

@@ -30,7 +30,7 @@ static void measure(const struct record *record, const struct cell *cell, uint32
                     enum side side, struct measurements *measurements)
 {
     const struct metric *metric = &record->metrics.items[index];
-    struct samples samples = cell_samples(record, cell, index, side);
+    OWNED struct samples samples = cell_samples(record, cell, index, side);
     if (samples.count) {
         double middle = median(samples.items, samples.count);
         double rank = metric->better == BETTER_HIGHER ? -middle : middle;
@@ -47,7 +47,6 @@ static void measure(const struct record *record, const struct cell *cell, uint32
         };
         measurements->leading += is_main(metric);
     }
-    vector_free(&samples);
 }
 
 struct measurements measurements_of(const struct record *record)
@@ -55,10 +54,9 @@ struct measurements measurements_of(const struct record *record)
     struct measurements measurements = {0};
     enum side side = record_has_side(record, SIDE_CANDIDATE) ? SIDE_CANDIDATE : SIDE_REFERENCE;
     VECTOR_EACH (cell, &record->cells) {
-        struct metric_indices metrics = cell_metrics(record, cell);
+        OWNED struct metric_indices metrics = cell_metrics(record, cell);
         VECTOR_EACH (metric, &metrics)
             measure(record, cell, *metric, side, &measurements);
-        vector_free(&metrics);
     }
     vector_sort(&measurements.all, by_metric);
     if (!measurements.leading)
@@ -98,7 +96,7 @@ struct sheet measurements_sheet(const struct record *record,
 char *describe_measurements(const struct record *record)
 {
     struct buffer text = {0};
-    char *subject = describe_subject(&record->provenance.subjects[SIDE_CANDIDATE]);
+    OWNED char *subject = describe_subject(&record->provenance.subjects[SIDE_CANDIDATE]);
     size_t failed = list_failures(record, 0, NULL);
     buffer_printf(&text, "%zu trial%s", record->trials.count, plural(record->trials.count));
     if (subject)
@@ -110,7 +108,6 @@ char *describe_measurements(const struct record *record)
     if (record->incomplete)
         buffer_append_text(&text, ", from a run that was cut short");
     buffer_append_text(&text, "; with one side there is no verdict");
-    free(subject);
     return buffer_take(&text);
 }
 

@@ -60,13 +60,12 @@ static const struct rejection *leading_rejection(const struct verdict *verdict)
 
 static void describe_fail(const struct verdict *verdict, struct buffer *text)
 {
-    char *reason = describe_rejection(verdict, leading_rejection(verdict));
+    OWNED char *reason = describe_rejection(verdict, leading_rejection(verdict));
     size_t line = strcspn(reason, "\n");
     size_t others = verdict->rejections.count - 1;
     buffer_append(text, reason, line - (line && reason[line] && reason[line - 1] == ':'));
     if (others)
         buffer_printf(text, "; %zu more rejection%s", others, plural(others));
-    free(reason);
 }
 
 bool outcome_tells(const struct verdict *verdict, const struct rejection *rejection,
@@ -146,21 +145,19 @@ char *describe_headline(const struct verdict *verdict, size_t most, struct text_
                         size_t *count)
 {
     bool led = verdict_is_sought(verdict) && verdict->outcome == OUTCOME_FAIL; /* by a rejection */
-    VECTOR(const struct rejection *) sorted = {0};
+    OWNED VECTOR(const struct rejection *) sorted = {0};
     VECTOR_EACH (rejection, &verdict->rejections)
         *vector_push(&sorted) = rejection;
     if (sorted.count)
         qsort((void *)sorted.items, sorted.count, sizeof(void *), gravest_first);
     *count = sorted.count;
     for (size_t i = 0; i < sorted.count && others->count < most; i++) {
-        char *sentence = describe_rejection(verdict, sorted.items[i]);
+        OWNED char *sentence = describe_rejection(verdict, sorted.items[i]);
         if (outcome_tells(verdict, sorted.items[i], sentence))
             --*count;
         else
             text_list_add(others, capitalize(sentence, verdict, sorted.items[i]));
-        free(sentence);
     }
-    vector_free(&sorted);
     return capitalize(describe_outcome(verdict), verdict, led ? leading_rejection(verdict) : NULL);
 }
 
@@ -201,7 +198,7 @@ void list_advice(const struct verdict *verdict, struct text_list *advice)
 static void list_one_sided(const struct verdict *verdict, enum side side, struct text_list *remarks)
 {
     enum { MOST_NAMED = 10 };
-    struct buffer names = {0};
+    SCOPED(buffer) names = {0};
     size_t count = 0;
     VECTOR_EACH (name, &verdict->one_sided) {
         if (name->side != side || ++count > MOST_NAMED)
@@ -217,7 +214,6 @@ static void list_one_sided(const struct verdict *verdict, enum side side, struct
         *vector_push(remarks) = format_text(
             "%s: %s", side == SIDE_CANDIDATE ? "New, and not gated" : "Lost by the candidate",
             buffer_text(&names));
-    buffer_free(&names);
 }
 
 void list_remarks(const struct verdict *verdict, struct text_list *remarks)

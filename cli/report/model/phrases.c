@@ -35,7 +35,7 @@ struct phrase phrase_budget(const struct result *result)
     if (!result->budget)
         return phrase("%s", "");
     bool higher = result->better == BETTER_HIGHER;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     if (!isnan(result->allowed_change)) {
         buffer_append_text(&text, allowed_change(result).text);
         if (result->slack > 0)
@@ -47,9 +47,7 @@ struct phrase phrase_budget(const struct result *result)
     if (result->budget->limit.given)
         buffer_printf(&text, "%s%s %s", text.length ? ", " : "", higher ? "min" : "max",
                       phrase_value(result->metric, result->budget->limit.value).text);
-    struct phrase budget = phrase("%s", buffer_text(&text));
-    buffer_free(&text);
-    return budget;
+    return phrase("%s", buffer_text(&text));
 }
 
 struct phrase phrase_status(const struct result *result)

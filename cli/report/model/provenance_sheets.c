@@ -92,11 +92,10 @@ struct sheet circumstances_sheet(const struct record *record)
     add_fact(&sheet, "contract", record->contract.name);
     add_fact(&sheet, "contract SHA-256", record->contract.sha256);
     VECTOR_EACH (host, &provenance->hosts) {
-        char *text = describe_host(host);
+        OWNED char *text = describe_host(host);
         size_t number = (size_t)(host - provenance->hosts.items) + 1;
         add_fact(&sheet, provenance->hosts.count > 1 ? phrase("host %zu", number).text : "host",
                  text);
-        free(text);
     }
     add_fact(&sheet, "stamp", provenance->stamp);
     add_fact(&sheet, "profile", provenance->profile);

@@ -30,7 +30,7 @@ static size_t count_kept_failures(const struct record *record, const struct cell
 struct sheet ranking_sheet(const struct record *record, struct phrase *footnote)
 {
     struct sheet sheet = {.alignment = "lrrrrrll"};
-    struct ranking ranking = {0};
+    OWNED struct ranking ranking = {0};
     if (record_is_ranking(record))
         ranking_find(record, &ranking);
     if (!ranking.count)
@@ -57,7 +57,6 @@ struct sheet ranking_sheet(const struct record *record, struct phrase *footnote)
             ? phrase("An interval for a ratio needs %zu.", ranking_rounds_needed(ranking.count))
                   .text
             : "Ratios are taken within each round, with 99% intervals.");
-    vector_free(&ranking);
     return sheet;
 }
 

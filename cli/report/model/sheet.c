@@ -64,7 +64,7 @@ static struct layout lay_out(const struct sheet *sheet)
 void sheet_finish_text(struct sheet *sheet, unsigned indent, struct buffer *out)
 {
     struct layout layout = lay_out(sheet);
-    struct buffer alignment = {0};
+    SCOPED(buffer) alignment = {0};
     VECTOR_EACH (column, &layout.columns)
         buffer_append_char(&alignment, sheet->alignment[*column]);
     struct table table = {.alignment = buffer_text(&alignment), .indent = indent};
@@ -73,7 +73,6 @@ void sheet_finish_text(struct sheet *sheet, unsigned indent, struct buffer *out)
             table_add(&table, text_at(&layout, row, *column));
     if (alignment.length)
         table_finish(&table, out);
-    buffer_free(&alignment);
     vector_free(&layout.columns);
     sheet_free(sheet);
 }

@@ -46,7 +46,7 @@ struct stage_times stage_times_of(const struct record *record, const struct verd
             &verdict->cells.items[i];
     VECTOR_EACH (cell, &record->cells) {
         const struct verdict_cell *own = judged[cell - record->cells.items];
-        struct metric_indices metrics = cell_metrics(record, cell);
+        OWNED struct metric_indices metrics = cell_metrics(record, cell);
         VECTOR_EACH (index, &metrics) {
             const struct metric *metric = &record->metrics.items[*index];
             if (metric->source != SOURCE_STAGE || !text_ends_with(metric->name, ".wall_seconds"))
@@ -55,7 +55,6 @@ struct stage_times stage_times_of(const struct record *record, const struct verd
             *vector_push(&stages) = (struct stage_time){cell, own, prefix, stage_name(prefix),
                                                         figure_of(record, own, cell, metric)};
         }
-        vector_free(&metrics);
     }
     free((void *)judged);
     return stages;
@@ -91,21 +90,19 @@ struct sheet stages_sheet(const struct record *record, const struct verdict *ver
     struct sheet sheet = {.alignment = "llrrrrrrr"};
     sheet_add_all(&sheet, "cell", "stage", "wall change", "wall", "CPU", "peak RSS", "items",
                   "allocated", "fsyncs");
-    struct stage_times stages = stage_times_of(record, verdict);
+    SCOPED(stage_times) stages = stage_times_of(record, verdict);
     VECTOR_EACH (stage, &stages) {
         sheet_add_all(&sheet, record->cells.count > 1 ? stage->cell->name : "", stage->name,
                       isnan(stage->wall.change) ? "" : format_change(stage->wall.change).text);
         for (size_t i = 0; i < COUNT_OF(columns); i++) {
-            char *name = format_text("%s%s", stage->prefix, columns[i]);
+            OWNED char *name = format_text("%s%s", stage->prefix, columns[i]);
             const struct metric *metric = record_find_metric(record, name);
             if (metric)
                 add_figure(&sheet, metric, figure_of(record, stage->judged, stage->cell, metric),
                            verdict != NULL);
             else
                 sheet_add(&sheet, "");
-            free(name);
         }
     }
-    stage_times_free(&stages);
     return sheet;
 }

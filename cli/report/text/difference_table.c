@@ -146,7 +146,7 @@ static void add_test(struct report *report, const struct row *row, const char *c
     const struct samples *old = &row->samples[SIDE_REFERENCE];
     const struct samples *new = &row->samples[SIDE_CANDIDATE];
     double change = relative_change(row->medians[SIDE_REFERENCE], row->medians[SIDE_CANDIDATE]);
-    char *shown = describe_change(change);
+    OWNED char *shown = describe_change(change);
     double p_value = two_sided(mann_whitney(old->items, old->count, new->items, new->count));
     bool is_tested = !row->metric->exact && !row->is_summary;
     report->any_tested |= is_tested;
@@ -164,7 +164,6 @@ static void add_test(struct report *report, const struct row *row, const char *c
         table_add(&report->table, row->metric->exact || (is_tested && p_value < ALPHA)
                                       ? describe_direction(row->metric, change)
                                       : "");
-    free(shown);
 }
 
 static void add_row(struct report *report, const struct row *row, const char *name)
@@ -198,10 +197,9 @@ static void add_mean(struct report *report, const struct metric *metric)
         add_value(&report->table, metric, exp(report->logs[side] / count));
         table_add(&report->table, "");
     }
-    char *change = describe_change(
+    OWNED char *change = describe_change(
         expm1((report->logs[SIDE_CANDIDATE] - report->logs[SIDE_REFERENCE]) / count));
     table_add(&report->table, change);
-    free(change);
     if (report->in_mean < report->rows) {
         table_printf(&report->table, "(of %zu in %zu)", report->in_mean, report->rows);
         report->any_left_out = true;
@@ -240,7 +238,7 @@ static void write_tables(struct report *report, struct buffer *out)
 {
     const struct record *record = report->record;
     bool by_metric = record_names_cells(record);
-    struct entries entries = {0};
+    OWNED struct entries entries = {0};
     struct row row = {0};
     list_entries(record, &entries);
     for (size_t at = 0; at < entries.count;) {
@@ -257,7 +255,6 @@ static void write_tables(struct report *report, struct buffer *out)
     }
     vector_free(&row.samples[SIDE_REFERENCE]);
     vector_free(&row.samples[SIDE_CANDIDATE]);
-    vector_free(&entries);
 }
 
 static void write_line(struct buffer *out, char *line)

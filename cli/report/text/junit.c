@@ -27,9 +27,8 @@ struct suite {
 /* CI systems keep one case for each pair of names, so all that is said of a pair goes in one. */
 static struct test_case *case_for(struct suite *suite, const char *cell, const char *name)
 {
-    char *key = format_text("%zu %s%s", strlen(cell), cell, name);
+    OWNED char *key = format_text("%zu %s%s", strlen(cell), cell, name);
     size_t index = name_table_intern(&suite->keys, key);
-    free(key);
     if (index == suite->cases.count)
         *vector_push(&suite->cases) = (struct test_case){.cell = cell, .name = copy_text(name)};
     return &suite->cases.items[index];
@@ -60,7 +59,7 @@ static void write_case(const struct test_case *test, struct buffer *out)
     if (test->ending != PASSED) {
         const char *tag = test->ending == FAILED ? "failure" : "skipped";
         const char *message = buffer_text(&test->message);
-        char *first_line = copy_bytes(message, strcspn(message, "\n"));
+        OWNED char *first_line = copy_bytes(message, strcspn(message, "\n"));
         buffer_printf(out, "      <%s", tag);
         if (test->ending == FAILED)
             write_attribute(out, "type", test->type);
@@ -68,7 +67,6 @@ static void write_case(const struct test_case *test, struct buffer *out)
         buffer_append_char(out, '>');
         buffer_append_xml_lines(out, message);
         buffer_printf(out, "</%s>\n", tag);
-        free(first_line);
     }
     if (test->output.length) {
         buffer_append_text(out, "      <system-out>");
@@ -140,10 +138,9 @@ void verdict_write_junit(const struct verdict *verdict, struct buffer *out)
         end_case(case_for(&suite, rejection->cell ? rejection->cell : "tare",
                           rejection->metric ? rejection->metric : "trials"),
                  FAILED, rejection_names[rejection->kind], describe_rejection(verdict, rejection));
-    struct findings findings = findings_of(verdict);
+    SCOPED(findings) findings = findings_of(verdict);
     for (size_t i = 0; i < findings.leading; i++)
         add_finding(&suite, verdict, &findings.all.items[i]);
-    findings_free(&findings);
     if (!suite.cases.count)
         end_case(case_for(&suite, "tare", "verdict"),
                  verdict->outcome == OUTCOME_PASS ? PASSED : SKIPPED, NULL,
@@ -157,13 +154,12 @@ void record_write_junit(const struct record *record, struct buffer *out)
     enum side side = record_has_side(record, SIDE_CANDIDATE) ? SIDE_CANDIDATE : SIDE_REFERENCE;
     VECTOR_EACH (cell, &record->cells) {
         struct test_case *test = case_for(&suite, cell->name, "trials");
-        struct metric_indices metrics = cell_metrics(record, cell);
+        OWNED struct metric_indices metrics = cell_metrics(record, cell);
         VECTOR_EACH (index, &metrics) {
             const struct metric *metric = &record->metrics.items[*index];
             buffer_printf(&test->output, "%s: %s\n", metric->name,
                           phrase_value(metric, cell_median(record, cell, *index, side)).text);
         }
-        vector_free(&metrics);
         VECTOR_EACH (index, &cell->trials) {
             const struct trial *trial = &record->trials.items[*index];
             if (trial->failure)

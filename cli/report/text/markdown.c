@@ -34,12 +34,11 @@ static void write_clipped(struct buffer *page, const char *text)
     size_t length = strnlen(text, MOST_SENTENCE_BYTES);
     while (length && (text[length] & 0xc0) == 0x80)
         length--;
-    char *line = copy_bytes(text, length);
+    OWNED char *line = copy_bytes(text, length);
     for (char *at = line; (at = strchr(at, '\n'));)
         *at = ' ';
     buffer_append_markdown(page, line);
     buffer_append_text(page, text[length] ? "…" : "");
-    free(line);
 }
 
 /* A sentence may open with a name like "1." or "- x", which would start a list. */
@@ -107,14 +106,12 @@ static void write_outcome(struct buffer *page, const struct verdict *verdict)
     static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
     write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
                   verdict->record);
-    struct text_list rejections = {0};
+    SCOPED(text_list) rejections = {0};
     size_t count;
-    char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
+    OWNED char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
     write_sentence(page, outcome);
     buffer_append_char(page, '\n');
     write_list(page, "", &rejections, count, END_OF_REJECTIONS);
-    text_list_free(&rejections);
-    free(outcome);
 }
 
 static void write_notes(struct buffer *page, const struct verdict *verdict)
@@ -127,8 +124,8 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
     } else {
         write_fold(page, title, leads, END_OF_NOTES);
     }
-    struct text_list advice = {0};
-    struct text_list remarks = {0};
+    SCOPED(text_list) advice = {0};
+    SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
     list_remarks(verdict, &remarks);
     buffer_append_text(page, advice.count ? "**What would help**\n\n" : "");
@@ -136,19 +133,16 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
     buffer_append_text(page, verdict->warnings.count || remarks.count ? "**Notes**\n\n" : "");
     write_list(page, "⚠️ ", &verdict->warnings, verdict->warnings.count, END_OF_NOTES);
     write_list(page, "", &remarks, remarks.count, END_OF_NOTES);
-    text_list_free(&advice);
-    text_list_free(&remarks);
 }
 
 void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
 {
-    struct findings findings = findings_of(verdict);
+    SCOPED(findings) findings = findings_of(verdict);
     size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
     write_outcome(page, verdict);
     if (open < findings.budgeted) {
-        char *tally = findings_tally(&findings);
+        OWNED char *tally = findings_tally(&findings);
         buffer_printf(page, "Of %zu budgets: %s. The worst:\n\n", findings.budgeted, tally);
-        free(tally);
     }
     struct sheet worst = findings_sheet(verdict, &findings, 0, open, marks);
     sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, page);
@@ -160,24 +154,21 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
                findings_sheet(verdict, &findings, findings.leading, findings.all.count, marks),
                END_OF_ROWS);
     write_provenance(page, verdict->record);
-    findings_free(&findings);
 }
 
 void record_write_markdown(const struct record *record, struct buffer *page)
 {
-    struct measurements measurements = measurements_of(record);
+    SCOPED(measurements) measurements = measurements_of(record);
     size_t open = measurements.leading < MOST_OPEN_MEASUREMENTS ? measurements.leading
                                                                 : MOST_OPEN_MEASUREMENTS;
     write_heading(page, "Measurements", record);
-    char *overview = describe_measurements(record);
+    OWNED char *overview = describe_measurements(record);
     write_sentence(page, overview);
     buffer_append_char(page, '\n');
-    free(overview);
 
-    struct text_list failures = {0};
+    SCOPED(text_list) failures = {0};
     size_t failed = list_failures(record, MOST_LISTED, &failures);
     write_list(page, "❌ ", &failures, failed, END_OF_REJECTIONS);
-    text_list_free(&failures);
     struct phrase footnote;
     struct sheet ranking = ranking_sheet(record, &footnote);
     if (sheet_rows(&ranking)) {
@@ -194,5 +185,4 @@ void record_write_markdown(const struct record *record, struct buffer *page)
                END_OF_STAGES);
     write_fold(page, "Not measured", absences_sheet(record), END_OF_ROWS);
     write_provenance(page, record);
-    measurements_free(&measurements);
 }

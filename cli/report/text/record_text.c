@@ -33,18 +33,17 @@ static void write_figures(const struct record *record, bool all_metrics, struct 
         summary_write(record, out);
         return;
     }
-    struct measurements measurements = measurements_of(record);
+    SCOPED(measurements) measurements = measurements_of(record);
     size_t shown = all_metrics ? measurements.all.count : measurements.leading;
     struct sheet sheet = measurements_sheet(record, &measurements, 0, shown);
     sheet_finish_text(&sheet, 0, out);
     if (shown < measurements.all.count)
         buffer_printf(out, "--all-metrics shows %zu more.\n", measurements.all.count - shown);
-    measurements_free(&measurements);
 }
 
 void record_write_text(const struct record *record, bool all_metrics, struct buffer *out)
 {
-    struct text_list failures = {0};
+    SCOPED(text_list) failures = {0};
     size_t failed = list_failures(record, MOST_FAILURES, &failures);
     write_figures(record, all_metrics, out);
     if (out->length && (failed || record->warnings.count || record->incomplete))
@@ -57,5 +56,4 @@ void record_write_text(const struct record *record, bool all_metrics, struct buf
         buffer_append_text(out, "Warning: the run was cut short, and its record is incomplete\n");
     if (!record->trials.count)
         buffer_append_text(out, "The record has no trials.\n");
-    text_list_free(&failures);
 }

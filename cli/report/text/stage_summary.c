@@ -61,9 +61,9 @@ void stage_summary_write(const struct record *record, const struct cell *cell, s
     for (size_t i = 0; i < shown; i++) {
         struct stage_column *column = &seen.columns.items[i];
         for (size_t figure = 0; figure < STAGE_FIGURE_COUNT; figure++) {
-            char *name = format_text("stage.%s.%s", column->name, stage_figure_types[figure].name);
+            OWNED char *name =
+                format_text("stage.%s.%s", column->name, stage_figure_types[figure].name);
             column->figures[figure] = cell_range(record, cell, name).median;
-            free(name);
         }
     }
     stage_columns_write(seen.columns.items, shown, out);

@@ -103,9 +103,8 @@ static void write_distributions(const struct section *section, enum metric_sourc
         int length = (int)(strlen(metric->name) - strlen(".count"));
         table_printf(&table, "%.*s", length, metric->name);
         for (size_t i = 0; i < COUNT_OF(parts); i++) {
-            char *name = format_text("%.*s.%s", length, metric->name, parts[i]);
+            OWNED char *name = format_text("%.*s.%s", length, metric->name, parts[i]);
             table_add(&table, format_median(section, name).text);
-            free(name);
         }
     }
     if (rows)

@@ -53,18 +53,16 @@ static void write_sentence(struct buffer *out, const char *lead, const char *sen
 static void write_outcome(const struct verdict *verdict, struct buffer *out)
 {
     static const char *const leads[] = {"Pass: ", "Fail: ", "Inconclusive: "};
-    char *outcome = describe_outcome(verdict);
+    OWNED char *outcome = describe_outcome(verdict);
     write_sentence(out, leads[verdict->outcome], outcome);
     size_t count = verdict->rejections.count;
     for (size_t i = 0; i < count && i < MOST_REJECTIONS; i++) {
-        char *rejection = describe_rejection(verdict, &verdict->rejections.items[i]);
+        OWNED char *rejection = describe_rejection(verdict, &verdict->rejections.items[i]);
         if (!outcome_tells(verdict, &verdict->rejections.items[i], rejection))
             write_sentence(out, "  - ", rejection);
-        free(rejection);
     }
     if (count > MOST_REJECTIONS)
         buffer_printf(out, "  and %zu more, which --json lists.\n", count - MOST_REJECTIONS);
-    free(outcome);
 }
 
 static void write_leads(const struct verdict *verdict, struct buffer *out)
@@ -91,13 +89,11 @@ void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct 
         write_table(verdict, all_metrics, out);
     write_outcome(verdict, out);
     write_leads(verdict, out);
-    struct text_list advice = {0};
-    struct text_list remarks = {0};
+    SCOPED(text_list) advice = {0};
+    SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
     list_remarks(verdict, &remarks);
     write_list(out, "\nWhat would help:\n", "  - ", &advice);
     write_list(out, "\n", "", &remarks);
     write_list(out, "\n", "Warning: ", &verdict->warnings);
-    text_list_free(&advice);
-    text_list_free(&remarks);
 }

@@ -17,11 +17,10 @@ static atomic_bool port_is_claimed[UINT16_MAX + 1];
 /* Absolute, since commands run in other folders. */
 static char *make_root(struct lane *lane, const char *parent)
 {
-    char *pattern = format_text("%s/tare-run-XXXXXX", parent);
+    OWNED char *pattern = format_text("%s/tare-run-XXXXXX", parent);
     char *root = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
     if (root)
         *vector_push(&lane->roots) = root;
-    free(pattern);
     return root;
 }
 
@@ -96,10 +95,9 @@ bool lane_renew_ports(struct lane *lane, size_t count, struct error *error)
 
 bool scratch_renew(const char *path, struct error *error)
 {
-    struct text_list names = {0};
+    SCOPED(text_list) names = {0};
     bool is_fresh = access(path, R_OK | W_OK | X_OK) == 0 && directory_list(path, &names, error) &&
                     !names.count;
-    text_list_free(&names);
     if (is_fresh)
         return true;
     directory_remove(path);

@@ -43,9 +43,8 @@ char *framework_command(const struct framework *framework, const char *command, 
                         bool older)
 {
     struct buffer whole = {0};
-    char *trimmed = copy_text(command);
+    OWNED char *trimmed = copy_text(command);
     buffer_printf(&whole, "%s %s", text_trim(trimmed), flags);
-    free(trimmed);
     const char *const *brevity = older ? framework->older_brevity : framework->brevity;
     for (size_t i = 0; i < COUNT_OF(framework->brevity) && brevity[i]; i++) {
         const char *name = brevity[i] + strspn(brevity[i], "-");

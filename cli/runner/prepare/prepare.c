@@ -51,9 +51,8 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
         text_pairs_set(&record->settings, "cpus", contract->cpus);
     struct shard shard = run->request->shard;
     if (shard.count) {
-        char *text = format_text("%zu/%zu", shard.index, shard.count);
+        OWNED char *text = format_text("%zu/%zu", shard.index, shard.count);
         text_pairs_set(&record->settings, "shard", text);
-        free(text);
     }
 }
 

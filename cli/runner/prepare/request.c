@@ -23,13 +23,12 @@ char *request_input_path(const struct run_request *request, const struct contrac
 static bool check_input(const struct run_request *request, const struct contract_cell *cell,
                         struct error *error)
 {
-    char *path = request_input_path(request, cell);
+    OWNED char *path = request_input_path(request, cell);
     struct stat status;
     bool ok = (stat(path, &status) == 0 && access(path, R_OK) == 0) ||
               fail_errno(error, "can't read the input %s", path);
     if (ok && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
         ok = fail(error, "the input %s is not a file that every trial can read afresh", path);
-    free(path);
     return ok;
 }
 
@@ -37,15 +36,13 @@ static bool check_input(const struct run_request *request, const struct contract
 static bool check_program(const struct run_request *request, const char *command,
                           struct error *error)
 {
-    struct text_list words = {0};
-    char *program = NULL;
+    SCOPED(text_list) words = {0};
+    OWNED char *program = NULL;
     bool ok = !command_split(command, &words) ||
               (program = command_find_program(words.items[0], request->folder, NULL, error));
     if (!ok && !request->contract->rule->compares && request->contract->cells.count > 1)
         error_set(error, "%s; a command with arguments goes in quotes, or after --",
                   error->message);
-    free(program);
-    text_list_free(&words);
     return ok;
 }
 

@@ -18,7 +18,7 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
     }
     if (!(*commit = git_resolve(folder, revision, error)))
         return fail_within(error, "%s", side_names[side]);
-    char *path = format_text("%s/%s", builder->parent, side_names[side]);
+    OWNED char *path = format_text("%s/%s", builder->parent, side_names[side]);
     *built &= is_directory(path);
     if (!*built) {
         progress_say(builder->progress, "Checking out %.12s (%s) as the %s", *commit, revision,
@@ -27,7 +27,6 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
     }
     run->sides[side].folder =
         git_add_worktree(&run->worktrees, folder, *commit, path, *built, error);
-    free(path);
     return run->sides[side].folder || fail_within(error, "%s", side_names[side]);
 }
 
@@ -65,13 +64,13 @@ struct search {
 static void note_executable(const struct search *search, const char *word)
 {
     const struct contract_side *side = &search->run->contract->sides[search->side];
-    char *key = format_text(EXECUTABLE_SETTING "%s.%s", side_names[search->side], word);
+    OWNED char *key = format_text(EXECUTABLE_SETTING "%s.%s", side_names[search->side], word);
     struct error ignored;
     struct digest digest;
-    char *path = text_pairs_get(search->settings, key)
-                     ? NULL
-                     : command_find_program(word, search->run->sides[search->side].folder,
-                                            text_pairs_get(&side->env, "PATH"), &ignored);
+    OWNED char *path = text_pairs_get(search->settings, key)
+                           ? NULL
+                           : command_find_program(word, search->run->sides[search->side].folder,
+                                                  text_pairs_get(&side->env, "PATH"), &ignored);
     if (path && digest_file(path, &digest, &ignored)) {
         text_pairs_set(search->settings, key, digest.hex);
         if (!search->subject->executable) {
@@ -79,14 +78,12 @@ static void note_executable(const struct search *search, const char *word)
             search->subject->executable_sha256 = copy_text(digest.hex);
         }
     }
-    free(path);
-    free(key);
 }
 
 /* Its program, and any other word that is the path of an executable. */
 static void search_command(const struct search *search, const char *command)
 {
-    struct text_list words = {0};
+    SCOPED(text_list) words = {0};
     (void)command_split(command ? command : "", &words);
     bool is_program = true;
     VECTOR_EACH (word, &words) {
@@ -96,7 +93,6 @@ static void search_command(const struct search *search, const char *command)
             note_executable(search, *word);
         is_program = false;
     }
-    text_list_free(&words);
 }
 
 static void search_variables(const struct search *search, const struct text_pairs *variables)

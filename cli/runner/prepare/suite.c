@@ -43,10 +43,9 @@ static enum step ask_framework(const struct lister *lister, const char *program,
     const struct framework *framework = lister->framework;
     bool *older = &lister->run->sides[lister->side].has_older_framework;
     for (;; *older = true) {
-        char *command = framework_command(framework, program, framework->list_flags,
-                                          *older && framework->older_brevity[0]);
+        OWNED char *command = framework_command(framework, program, framework->list_flags,
+                                                *older && framework->older_brevity[0]);
         enum step step = run_listing(lister, command, run, error);
-        free(command);
         if (step != STEP_FAILED || *older || !framework->older_brevity[0])
             return step;
     }
@@ -81,9 +80,9 @@ static bool add_names(struct lister *lister, struct capture *output, struct erro
         if (!name)
             continue;
         found++;
-        char *key = presence_key((size_t)(lister->cell - lister->run->contract->cells.items), name);
+        OWNED char *key =
+            presence_key((size_t)(lister->cell - lister->run->contract->cells.items), name);
         (void)name_table_intern(&lister->run->sides[lister->side].listed, key);
-        free(key);
         if (name_table_intern(&lister->seen, name) == lister->names->count)
             text_list_add(lister->names, name);
     }
@@ -100,7 +99,7 @@ static enum step list_cell(struct prepared_run *run, struct lane *lane, size_t i
     struct lister lister = {run, lane, cell, .names = &listing->names};
     if (!cell->cells_from)
         lister.framework = framework_find(cell->suite, error);
-    struct job_run asked = {0};
+    SCOPED(job_run) asked = {0};
     enum step step = STEP_DONE;
     for (lister.side = 0; step == STEP_DONE && lister.side < SIDE_COUNT; lister.side++) {
         const char *program = contract_command(run->contract, index, lister.side);
@@ -112,7 +111,6 @@ static enum step list_cell(struct prepared_run *run, struct lane *lane, size_t i
             step = STEP_ERROR;
         }
     }
-    job_run_free(&asked);
     name_table_free(&lister.seen);
     return step;
 }
@@ -138,11 +136,8 @@ bool suite_side_lacks(const struct prepared_run *run, const struct slot *slot)
     const struct contract_cell *cell = &run->contract->cells.items[slot->cell];
     if (!cell->listed_name)
         return false;
-    char *key = presence_key(cell->listed_from, cell->listed_name);
-    bool lacks =
-        name_table_find(&run->sides[slot->side].listed, key, strlen(key)) == NAME_NOT_FOUND;
-    free(key);
-    return lacks;
+    OWNED char *key = presence_key(cell->listed_from, cell->listed_name);
+    return name_table_find(&run->sides[slot->side].listed, key, strlen(key)) == NAME_NOT_FOUND;
 }
 
 char *suite_command(const struct prepared_run *run, const struct slot *slot, const char *scratch,
@@ -155,9 +150,8 @@ char *suite_command(const struct prepared_run *run, const struct slot *slot, con
         cell->suite ? framework_find(cell->suite, &checked_before) : NULL;
     if (!framework)
         return copy_text(command);
-    char *filter = framework_filter(cell->listed_name);
+    OWNED char *filter = framework_filter(cell->listed_name);
     text_pairs_set(environment, "TARE_FILTER", filter);
-    free(filter);
     if (framework->folder_variable)
         text_pairs_set(environment, framework->folder_variable, scratch);
     return framework_command(framework, command, framework->run_flags,

@@ -45,9 +45,8 @@ static void read_interval(struct folding *folding, char *line, const char *outer
     line[strcspn(line, "\n")] = '\0';
     if (line[0] != ' ' || !line[1])
         return;
-    char *name = outer ? format_text("%s/%s", outer, line + 1) : copy_text(line + 1);
+    OWNED char *name = outer ? format_text("%s/%s", outer, line + 1) : copy_text(line + 1);
     interval.stage = find_stage(folding->profile, name);
-    free(name);
     if (name_table_add(&folding->staged_pids, (char *)&interval.pid, sizeof interval.pid) ==
         NAME_NOT_FOUND)
         out_of_memory();
@@ -95,12 +94,11 @@ static void end_sample(struct folding *folding)
     buffer_append_text(&text, frames->items[0]);
     for (size_t i = frames->count - 1; i > 0; i--)
         buffer_printf(&text, ";%s", frames->items[i]);
-    char *stack = buffer_take(&text);
+    OWNED char *stack = buffer_take(&text);
     folding->profile->sample_count++;
     count_in(folding->profile, folding->whole, stack);
     count_in(folding->profile, folding->outer, stack);
     count_in_open_stages(folding, stack);
-    free(stack);
     text_list_free(frames);
 }
 
@@ -151,7 +149,7 @@ void folded_add(struct folded_profile *profile, FILE *samples, FILE *log, const 
 {
     struct folding folding = {.profile = profile, .whole = find_stage(profile, "")};
     folding.outer = find_stage(profile, outer ? outer : "");
-    char *line = NULL;
+    OWNED char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, log) > 0)
         read_interval(&folding, line, outer);
@@ -159,7 +157,6 @@ void folded_add(struct folded_profile *profile, FILE *samples, FILE *log, const 
     while (getline(&line, &capacity, samples) > 0)
         read_sample_line(&folding, line);
     end_sample(&folding);
-    free(line);
     vector_free(&folding.intervals);
     vector_free(&folding.open);
     name_table_free(&folding.staged_pids);

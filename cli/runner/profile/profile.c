@@ -15,10 +15,9 @@ struct profiler {
 
 bool profile_check(const char *folder, struct error *error)
 {
-    char *path = format_text("%s/run.folded", folder);
+    OWNED char *path = format_text("%s/run.folded", folder);
     bool ok = (*folder || fail(error, "the folder has no name")) && directory_make(folder, error) &&
               file_check_writable(path, error);
-    free(path);
     return ok || fail_within(error, "--profile");
 }
 
@@ -33,7 +32,7 @@ static void add_words(struct text_list *list, const char *const *words)
 static enum step record_samples(const struct profiler *profiler, struct launcher *launcher,
                                 struct job job, struct job_run *run, struct error *error)
 {
-    struct text_list words = {0};
+    SCOPED(text_list) words = {0};
     ADD_WORDS(&words, "perf", "record", "--quiet", "--no-buildid-cache", "--no-buildid", "-g",
               "--freq=997", "--clockid=CLOCK_MONOTONIC", "--output", profiler->data, "--");
     if (job.program)
@@ -41,40 +40,34 @@ static enum step record_samples(const struct profiler *profiler, struct launcher
             text_list_add(&words, *word);
     else
         ADD_WORDS(&words, "/bin/sh", "-c", job.command);
-    struct text_pairs environment = {0};
+    SCOPED(text_pairs) environment = {0};
     text_pairs_set_all(&environment, job.environment);
     text_pairs_set(&environment, "TARE_STAGE_LOG", profiler->log);
     job.kind = LAUNCH_CONTAINED;
     job.program = profiler->perf;
     job.arguments = &words;
     job.environment = &environment;
-    enum step step = job_run(launcher, job, run, error);
-    text_pairs_free(&environment);
-    text_list_free(&words);
-    return step;
+    return job_run(launcher, job, run, error);
 }
 
 static enum step print_samples(const struct profiler *profiler, struct launcher *launcher, int file,
                                struct error *error)
 {
-    struct text_list words = {0};
+    SCOPED(text_list) words = {0};
     ADD_WORDS(&words, "perf", "script", "--fields=comm,pid,time,ip,sym", "--ns", "--input",
               profiler->data);
     /* perf would otherwise ask the servers named there for symbols. */
-    struct text_pairs environment = {0};
+    SCOPED(text_pairs) environment = {0};
     text_pairs_set(&environment, "DEBUGINFOD_URLS", NULL);
     struct job job = {.kind = LAUNCH_CONTAINED,
                       .program = profiler->perf,
                       .arguments = &words,
                       .environment = &environment};
-    struct job_run run = {.output.log = file};
+    SCOPED(job_run) run = {.output.log = file};
     enum step step = job_run(launcher, job, &run, error);
     /* perf refuses a file with no samples, which a very short command leaves. */
     if (step == STEP_FAILED && strstr(buffer_text(&run.errors.text), "has no samples"))
         step = STEP_DONE;
-    job_run_free(&run);
-    text_pairs_free(&environment);
-    text_list_free(&words);
     return step;
 }
 
@@ -113,19 +106,16 @@ static enum step run_under_perf(void *context, struct lane *lane, struct job job
 static bool save_stage(struct record *record, const char *folder, const char *stage,
                        const struct folded_stacks *stacks, struct error *error)
 {
-    char *path = *stage ? format_text("%s/stage.%s.folded", folder, stage)
-                        : format_text("%s/run.folded", folder);
+    OWNED char *path = *stage ? format_text("%s/stage.%s.folded", folder, stage)
+                              : format_text("%s/run.folded", folder);
     for (char *at = path + strlen(folder) + 1; (at = strchr(at, '/'));)
         *at = '.';
-    char *key = *stage ? format_text("profile.%s", stage) : copy_text("profile_run");
-    struct buffer text = {0};
+    OWNED char *key = *stage ? format_text("profile.%s", stage) : copy_text("profile_run");
+    SCOPED(buffer) text = {0};
     folded_write(stacks, &text);
     bool saved = file_write(path, &text, error);
     if (saved)
         text_pairs_set(&record->settings, key, path);
-    buffer_free(&text);
-    free(key);
-    free(path);
     return saved;
 }
 

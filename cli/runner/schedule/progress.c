@@ -42,8 +42,8 @@ static void cut_to_terminal(struct buffer *line)
 
 static void show(struct progress *progress, const char *text, bool stays)
 {
-    struct buffer line = {0};
-    struct buffer out = {0};
+    SCOPED(buffer) line = {0};
+    SCOPED(buffer) out = {0};
     buffer_append_printable(&line, text);
     if (!stays)
         cut_to_terminal(&line);
@@ -51,19 +51,16 @@ static void show(struct progress *progress, const char *text, bool stays)
                   stays ? "\n" : "");
     (void)write_all(STDERR_FILENO, out.data, out.length);
     progress->line_is_drawn = !stays;
-    buffer_free(&line);
-    buffer_free(&out);
 }
 
 void progress_say(struct progress *progress, const char *format, ...)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     show(progress, buffer_text(&text), true);
-    buffer_free(&text);
 }
 
 struct cell_counts {
@@ -90,7 +87,7 @@ void progress_trial_starts(struct progress *progress, const struct slot *slot)
     progress->shown_at = now;
     const struct schedule *schedule = progress->schedule;
     const struct contract *contract = schedule->contract;
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     if (slot->round)
         buffer_printf(&line, "round %u", slot->round);
     else
@@ -106,7 +103,6 @@ void progress_trial_starts(struct progress *progress, const struct slot *slot)
     else if (cells.own > 1)
         buffer_printf(&line, ": %s", contract->cells.items[slot->cell].id);
     show(progress, buffer_text(&line), !progress->redraws);
-    buffer_free(&line);
 }
 
 static void describe_standing(struct buffer *out, const char *cell, const struct result *focus)

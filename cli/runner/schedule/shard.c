@@ -4,14 +4,13 @@
 
 bool shard_parse(const char *text, struct shard *shard, struct error *error)
 {
-    char *copy = copy_text(text);
+    OWNED char *copy = copy_text(text);
     char *count_text = copy;
     const char *index_text = strsep(&count_text, "/");
     uint64_t index;
     uint64_t count;
     bool ok = count_text && parse_count(index_text, &index, error) &&
               parse_count(count_text, &count, error) && index >= 1 && index <= count;
-    free(copy);
     if (!ok)
         return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
     *shard = (struct shard){index, count};
@@ -40,7 +39,7 @@ void shard_narrow_verdict(struct shard shard, struct verdict *verdict)
     if (shard.count <= 1)
         return;
     const struct contract *contract = verdict->contract;
-    struct name_table others = {0};
+    SCOPED(name_table) others = {0};
     for (size_t i = 0; i < contract->cells.count; i++)
         if (!shard_has_cell(shard, i))
             (void)name_table_intern(&others, contract->cells.items[i].id);
@@ -51,5 +50,4 @@ void shard_narrow_verdict(struct shard shard, struct verdict *verdict)
         "shard and judge that: tare convert DIR... | tare judge -",
         shard.index, shard.count, contract->cells.count - others.entries.count,
         contract->cells.count);
-    name_table_free(&others);
 }

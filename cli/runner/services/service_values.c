@@ -105,9 +105,8 @@ static void add_sum(const struct services *services, const struct value_sink *si
 {
     double sum = NAN;
     VECTOR_EACH (service, &services->list) {
-        char *own = format_text("service.%s.%s", service->written->name, name);
+        OWNED char *own = format_text("service.%s.%s", service->written->name, name);
         double value = trial_get_named(sink->record, sink->trial, own);
-        free(own);
         if (!isnan(value))
             sum = isnan(sum) ? value : sum + value;
     }
@@ -121,10 +120,9 @@ bool services_add_values(struct services *services, struct record *record, struc
                          struct error *error)
 {
     VECTOR_EACH (service, &services->list) {
-        char *prefix = format_text("service.%s.", service->written->name);
+        OWNED char *prefix = format_text("service.%s.", service->written->name);
         bool ok = add_service(&(struct value_sink){record, trial, prefix}, service,
                               services->contract->heap, error);
-        free(prefix);
         if (!ok)
             return fail_within(error, "service %s", service->written->name);
     }

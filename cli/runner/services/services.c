@@ -23,14 +23,12 @@ bool services_assign_ports(const struct services *services, struct text_pairs *e
     size_t count = contract->services.count;
     bool found = lane_renew_ports(services->lane, count + 1, error);
     for (size_t i = 0; found && i <= count; i++) {
-        char *name = i ? format_text("TARE_PORT_%s", contract->services.items[i - 1].name)
-                       : copy_text("TARE_PORT");
+        OWNED char *name = i ? format_text("TARE_PORT_%s", contract->services.items[i - 1].name)
+                             : copy_text("TARE_PORT");
         for (char *letter = name; *letter; letter++)
             *letter = isalnum((unsigned char)*letter) ? (char)toupper((unsigned char)*letter) : '_';
-        char *port = format_text("%u", services->lane->ports.items[i]);
+        OWNED char *port = format_text("%u", services->lane->ports.items[i]);
         text_pairs_set(environment, name, port);
-        free(port);
-        free(name);
     }
     /* A sandbox may have no network at all, which only services are sure to need. */
     return found || !count;
@@ -39,8 +37,8 @@ bool services_assign_ports(const struct services *services, struct text_pairs *e
 /* Takes `what` over, and ends the reason with the end of the service's log. */
 static enum step blame(const struct service *service, char *what, struct error *error)
 {
-    struct buffer reason = {0};
-    struct buffer log = {0};
+    SCOPED(buffer) reason = {0};
+    SCOPED(buffer) log = {0};
     buffer_printf(&reason, "service %s %s", service->written->name, what);
     if (service->log)
         read_file_end(service->log, &log);
@@ -48,8 +46,6 @@ static enum step blame(const struct service *service, char *what, struct error *
         buffer_append_text(&reason, "; its log ends");
     append_last_lines(&reason, buffer_text(&log), log.length);
     error_set(error, "%s", buffer_text(&reason));
-    buffer_free(&reason);
-    buffer_free(&log);
     free(what);
     return STEP_FAILED;
 }
@@ -68,7 +64,7 @@ static enum step blame_death(const struct service *service, const struct launch_
 static enum step check_alive(struct services *services, double seconds, const char *when,
                              struct error *error)
 {
-    struct pollfd *events = allocate(services->list.count + 1, sizeof *events);
+    OWNED struct pollfd *events = allocate(services->list.count + 1, sizeof *events);
     for (size_t i = 0; i < services->list.count; i++) {
         const struct launcher *launcher = services->list.items[i].launcher;
         events[i] = (struct pollfd){.fd = launcher->busy ? launcher->socket : -1, .events = POLLIN};
@@ -83,20 +79,18 @@ static enum step check_alive(struct services *services, double seconds, const ch
                        ? blame_death(service, &reply, when, error)
                        : STEP_ERROR;
     }
-    free(events);
     return step;
 }
 
 static bool launch(struct services *services, struct service *service, struct error *error)
 {
     service->segments = format_text("%s/service-%zu", services->lane->memory, services->list.count);
-    char *log_name = format_text("service-%s.log", service->written->name);
+    OWNED char *log_name = format_text("service-%s.log", service->written->name);
     int log = journal_open_log(services->trial_folder, log_name, error);
-    free(log_name);
     if (log < 0)
         return false;
     service->log = log;
-    struct text_pairs environment = {0};
+    SCOPED(text_pairs) environment = {0};
     text_pairs_set_all(&environment, &service->setting.environment);
     instruments_collect_in(services->heap_library, service->segments, &environment);
     struct job job = {
@@ -113,7 +107,6 @@ static bool launch(struct services *services, struct service *service, struct er
               launcher_start(service->launcher, &job, error);
     if (job.input >= 0)
         close(job.input);
-    text_pairs_free(&environment);
     if (ok)
         *vector_push(&services->alarms) = service->launcher->socket;
     return ok;
@@ -134,10 +127,10 @@ static enum step probe(struct services *services, const struct service *service,
                       .folder = service->setting.folder,
                       .command = command,
                       .environment = &service->setting.environment};
-    struct job_run run = {.timeout_seconds = seconds,
-                          .output.keep_bytes = output ? MOST_PROBE_BYTES : 0,
-                          .alarms = services->alarms.items,
-                          .alarm_count = services->alarms.count};
+    SCOPED(job_run) run = {.timeout_seconds = seconds,
+                           .output.keep_bytes = output ? MOST_PROBE_BYTES : 0,
+                           .alarms = services->alarms.items,
+                           .alarm_count = services->alarms.count};
     enum step step = job_run(&services->lane->probe_launcher, job, &run, error);
     services->probe_is_missing =
         WIFEXITED(run.reply.status) && WEXITSTATUS(run.reply.status) == SHELL_NOT_FOUND;
@@ -149,7 +142,6 @@ static enum step probe(struct services *services, const struct service *service,
         *output = run.output.text;
         run.output.text = (struct buffer){0};
     }
-    job_run_free(&run);
     return step;
 }
 
@@ -186,9 +178,8 @@ static enum step await_process(struct services *services, const struct service *
     double deadline = monotonic_seconds() + patience(service);
     enum step step = STEP_DONE;
     while (step == STEP_DONE && monotonic_seconds() < deadline) {
-        struct process_tree found = {0};
+        OWNED struct process_tree found = {0};
         bool absent = process_tree_list(service->launcher->pid, &found) && !found.count;
-        vector_free(&found);
         if (!absent)
             break;
         step = check_alive(services, 0.001, "during the trial", error);

@@ -31,10 +31,9 @@ char *pipeline_parse(const struct text_list *given, struct text_pairs *stages, s
     struct buffer whole = {0};
     VECTOR_EACH (text, given) {
         const char *sign = strchr(*text, '=');
-        char *name = sign ? copy_bytes(*text, (size_t)(sign - *text)) : NULL;
+        OWNED char *name = sign ? copy_bytes(*text, (size_t)(sign - *text)) : NULL;
         bool ok = sign ? add_stage(stages, name, sign + 1, error)
                        : fail(error, "--stage \"%s\" has no name; write NAME='CMD'", *text);
-        free(name);
         if (!ok) {
             buffer_free(&whole);
             return NULL;
@@ -79,9 +78,8 @@ static void note_end(struct pipeline_step *step, const struct job_run *run)
     step->ended_unix_ns = unix_ns();
     step->reply = run->reply;
     struct error ignored;
-    struct json_object *result = workload_result(&run->output);
+    OWNED_JSON struct json_object *result = workload_result(&run->output);
     step->has_items = result && json_get_u64(result, "items", REQUIRED, &step->items, &ignored);
-    json_object_put(result);
 }
 
 enum step pipeline_run(const struct text_pairs *stages, struct lane *lane,
@@ -132,9 +130,8 @@ static void nest_stages(struct snapshot_process *process, const char *outer)
 {
     struct stage_section *section = process_section(process, &stage_probe);
     for (size_t i = 0; section && i < section->count; i++) {
-        char *name = format_text("%s/%s", outer, section->stages[i].name);
+        OWNED char *name = format_text("%s/%s", outer, section->stages[i].name);
         section->stages[i].name = must_have((void *)process_copy_text(process, name));
-        free(name);
     }
 }
 
@@ -150,9 +147,8 @@ void pipeline_nest_stages(const struct pipeline *pipeline, struct snapshot *snap
 static void add_rates(const struct value_sink *sink, const struct pipeline_step *step)
 {
     struct stage stage = {0};
-    char *name = format_text("%salloc_bytes", sink->prefix);
+    OWNED char *name = format_text("%salloc_bytes", sink->prefix);
     double alloc_bytes = trial_get_named(sink->record, sink->trial, name);
-    free(name);
     amounts_set(&stage.amounts, STAGE_ITEMS, step->items);
     amounts_set(&stage.amounts, STAGE_WALL, step->reply.wall_ns);
     amounts_set(&stage.amounts, STAGE_USER, step->reply.usage.user_ns);
@@ -169,7 +165,7 @@ void pipeline_add_values(const struct value_sink *whole, const struct pipeline *
                          const struct snapshot *snapshot, bool heap)
 {
     VECTOR_EACH (step, pipeline) {
-        char *prefix = format_text("stage.%s.", step->name);
+        OWNED char *prefix = format_text("stage.%s.", step->name);
         struct value_sink sink = {whole->record, whole->trial, prefix};
         struct snapshot own = processes_of(pipeline, step, snapshot);
         if (launch_succeeded(&step->reply)) {
@@ -181,7 +177,6 @@ void pipeline_add_values(const struct value_sink *whole, const struct pipeline *
             if (step->has_items)
                 add_rates(&sink, step);
         }
-        free(prefix);
     }
     pipeline_note_unfinished(pipeline, whole->trial);
 }
@@ -189,9 +184,8 @@ void pipeline_add_values(const struct value_sink *whole, const struct pipeline *
 void pipeline_note_unfinished(const struct pipeline *pipeline, struct trial *trial)
 {
     VECTOR_EACH (step, pipeline) {
-        char *key = format_text("stage.%s.unfinished", step->name);
+        OWNED char *key = format_text("stage.%s.unfinished", step->name);
         if (!launch_succeeded(&step->reply))
             text_pairs_set(&trial->notes, key, "true");
-        free(key);
     }
 }

@@ -13,9 +13,8 @@ static bool set_up_surroundings(const struct services *services, uint32_t round,
                                 struct text_pairs *environment, struct error *error)
 {
     const struct lane *lane = services->lane;
-    char *text = format_text("%u", round);
+    OWNED char *text = format_text("%u", round);
     text_pairs_set(environment, "TARE_ROUND", text);
-    free(text);
     text_pairs_set(environment, "TARE_TMP", lane->trial_files);
     return services_assign_ports(services, environment, error) &&
            scratch_renew(lane->trial_files, error) && scratch_renew(lane->segments, error);
@@ -26,15 +25,15 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
                               struct trial_outcome *outcome, struct error *error)
 {
     const struct contract_cell *cell = &run->contract->cells.items[order->slot.cell];
-    struct text_pairs environment = {0};
+    SCOPED(text_pairs) environment = {0};
     text_pairs_set_all(&environment, &setting->environment);
     instruments_collect_in(run->heap_library, lane->segments, &environment);
-    char *command = suite_command(run, &order->slot, lane->trial_files, &environment);
+    OWNED char *command = suite_command(run, &order->slot, lane->trial_files, &environment);
     struct job job = {.kind = LAUNCH_MEASURED,
                       .folder = setting->folder,
                       .command = command,
                       .environment = &environment};
-    char *input_path = request_input_path(run->request, cell);
+    OWNED char *input_path = request_input_path(run->request, cell);
     struct job_run *workload = &outcome->workload;
     workload->input = input_path;
     workload->timeout_seconds = cell->timeout_seconds;
@@ -52,9 +51,6 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
         !workload->reply.stopped)
         step = STEP_DONE;
     workload->input = NULL;
-    free(command);
-    free(input_path);
-    text_pairs_free(&environment);
     return step;
 }
 

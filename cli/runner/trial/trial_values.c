@@ -21,12 +21,11 @@ static void warn_of_orphans(struct record *record, const char *command,
 
 static void mark_kept_failure(const struct value_sink *sink, const struct launch_reply *reply)
 {
-    struct buffer status = {0};
+    SCOPED(buffer) status = {0};
     launch_describe(reply, &status);
     text_pairs_set(&sink->trial->notes, "exit_status", buffer_text(&status));
     record_warn(sink->record, "runs of \"%s\" that failed were kept: %s",
                 sink->record->cells.items[sink->trial->cell].name, buffer_text(&status));
-    buffer_free(&status);
 }
 
 static bool add_values(const struct value_sink *sink, const struct contract *contract,
@@ -91,18 +90,16 @@ bool trial_keep_evidence(const char *folder, const struct trial_outcome *outcome
     static const char *const names[MOMENT_COUNT] = {"resources-before.txt", "resources-after.txt"};
     bool ok = true;
     for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
-        struct buffer text = {0};
+        SCOPED(buffer) text = {0};
         services_write_resources(&outcome->services, moment, &text);
         ok = !text.length || journal_keep(folder, names[moment], text.data, error);
-        buffer_free(&text);
     }
     bool finished = launch_succeeded(&outcome->workload.reply);
-    struct json_object *result = finished ? workload_result(&outcome->workload.output) : NULL;
+    OWNED_JSON struct json_object *result =
+        finished ? workload_result(&outcome->workload.output) : NULL;
     if (ok && result) {
-        char *text = json_to_text(result);
+        OWNED char *text = json_to_text(result);
         ok = journal_keep(folder, "workload.json", text, error);
-        free(text);
     }
-    json_object_put(result);
     return ok;
 }

@@ -8,18 +8,17 @@
 enum step workload_run(struct lane *lane, const struct wrapper *wrapper, struct job job,
                        bool use_shell, const char *stage, struct job_run *run, struct error *error)
 {
-    struct text_list words = {0};
+    SCOPED(text_list) words = {0};
     bool direct = !use_shell && command_split(job.command, &words);
-    char *program = direct ? command_find_program(words.items[0], job.folder,
-                                                  text_pairs_get(job.environment, "PATH"), error)
-                           : NULL;
+    OWNED char *program = direct
+                              ? command_find_program(words.items[0], job.folder,
+                                                     text_pairs_get(job.environment, "PATH"), error)
+                              : NULL;
     job.program = program;
     job.arguments = &words;
     enum step step = STEP_ERROR;
     if (!direct || program || stage)
         step = wrapper ? wrapper->run(wrapper->context, lane, job, stage, run, error)
                        : job_run(&lane->workload_launcher, job, run, error);
-    free(program);
-    text_list_free(&words);
     return step;
 }

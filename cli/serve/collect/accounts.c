@@ -95,7 +95,7 @@ static void write_member(struct buffer *out, const struct accounts *accounts, st
 {
     struct snapshot_process *reading = &member->reading;
     bool all_totals = !reading->alive || has_company(accounts, member);
-    VECTOR(struct snapshot_series) borrowed = {0};
+    OWNED VECTOR(struct snapshot_series) borrowed = {0};
     for (size_t i = 0; i < reading->series_count; i++) {
         const struct snapshot_series *series = &reading->series[i];
         bool wanted = all_totals ? !metric_ends_with_process(series->metric)
@@ -109,7 +109,6 @@ static void write_member(struct buffer *out, const struct accounts *accounts, st
                                             .series = borrowed.items,
                                             .series_count = borrowed.count};
     write_process(out, PART_RUNNING, member->segment, &worth_saving);
-    vector_free(&borrowed);
 }
 
 void accounts_write(const struct accounts *accounts, struct buffer *out)
@@ -208,13 +207,10 @@ static bool read_part(struct reading_state *state, struct json_object *line, str
         (void)name_table_intern(&state->accounts->folded, segment);
         return true;
     }
-    struct snapshot snapshot = {0};
-    bool done =
-        snapshot_from_json(json_member(line, "snapshot"), &snapshot, error) &&
-        (snapshot.process_count == 1 || fail(error, "the snapshot must have one process")) &&
-        add_process(state, (enum part)part, segment, snapshot.processes, error);
-    snapshot_free(&snapshot);
-    return done;
+    SCOPED(snapshot) snapshot = {0};
+    return snapshot_from_json(json_member(line, "snapshot"), &snapshot, error) &&
+           (snapshot.process_count == 1 || fail(error, "the snapshot must have one process")) &&
+           add_process(state, (enum part)part, segment, snapshot.processes, error);
 }
 
 bool accounts_parse(struct accounts *accounts, const char *text, size_t length, const char *name,
@@ -225,14 +221,13 @@ bool accounts_parse(struct accounts *accounts, const char *text, size_t length, 
     for (size_t at = 0, number = 1; done && at < length; number++) {
         const char *end = memchr(text + at, '\n', length - at);
         size_t line_length = end ? (size_t)(end - text) - at : length - at;
-        struct json_object *line = json_parse(text + at, line_length, name, error);
+        OWNED_JSON struct json_object *line = json_parse(text + at, line_length, name, error);
         if (!line)
             done = fail(error, "not a line of valid JSON");
         else
             done = number == 1 ? read_heading(line, error) : read_part(&state, line, error);
         if (!done)
             error_prefix(error, "%s:%zu", name, number);
-        json_object_put(line);
         at += line_length + 1;
     }
     name_table_free(&state.segments);

@@ -18,10 +18,10 @@ enum {
 
 bool accounts_load(struct accounts *accounts, const struct claim *claim, struct error *error)
 {
-    char *path = format_text("%s/" ACCOUNTS_FILE, claim->path);
+    OWNED char *path = format_text("%s/" ACCOUNTS_FILE, claim->path);
     struct stat folder;
     struct stat file;
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     bool done;
     if (fstat(claim->folder, &folder) != 0 || lstat(path, &file) != 0)
         done = errno == ENOENT || fail_errno(error, "can't read %s", path);
@@ -35,8 +35,6 @@ bool accounts_load(struct accounts *accounts, const struct claim *claim, struct 
         error_set(error, "%.3000s; to start the totals from zero, move that file away",
                   cause.message);
     }
-    buffer_free(&text);
-    free(path);
     return done;
 }
 
@@ -83,13 +81,11 @@ static bool replace_file(const struct claim *claim, const struct buffer *text, s
 
 bool accounts_save(const struct accounts *accounts, const struct claim *claim, struct error *error)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     accounts_write(accounts, &text);
     if (text.failed)
         out_of_memory();
-    bool done = text.length <= MOST_FILE_BYTES
-                    ? replace_file(claim, &text, error)
-                    : fail(error, "%s/" ACCOUNTS_FILE " would be larger than 1 GiB", claim->path);
-    buffer_free(&text);
-    return done;
+    return text.length <= MOST_FILE_BYTES
+               ? replace_file(claim, &text, error)
+               : fail(error, "%s/" ACCOUNTS_FILE " would be larger than 1 GiB", claim->path);
 }

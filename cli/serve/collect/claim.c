@@ -78,13 +78,11 @@ bool claim_take(struct claim *claim, const char *path, struct error *error)
 
 static bool is_still_held(const struct claim *claim)
 {
-    char *path = format_text("%s/" COLLECTOR_FILE, claim->path);
+    OWNED char *path = format_text("%s/" COLLECTOR_FILE, claim->path);
     struct stat named;
     struct stat held;
-    bool same = claim->lock >= 0 && lstat(path, &named) == 0 && fstat(claim->lock, &held) == 0 &&
-                named.st_dev == held.st_dev && named.st_ino == held.st_ino;
-    free(path);
-    return same;
+    return claim->lock >= 0 && lstat(path, &named) == 0 && fstat(claim->lock, &held) == 0 &&
+           named.st_dev == held.st_dev && named.st_ino == held.st_ino;
 }
 
 bool claim_renew(struct claim *claim, bool *taken_again, struct error *error)
@@ -117,13 +115,12 @@ static bool is_abandoned(int folder, const char *name)
 
 void claim_sweep(const struct claim *claim)
 {
-    struct text_list names = {0};
+    SCOPED(text_list) names = {0};
     struct error ignored;
     if (claim->folder >= 0 && directory_list(claim->path, &names, &ignored))
         VECTOR_EACH (name, &names)
             if (folder_is_segment_name(*name) && is_abandoned(claim->folder, *name))
                 (void)unlinkat(claim->folder, *name, 0);
-    text_list_free(&names);
 }
 
 void claim_free(struct claim *claim)

@@ -53,7 +53,7 @@ static void note_skipped(struct collector *collector, const struct text_list *me
 static void renew_members(struct collector *collector, struct snapshot *readings,
                           struct members *earlier, struct snapshot *removed)
 {
-    struct name_table known = {0};
+    SCOPED(name_table) known = {0};
     VECTOR_EACH (member, earlier)
         (void)name_table_intern(&known, member->segment);
     collector->reserved_series = 0;
@@ -71,7 +71,6 @@ static void renew_members(struct collector *collector, struct snapshot *readings
         *vector_push(&collector->accounts.members) = (struct member){copy_text(segment), *reading};
         *reading = (struct snapshot_process){0};
     }
-    name_table_free(&known);
 }
 
 static bool is_missing(const struct collector *collector, const char *segment)
@@ -111,7 +110,7 @@ static bool has_successor(const struct members *members, const struct snapshot_p
 static void fold_the_dead(struct collector *collector, size_t read_count)
 {
     struct accounts *accounts = &collector->accounts;
-    struct members dead = {0};
+    SCOPED(members) dead = {0};
     size_t kept = 0;
     for (size_t i = 0; i < accounts->members.count; i++) {
         struct member member = accounts->members.items[i];
@@ -129,7 +128,6 @@ static void fold_the_dead(struct collector *collector, size_t read_count)
         collector->folded_count++;
         collector->totals_unsaved = true;
     }
-    members_free(&dead);
 }
 
 /* A segment that can't be removed stays listed, so that it is never counted again. */
@@ -177,14 +175,13 @@ static void save_or_warn(struct collector *collector)
 static void update_accounts(struct collector *collector, struct snapshot *readings)
 {
     struct accounts *accounts = &collector->accounts;
-    struct members earlier = accounts->members;
+    SCOPED(members) earlier = accounts->members;
     accounts->members = (struct members){0};
     struct snapshot removed = {0};
     usage_add_series(readings);
     renew_members(collector, readings, &earlier, &removed);
     size_t read_count = accounts->members.count;
     keep_unread_members(accounts, &earlier);
-    members_free(&earlier);
 
     uint64_t dropped = accounts->totals.dropped_series;
     collector->totals_unsaved |= removals_settle(&removed, accounts);
@@ -198,8 +195,8 @@ static void update_accounts(struct collector *collector, struct snapshot *readin
 static bool read_folder(struct collector *collector, struct error *error)
 {
     double began = monotonic_seconds();
-    struct snapshot readings = {0};
-    struct text_list skipped = {0};
+    SCOPED(snapshot) readings = {0};
+    SCOPED(text_list) skipped = {0};
     bool taken_again = false;
     bool done = claim_renew(&collector->claim, &taken_again, error) &&
                 snapshot_read_folder(collector->claim.path, &readings, &skipped, error);
@@ -208,8 +205,6 @@ static bool read_folder(struct collector *collector, struct error *error)
         note_skipped(collector, &skipped);
         update_accounts(collector, &readings);
     }
-    text_list_free(&skipped);
-    snapshot_free(&readings);
     collector->read_due = time_after_rest(began);
     return done;
 }

@@ -64,7 +64,7 @@ static bool is_still_used(struct accounts *accounts, const char *program,
 bool removals_settle(struct snapshot *removed, struct accounts *accounts)
 {
     bool changed = false;
-    struct snapshot unused = {0};
+    SCOPED(snapshot) unused = {0};
     for (size_t i = 0; i < removed->process_count; i++) {
         const struct snapshot_process *gone = &removed->processes[i];
         struct snapshot_process *unwanted = find_program(&unused, gone->program);
@@ -81,7 +81,6 @@ bool removals_settle(struct snapshot *removed, struct accounts *accounts)
     }
     for (size_t i = 0; i < unused.process_count; i++)
         changed |= totals_forget(&accounts->totals, &unused.processes[i]);
-    snapshot_free(&unused);
     snapshot_free(removed);
     return changed;
 }

@@ -15,9 +15,8 @@ static void merge_into(struct rollup *rollup, struct snapshot_process *into,
 static void add_process(struct rollup *rollup, struct name_table *keys,
                         const struct snapshot_process *process, int64_t pid)
 {
-    char *key = format_text("%" PRId64 " %s", pid, process->program);
+    OWNED char *key = format_text("%" PRId64 " %s", pid, process->program);
     size_t position = name_table_intern(keys, key);
-    free(key);
     if (position >= rollup->rows.count) {
         struct snapshot_process borrowed = *process;
         if (!snapshot_append(&rollup->snapshot, &borrowed))
@@ -66,13 +65,12 @@ static void apply_floors(struct snapshot_process *process, bool is_sum,
 void rollup_make(struct rollup *rollup, struct accounts *accounts, bool per_process)
 {
     *rollup = (struct rollup){0};
-    struct name_table keys = {0};
+    SCOPED(name_table) keys = {0};
     VECTOR_EACH (member, &accounts->members)
         add_process(rollup, &keys, &member->reading, per_process ? member->reading.pid : 0);
     /* Backwards, so that the newest meaning of a name comes first. */
     for (size_t i = accounts->totals.programs.process_count; i-- > 0;)
         add_process(rollup, &keys, &accounts->totals.programs.processes[i], 0);
-    name_table_free(&keys);
 
     struct snapshot floors = {0};
     for (size_t i = 0; !per_process && i < rollup->rows.count; i++)

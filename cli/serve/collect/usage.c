@@ -31,7 +31,7 @@ static void add_if_known(struct snapshot_process *process, enum series_type type
 
 void usage_add_series(struct snapshot *readings)
 {
-    struct name_table pids = {0};
+    SCOPED(name_table) pids = {0};
     for (size_t i = 0; i < readings->process_count; i++) {
         struct snapshot_process *process = &readings->processes[i];
         struct process_usage usage = process_usage_read(process);
@@ -47,5 +47,4 @@ void usage_add_series(struct snapshot *readings)
         add_if_known(process, SERIES_GAUGE, "process_open_fds", "Open file descriptors.",
                      usage.open_descriptors);
     }
-    name_table_free(&pids);
 }

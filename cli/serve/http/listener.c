@@ -90,12 +90,10 @@ static bool resolve_and_bind(struct listener *listener, const char *host, const 
 
 bool listener_open(struct listener *listener, const char *address, struct error *error)
 {
-    char *copy = copy_text(address);
+    OWNED char *copy = copy_text(address);
     const char *host;
     const char *port;
-    bool done = (split_address(copy, &host, &port, error) &&
-                 resolve_and_bind(listener, host, port, error)) ||
-                fail_within(error, "can't listen on \"%s\"", address);
-    free(copy);
-    return done;
+    return (split_address(copy, &host, &port, error) &&
+            resolve_and_bind(listener, host, port, error)) ||
+           fail_within(error, "can't listen on \"%s\"", address);
 }

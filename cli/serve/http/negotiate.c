@@ -22,12 +22,11 @@ static double weight_among(char *parameters)
 /* The greatest weight that the list gives to `name`, or `otherwise` if it doesn't name it. */
 static double weight_of(const char *list, const char *name, double otherwise)
 {
-    char *copy = copy_text(list);
+    OWNED char *copy = copy_text(list);
     double best = -1;
     for (char *rest = copy, *item; (item = strsep(&rest, ","));)
         if (strcasecmp(text_trim(strsep(&item, ";")), name) == 0)
             best = fmax(best, weight_among(item));
-    free(copy);
     return best < 0 ? otherwise : best;
 }
 

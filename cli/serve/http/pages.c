@@ -42,8 +42,8 @@ static void add_oldest_age(struct snapshot_process *figures, const struct snapsh
 
 static void write_program_figures(const struct rollup *rollup, bool openmetrics, struct buffer *out)
 {
-    struct snapshot all = {0};
-    struct name_table programs = {0};
+    SCOPED(snapshot) all = {0};
+    SCOPED(name_table) programs = {0};
     for (size_t i = 0; i < rollup->rows.count; i++) {
         const struct snapshot_process *process = &rollup->snapshot.processes[i];
         size_t position = name_table_intern(&programs, process->program);
@@ -58,8 +58,6 @@ static void write_program_figures(const struct rollup *rollup, bool openmetrics,
     }
     struct exposition_options options = {.openmetrics = openmetrics, .program_label = true};
     (void)write_part(&all, &options, out);
-    name_table_free(&programs);
-    snapshot_free(&all);
 }
 
 static void write_own_metrics(const struct collector *collector, size_t conflicts, double began,
@@ -91,7 +89,7 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
         {OWN_METRIC_PREFIX "save_failures_total", "Failed attempts to save the folded totals.",
          (double)collector->save_failures},
     };
-    struct snapshot own = {0};
+    SCOPED(snapshot) own = {0};
     struct snapshot_process *process = add_program(&own, "tare");
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         add_number(process,
@@ -99,7 +97,6 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
                    figures[i].name, figures[i].help, figures[i].value);
     struct exposition_options options = {.openmetrics = openmetrics};
     (void)snapshot_write_prometheus(&own, &options, out);
-    snapshot_free(&own);
 }
 
 static void write_metrics(struct collector *collector, const struct page_options *options,

@@ -30,7 +30,7 @@ bool catalog_refresh(struct catalog *catalog)
     if (catalog->saved)
         return true;
     struct catalog fresh = {.target = catalog->target};
-    struct text_list skipped = {0};
+    SCOPED(text_list) skipped = {0};
     struct error error = {""};
     bool done = snapshot_open(fresh.target, &fresh.snapshot, &skipped, &error);
     if (!done) {
@@ -40,7 +40,6 @@ bool catalog_refresh(struct catalog *catalog)
         error_set(&fresh.problem, "skipped %zu segment%s: %s", skipped.count, plural(skipped.count),
                   skipped.items[0]);
     }
-    text_list_free(&skipped);
     for (size_t i = 0; i < fresh.snapshot.process_count; i++)
         *vector_push(&fresh.entries) = describe(catalog, &fresh.snapshot.processes[i], i);
     fresh.saved = text_equals(fresh.target, "-") ||

@@ -105,9 +105,8 @@ static void record_heat(struct watch *watch, size_t position)
     if (series->metric->type == SERIES_GAUGE_HISTOGRAM) {
         *slot = heat_of_levels(series);
     } else if (!isnan(track->rate)) {
-        struct distribution recent = watch_distribution(watch, position, false);
+        SCOPED(distribution) recent = watch_distribution(watch, position, false);
         *slot = heat_of_distribution(&recent, 1 / watch->interval);
-        distribution_free(&recent);
     }
 }
 
@@ -200,7 +199,7 @@ void watch_refresh(struct watch *watch)
 {
     if (watch->state != WATCH_RUNNING)
         return;
-    struct snapshot snapshot = {0};
+    SCOPED(snapshot) snapshot = {0};
     struct error *problem = &watch->problem;
     if (mapped_segment_read(watch->segment, watch->now.path, &snapshot, problem) != READ_DONE) {
         error_prefix(problem, "not updated");
@@ -211,7 +210,6 @@ void watch_refresh(struct watch *watch)
         watch->reading++;
         take_reading(watch, &snapshot.processes[0]);
     }
-    snapshot_free(&snapshot);
 }
 
 void watch_close(struct watch *watch, struct snapshot_process *process)

@@ -164,7 +164,7 @@ static void add_character(struct canvas canvas, struct glyphs *glyphs, uint32_t 
 
 static void shape(struct canvas canvas, const char *text, struct glyphs *glyphs)
 {
-    struct buffer printable = {0};
+    SCOPED(buffer) printable = {0};
     buffer_append_printable(&printable, text);
     glyphs->count = glyphs->width = 0;
     uint32_t code_point;
@@ -172,7 +172,6 @@ static void shape(struct canvas canvas, const char *text, struct glyphs *glyphs)
          (size = utf8_decode(buffer_text(&printable) + at, printable.length - at, &code_point));
          at += size)
         add_character(canvas, glyphs, code_point);
-    buffer_free(&printable);
 }
 
 /* The number of glyphs from `first` that fit in `width` columns. */
@@ -230,13 +229,12 @@ int draw_text(struct canvas canvas, int x, int y, enum style style, const char *
 
 int draw_printf(struct canvas canvas, int x, int y, enum style style, const char *format, ...)
 {
-    struct buffer text = {0};
+    SCOPED(buffer) text = {0};
     va_list arguments;
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
     x = draw_text(canvas, x, y, style, buffer_text(&text));
-    buffer_free(&text);
     return x;
 }
 

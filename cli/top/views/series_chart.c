@@ -179,7 +179,7 @@ void draw_distribution(struct canvas canvas, const struct snapshot_metric *metri
 static void draw_observations(const struct scene *scene, struct canvas canvas, size_t position)
 {
     const struct snapshot_metric *metric = scene->watch->now.series[position].metric;
-    struct distribution seen = watch_distribution(scene->watch, position, scene->since_start);
+    SCOPED(distribution) seen = watch_distribution(scene->watch, position, scene->since_start);
     bool has_mean = seen.count > 0 && seen.sum < UINT64_MAX;
     int x = draw_labelled(canvas, 0, 0, "samples", count_figure(seen.count));
     x = draw_labelled(canvas, x, 0, "p50", quantile_figure(metric, &seen, 0.5));
@@ -197,18 +197,16 @@ static void draw_observations(const struct scene *scene, struct canvas canvas, s
                                          : "No samples in the last interval; t shows them all.");
     else if (seen.bucket_count == 0)
         draw_centered(canvas, canvas.height / 2, STYLE_QUIET, "The snapshot has no buckets.");
-    distribution_free(&seen);
 }
 
 static void draw_number(const struct watch *watch, struct canvas canvas, size_t position)
 {
     const struct snapshot_series *series = &watch->now.series[position];
     bool is_level = metric_is_level(series->metric);
-    struct buffer exact = {0};
+    SCOPED(buffer) exact = {0};
     series_append_value(series, &exact);
     int x =
         draw_labelled(canvas, 0, 0, is_level ? "value" : "total", text_figure(buffer_text(&exact)));
-    buffer_free(&exact);
     if (!is_level)
         draw_labelled(canvas, x, 0, "rate",
                       figure_of(watch->tracks[position]->rate,

@@ -65,7 +65,7 @@ static void offer_engines(const struct scene *scene)
     const struct engine_section *section = process_section(&scene->watch->now, &engine_probe);
     for (size_t e = 0; e < section->count; e++) {
         const tare_engine_snapshot *engine = &section->engines[e];
-        bool *planned = allocate(engine->operator_count, sizeof *planned);
+        OWNED bool *planned = allocate(engine->operator_count, sizeof *planned);
         for (size_t i = 0; i < engine->plan_node_count; i++) {
             const tare_operator_snapshot *op = plan_node_operator(engine, &engine->plan[i]);
             if (op)
@@ -77,7 +77,6 @@ static void offer_engines(const struct scene *scene)
                 offer_item(scene, section, e, engine->plan_node_count + i);
         if (engine->plan_node_count + engine->operator_count == 0)
             offer_item(scene, section, e, 0);
-        free(planned);
     }
 }
 

@@ -79,10 +79,8 @@ static struct heat_column *latest_column(const struct scene *scene, size_t posit
     const struct snapshot_series *series = &scene->watch->now.series[position];
     if (metric_is_level(series->metric))
         return heat_of_levels(series);
-    struct distribution seen = watch_distribution(scene->watch, position, scene->since_start);
-    struct heat_column *column = heat_of_distribution(&seen, 1);
-    distribution_free(&seen);
-    return column;
+    SCOPED(distribution) seen = watch_distribution(scene->watch, position, scene->since_start);
+    return heat_of_distribution(&seen, 1);
 }
 
 static double band_amount(const struct heatmap *map, const struct heat_column *column, int band)

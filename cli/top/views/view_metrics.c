@@ -41,10 +41,8 @@ static double order_of(const struct scene *scene, size_t position)
         return series_amount(series);
     if (scene->list->sort == BY_NAME || !metric_is_distribution(series->metric))
         return NAN;
-    struct distribution seen = watch_distribution(scene->watch, position, scene->since_start);
-    double p99 = quantile_figure(series->metric, &seen, 0.99).value;
-    distribution_free(&seen);
-    return p99;
+    SCOPED(distribution) seen = watch_distribution(scene->watch, position, scene->since_start);
+    return quantile_figure(series->metric, &seen, 0.99).value;
 }
 
 static void offer_series(const struct scene *scene)
@@ -90,13 +88,12 @@ static int draw_values(const struct table_layout *layout, struct canvas line, co
             row->group == COUNTERS ? figure_of(rate, rate_unit(amount.unit)) : text_figure("");
         return draw_figures(line, layout->name_width, 0, columns, (struct figure[]){amount, after});
     }
-    struct distribution seen = watch_distribution(watch, row->item, layout->scene->since_start);
+    SCOPED(distribution) seen = watch_distribution(watch, row->item, layout->scene->since_start);
     struct figure figures[] = {
         count_figure(series->distribution.count), figure_of(rate, UNIT_PER_SECOND),
         quantile_figure(metric, &seen, 0.5),      quantile_figure(metric, &seen, 0.99),
         quantile_figure(metric, &seen, 1),
     };
-    distribution_free(&seen);
     return draw_figures(line, layout->name_width, 0, columns, figures);
 }
 

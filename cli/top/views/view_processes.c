@@ -46,10 +46,9 @@ static void draw_process(struct canvas line, const struct row *row, const void *
     const struct snapshot_process *process = &catalog->snapshot.processes[row->item];
     const struct catalog_entry *entry = &catalog->entries.items[row->item];
     int x = name_width(line);
-    char *name = format_text("%s%s", process->program ? process->program : "",
-                             entry->is_heap ? " (heap)" : "");
+    OWNED char *name = format_text("%s%s", process->program ? process->program : "",
+                                   entry->is_heap ? " (heap)" : "");
     draw_name(line, 0, 0, x, STYLE_PLAIN, name);
-    free(name);
     if (catalog->saved)
         draw_text(line, x + 2, 0, STYLE_QUIET, "○ saved");
     else
