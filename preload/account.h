@@ -5,8 +5,7 @@
    room, which its allocations use up and its frees add to, and settles the difference when the
    room runs out or grows too large. So the figure plus the threads' differences is exact, and the
    figure alone, from which the peak is taken, is off by at most ROOM_LIMIT for each thread. */
-#ifndef TARE_PRELOAD_ACCOUNT_H
-#define TARE_PRELOAD_ACCOUNT_H
+#pragma once
 
 #include "instruments/library.h"
 #include "next.h"
@@ -105,5 +104,3 @@ static inline bool account_free_quickly(void *block)
     return __builtin_expect(thread.words && block && read_usable_size(block, &usable), 1) &&
            account_return_room(usable);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The functions that this library stands in front of. */
-#ifndef TARE_PRELOAD_NEXT_H
-#define TARE_PRELOAD_NEXT_H
+#pragma once
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -41,5 +40,3 @@ static inline bool next_ready(void)
 {
     return __builtin_expect(__atomic_load_n(&real.found, __ATOMIC_ACQUIRE), 1) || next_find();
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The timer of the process's syncs. */
-#ifndef TARE_PRELOAD_SYNCS_H
-#define TARE_PRELOAD_SYNCS_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -11,5 +10,3 @@ void syncs_open(void);
 void syncs_record(uint64_t elapsed_ns);
 bool syncs_read(struct distribution *syncs);
 uint64_t syncs_of_thread(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* A subcommand and its flags, as data. Parsing, help, the man pages and the
    shell completions all read these tables. */
-#ifndef TARE_COMMANDS_COMMAND_H
-#define TARE_COMMANDS_COMMAND_H
+#pragma once
 
 #include "commands/options/flag.h"
 
@@ -37,5 +36,3 @@ bool help_is_requested(const char *word);
 
 void help_write_overview(struct buffer *out);
 void help_write_command(struct buffer *out, const struct command *command, bool all_flags);
-
-#endif

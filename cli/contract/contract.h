@@ -1,7 +1,6 @@
 /* A contract: what to run and how to judge it, fixed before the first trial.
    It owns all that it points to. Optional texts are NULL. */
-#ifndef TARE_CONTRACT_CONTRACT_H
-#define TARE_CONTRACT_CONTRACT_H
+#pragma once
 
 #include "record/record.h"
 #include "rules/rule.h"
@@ -137,5 +136,3 @@ const struct budget *contract_find_budget(const struct contract *contract,
 
 /* Whether one of the contract's budgets applies to a cell. */
 bool contract_cell_uses(const struct contract_cell *cell, const struct budget *budget);
-
-#endif

@@ -1,7 +1,6 @@
 /* The keys of a contract, one table per kind of mapping. Reading, writing and
    freeing all follow these, so a new key is a field and a row. */
-#ifndef TARE_CONTRACT_CONTRACT_KEYS_H
-#define TARE_CONTRACT_CONTRACT_KEYS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -41,5 +40,3 @@ extern const struct key service_keys[];
 extern const struct key cell_keys[];
 extern const struct key budget_keys[];
 extern const struct key round_keys[];
-
-#endif

@@ -1,8 +1,7 @@
 /* Cells that are found by listing a suite's benchmarks. The contract has one cell that says
    how to list them, and the record keeps the names that were found, so that both together
    say which trials are owed. */
-#ifndef TARE_CONTRACT_LISTING_H
-#define TARE_CONTRACT_LISTING_H
+#pragma once
 
 #include "contract/contract.h"
 #include "record/record.h"
@@ -19,5 +18,3 @@ bool contract_lists_cells(const struct contract *contract);
 struct contract *contract_with_listed_cells(const struct contract *contract,
                                             const struct record *record);
 void listed_contract_free(struct contract *listed);
-
-#endif

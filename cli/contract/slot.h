@@ -1,6 +1,5 @@
 /* A trial's place in a run, and how far a run has got. */
-#ifndef TARE_CONTRACT_SLOT_H
-#define TARE_CONTRACT_SLOT_H
+#pragma once
 
 #include "contract/contract.h"
 
@@ -30,5 +29,3 @@ static inline enum side contract_first_side(const struct contract *contract)
 {
     return !contract->rule->compares ? SIDE_CANDIDATE : SIDE_REFERENCE;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Opens whatever a user names as a record. */
-#ifndef TARE_FORMATS_INPUT_H
-#define TARE_FORMATS_INPUT_H
+#pragma once
 
 #include "record/record.h"
 
@@ -16,5 +15,3 @@ bool input_parse_record(const char *bytes, size_t length, const char *name, cons
 
 /* Refuses a name that the two calls above would refuse. */
 bool input_check_format(const char *format, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats that results are read from and written in. */
-#ifndef TARE_FORMATS_TABLE_H
-#define TARE_FORMATS_TABLE_H
+#pragma once
 
 #include "formats/core/format.h"
 
@@ -14,5 +13,3 @@ const struct format *format_find(const char *name, enum format_use use, struct e
 
 /* "tare, hyperfine, …"; the caller frees it. */
 char *format_list_names(enum format_use use);
-
-#endif

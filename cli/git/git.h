@@ -1,6 +1,5 @@
 /* Asking git: what a folder has checked out, and a revision in a worktree of its own. */
-#ifndef TARE_GIT_GIT_H
-#define TARE_GIT_GIT_H
+#pragma once
 
 #include "process/job.h"
 #include "record/provenance.h"
@@ -25,5 +24,3 @@ char *git_add_worktree(struct worktrees *worktrees, const char *folder, const ch
 
 /* Frees the list, and unless `keep` removes the worktrees and git's notes on them. */
 void git_release_worktrees(struct worktrees *worktrees, bool keep);
-
-#endif

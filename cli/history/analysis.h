@@ -1,6 +1,5 @@
 /* What a series shows: its lasting shifts, and what its gated runs add up to. */
-#ifndef TARE_HISTORY_ANALYSIS_H
-#define TARE_HISTORY_ANALYSIS_H
+#pragma once
 
 #include "history/past.h"
 #include "history/shifts.h"
@@ -33,5 +32,3 @@ const struct movement *movement_of(const struct trend *trend, double change);
 
 /* The revision in short, else the run's name; the caller frees it. */
 char *name_run(const struct past_run *run);
-
-#endif

@@ -1,7 +1,6 @@
 /* The history's SQLite file: opening it, its schema, and running statements. Values reach
    SQL as bound parameters alone. */
-#ifndef TARE_HISTORY_DATABASE_H
-#define TARE_HISTORY_DATABASE_H
+#pragma once
 
 #include <sqlite3.h>
 #include <stdint.h>
@@ -54,5 +53,3 @@ bool database_run(struct database *database, sqlite3_stmt *statement, int64_t *i
 const char *column_text(sqlite3_stmt *statement, int column);
 /* NaN for SQL's NULL. */
 double column_real(sqlite3_stmt *statement, int column);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the records in what a user names, and adds them to the history. */
-#ifndef TARE_HISTORY_INTAKE_H
-#define TARE_HISTORY_INTAKE_H
+#pragma once
 
 #include "history/store.h"
 
@@ -16,5 +15,3 @@ struct intake {
    for each. */
 bool history_add(struct intake *intake, const char *const *paths, size_t count,
                  struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the history holds, read into memory: its runs, and each series through them. */
-#ifndef TARE_HISTORY_PAST_H
-#define TARE_HISTORY_PAST_H
+#pragma once
 
 #include "history/database.h"
 #include "record/metric.h"
@@ -65,5 +64,3 @@ bool past_read_record(struct database *database, const struct past *past,
 bool run_is_selected(const struct past_run *run, const struct selection *selection);
 
 void past_free(struct past *past);
-
-#endif

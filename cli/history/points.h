@@ -1,6 +1,5 @@
 /* Reduces a record to what trends are made of: a point per machine, cell and metric. */
-#ifndef TARE_HISTORY_POINTS_H
-#define TARE_HISTORY_POINTS_H
+#pragma once
 
 #include "record/record.h"
 
@@ -21,5 +20,3 @@ struct new_points {
 /* `machine` stands for every host of the record, unless it is NULL. */
 struct new_points points_of(const struct record *record, const char *machine);
 void new_points_free(struct new_points *points);
-
-#endif

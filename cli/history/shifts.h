@@ -1,6 +1,5 @@
 /* Finds where a series moved to a new level and stayed there. */
-#ifndef TARE_HISTORY_SHIFTS_H
-#define TARE_HISTORY_SHIFTS_H
+#pragma once
 
 #include "base/vector.h"
 
@@ -17,5 +16,3 @@ struct shifts VECTOR_OF(struct shift);
 /* The shifts in finite `values`, in order, that are at least `least_change` of the level
    before them. The caller frees the vector. */
 struct shifts find_shifts(const double *values, size_t count, double least_change);
-
-#endif

@@ -1,6 +1,5 @@
 /* Puts one record into the history. */
-#ifndef TARE_HISTORY_STORE_H
-#define TARE_HISTORY_STORE_H
+#pragma once
 
 #include <time.h>
 
@@ -25,5 +24,3 @@ struct tally {
  * `text` is its JSON as the user has it, or NULL to have that written. */
 bool history_store(struct database *database, const struct record *record, const char *text,
                    const struct labels *labels, struct tally *tally, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The history as text, JSON and HTML. */
-#ifndef TARE_HISTORY_VIEWS_H
-#define TARE_HISTORY_VIEWS_H
+#pragma once
 
 #include "history/analysis.h"
 #include "report/model/sheet.h"
@@ -32,5 +31,3 @@ struct sheet shifts_sheet(const struct analysis *analyses, size_t count);
 struct sheet drifts_sheet(const struct analysis *analyses, size_t count);
 /* The last `most` runs of a series. */
 struct sheet points_sheet(const struct analysis *analysis, size_t most);
-
-#endif

@@ -1,8 +1,7 @@
 /* Decides what is judged in a cohort: which metric has which budget, and which names are
    new, lost or were never measured. It looks at the first pair alone, so that the number
    of tests is fixed before their results are seen. */
-#ifndef TARE_JUDGE_AGENDA_H
-#define TARE_JUDGE_AGENDA_H
+#pragma once
 
 #include "judge/cohort.h"
 
@@ -24,5 +23,3 @@ void drafter_free(struct drafter *drafter);
 /* Fails on a budget that can't be applied to its metric. */
 bool agenda_draft(struct drafter *drafter, const struct cohort *cohort, struct verdict *verdict,
                   struct agenda *agenda, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What one cell of a record holds: its metrics, and their values on each side. */
-#ifndef TARE_JUDGE_CELL_SAMPLES_H
-#define TARE_JUDGE_CELL_SAMPLES_H
+#pragma once
 
 #include "record/record.h"
 #include "rules/statistics.h"
@@ -28,5 +27,3 @@ struct range {
     double median, least, most;
 };
 struct range cell_range(const struct record *record, const struct cell *cell, const char *metric);
-
-#endif

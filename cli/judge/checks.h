@@ -1,6 +1,5 @@
 /* Checks that spare a user a run, or a verdict, that a mistake has made worthless. */
-#ifndef TARE_JUDGE_CHECKS_H
-#define TARE_JUDGE_CHECKS_H
+#pragma once
 
 #include "contract/contract.h"
 
@@ -15,5 +14,3 @@ bool judge_check_metric_names(const struct record *record, const struct contract
 /* For a run to call before its first trial: refuses a contract whose round limit is too
    low for any budget to fail, naming the rounds needed. */
 bool judge_check_can_fail(const struct contract *contract, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Lays out a record's trials for judging. A cohort is one of the contract's cells with the
    benchmarks that were parsed from its runs: they share rounds, and stop together. */
-#ifndef TARE_JUDGE_COHORT_H
-#define TARE_JUDGE_COHORT_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -36,5 +35,3 @@ void cohorts_free(struct cohorts *cohorts);
 /* Fills in the members' trials, and rejects what failed, is missing or ran out of turn.
    Fails on a round out of range, or a repeated trial or order. */
 bool cohort_lay_out(struct cohort *cohort, struct verdict *verdict, struct error *error);
-
-#endif

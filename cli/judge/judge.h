@@ -1,7 +1,6 @@
 /* Judging: a pure function of a record and a contract. A live run asks it when to
    stop, so judging the saved record gives the same verdict. */
-#ifndef TARE_JUDGE_JUDGE_H
-#define TARE_JUDGE_JUDGE_H
+#pragma once
 
 #include "judge/checks.h"
 #include "judge/verdict.h"
@@ -27,5 +26,3 @@ struct standing {
    most rounds could never reject. */
 bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
                     struct standing *standing, struct error *error);
-
-#endif

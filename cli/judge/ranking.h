@@ -1,6 +1,5 @@
 /* Ranks commands that ran in shuffled rounds: which is fastest, and by how much. */
-#ifndef TARE_JUDGE_RANKING_H
-#define TARE_JUDGE_RANKING_H
+#pragma once
 
 #include "record/record.h"
 
@@ -21,5 +20,3 @@ void ranking_find(const struct record *record, struct ranking *ranking);
 
 /* The least rounds that give so many commands their intervals. */
 size_t ranking_rounds_needed(size_t commands);
-
-#endif

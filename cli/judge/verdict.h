@@ -1,7 +1,6 @@
 /* A verdict: what judging found. Names and reasons point into the record and the
    contract that were judged, which must outlive it. NaN stands for no figure. */
-#ifndef TARE_JUDGE_VERDICT_H
-#define TARE_JUDGE_VERDICT_H
+#pragma once
 
 #include "contract/contract.h"
 #include "record/record.h"
@@ -94,5 +93,3 @@ enum inconclusive_as { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL, INCONCLUSIVE_
 
 /* A run that could not have failed is never mapped to a pass. */
 enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping);
-
-#endif

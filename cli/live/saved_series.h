@@ -1,6 +1,5 @@
 /* Reads one series of a saved JSON snapshot. */
-#ifndef TARE_LIVE_SAVED_SERIES_H
-#define TARE_LIVE_SAVED_SERIES_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 #include "util/json_reader.h"
@@ -14,5 +13,3 @@ const char *saved_text(struct json_object *value);
 
 /* False unless the value is an array of exactly `count` whole numbers of 0 or more. */
 bool saved_words(struct json_object *array, uint64_t *words, size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads JSON into a struct, by the table of members that wrote it. */
-#ifndef TARE_LIVE_SAVED_SHAPE_H
-#define TARE_LIVE_SAVED_SHAPE_H
+#pragma once
 
 #include "snapshot/shape.h"
 #include "snapshot/snapshot.h"
@@ -9,5 +8,3 @@
 /* Fills one member of the zeroed struct at `owner`, with memory of the process's. */
 bool member_read(struct snapshot_process *process, struct json_object *object,
                  const struct member *member, void *owner, struct error *error);
-
-#endif

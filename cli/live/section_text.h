@@ -1,6 +1,5 @@
 /* The probes' tables in `tare dump`, and the headings and figures that they share. */
-#ifndef TARE_LIVE_SECTION_TEXT_H
-#define TARE_LIVE_SECTION_TEXT_H
+#pragma once
 
 #include <inttypes.h>
 
@@ -39,5 +38,3 @@ static inline void table_add_ns(struct table *table, uint64_t ns, uint64_t divis
     double seconds = divisor ? (double)ns / (double)divisor / 1e9 : __builtin_nan("");
     table_add(table, format_quantity(seconds, UNIT_SECONDS).text);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the tool adds to the library's probes: text for `tare dump`, and reading saved JSON back. */
-#ifndef TARE_LIVE_SECTIONS_H
-#define TARE_LIVE_SECTIONS_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 #include "util/json_reader.h"
@@ -10,5 +9,3 @@ void sections_write_text(const struct snapshot_process *process, struct buffer *
 /* `object` is a process of a saved snapshot. */
 bool sections_read(struct json_object *object, struct snapshot_process *process,
                    struct error *error);
-
-#endif

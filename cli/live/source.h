@@ -3,8 +3,7 @@
    No segment is trusted: one that is damaged, or that shrinks while it is read, gives
    an error and never a crash or a hang. These may be called from several threads.
    The first call installs a SIGBUS handler, which passes on any fault but its own. */
-#ifndef TARE_LIVE_SOURCE_H
-#define TARE_LIVE_SOURCE_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 #include "util/error.h"
@@ -45,5 +44,3 @@ bool snapshot_from_json(struct json_object *document, struct snapshot *snapshot,
    with no readable segment is an error. */
 bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
                    struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What is written from the command tables when tare is built. */
-#ifndef TARE_MANUAL_MANUAL_H
-#define TARE_MANUAL_MANUAL_H
+#pragma once
 
 #include "commands/command.h"
 
@@ -13,5 +12,3 @@ void man_write_command(struct buffer *out, const struct command *command);
 void completion_write_bash(struct buffer *out);
 void completion_write_zsh(struct buffer *out);
 void completion_write_fish(struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* A list of CPUs as taskset takes it: `2`, `0,2` or `4-7`. */
-#ifndef TARE_OS_CPU_LIST_H
-#define TARE_OS_CPU_LIST_H
+#pragma once
 
 #include <sched.h>
 
@@ -8,5 +7,3 @@
 
 /* Refuses a CPU that tare itself is not allowed to use. */
 bool cpu_list_parse(const char *text, cpu_set_t *cpus, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Ctrl-C, SIGTERM and SIGHUP, turned into a request to wind the run up. Every thread
    sees it. */
-#ifndef TARE_OS_INTERRUPT_H
-#define TARE_OS_INTERRUPT_H
+#pragma once
 
 #include <poll.h>
 #include <stdbool.h>
@@ -20,5 +19,3 @@ void interruptible_poll(struct pollfd *events, size_t count, double deadline);
 
 /* Dies of the signal that was caught, if any, so that a calling script stops too. */
 void interrupt_pass_on(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* What tare and its launcher say to each other, over the stream socket that is the
    launcher's standard input. Each request gets one reply, in order. */
-#ifndef TARE_OS_LAUNCH_PROTOCOL_H
-#define TARE_OS_LAUNCH_PROTOCOL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -55,5 +54,3 @@ struct launch_reply {
     uint64_t wall_ns;
     struct tree_usage usage;
 };
-
-#endif

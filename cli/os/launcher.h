@@ -1,7 +1,6 @@
 /* tare's end of a launcher: a small process that starts commands, one at a time, and
    answers for every process that they leave. */
-#ifndef TARE_OS_LAUNCHER_H
-#define TARE_OS_LAUNCHER_H
+#pragma once
 
 #include <sched.h>
 
@@ -46,5 +45,3 @@ bool launch_succeeded(const struct launch_reply *reply);
 
 /* Appends how it ended, as in "exit status 3" or "killed by signal 9 (Killed)". */
 void launch_describe(const struct launch_reply *reply, struct buffer *out);
-
-#endif

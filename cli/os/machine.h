@@ -1,6 +1,5 @@
 /* What the program needs to know of this machine, beyond the library's os/self.h. */
-#ifndef TARE_OS_MACHINE_H
-#define TARE_OS_MACHINE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@ char *machine_cpu_model(void);
 uint64_t machine_memory_bytes(void);
 uint64_t machine_free_disk_bytes(const char *folder);
 uint64_t machine_ticks_per_second(void); /* of CPU time, as processes report it */
-
-#endif

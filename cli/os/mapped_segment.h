@@ -1,6 +1,5 @@
 /* Reads another process's segment through a mapping, under a SIGBUS guard. */
-#ifndef TARE_OS_MAPPED_SEGMENT_H
-#define TARE_OS_MAPPED_SEGMENT_H
+#pragma once
 
 #include "snapshot/reader.h"
 #include "util/error.h"
@@ -9,5 +8,3 @@
    that starts with `path`. */
 enum read_result mapped_segment_read(int file, const char *path, struct snapshot *snapshot,
                                      struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* A process's descendants, from /proc. The launcher links this too, so it needs libc alone. */
-#ifndef TARE_OS_PROCESS_TREE_H
-#define TARE_OS_PROCESS_TREE_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -33,5 +32,3 @@ bool proc_read(pid_t pid, const char *name, char *text, size_t size);
 
 /* The number after the line start `label`, as in "VmHWM:"; 0 if there is none. */
 uint64_t proc_field(const char *text, const char *label);
-
-#endif

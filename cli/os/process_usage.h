@@ -1,6 +1,5 @@
 /* What the kernel says a snapshot's process is using now, from /proc. */
-#ifndef TARE_OS_PROCESS_USAGE_H
-#define TARE_OS_PROCESS_USAGE_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -16,5 +15,3 @@ struct process_usage {
 /* All is absent unless the process was read from a segment, is alive, and is in this
    PID namespace: elsewhere its PID would name a stranger. Any thread may call this. */
 struct process_usage process_usage_read(const struct snapshot_process *process);
-
-#endif

@@ -1,6 +1,5 @@
 /* The library's clocks, in the seconds that the program counts in. */
-#ifndef TARE_OS_SECONDS_H
-#define TARE_OS_SECONDS_H
+#pragma once
 
 #include <time.h>
 
@@ -20,5 +19,3 @@ static inline void sleep_milliseconds(long count)
 {
     (void)nanosleep(&(struct timespec){count / 1000, count % 1000 * 1000000}, NULL);
 }
-
-#endif

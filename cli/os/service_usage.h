@@ -1,6 +1,5 @@
 /* What a running service's processes have used so far, read from outside them. */
-#ifndef TARE_OS_SERVICE_USAGE_H
-#define TARE_OS_SERVICE_USAGE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "os/process_tree.h"
@@ -31,5 +30,3 @@ const char *service_usage_restarted(const struct service_usage *before,
 /* Appends the reading as one pod of a resource snapshot. */
 void service_usage_write_pod(const struct service_usage *usage, const char *name,
                              uint64_t start_ticks, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the program does with signals outside a run, which has interrupt.h. */
-#ifndef TARE_OS_SIGNALS_H
-#define TARE_OS_SIGNALS_H
+#pragma once
 
 /* Turns a closed pipe and a file too large into failed writes. */
 void signals_let_writes_fail(void);
@@ -13,5 +12,3 @@ void signals_call_before_death(void (*last_words)(void));
 
 /* Stops the process group as Ctrl-Z does, whatever handler is set, until it is continued. */
 void signals_suspend(void);
-
-#endif

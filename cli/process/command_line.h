@@ -1,6 +1,5 @@
 /* A command as the user wrote it: whether it needs a shell, its words, and its program. */
-#ifndef TARE_PROCESS_COMMAND_LINE_H
-#define TARE_PROCESS_COMMAND_LINE_H
+#pragma once
 
 #include "util/text.h"
 
@@ -17,5 +16,3 @@ void command_append_word(struct buffer *out, const char *word);
    Both may be NULL for tare's own. The caller frees the path. */
 char *command_find_program(const char *word, const char *folder, const char *search_path,
                            struct error *error);
-
-#endif

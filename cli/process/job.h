@@ -1,7 +1,6 @@
 /* Runs one command to its end: drains its output, keeps the last of it, and stops it at its
    time limit or on an interrupt. */
-#ifndef TARE_PROCESS_JOB_H
-#define TARE_PROCESS_JOB_H
+#pragma once
 
 #include "os/launcher.h"
 
@@ -53,5 +52,3 @@ int open_scratch_file(struct error *error);
 
 /* $TMPDIR, or /tmp. */
 const char *temporary_folder(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text of `key=value` lines, trimmed and unquoted, with blank lines and `#` comments. */
-#ifndef TARE_RECORD_ENV_FILE_H
-#define TARE_RECORD_ENV_FILE_H
+#pragma once
 
 #include "util/text.h"
 
@@ -13,5 +12,3 @@ bool env_walk(const char *text, size_t length, const char *name, env_line_fn *ea
 /* Adds the lines to `pairs`, refusing a repeated key. */
 bool env_parse(const char *text, size_t length, const char *name, struct text_pairs *pairs,
                struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Joins two records that were measured apart into one that can be judged. */
-#ifndef TARE_RECORD_JOIN_H
-#define TARE_RECORD_JOIN_H
+#pragma once
 
 #include "record/record.h"
 
@@ -9,5 +8,3 @@
    difference between the hosts, and fails if a metric is in two units. */
 bool record_join(const struct record *reference, const struct record *candidate,
                  struct record *joined, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Merges records into one. */
-#ifndef TARE_RECORD_MERGE_H
-#define TARE_RECORD_MERGE_H
+#pragma once
 
 #include "record/record.h"
 
@@ -10,5 +9,3 @@
    and may not share a cell. Records of one side are pooled, so a cell in both gets the
    samples of both. */
 bool record_merge(struct record *into, const struct record *from, struct error *error);
-
-#endif

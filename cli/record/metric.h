@@ -1,7 +1,6 @@
 /* What a metric's name means: its unit, which way is better, and where its
    values come from. */
-#ifndef TARE_RECORD_METRIC_H
-#define TARE_RECORD_METRIC_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -64,5 +63,3 @@ bool metric_is_from_probe(const char *name);
 /* Whether the metric is a resident set size, which varies by some hundred KiB
    between identical runs. */
 bool metric_is_rss(const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Copying, comparing and reading a record's provenance, which owns its texts. */
-#ifndef TARE_RECORD_PROVENANCE_H
-#define TARE_RECORD_PROVENANCE_H
+#pragma once
 
 #include "provenance/fields.h"
 #include "util/error.h"
@@ -29,5 +28,3 @@ struct json_object;
         "corpus", "reference", "candidate", "host", "hosts"
 bool provenance_read(struct json_object *document, struct provenance *provenance,
                      struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A record: every raw trial of one measurement, with its provenance. It owns
    all that it points to. Optional texts are NULL, and optional numbers 0. */
-#ifndef TARE_RECORD_RECORD_H
-#define TARE_RECORD_RECORD_H
+#pragma once
 
 #include <stdint.h>
 
@@ -161,5 +160,3 @@ double trial_get_named(const struct record *record, const struct trial *trial, c
 double value_as_double(const struct value *value);
 /* Appends the value with all its digits. */
 void buffer_append_value(struct buffer *buffer, const struct value *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* A record as JSON, in tare's own format. docs/formats.md describes it. */
-#ifndef TARE_RECORD_RECORD_JSON_H
-#define TARE_RECORD_RECORD_JSON_H
+#pragma once
 
 #include "provenance/record_frame.h"
 #include "record/record.h"
@@ -40,5 +39,3 @@ void trial_write_place(struct json_writer *json, const struct record *record,
 
 /* Reads a JSON number into `value`, exactly. False if it is no finite number. */
 bool value_from_json(struct json_object *number, struct value *value);
-
-#endif

@@ -1,7 +1,6 @@
 /* Resource snapshots: the CPU time and peak memory of services that tare can't see, as a
    command prints them. Each block of `key=value` lines opens with `pod=NAME`. */
-#ifndef TARE_RECORD_RESOURCES_H
-#define TARE_RECORD_RESOURCES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -35,5 +34,3 @@ struct resource_use {
    both snapshots. */
 bool resources_difference(const struct resources *before, const struct resources *after,
                           uint64_t ticks_per_second, struct resource_use *use, struct error *error);
-
-#endif

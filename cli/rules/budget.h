@@ -1,6 +1,5 @@
 /* A budget: how much worse a metric may get. */
-#ifndef TARE_RULES_BUDGET_H
-#define TARE_RULES_BUDGET_H
+#pragma once
 
 #include "record/metric.h"
 #include "util/text.h"
@@ -44,5 +43,3 @@ bool budget_check(const struct budget *budget, const char *metric, enum unit uni
 
 /* The same before any trial has run, as far as the metric's name gives its unit. */
 bool budget_check_by_name(const struct budget *budget, struct error *error);
-
-#endif

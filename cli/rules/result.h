@@ -1,6 +1,5 @@
 /* What a rule finds for one metric, and the arithmetic of budgets that all rules share. */
-#ifndef TARE_RULES_RESULT_H
-#define TARE_RULES_RESULT_H
+#pragma once
 
 #include "record/record.h"
 #include "rules/budget.h"
@@ -63,5 +62,3 @@ bool result_medians_exceed(const struct result *result, double allowed);
 /* Sets the medians and their change from the first `samples` values of each side, which it
    sorts. */
 void result_compare_medians(struct result *result, double *const values[SIDE_COUNT]);
-
-#endif

@@ -1,8 +1,7 @@
 /* A decision rule: how its trials are laid out, how it decides one metric in one cell, and its
    words in reports. Other code asks a rule for a property, and never which rule it is.
    docs/verdicts.md gives each one's reasons and limits. */
-#ifndef TARE_RULES_RULE_H
-#define TARE_RULES_RULE_H
+#pragma once
 
 #include "base/json_writer.h"
 #include "rules/result.h"
@@ -66,5 +65,3 @@ bool rule_check_can_gate(const struct rule *rule, struct error *error);
 /* Fills the figures and the status of a result that has its budget, direction, slack, `exact`
    and `summary_only` set. Gives false if the samples were too few to reject anything. */
 bool rule_apply(const struct rule *rule, const struct test *test, struct result *result);
-
-#endif

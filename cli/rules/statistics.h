@@ -1,6 +1,5 @@
 /* The statistics behind the decision rules. */
-#ifndef TARE_RULES_STATISTICS_H
-#define TARE_RULES_STATISTICS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -50,5 +49,3 @@ double two_sided(struct rank_test test);
 
 /* The least one-sided p-value that samples of these sizes can give. */
 double least_p_value(size_t first_count, size_t second_count);
-
-#endif

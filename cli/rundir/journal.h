@@ -1,6 +1,5 @@
 /* Writes a gate's run directory as the run goes, and picks it up again for --resume. */
-#ifndef TARE_RUNDIR_JOURNAL_H
-#define TARE_RUNDIR_JOURNAL_H
+#pragma once
 
 #include "contract/slot.h"
 #include "record/record.h"
@@ -62,5 +61,3 @@ char *journal_trial_folder(const struct journal *journal, const struct contract 
                            const struct slot *slot);
 
 void journal_remove(const struct journal *journal, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* Assembles a run directory, which tare gate or a script wrote, into a record.
    docs/formats.md gives the layout. */
-#ifndef TARE_RUNDIR_RUN_DIRECTORY_H
-#define TARE_RUNDIR_RUN_DIRECTORY_H
+#pragma once
 
 #include "contract/contract.h"
 #include "record/record.h"
@@ -21,5 +20,3 @@ bool run_directory_read_provenance(const char *path, const struct contract *cont
    makes the trial a failed one. */
 void run_directory_read_script_trial(const char *folder, bool krabka, struct record *record,
                                      struct trial *trial);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one runner, behind `run`, `compare` and `gate`: a contract in, a record out. */
-#ifndef TARE_RUNNER_RUNNER_H
-#define TARE_RUNNER_RUNNER_H
+#pragma once
 
 #include "runner/prepare/request.h"
 
@@ -10,5 +9,3 @@ bool runner_run(const struct run_request *request, struct record *record, struct
 
 /* Refuses what this machine can't run as written; starts nothing. */
 bool runner_check(const struct run_request *request, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The exporter: one thread that collects a segment folder and serves it over HTTP. */
-#ifndef TARE_SERVE_SERVER_H
-#define TARE_SERVE_SERVER_H
+#pragma once
 
 #include "serve/http/pages.h"
 
@@ -13,5 +12,3 @@ struct server_settings {
 
 /* Runs until SIGTERM, SIGINT or SIGHUP, which it leaves blocked. */
 bool server_run(const struct server_settings *settings, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The dashboard's state: the process that is open, its views and their rows. */
-#ifndef TARE_TOP_DASHBOARD_H
-#define TARE_TOP_DASHBOARD_H
+#pragma once
 
 #include "top/views/view.h"
 
@@ -41,5 +40,3 @@ void dashboard_read_soon(struct dashboard *dashboard);
 void dashboard_take_reading(struct dashboard *dashboard);
 void dashboard_update_rows(struct dashboard *dashboard);
 void dashboard_free(struct dashboard *dashboard);
-
-#endif

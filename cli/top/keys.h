@@ -1,6 +1,5 @@
 /* The keys. One table says what each does, and the help screen shows that table. */
-#ifndef TARE_TOP_KEYS_H
-#define TARE_TOP_KEYS_H
+#pragma once
 
 #include "top/dashboard.h"
 
@@ -13,5 +12,3 @@ struct binding {
 extern const struct binding bindings[];
 
 void keys_press(struct dashboard *dashboard, uint32_t key);
-
-#endif

@@ -1,6 +1,5 @@
 /* The limits on what tare reads. docs/formats.md states them for users. */
-#ifndef TARE_UTIL_BOUNDS_H
-#define TARE_UTIL_BOUNDS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -20,5 +19,3 @@ enum {
     MOST_ROUNDS = 10000000,
     MOST_FIELDS = 1000000000, /* trials times metrics, with a value or not */
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* SHA-256 digests, as lower-case hexadecimal. */
-#ifndef TARE_UTIL_DIGEST_H
-#define TARE_UTIL_DIGEST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -12,5 +11,3 @@ struct digest {
 
 struct digest digest_bytes(const void *bytes, size_t length);
 bool digest_file(const char *path, struct digest *digest, struct error *error);
-
-#endif

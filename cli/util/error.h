@@ -1,7 +1,6 @@
 /* The program's one error convention: a function that can fail returns false
    (or NULL) and leaves a message, which travels up and is printed once. */
-#ifndef TARE_UTIL_ERROR_H
-#define TARE_UTIL_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -38,5 +37,3 @@ void error_prefix(struct error *error, const char *format, ...)
 /* Print to standard error after "tare: ", with control characters spelled out. */
 void error_print(const struct error *error);
 void print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-#endif

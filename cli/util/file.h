@@ -1,6 +1,5 @@
 /* Whole files and folders: bounded reads, and writes that are all or nothing. */
-#ifndef TARE_UTIL_FILE_H
-#define TARE_UTIL_FILE_H
+#pragma once
 
 #include "util/bounds.h"
 #include "util/error.h"
@@ -48,5 +47,3 @@ bool directory_make(const char *path, struct error *error);
 
 /* The names in a folder, without "." and "..", in natural order. */
 bool directory_list(const char *path, struct text_list *names, struct error *error);
-
-#endif

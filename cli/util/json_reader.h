@@ -1,7 +1,6 @@
 /* Reads JSON through json-c, closing the gaps where it would misread in
    silence: repeated keys, integers past 64 bits, and text after the end. */
-#ifndef TARE_UTIL_JSON_READER_H
-#define TARE_UTIL_JSON_READER_H
+#pragma once
 
 #include <json-c/json.h>
 #include <stdint.h>
@@ -89,5 +88,3 @@ bool json_get_texts(struct json_object *object, const char *key, struct text_lis
 
 /* `value` as strict JSON on one line, for json_write_raw; the caller frees it. */
 char *json_to_text(struct json_object *value);
-
-#endif

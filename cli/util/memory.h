@@ -1,7 +1,6 @@
 /* Allocation for the program. Running out of memory ends it with a message and
    exit code 2, so callers don't check. The library never uses these. */
-#ifndef TARE_UTIL_MEMORY_H
-#define TARE_UTIL_MEMORY_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/name_table.h"
@@ -53,5 +52,3 @@ static inline char *buffer_take(struct buffer *buffer)
 
 /* The name's index, which is the table's old count if it is new. */
 size_t name_table_intern(struct name_table *table, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* Regular expressions over bytes, through PCRE2. Any thread may use one. */
-#ifndef TARE_UTIL_PATTERN_H
-#define TARE_UTIL_PATTERN_H
+#pragma once
 
 #include "util/memory.h"
 
@@ -35,5 +34,3 @@ bool pattern_find(struct pattern *pattern, struct span text, struct match *match
 /* Replaces every match, in PCRE2's extended syntax, and gives whether there was one. The text
    may grow by no more than the replacement's length. */
 bool pattern_replace(struct pattern *pattern, struct buffer *text, const char *replacement);
-
-#endif

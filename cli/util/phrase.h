@@ -1,6 +1,5 @@
 /* A few words, formatted with no allocation. */
-#ifndef TARE_UTIL_PHRASE_H
-#define TARE_UTIL_PHRASE_H
+#pragma once
 
 /* Returned by value, like struct short_text. */
 struct phrase {
@@ -8,5 +7,3 @@ struct phrase {
 };
 
 struct phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-#endif

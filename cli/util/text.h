@@ -1,6 +1,5 @@
 /* Small operations on strings, and the two lists that own them. */
-#ifndef TARE_UTIL_TEXT_H
-#define TARE_UTIL_TEXT_H
+#pragma once
 
 #include "util/error.h"
 #include "util/memory.h"
@@ -65,5 +64,3 @@ void text_pairs_set(struct text_pairs *pairs, const char *key, const char *value
 const char *text_pairs_get(const struct text_pairs *pairs, const char *key);
 void text_pairs_set_all(struct text_pairs *pairs, const struct text_pairs *from);
 void text_pairs_free(struct text_pairs *pairs);
-
-#endif

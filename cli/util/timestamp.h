@@ -1,6 +1,5 @@
 /* The calendar in RFC 3339. */
-#ifndef TARE_UTIL_TIMESTAMP_H
-#define TARE_UTIL_TIMESTAMP_H
+#pragma once
 
 #include <string.h>
 #include <time.h>
@@ -35,5 +34,3 @@ static inline bool date_is_ambiguous(const struct date *date)
 {
     return date->fits[0] && date->fits[1] && date->when[0] != date->when[1];
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers as people type them: `5 %`, `512 MB`, `1m30s`. */
-#ifndef TARE_UTIL_UNITS_H
-#define TARE_UTIL_UNITS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -37,5 +36,3 @@ double unit_scale(const char *symbol, enum unit *unit);
    any other name is UNIT_COUNT. */
 const char *unit_name(enum unit unit);
 enum unit unit_from_name(const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads a YAML or JSON document through libyaml, with a place for every error, and
    limits on nesting and on what aliases expand to. */
-#ifndef TARE_UTIL_YAML_READER_H
-#define TARE_UTIL_YAML_READER_H
+#pragma once
 
 #include <yaml.h>
 
@@ -46,5 +45,3 @@ bool yaml_get_mapping(struct yaml_file *file, const yaml_node_t *node, struct ya
                       struct error *error);
 bool yaml_get_list(struct yaml_file *file, const yaml_node_t *node, struct yaml_entries *entries,
                    struct error *error);
-
-#endif

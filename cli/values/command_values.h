@@ -1,6 +1,5 @@
 /* What a command used, and the line that it printed, as a trial's values. */
-#ifndef TARE_VALUES_COMMAND_VALUES_H
-#define TARE_VALUES_COMMAND_VALUES_H
+#pragma once
 
 #include "process/job.h"
 #include "values/value_sink.h"
@@ -14,5 +13,3 @@ struct json_object *workload_result(const struct capture *output);
 
 /* Adds that object's numbers. */
 void command_values_add_result(const struct value_sink *sink, const struct capture *output);
-
-#endif

@@ -1,7 +1,6 @@
 /* Device time with gaps in it. Where some operations were to be timed and were not, the
    total of the rest is too low, and would pass for an improvement. So a trial goes without. */
-#ifndef TARE_VALUES_DEVICE_GAPS_H
-#define TARE_VALUES_DEVICE_GAPS_H
+#pragma once
 
 #include "base/name_table.h"
 #include "snapshot/snapshot.h"
@@ -10,5 +9,3 @@
 /* Marks each such metric absent, with the reason, and adds its series name to `withheld`. */
 void device_gaps_withhold(const struct value_sink *sink, const struct snapshot_process *process,
                           struct name_table *withheld);
-
-#endif

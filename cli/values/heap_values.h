@@ -1,6 +1,5 @@
 /* --heap: preloading libtare-heap, and what it counted as a trial's values. */
-#ifndef TARE_VALUES_HEAP_VALUES_H
-#define TARE_VALUES_HEAP_VALUES_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 #include "values/value_sink.h"
@@ -22,5 +21,3 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
 
 /* Whether the series only repeats what is among the heap's or the stages' values. */
 bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot);
-
-#endif

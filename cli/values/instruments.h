@@ -1,6 +1,5 @@
 /* A program's libtare instruments as a trial's values. */
-#ifndef TARE_VALUES_INSTRUMENTS_H
-#define TARE_VALUES_INSTRUMENTS_H
+#pragma once
 
 #include "contract/contract.h"
 #include "snapshot/snapshot.h"
@@ -18,5 +17,3 @@ void instruments_read(const char *folder, struct snapshot *snapshot, char **unre
 /* Adds the series and stages of all the snapshot's processes, merged. The process figures come
  * first. */
 void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot);
-
-#endif

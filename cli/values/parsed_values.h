@@ -1,6 +1,5 @@
 /* Reads a trial's output as another tool's results. */
-#ifndef TARE_VALUES_PARSED_VALUES_H
-#define TARE_VALUES_PARSED_VALUES_H
+#pragma once
 
 #include "contract/contract.h"
 #include "process/job.h"
@@ -11,5 +10,3 @@
    Fails, with the reason that the trial failed, if the output has no results. */
 bool parsed_values_add(struct record *record, const struct contract_cell *cell,
                        const struct capture *output, struct error *error);
-
-#endif

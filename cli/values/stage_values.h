@@ -1,6 +1,5 @@
 /* A program's stages as a trial's values and notes. */
-#ifndef TARE_VALUES_STAGE_VALUES_H
-#define TARE_VALUES_STAGE_VALUES_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 #include "values/value_sink.h"
@@ -14,5 +13,3 @@ void stage_values_restore(const struct value_sink *sink, const struct snapshot *
 
 /* For a trial that failed: notes the stages that were left open, and names them in its reason. */
 void stage_values_note_unfinished(struct trial *trial, const struct snapshot *snapshot);
-
-#endif

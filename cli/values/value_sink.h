@@ -1,6 +1,5 @@
 /* Puts named values into one trial, under a prefix such as "service.broker.". */
-#ifndef TARE_VALUES_VALUE_SINK_H
-#define TARE_VALUES_VALUE_SINK_H
+#pragma once
 
 #include "record/record.h"
 
@@ -26,5 +25,3 @@ void sink_add_count(const struct value_sink *sink, const char *name, uint64_t co
 /* Marks the metric absent instead if `absent` gives a reason. */
 void sink_add_count_unless(const struct value_sink *sink, const char *name, uint64_t count,
                            const char *absent);
-
-#endif

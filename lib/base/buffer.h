@@ -1,7 +1,6 @@
 /* A growing run of bytes. A failed allocation is remembered rather than
    returned, so a writer appends freely and checks `failed` once at the end. */
-#ifndef TARE_BASE_BUFFER_H
-#define TARE_BASE_BUFFER_H
+#pragma once
 
 #include <stdarg.h>
 #include <stdbool.h>
@@ -60,5 +59,3 @@ void buffer_truncate(struct buffer *buffer, size_t length);
 /* Hands the contents to the caller, who frees them; NULL if an append failed. */
 char *buffer_release(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
-
-#endif

@@ -1,7 +1,6 @@
 /* Switches the calling thread alone to the C locale, so that numbers keep
    their decimal point and the host's own locale is never touched. */
-#ifndef TARE_BASE_C_LOCALE_H
-#define TARE_BASE_C_LOCALE_H
+#pragma once
 
 #include <locale.h>
 
@@ -17,5 +16,3 @@ static inline void c_locale_leave(locale_t saved)
     if (saved)
         freelocale(uselocale(saved));
 }
-
-#endif

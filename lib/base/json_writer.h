@@ -1,7 +1,6 @@
 /* Writes strict JSON into a buffer, in the order of the calls. Every call
    takes the member's key, or NULL for an array item or the document itself. */
-#ifndef TARE_BASE_JSON_WRITER_H
-#define TARE_BASE_JSON_WRITER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -34,5 +33,3 @@ void json_write_bool(struct json_writer *json, const char *key, bool value);
 void json_write_null(struct json_writer *json, const char *key);
 /* `text` must be a JSON value already. */
 void json_write_raw(struct json_writer *json, const char *key, const char *text);
-
-#endif

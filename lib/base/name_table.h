@@ -1,7 +1,6 @@
 /* The project's map: gives each distinct name an index, counting from 0 in the
    order of arrival. Values live in a vector beside it, under the same index. */
-#ifndef TARE_BASE_NAME_TABLE_H
-#define TARE_BASE_NAME_TABLE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -33,5 +32,3 @@ size_t name_table_find(const struct name_table *table, const char *name, size_t 
 size_t name_table_add(struct name_table *table, const char *name, size_t length);
 
 void name_table_free(struct name_table *table);
-
-#endif

@@ -1,6 +1,5 @@
 /* Numbers as machines read them: exact, and the same in every locale. */
-#ifndef TARE_BASE_NUMBER_H
-#define TARE_BASE_NUMBER_H
+#pragma once
 
 #include <stdint.h>
 
@@ -29,5 +28,3 @@ static inline uint64_t saturating_multiply(uint64_t a, uint64_t b)
     uint64_t product;
     return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
 }
-
-#endif

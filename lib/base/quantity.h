@@ -1,6 +1,5 @@
 /* Numbers as people read them: three significant digits and a unit. */
-#ifndef TARE_BASE_QUANTITY_H
-#define TARE_BASE_QUANTITY_H
+#pragma once
 
 enum unit {
     UNIT_COUNT, /* a plain number, and any unit that tare doesn't know */
@@ -23,5 +22,3 @@ struct short_text format_change(double fraction);
 
 /* A fraction with no sign or trailing zeros: "5%", "2.5%"; "-" for NaN. */
 struct short_text format_percent(double fraction);
-
-#endif

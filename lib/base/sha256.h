@@ -1,6 +1,5 @@
 /* SHA-256, for the library and the tool. libtare links only libc, so it can't borrow one. */
-#ifndef TARE_BASE_SHA256_H
-#define TARE_BASE_SHA256_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ struct sha256 {
 void sha256_begin(struct sha256 *hash);
 void sha256_add(struct sha256 *hash, const void *bytes, size_t length);
 void sha256_finish(struct sha256 *hash, char hex[SHA256_HEX_SIZE]);
-
-#endif

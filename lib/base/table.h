@@ -1,7 +1,6 @@
 /* Aligned columns of text for a terminal or a log. Fields are escaped as they
    are added, and never cut. */
-#ifndef TARE_BASE_TABLE_H
-#define TARE_BASE_TABLE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -23,5 +22,3 @@ void table_add_list(struct table *table, const char *const *texts);
 
 /* Appends the rows to `out` and frees the table. An empty column takes no room. */
 void table_finish(struct table *table, struct buffer *out);
-
-#endif

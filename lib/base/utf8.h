@@ -1,6 +1,5 @@
 /* UTF-8 that may be broken or hostile: decoding it, and showing it safely. */
-#ifndef TARE_BASE_UTF8_H
-#define TARE_BASE_UTF8_H
+#pragma once
 
 #include <stdint.h>
 
@@ -24,5 +23,3 @@ void buffer_append_printable(struct buffer *buffer, const char *text);
 
 /* The same, but line breaks and tabs stay what they are. */
 void buffer_append_printable_lines(struct buffer *buffer, const char *text);
-
-#endif

@@ -1,7 +1,6 @@
 /* A growing array of any item type: `VECTOR(struct row) rows = {0};`, or
    `struct rows VECTOR_OF(struct row);` for a type that functions can take. */
-#ifndef TARE_BASE_VECTOR_H
-#define TARE_BASE_VECTOR_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -40,5 +39,3 @@
 
 /* For the macro above; `items_field` is the address of the `items` pointer. */
 void *vector_append_item(void *items_field, size_t *count, size_t *capacity, size_t item_size);
-
-#endif

@@ -3,8 +3,7 @@
    Every store releases and every load acquires. So a reader that sees a store also
    sees all that its writer stored earlier, and its loads happen in the order
    written. Each protocol in docs/segment.md rests on that alone: there are no fences. */
-#ifndef TARE_BASE_WORDS_H
-#define TARE_BASE_WORDS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,5 +63,3 @@ static inline double double_from_word(uint64_t word)
     memcpy(&value, &word, sizeof value);
     return value;
 }
-
-#endif

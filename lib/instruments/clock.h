@@ -1,8 +1,7 @@
 /* The stopwatch behind timed scopes. The clock is most of a timer's cost, so it reads
    the processor's cycle counter, once that is known to be sound and its rate is known.
    Until then, and with TARE_CLOCK=monotonic, it reads CLOCK_MONOTONIC. */
-#ifndef TARE_INSTRUMENTS_CLOCK_H
-#define TARE_INSTRUMENTS_CLOCK_H
+#pragma once
 
 #include "segment/segment.h"
 
@@ -27,5 +26,3 @@ static inline uint64_t stopwatch_elapsed_ns(uint64_t token)
     __extension__ unsigned __int128 scaled = doubled > 0 ? (uint64_t)doubled : 0;
     return (uint64_t)(scaled * LOAD_RELAXED(&cycle_scale) >> 33);
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* A family's hash table from label values to slots. One writer changes it, under the
    library's lock, while any number of threads search it with none. */
-#ifndef TARE_INSTRUMENTS_LABEL_TABLE_H
-#define TARE_INSTRUMENTS_LABEL_TABLE_H
+#pragma once
 
 #include "instruments/registry.h"
 
@@ -114,5 +113,3 @@ label_table_find(const struct tare_family *family, const struct label_key *wante
 struct label_table *label_table_new(size_t place_count);
 uint64_t label_table_add(struct tare_family *family, const struct label_key *labels);
 void label_table_remove(struct tare_family *family, uint32_t slot, uint32_t hash);
-
-#endif

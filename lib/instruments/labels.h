@@ -1,6 +1,5 @@
 /* Finds a family's series by the values of its labels. */
-#ifndef TARE_INSTRUMENTS_LABELS_H
-#define TARE_INSTRUMENTS_LABELS_H
+#pragma once
 
 #include "instruments/registry.h"
 
@@ -14,5 +13,3 @@ uint64_t plain_series(enum series_kind kind, const char *name, const char *help,
 
 /* What messages call the kind: "a counter". */
 const char *kind_name(enum series_kind kind);
-
-#endif

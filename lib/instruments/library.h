@@ -1,6 +1,5 @@
 /* How the library behaves as a guest: its one lock, its errors, and its hooks in the host. */
-#ifndef TARE_INSTRUMENTS_LIBRARY_H
-#define TARE_INSTRUMENTS_LIBRARY_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -40,5 +39,3 @@ void library_watch_thread(struct thread_watch *watch);
    nest. Creating instruments and recording never call malloc; snapshots do. */
 void own_allocations_begin(void);
 void own_allocations_end(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* This process's own values, read as another process would read them. These use malloc:
    call them between own_allocations_begin and own_allocations_end, and not under the lock. */
-#ifndef TARE_INSTRUMENTS_OWN_SNAPSHOT_H
-#define TARE_INSTRUMENTS_OWN_SNAPSHOT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -16,5 +15,3 @@ bool own_series_read(uint64_t key, struct snapshot_process *process);
 
 /* Writes and flushes the text, and frees it. `what` it is goes into tare_last_error. */
 bool own_text_write(struct buffer *text, FILE *stream, const char *what);
-
-#endif

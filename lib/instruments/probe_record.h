@@ -7,8 +7,7 @@
    may have one name. None of these calls uses malloc or changes errno, and any thread
    may make them. Those that lock fail, rather than wait, if the thread holds the
    library's lock already. */
-#ifndef TARE_INSTRUMENTS_PROBE_RECORD_H
-#define TARE_INSTRUMENTS_PROBE_RECORD_H
+#pragma once
 
 #include "instruments/shelf.h"
 
@@ -69,5 +68,3 @@ static inline uint64_t *probe_record_shared_words(uint64_t key)
 /* Locks. Fills `words` with the type's word_count sums over the threads, or with the
    shared words. False for a failed key. */
 bool probe_record_read(uint64_t key, uint64_t *words);
-
-#endif

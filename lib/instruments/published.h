@@ -1,6 +1,5 @@
 /* The value of any length that a probe's record can carry. The caller holds the lock. */
-#ifndef TARE_INSTRUMENTS_PUBLISHED_H
-#define TARE_INSTRUMENTS_PUBLISHED_H
+#pragma once
 
 #include "segment/arena.h"
 #include "segment/layout.h"
@@ -13,5 +12,3 @@ bool published_replace(struct arena *arena, struct series_record *record, const 
 const struct published_block *published_current(const struct series_record *record);
 
 void published_free(struct arena *arena, struct series_record *record);
-
-#endif

@@ -1,8 +1,7 @@
 /* The process's families and series, in private memory, and their publication in the
    segment. The private copy is what lets a forked child build a segment of its own.
    The caller holds the library's lock, except as noted. */
-#ifndef TARE_INSTRUMENTS_REGISTRY_H
-#define TARE_INSTRUMENTS_REGISTRY_H
+#pragma once
 
 #include <pthread.h>
 #include <tare/family.h>
@@ -135,5 +134,3 @@ struct stripe *stripe_add(struct arena *arena, const struct entry *entry, uint64
 void stripe_free(struct arena *arena, struct stripe *stripe);
 
 void shared_stripe_release(struct shared_stripe *shared);
-
-#endif

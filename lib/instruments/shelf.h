@@ -1,7 +1,6 @@
 /* The recording path. A stripe holds one thread's part of a series, and a shelf is a thread's
    table from slots to its stripes. The public headers call a stripe a cell. */
-#ifndef TARE_INSTRUMENTS_SHELF_H
-#define TARE_INSTRUMENTS_SHELF_H
+#pragma once
 
 #include <tare/fast_path.h>
 
@@ -52,5 +51,3 @@ struct bucket_range *shelf_add_range(struct histogram_writer *writer, size_t num
 
 /* In a forked child, before registry_close. */
 void shelves_abandon(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs another program to its end. */
-#ifndef TARE_OS_CHILD_H
-#define TARE_OS_CHILD_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -9,5 +8,3 @@
    Gives 0 if it succeeded, -1 if it failed, and an errno if it could not be run or waited for. */
 int child_run(const char *const *words, const char *const *dropped, struct buffer *out,
               struct buffer *errors);
-
-#endif

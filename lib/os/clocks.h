@@ -1,6 +1,5 @@
 /* The system's clocks, and the processor's cycle counter. */
-#ifndef TARE_OS_CLOCKS_H
-#define TARE_OS_CLOCKS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,5 +22,3 @@ static inline uint64_t read_cycles(void)
     return 0;
 #endif
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Files other than segments. A call that fails sets errno. */
-#ifndef TARE_OS_FILES_H
-#define TARE_OS_FILES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -26,5 +25,3 @@ size_t stream_read_some(FILE *stream, char *bytes, size_t size);
 
 /* As strerror, for any thread. */
 const char *errno_text(int error, char *room, size_t size);
-
-#endif

@@ -1,6 +1,5 @@
 /* Memory straight from the system, with no malloc. */
-#ifndef TARE_OS_PAGES_H
-#define TARE_OS_PAGES_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -12,5 +11,3 @@ void *pages_map_file(int file, uint64_t offset, size_t size);
 void pages_unmap(void *pages, size_t size);
 /* Gives their memory back. They stay mapped, and read as zeroes. */
 void pages_empty(void *pages, size_t size);
-
-#endif

@@ -1,7 +1,6 @@
 /* The file behind this process's segment: making it, reaching it again, and removing it.
    The caller holds the library's lock, except as noted. */
-#ifndef TARE_OS_SEGMENT_FILE_H
-#define TARE_OS_SEGMENT_FILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -46,5 +45,3 @@ void segment_file_abandon(void);
 
 /* At exit: removes the file unless it is to be kept. Needs no lock. */
 void segment_file_finish(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* The folder that holds segments: where it is, whom it trusts, and what stays in it.
    Writer and reader share these rules. Nothing here calls malloc. */
-#ifndef TARE_OS_SEGMENT_FOLDER_H
-#define TARE_OS_SEGMENT_FOLDER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -58,5 +57,3 @@ size_t folder_each_segment(int folder, void (*visit)(int folder, const char *nam
 bool folder_read_dead(int folder, const char *name, void *start, size_t size, int64_t *age_seconds);
 
 void folder_remove(int folder, const char *name);
-
-#endif

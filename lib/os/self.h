@@ -1,6 +1,5 @@
 /* What the system says of this process and its machine. */
-#ifndef TARE_OS_SELF_H
-#define TARE_OS_SELF_H
+#pragma once
 
 #include <tare/meters.h>
 
@@ -35,5 +34,3 @@ struct machine_facts {
     uint64_t logical_cpus;
 };
 struct machine_facts self_machine(void);
-
-#endif

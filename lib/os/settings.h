@@ -1,8 +1,7 @@
 /* What the process was started with. Servers change their directory, clear their workers'
    environment and write a title over their arguments, often before a segment is made.
    So all three are noted when the library is loaded. Nothing here calls malloc. */
-#ifndef TARE_OS_SETTINGS_H
-#define TARE_OS_SETTINGS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,5 +18,3 @@ bool setting_base_directory(char *path, size_t size);
 
 /* $TARE_PROGRAM, else the name that the program was started under. Never empty. */
 const char *setting_program(void);
-
-#endif

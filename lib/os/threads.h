@@ -1,6 +1,5 @@
 /* What the library needs of threads and signals, beyond pthreads' locks. */
-#ifndef TARE_OS_THREADS_H
-#define TARE_OS_THREADS_H
+#pragma once
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -25,5 +24,3 @@ struct ticker {
 bool ticker_start(struct ticker *ticker, uint64_t interval_ns, void (*tick)(void *), void *context);
 /* Waits for the thread to end. */
 void ticker_stop(struct ticker *ticker);
-
-#endif

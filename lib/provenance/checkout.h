@@ -1,6 +1,5 @@
 /* Asking git, for the tool and for a program's own ledger. */
-#ifndef TARE_PROVENANCE_CHECKOUT_H
-#define TARE_PROVENANCE_CHECKOUT_H
+#pragma once
 
 #include "base/buffer.h"
 #include "provenance/fields.h"
@@ -14,5 +13,3 @@ int git_run(const char *folder, const char *const *arguments, struct buffer *out
 /* The revision, branch and `dirty` of what is checked out; all unknown outside a repository.
    The texts lie in `answer`. */
 struct subject checkout_describe(const char *folder, struct buffer *answer);
-
-#endif

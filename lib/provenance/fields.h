@@ -1,7 +1,6 @@
 /* Who, where and when a record was measured. Optional texts are NULL, and unknown numbers 0;
    neither is written. One table of fields for each struct drives all that is done with it. */
-#ifndef TARE_PROVENANCE_FIELDS_H
-#define TARE_PROVENANCE_FIELDS_H
+#pragma once
 
 #include "base/json_writer.h"
 #include "base/vector.h"
@@ -72,5 +71,3 @@ bool field_is_known(const struct provenance_field *field, const void *owner);
 void provenance_write(struct json_writer *json, const struct provenance *provenance);
 /* Writes nothing for a subject of which nothing is known. */
 void subject_write(struct json_writer *json, const char *key, const struct subject *subject);
-
-#endif

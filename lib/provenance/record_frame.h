@@ -1,7 +1,6 @@
 /* The members that frame every record and trial, whether the tool or a program's own ledger
    writes it. docs/formats.md describes them. */
-#ifndef TARE_PROVENANCE_RECORD_FRAME_H
-#define TARE_PROVENANCE_RECORD_FRAME_H
+#pragma once
 
 #include "provenance/fields.h"
 
@@ -33,5 +32,3 @@ static inline void record_begin_outcome(struct json_writer *json, const char *fa
     json_write_string(json, "status", failure ? "failed" : "completed");
     json_write_optional_string(json, "reason", failure);
 }
-
-#endif

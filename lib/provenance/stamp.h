@@ -1,6 +1,5 @@
 /* A result's stamp, `measured` or `smoke`, which follows from its provenance. */
-#ifndef TARE_PROVENANCE_STAMP_H
-#define TARE_PROVENANCE_STAMP_H
+#pragma once
 
 #include "provenance/fields.h"
 
@@ -15,5 +14,3 @@ static inline const char *provenance_stamp(const struct provenance *provenance)
 /* Two or three lines, the first with the stamp that it bears, which must not be NULL. Another
    tool's stamp need not follow from the rest. */
 void provenance_write_text(const struct provenance *provenance, struct buffer *out);
-
-#endif

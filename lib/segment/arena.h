@@ -3,8 +3,7 @@
    It never calls malloc, so recording is safe inside an allocator and never shows in
    a program's heap figures. Freed blocks are reused but stay mapped, so a reader that
    takes no lock may load stale words from them and find out afterwards. The caller locks. */
-#ifndef TARE_SEGMENT_ARENA_H
-#define TARE_SEGMENT_ARENA_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -41,5 +40,3 @@ static inline size_t round_up(size_t size, size_t step)
 {
     return (size + step - 1) / step * step;
 }
-
-#endif

@@ -3,8 +3,7 @@
    A ring is a sequence number followed by BANK_COUNT copies of the value. The one
    writer fills the next bank and then stores the number. Whenever the writer is
    stopped or killed, the bank that the number names is whole. */
-#ifndef TARE_SEGMENT_BANKS_H
-#define TARE_SEGMENT_BANKS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -68,5 +67,3 @@ static inline bool ring_try_read(const uint64_t *ring, uint64_t *value, size_t w
     words_load(value, ring + bank_start(sequence, width), width);
     return bank_survived(sequence, LOAD_ACQUIRE(ring));
 }
-
-#endif

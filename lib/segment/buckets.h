@@ -3,8 +3,7 @@
    Buckets are (lower, upper]. Values up to 256 have one each, and every later power
    of two is cut into 128, so none is wider than 0.79%. A user's own bounds cut those
    buckets further: counts at the bounds are then exact, and quantiles lose nothing. */
-#ifndef TARE_SEGMENT_BUCKETS_H
-#define TARE_SEGMENT_BUCKETS_H
+#pragma once
 
 #include "segment/layout.h"
 
@@ -65,5 +64,3 @@ static inline bool bounds_ascend(const uint64_t *bounds, size_t count)
             return false;
     return true;
 }
-
-#endif

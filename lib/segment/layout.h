@@ -3,8 +3,7 @@
 
    Every field is a 64-bit word in the machine's byte order. An offset counts bytes
    from the start of the file, is a multiple of 8, and is 0 for "none". */
-#ifndef TARE_SEGMENT_LAYOUT_H
-#define TARE_SEGMENT_LAYOUT_H
+#pragma once
 
 #include <assert.h>
 #include <tare/fast_path.h>
@@ -256,5 +255,3 @@ static_assert(sizeof(struct histogram_words) == 208, "the layout is a file forma
 static_assert(sizeof(struct bucket_range) == 1056, "the layout is a file format");
 static_assert(sizeof(struct published_ring) == 72, "the layout is a file format");
 static_assert(SEGMENT_SIZE_LIMIT / 8 <= UINT32_MAX, "an offset over 8 fits half a word");
-
-#endif

@@ -1,11 +1,8 @@
 /* Bounds the number of segments that crashes leave in the folder. */
-#ifndef TARE_SEGMENT_PRUNE_H
-#define TARE_SEGMENT_PRUNE_H
+#pragma once
 
 /* A starting process that finds more dead segments than this keeps the newest half. */
 enum { DEAD_SEGMENT_LIMIT = 64 };
 
 /* It does not call malloc. */
 void segments_prune(int folder);
-
-#endif

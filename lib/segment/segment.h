@@ -3,8 +3,7 @@
    Where no file can be made or grown, the same layout goes on in private memory, so
    callers see no difference. The mapping outlasts exit, since other threads and later exit
    handlers may still record. The caller holds the library's lock, except as noted. */
-#ifndef TARE_SEGMENT_SEGMENT_H
-#define TARE_SEGMENT_SEGMENT_H
+#pragma once
 
 #include "os/clocks.h"
 #include "os/segment_file.h"
@@ -31,5 +30,3 @@ void segment_abandon(void);
 
 /* Why readers of the folder can't see all that is recorded, if they can't. */
 struct file_problem segment_problem(void);
-
-#endif

@@ -1,7 +1,6 @@
 /* A reader's window on a segment: the one place where an offset becomes a pointer,
    and so the one place that checks it. */
-#ifndef TARE_SEGMENT_VIEW_H
-#define TARE_SEGMENT_VIEW_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -32,5 +31,3 @@ static inline const void *view_at(struct segment_view *view, uint64_t offset, ui
         return NULL;
     return view->bytes + (offset - view->begin);
 }
-
-#endif

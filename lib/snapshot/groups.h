@@ -1,7 +1,6 @@
 /* Groups the series of a snapshot by name, as Prometheus text needs them, in time
    proportional to their number. Private to the Prometheus writer. */
-#ifndef TARE_SNAPSHOT_GROUPS_H
-#define TARE_SNAPSHOT_GROUPS_H
+#pragma once
 
 #include "base/name_table.h"
 #include "snapshot/snapshot.h"
@@ -27,5 +26,3 @@ struct groups {
 /* `groups` starts zeroed, and is to be freed whatever this returns. */
 bool groups_make(struct groups *groups, const struct snapshot *snapshot);
 void groups_free(struct groups *groups);
-
-#endif

@@ -1,6 +1,5 @@
 /* The index that finds a process's series and metrics; private to this folder. */
-#ifndef TARE_SNAPSHOT_INDEX_H
-#define TARE_SNAPSHOT_INDEX_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -14,5 +13,3 @@ bool process_repeats(struct snapshot_process *process, const struct snapshot_ser
    to NULL if the process has another kind of metric under that name. */
 bool process_adopt_metric(struct snapshot_process *process, const struct snapshot_metric *like,
                           const struct snapshot_metric **metric);
-
-#endif

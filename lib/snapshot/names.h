@@ -1,7 +1,6 @@
 /* The rules for names and bounds, which the library applies when an instrument is made
    and the tool applies to whatever it reads. Nothing here allocates. */
-#ifndef TARE_SNAPSHOT_NAMES_H
-#define TARE_SNAPSHOT_NAMES_H
+#pragma once
 
 #include "segment/layout.h"
 #include "snapshot/snapshot.h"
@@ -25,5 +24,3 @@ struct exported_names {
 };
 
 void exported_names_make(struct exported_names *exported, const char *name, enum series_type type);
-
-#endif

@@ -1,8 +1,7 @@
 /* How a probe's records become part of a snapshot. A probe is one probe_type and one
    row in lib/probes/table.c; instruments/probe_record.h is its writing side, and
    cli/live/sections.c shows it and reads it back. */
-#ifndef TARE_SNAPSHOT_PROBE_H
-#define TARE_SNAPSHOT_PROBE_H
+#pragma once
 
 #include "snapshot/shape.h"
 #include "snapshot/snapshot.h"
@@ -54,5 +53,3 @@ extern const struct probe_type *const probe_types[PROBE_LIMIT + 1];
 
 /* The process's section for that probe, or NULL. */
 void *process_section(const struct snapshot_process *process, const struct probe_type *type);
-
-#endif

@@ -2,8 +2,7 @@
 
    The reader never writes and never waits for the writer. It trusts no length or offset,
    and does work in proportion to the segment's size whatever that holds. */
-#ifndef TARE_SNAPSHOT_READER_H
-#define TARE_SNAPSHOT_READER_H
+#pragma once
 
 #include "snapshot/reader_state.h"
 
@@ -14,5 +13,3 @@ enum read_result reader_read_all(struct segment_reader *reader);
 enum read_result reader_read_one(struct segment_reader *reader, uint64_t key);
 
 void reader_free(struct segment_reader *reader);
-
-#endif

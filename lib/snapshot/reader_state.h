@@ -1,6 +1,5 @@
 /* One reading of a segment, which the walk over its slots and the readers of values share. */
-#ifndef TARE_SNAPSHOT_READER_STATE_H
-#define TARE_SNAPSHOT_READER_STATE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/vector.h"
@@ -59,5 +58,3 @@ static inline const void *reader_at(struct segment_reader *reader, uint64_t offs
         reader->bytes_visited += size;
     return reader->bytes_visited <= reader->view->size * 4 + (1 << 20) ? place : NULL;
 }
-
-#endif

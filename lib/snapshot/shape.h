@@ -1,7 +1,6 @@
 /* A struct's shape in JSON, as a table of its members. The library writes by it, and the tool
    reads a saved snapshot back by the same table. */
-#ifndef TARE_SNAPSHOT_SHAPE_H
-#define TARE_SNAPSHOT_SHAPE_H
+#pragma once
 
 #include "base/json_writer.h"
 
@@ -49,5 +48,3 @@ struct member {
 
 /* Writes one member of the struct at `owner`. */
 void member_write(struct json_writer *json, const struct member *member, const void *owner);
-
-#endif

@@ -4,8 +4,7 @@
    Nothing here locks: a snapshot belongs to one thread at a time. A function
    that returns bool fails only when memory runs out, unless it says otherwise,
    and leaves its arguments safe to free. */
-#ifndef TARE_SNAPSHOT_SNAPSHOT_H
-#define TARE_SNAPSHOT_SNAPSHOT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -249,5 +248,3 @@ bool process_subtract(struct snapshot_process *later, struct snapshot_process *e
 
 /* The same for each process of `later` whose segment is in `earlier` too. */
 bool snapshot_subtract(struct snapshot *later, struct snapshot *earlier);
-
-#endif

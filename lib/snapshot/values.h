@@ -3,8 +3,7 @@
    A series may be removed and its memory reused at any moment, so these can return
    nonsense or READ_DAMAGED for a sound segment. The caller then finds that the series'
    slot has changed, and drops the result. */
-#ifndef TARE_SNAPSHOT_VALUES_H
-#define TARE_SNAPSHOT_VALUES_H
+#pragma once
 
 #include "snapshot/probe.h"
 #include "snapshot/reader_state.h"
@@ -22,5 +21,3 @@ enum read_result read_series_value(struct segment_reader *reader, struct stripe_
 /* Fills in the reading's words and value. */
 enum read_result read_probe_value(struct segment_reader *reader, struct stripe_walk walk,
                                   uint64_t ring_offset, struct probe_reading *reading);
-
-#endif

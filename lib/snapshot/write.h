@@ -1,6 +1,5 @@
 /* Snapshots as text. Each call appends to `out`; check out->failed afterwards. */
-#ifndef TARE_SNAPSHOT_WRITE_H
-#define TARE_SNAPSHOT_WRITE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "snapshot/snapshot.h"
@@ -33,5 +32,3 @@ struct exposition_options {
    number of series that were left out for that. */
 size_t snapshot_write_prometheus(const struct snapshot *snapshot,
                                  const struct exposition_options *options, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Flags as data, and the words that are left when they have been parsed. */
-#ifndef TARE_COMMANDS_OPTIONS_FLAG_H
-#define TARE_COMMANDS_OPTIONS_FLAG_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -50,5 +49,3 @@ struct arguments {
     size_t count;
     size_t before_dashes; /* how many came before "--"; `count` if there was none */
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* What the commands that run trials share: their flags, and what follows a run. */
-#ifndef TARE_COMMANDS_OPTIONS_MEASURE_OPTIONS_H
-#define TARE_COMMANDS_OPTIONS_MEASURE_OPTIONS_H
+#pragma once
 
 #include "commands/options/verdict_options.h"
 #include "runner/runner.h"
@@ -52,5 +51,3 @@ bool measure(const struct measure_options *options, const struct run_request *re
 
 /* Gives `code`, unless the run was interrupted: tare then dies of that signal. */
 enum exit_code measure_conclude(enum exit_code code);
-
-#endif

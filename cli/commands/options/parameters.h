@@ -1,6 +1,5 @@
 /* The values that `tare run --param` scans, in every combination. */
-#ifndef TARE_COMMANDS_OPTIONS_PARAMETERS_H
-#define TARE_COMMANDS_OPTIONS_PARAMETERS_H
+#pragma once
 
 #include "util/text.h"
 
@@ -29,5 +28,3 @@ void parameters_name(struct parameters *parameters, size_t combination, char **n
 
 /* Refuses a parameter that was substituted nowhere. */
 bool parameters_check_used(const struct parameters *parameters, struct error *error);
-
-#endif

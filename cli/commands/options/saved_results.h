@@ -1,7 +1,6 @@
 /* Opens saved results for judging, as `judge` and `report` both do: one record with its
    contract, or two files measured apart. */
-#ifndef TARE_COMMANDS_OPTIONS_SAVED_RESULTS_H
-#define TARE_COMMANDS_OPTIONS_SAVED_RESULTS_H
+#pragma once
 
 #include "commands/options/verdict_options.h"
 
@@ -27,5 +26,3 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
                         struct saved_results *results, struct error *error);
 bool saved_results_judge(struct saved_results *results, struct error *error);
 void saved_results_free(struct saved_results *results);
-
-#endif

@@ -1,7 +1,6 @@
 /* What the commands that end in a verdict share: the flags that shape it, and
    printing it. */
-#ifndef TARE_COMMANDS_OPTIONS_VERDICT_OPTIONS_H
-#define TARE_COMMANDS_OPTIONS_VERDICT_OPTIONS_H
+#pragma once
 
 #include "commands/options/flag.h"
 #include "judge/verdict.h"
@@ -37,5 +36,3 @@ static inline enum inconclusive_as verdict_options_mapping(const struct verdict_
     return options->inconclusive.given ? (enum inconclusive_as)options->inconclusive.value
                                        : INCONCLUSIVE_AS_IS;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* Decimal numbers that change unit by moving the point, so that 55.76 ns is the double
    nearest to 5.576e-8 and is written back as 55.76. */
-#ifndef TARE_FORMATS_CORE_DECIMAL_H
-#define TARE_FORMATS_CORE_DECIMAL_H
+#pragma once
 
 #include "record/record.h"
 
@@ -23,5 +22,3 @@ struct value decimal_read(const char *text, size_t length, struct scale scale);
 
 /* Appends a value that is in the base unit, in units of ten to the `exponent`. */
 void decimal_append(struct buffer *out, const struct value *value, int exponent);
-
-#endif

@@ -1,6 +1,5 @@
 /* What other tools' units mean: "ns/op", "ops/ms", "MB/s", "p99-ns", "cycles/iter". */
-#ifndef TARE_FORMATS_CORE_FOREIGN_UNIT_H
-#define TARE_FORMATS_CORE_FOREIGN_UNIT_H
+#pragma once
 
 #include "formats/core/decimal.h"
 
@@ -18,5 +17,3 @@ char *foreign_unit_metric(const char *label);
 
 /* `name` with the ending that says its unit, as in "gc.time_seconds". The caller frees it. */
 char *foreign_unit_name_with(const char *name, enum unit unit);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a format of results is: one file that defines a struct format, and one row of the
    table in formats/table.c. */
-#ifndef TARE_FORMATS_CORE_FORMAT_H
-#define TARE_FORMATS_CORE_FORMAT_H
+#pragma once
 
 #include "record/record.h"
 #include "util/json_reader.h"
@@ -37,5 +36,3 @@ struct format {
     /* Warns on standard error of what the format has no place for. */
     bool (*write)(const struct record *record, struct buffer *out, struct error *error);
 };
-
-#endif

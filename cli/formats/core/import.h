@@ -1,7 +1,6 @@
 /* What the readers of other tools' files share: a benchmark is a cell, and a sample is a
    trial of design `blocks`. */
-#ifndef TARE_FORMATS_CORE_IMPORT_H
-#define TARE_FORMATS_CORE_IMPORT_H
+#pragma once
 
 #include "formats/core/foreign_unit.h"
 #include "formats/core/format.h"
@@ -80,5 +79,3 @@ void import_start_time(struct import *import, const char *date);
 /* As record_warn, but past a screenful one last warning says that there are more. */
 void import_warn(struct import *import, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-
-#endif

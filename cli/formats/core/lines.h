@@ -1,6 +1,5 @@
 /* Walks a text by lines and words, without copying it. */
-#ifndef TARE_FORMATS_CORE_LINES_H
-#define TARE_FORMATS_CORE_LINES_H
+#pragma once
 
 #include <strings.h>
 
@@ -92,5 +91,3 @@ static inline bool is_word(const char *text, const char *const *words)
 }
 /* Whether the text is one of the words, in any letter case. */
 #define IS_WORD(text, ...) is_word(text, (const char *const[]){__VA_ARGS__, NULL})
-
-#endif

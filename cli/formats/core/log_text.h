@@ -1,6 +1,5 @@
 /* Undoes what a terminal, a CI service or a web page adds to a program's output. */
-#ifndef TARE_FORMATS_CORE_LOG_TEXT_H
-#define TARE_FORMATS_CORE_LOG_TEXT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -29,5 +28,3 @@ bool text_parts_open(struct text_parts *parts, const char *path);
 
 /* Reads the next part, as log_text_prepare leaves it. */
 bool text_parts_next(struct text_parts *parts, struct error *error);
-
-#endif

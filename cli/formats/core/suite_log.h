@@ -1,7 +1,6 @@
 /* What the readers of a suite's printed output share: which benchmark is running, and its
    end in a result, a failure or a crash. */
-#ifndef TARE_FORMATS_CORE_SUITE_LOG_H
-#define TARE_FORMATS_CORE_SUITE_LOG_H
+#pragma once
 
 #include "formats/core/import.h"
 #include "formats/core/lines.h"
@@ -33,5 +32,3 @@ bool suite_log_crash(struct suite_log *log, struct span reason, struct error *er
 
 /* Warns that the current line has a result that no benchmark can be given. */
 void suite_log_stray(struct suite_log *log);
-
-#endif

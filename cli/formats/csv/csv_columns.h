@@ -1,6 +1,5 @@
 /* What each column of a CSV file holds, from its name and a look at all its fields. */
-#ifndef TARE_FORMATS_CSV_CSV_COLUMNS_H
-#define TARE_FORMATS_CSV_CSV_COLUMNS_H
+#pragma once
 
 #include "formats/core/import.h"
 #include "formats/csv/csv_table.h"
@@ -54,5 +53,3 @@ struct csv_column csv_column_in_row(const struct csv_column *column, const char 
 
 /* The field without the apostrophe that keeps a spreadsheet from running it. */
 const char *csv_unguarded(const char *field);
-
-#endif

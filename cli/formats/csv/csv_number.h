@@ -1,6 +1,5 @@
 /* Numbers as spreadsheets write them: "1,234.5", "1.234,5", "1 234", "12.3 ms", "5%". */
-#ifndef TARE_FORMATS_CSV_CSV_NUMBER_H
-#define TARE_FORMATS_CSV_CSV_NUMBER_H
+#pragma once
 
 #include "formats/core/foreign_unit.h"
 
@@ -25,5 +24,3 @@ bool csv_number_is_ambiguous(const struct csv_number *number);
 
 /* Rewrites the text as decimal_read takes it. */
 void csv_number_settle(struct csv_number *number, unsigned mark);
-
-#endif

@@ -1,6 +1,5 @@
 /* Splits delimited text into a header and rows, finding the delimiter and the header. */
-#ifndef TARE_FORMATS_CSV_CSV_TABLE_H
-#define TARE_FORMATS_CSV_CSV_TABLE_H
+#pragma once
 
 #include "formats/core/format.h"
 
@@ -36,5 +35,3 @@ static inline const char *csv_field(const struct csv_table *table, const struct 
 {
     return table->text.data + table->fields.items[row->first_field + column];
 }
-
-#endif

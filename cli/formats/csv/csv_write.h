@@ -1,6 +1,5 @@
 /* Writes a record as CSV, with no field that a spreadsheet would run. */
-#ifndef TARE_FORMATS_CSV_CSV_WRITE_H
-#define TARE_FORMATS_CSV_CSV_WRITE_H
+#pragma once
 
 #include "formats/core/format.h"
 
@@ -12,5 +11,3 @@ static inline bool csv_needs_apostrophe(const char *text)
     text += strspn(text, "' ");
     return *text && strchr("=+-@\t\r\n", *text);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The formats of the krabka broker's performance gate: its contract and its record. */
-#ifndef TARE_FORMATS_KRABKA_KRABKA_H
-#define TARE_FORMATS_KRABKA_KRABKA_H
+#pragma once
 
 #include "contract/contract.h"
 #include "formats/core/format.h"
@@ -32,5 +31,3 @@ void krabka_set_use(struct record *record, struct trial *trial, struct resource_
 
 /* Adds the keys of all that krabka requires of a provenance and this one lacks. */
 void krabka_list_lacking(const struct provenance *provenance, struct text_list *lacking);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reads Prometheus text (0.0.4 or OpenMetrics), and turns two scrapes of a service into
    what happened between them. */
-#ifndef TARE_FORMATS_PROMETHEUS_PROMETHEUS_H
-#define TARE_FORMATS_PROMETHEUS_PROMETHEUS_H
+#pragma once
 
 #include "record/record.h"
 
@@ -42,5 +41,3 @@ typedef void scraped_value_fn(void *context, const char *name, enum metric_sourc
    with the reason that the trial failed, if a count fell. */
 bool prometheus_difference(const struct scrape *before, const struct scrape *after,
                            scraped_value_fn *take, void *context, struct error *error);
-
-#endif

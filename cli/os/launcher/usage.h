@@ -1,6 +1,5 @@
 /* Adds up what the launcher's descendants used, as they are reaped. */
-#ifndef TARE_OS_LAUNCHER_USAGE_H
-#define TARE_OS_LAUNCHER_USAGE_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -30,5 +29,3 @@ void usage_begin(struct usage_meter *meter, bool with_counters);
 pid_t usage_reap(struct usage_meter *meter, int *status);
 
 struct tree_usage usage_end(struct usage_meter *meter);
-
-#endif

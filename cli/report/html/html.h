@@ -1,6 +1,5 @@
 /* Reports as one HTML page that stands alone. */
-#ifndef TARE_REPORT_HTML_HTML_H
-#define TARE_REPORT_HTML_HTML_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -10,5 +9,3 @@ void verdict_write_html(const struct verdict *verdict, struct buffer *out);
 
 /* The same for a record with one side, which has figures but no changes. */
 void record_write_html(const struct record *record, struct buffer *out);
-
-#endif

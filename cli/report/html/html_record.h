@@ -1,6 +1,5 @@
 /* The sections that a record's page has with or without a verdict. */
-#ifndef TARE_REPORT_HTML_HTML_RECORD_H
-#define TARE_REPORT_HTML_HTML_RECORD_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -20,5 +19,3 @@ void html_end_banner(const struct record *record, const struct verdict *verdict,
 /* The stages, provenance, and every raw trial. */
 void html_write_record(const struct record *record, const struct verdict *verdict,
                        struct buffer *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Plots of changes against their budgets. Worse is to the right, or upwards, whichever way
    a metric points. */
-#ifndef TARE_REPORT_HTML_INTERVAL_PLOT_H
-#define TARE_REPORT_HTML_INTERVAL_PLOT_H
+#pragma once
 
 #include "report/model/findings.h"
 
@@ -28,5 +27,3 @@ void draw_change_overview(const struct change_scale *scale, const struct finding
 
 /* The style sheet's class for a concern. */
 const char *concern_tone(enum concern concern);
-
-#endif

@@ -1,6 +1,5 @@
 /* The frame of an HTML page that stands alone: no script, and nothing fetched. */
-#ifndef TARE_REPORT_HTML_PAGE_H
-#define TARE_REPORT_HTML_PAGE_H
+#pragma once
 
 #include "report/model/sheet.h"
 
@@ -25,5 +24,3 @@ void page_fold(struct buffer *out, const char *title, struct sheet sheet);
 
 /* A row's name: the cell if there is one, and the metric. */
 void page_name(struct buffer *out, const char *cell, const char *metric);
-
-#endif

@@ -1,8 +1,7 @@
 /* The parts that SVG plots are made of. A plot is as wide as its place on the page: x is a
    share of that width, from 0 to 1, and y is in pixels, so that text and marks keep their
    size on any screen. */
-#ifndef TARE_REPORT_HTML_PLOT_H
-#define TARE_REPORT_HTML_PLOT_H
+#pragma once
 
 #include "record/record.h"
 
@@ -47,5 +46,3 @@ void plot_sparkline(struct buffer *out, struct plot_points *points);
 
 /* A side's mark and its name, for a legend. */
 void plot_key(struct buffer *out, enum side side);
-
-#endif

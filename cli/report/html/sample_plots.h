@@ -1,6 +1,5 @@
 /* Plots of the raw samples of one metric in one cell. */
-#ifndef TARE_REPORT_HTML_SAMPLE_PLOTS_H
-#define TARE_REPORT_HTML_SAMPLE_PLOTS_H
+#pragma once
 
 #include "record/record.h"
 
@@ -8,5 +7,3 @@
    two samples. */
 void write_sample_plots(const struct record *record, const struct cell *cell,
                         const struct metric *metric, struct buffer *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Keeps users' names as text in marked-up output. Control characters and invalid bytes are
    spelled out first, as they are for the terminal. */
-#ifndef TARE_REPORT_MODEL_ESCAPE_H
-#define TARE_REPORT_MODEL_ESCAPE_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -13,5 +12,3 @@ void buffer_append_xml_lines(struct buffer *out, const char *text);
 
 /* For one line or table field of GitHub's or GitLab's Markdown, but not the start of a line. */
 void buffer_append_markdown(struct buffer *out, const char *text);
-
-#endif

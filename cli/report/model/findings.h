@@ -1,6 +1,5 @@
 /* A verdict's results as one list, in the order that a reviewer wants them: worst first. */
-#ifndef TARE_REPORT_MODEL_FINDINGS_H
-#define TARE_REPORT_MODEL_FINDINGS_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -37,5 +36,3 @@ const char *concern_words(enum concern concern);
 
 /* "2 not held, 35 undecided, 113 within budget"; the caller frees it. */
 char *findings_tally(const struct findings *findings);
-
-#endif

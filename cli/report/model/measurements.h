@@ -1,6 +1,5 @@
 /* The figures of a record with one side, which has no verdict. */
-#ifndef TARE_REPORT_MODEL_MEASUREMENTS_H
-#define TARE_REPORT_MODEL_MEASUREMENTS_H
+#pragma once
 
 #include "record/record.h"
 #include "report/model/sheet.h"
@@ -37,5 +36,3 @@ size_t list_failures(const struct record *record, size_t most, struct text_list 
 
 /* Whether there are several cells, or the one has a name of its own. */
 bool record_names_cells(const struct record *record);
-
-#endif

@@ -1,7 +1,6 @@
 /* The words for a verdict and its parts, shared by every kind of report. They hold users'
    names as they are, so each report escapes them in its own way. */
-#ifndef TARE_REPORT_MODEL_PHRASES_H
-#define TARE_REPORT_MODEL_PHRASES_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -46,5 +45,3 @@ const char *record_title(const struct record *record);
 
 /* Whether reports need to name cells: there are several, or the one has a name of its own. */
 bool verdict_names_cells(const struct verdict *verdict);
-
-#endif

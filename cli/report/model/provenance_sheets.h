@@ -1,6 +1,5 @@
 /* What was measured, where and how, as tables. */
-#ifndef TARE_REPORT_MODEL_PROVENANCE_SHEETS_H
-#define TARE_REPORT_MODEL_PROVENANCE_SHEETS_H
+#pragma once
 
 #include "record/record.h"
 #include "report/model/sheet.h"
@@ -22,5 +21,3 @@ char *describe_host(const struct host *host);
 
 /* The length to show of a revision: eight digits of a full hash, and all of anything else. */
 int revision_width(const char *revision);
-
-#endif

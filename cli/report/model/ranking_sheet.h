@@ -1,6 +1,5 @@
 /* A ranking for a person to read. */
-#ifndef TARE_REPORT_MODEL_RANKING_SHEET_H
-#define TARE_REPORT_MODEL_RANKING_SHEET_H
+#pragma once
 
 #include "judge/ranking.h"
 #include "report/model/phrases.h"
@@ -14,5 +13,3 @@ struct phrase phrase_rank(const struct ranking *ranking, const struct rank *rank
 struct sheet ranking_sheet(const struct record *record, struct phrase *footnote);
 
 void ranking_write_text(const struct record *record, struct buffer *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* A table of plain texts that can be written as text, Markdown or HTML, so that each table
    of a report is built once. */
-#ifndef TARE_REPORT_MODEL_SHEET_H
-#define TARE_REPORT_MODEL_SHEET_H
+#pragma once
 
 #include "util/text.h"
 
@@ -31,5 +30,3 @@ void sheet_finish_markdown(struct sheet *sheet, size_t most_bytes, struct buffer
 void sheet_finish_html(struct sheet *sheet, struct buffer *out);
 
 void sheet_free(struct sheet *sheet);
-
-#endif

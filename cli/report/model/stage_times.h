@@ -1,6 +1,5 @@
 /* A program's stages, with the two sides next to each other. */
-#ifndef TARE_REPORT_MODEL_STAGE_TIMES_H
-#define TARE_REPORT_MODEL_STAGE_TIMES_H
+#pragma once
 
 #include "judge/verdict.h"
 #include "report/model/sheet.h"
@@ -26,5 +25,3 @@ void stage_times_free(struct stage_times *stages);
 
 /* A row per stage, and a column for each of its chief metrics. */
 struct sheet stages_sheet(const struct record *record, const struct verdict *verdict);
-
-#endif

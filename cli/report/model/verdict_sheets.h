@@ -1,6 +1,5 @@
 /* The tables of a verdict that the Markdown and the HTML report share. */
-#ifndef TARE_REPORT_MODEL_VERDICT_SHEETS_H
-#define TARE_REPORT_MODEL_VERDICT_SHEETS_H
+#pragma once
 
 #include "report/model/findings.h"
 #include "report/model/sheet.h"
@@ -12,5 +11,3 @@ struct sheet findings_sheet(const struct verdict *verdict, const struct findings
 
 /* The `most` timers, and the `most` stages, whose time moved furthest. */
 struct sheet leads_sheet(const struct verdict *verdict, size_t most);
-
-#endif

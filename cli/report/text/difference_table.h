@@ -1,6 +1,5 @@
 /* The differences between two sides that were measured apart, laid out as benchstat does. */
-#ifndef TARE_REPORT_TEXT_DIFFERENCE_TABLE_H
-#define TARE_REPORT_TEXT_DIFFERENCE_TABLE_H
+#pragma once
 
 #include "record/record.h"
 
@@ -8,5 +7,3 @@
    p-value; then the failures and the record's warnings. The subjects' labels head the
    columns. */
 void difference_table_text(const struct record *joined, struct buffer *out);
-
-#endif

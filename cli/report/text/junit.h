@@ -1,6 +1,5 @@
 /* Reports as JUnit XML, which CI systems show as test results. */
-#ifndef TARE_REPORT_TEXT_JUNIT_H
-#define TARE_REPORT_TEXT_JUNIT_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -10,5 +9,3 @@ void verdict_write_junit(const struct verdict *verdict, struct buffer *out);
 
 /* For a record with one side: a test case per cell, which fails if a trial of it did. */
 void record_write_junit(const struct record *record, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reports as Markdown, for a pull request's comment or a job's summary. */
-#ifndef TARE_REPORT_TEXT_MARKDOWN_H
-#define TARE_REPORT_TEXT_MARKDOWN_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -10,5 +9,3 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *page);
 
 /* The same for a record with one side. */
 void record_write_markdown(const struct record *record, struct buffer *page);
-
-#endif

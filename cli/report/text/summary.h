@@ -1,10 +1,7 @@
 /* What `tare run` prints: a one-sided record, for a person to read. */
-#ifndef TARE_REPORT_TEXT_SUMMARY_H
-#define TARE_REPORT_TEXT_SUMMARY_H
+#pragma once
 
 #include "record/record.h"
 
 /* Per cell: the process tree's figures, then the program's own. Several runs give medians. */
 void summary_write(const struct record *record, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The user's commands that are not measured: builds, setups and their kin. */
-#ifndef TARE_RUNNER_LANE_HOOK_H
-#define TARE_RUNNER_LANE_HOOK_H
+#pragma once
 
 #include "process/job.h"
 
@@ -28,5 +27,3 @@ double hook_time_limit(enum hook hook, const struct setting *setting);
 /* A NULL command is done at once. What the command leaves running stays with the launcher. */
 enum step hook_run(struct launcher *launcher, enum hook hook, const char *command,
                    const struct setting *setting, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A lane: all that one trial at a time needs to itself. Lanes share nothing, so each may be used
    by a thread of its own. */
-#ifndef TARE_RUNNER_LANE_LANE_H
-#define TARE_RUNNER_LANE_LANE_H
+#pragma once
 
 #include "process/job.h"
 
@@ -33,5 +32,3 @@ bool lane_renew_ports(struct lane *lane, size_t count, struct error *error);
 
 /* Leaves an empty, private folder at `path`. */
 bool scratch_renew(const char *path, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What each benchmark framework needs to list its benchmarks, and to run one briefly. */
-#ifndef TARE_RUNNER_PREPARE_FRAMEWORKS_H
-#define TARE_RUNNER_PREPARE_FRAMEWORKS_H
+#pragma once
 
 #include "util/text.h"
 
@@ -25,5 +24,3 @@ char *framework_command(const struct framework *framework, const char *command, 
 
 /* A regular expression for that name alone, in a syntax that all three share. */
 char *framework_filter(const char *name);
-
-#endif

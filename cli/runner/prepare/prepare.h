@@ -1,6 +1,5 @@
 /* All that comes before the first trial. */
-#ifndef TARE_RUNNER_PREPARE_PREPARE_H
-#define TARE_RUNNER_PREPARE_PREPARE_H
+#pragma once
 
 #include "rundir/journal.h"
 #include "runner/lane/lane.h"
@@ -12,5 +11,3 @@
 enum step prepare_run(struct prepared_run *run, const struct run_request *request,
                       struct lane *lane, const struct journal *journal, struct progress *progress,
                       struct record *record, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A prepared run: a contract with every cell known, and its sides built. prepare.h makes one.
    Trials only read it, so any number of lanes may share it. */
-#ifndef TARE_RUNNER_PREPARE_PREPARED_RUN_H
-#define TARE_RUNNER_PREPARE_PREPARED_RUN_H
+#pragma once
 
 #include "contract/slot.h"
 #include "git/git.h"
@@ -30,5 +29,3 @@ struct setting prepared_setting(const struct prepared_run *run, const struct con
 
 /* `keep_worktrees` leaves the builds for a resumed run. */
 void prepared_run_free(struct prepared_run *run, bool keep_worktrees);
-
-#endif

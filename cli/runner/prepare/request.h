@@ -1,6 +1,5 @@
 /* What a command asks of the runner. */
-#ifndef TARE_RUNNER_PREPARE_REQUEST_H
-#define TARE_RUNNER_PREPARE_REQUEST_H
+#pragma once
 
 #include "runner/prepare/stamp.h"
 #include "runner/schedule/shard.h"
@@ -42,5 +41,3 @@ static inline const char *contract_command(const struct contract *contract, size
     const char *own = contract->cells.items[cell].run;
     return own ? own : contract->sides[side].run;
 }
-
-#endif

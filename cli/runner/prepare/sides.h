@@ -1,6 +1,5 @@
 /* Gets each side ready to run, in its own worktree if it has `git`, and says what it is. */
-#ifndef TARE_RUNNER_PREPARE_SIDES_H
-#define TARE_RUNNER_PREPARE_SIDES_H
+#pragma once
 
 #include "runner/prepare/prepared_run.h"
 #include "runner/schedule/progress.h"
@@ -21,5 +20,3 @@ enum step sides_build(struct prepared_run *run, const struct builder *builder,
    commands and variables name. */
 void sides_describe(const struct prepared_run *run, struct subject subjects[SIDE_COUNT],
                     struct text_pairs *settings);
-
-#endif

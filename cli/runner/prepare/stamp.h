@@ -1,6 +1,5 @@
 /* What the user says of a run, and the stamp that follows from it: measured or smoke. */
-#ifndef TARE_RUNNER_PREPARE_STAMP_H
-#define TARE_RUNNER_PREPARE_STAMP_H
+#pragma once
 
 #include "record/record.h"
 
@@ -15,5 +14,3 @@ bool stamp_check(const struct run_labels *labels, struct error *error);
 
 /* For a record that has its host. This reads the whole corpus. */
 void stamp_record(const struct run_labels *labels, struct record *record);
-
-#endif

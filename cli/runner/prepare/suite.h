@@ -1,7 +1,6 @@
 /* Runs a suite's benchmarks one at a time, each as a cell of its own, so that a benchmark's
    two runs in a pair are adjacent. */
-#ifndef TARE_RUNNER_PREPARE_SUITE_H
-#define TARE_RUNNER_PREPARE_SUITE_H
+#pragma once
 
 #include "runner/lane/lane.h"
 #include "runner/prepare/prepared_run.h"
@@ -17,5 +16,3 @@ bool suite_side_lacks(const struct prepared_run *run, const struct slot *slot);
 /* The command of a trial, which the caller frees, with the variables that it needs added. */
 char *suite_command(const struct prepared_run *run, const struct slot *slot, const char *scratch,
                     struct text_pairs *environment);
-
-#endif

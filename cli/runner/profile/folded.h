@@ -1,6 +1,5 @@
 /* perf's samples as folded stacks, sorted into stages by their times. */
-#ifndef TARE_RUNNER_PROFILE_FOLDED_H
-#define TARE_RUNNER_PROFILE_FOLDED_H
+#pragma once
 
 #include <stdint.h>
 #include <stdio.h>
@@ -29,5 +28,3 @@ void folded_add(struct folded_profile *profile, FILE *samples, FILE *log, const 
 void folded_write(const struct folded_stacks *stacks, struct buffer *out);
 
 void folded_free(struct folded_profile *profile);
-
-#endif

@@ -1,6 +1,5 @@
 /* `tare run --profile DIR`: one more run, unmeasured, under perf. */
-#ifndef TARE_RUNNER_PROFILE_PROFILE_H
-#define TARE_RUNNER_PROFILE_PROFILE_H
+#pragma once
 
 #include "runner/trial/trial.h"
 
@@ -10,5 +9,3 @@ bool profile_check(const char *folder, struct error *error);
 /* After the trials, if the request asks for it: leaves the folded stacks, and names them in the
    record's settings. The measurements are whole by then, so a failure is only a warning. */
 void profile_take(const struct prepared_run *run, struct lane *lane, struct record *record);
-
-#endif

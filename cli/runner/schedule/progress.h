@@ -1,7 +1,6 @@
 /* How far a run has got, on standard error: one line that is redrawn on a terminal, and a
    plain line now and then elsewhere. */
-#ifndef TARE_RUNNER_SCHEDULE_PROGRESS_H
-#define TARE_RUNNER_SCHEDULE_PROGRESS_H
+#pragma once
 
 #include "judge/judge.h"
 #include "runner/schedule/schedule.h"
@@ -29,5 +28,3 @@ void progress_trial_starts(struct progress *progress, const struct slot *slot);
 void progress_round_ended(struct progress *progress, size_t cell, const struct standing *standing);
 
 void progress_end(struct progress *progress);
-
-#endif

@@ -1,7 +1,6 @@
 /* The order of trials, and when to stop. A schedule runs nothing itself: an executor does.
    Each schedule is a file of this folder, made of the steps below; runner.c chooses one. */
-#ifndef TARE_RUNNER_SCHEDULE_SCHEDULE_H
-#define TARE_RUNNER_SCHEDULE_SCHEDULE_H
+#pragma once
 
 #include "contract/slot.h"
 #include "process/job.h"
@@ -60,5 +59,3 @@ size_t schedule_take_slots(struct schedule *schedule, size_t cell, struct slot s
 /* Asks whether the cell is finished, once a round of it is counted. */
 bool schedule_end_round(struct schedule *schedule, const struct executor *executor, size_t index,
                         struct error *error);
-
-#endif

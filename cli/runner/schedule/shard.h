@@ -1,6 +1,5 @@
 /* One machine's share of a contract's cells. A cell, and so a pair, never spans shards. */
-#ifndef TARE_RUNNER_SCHEDULE_SHARD_H
-#define TARE_RUNNER_SCHEDULE_SHARD_H
+#pragma once
 
 #include "judge/verdict.h"
 
@@ -19,5 +18,3 @@ static inline bool shard_has_cell(struct shard shard, size_t cell)
 
 /* Makes a verdict on a shard's record speak of the shard's own cells, and say so. */
 void shard_narrow_verdict(struct shard shard, struct verdict *verdict);
-
-#endif

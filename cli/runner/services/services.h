@@ -1,6 +1,5 @@
 /* The services of one trial: started fresh, awaited, read before and after, and stopped. */
-#ifndef TARE_RUNNER_SERVICES_SERVICES_H
-#define TARE_RUNNER_SERVICES_SERVICES_H
+#pragma once
 
 #include "os/service_usage.h"
 #include "runner/lane/hook.h"
@@ -59,5 +58,3 @@ void services_write_resources(const struct services *services, enum moment momen
                               struct buffer *out);
 
 void services_free(struct services *services);
-
-#endif

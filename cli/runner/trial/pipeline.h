@@ -1,6 +1,5 @@
 /* `tare run --stage NAME='CMD'...`: a workload of several commands, each a stage. */
-#ifndef TARE_RUNNER_TRIAL_PIPELINE_H
-#define TARE_RUNNER_TRIAL_PIPELINE_H
+#pragma once
 
 #include "runner/trial/workload.h"
 #include "snapshot/snapshot.h"
@@ -35,5 +34,3 @@ void pipeline_add_values(const struct value_sink *whole, const struct pipeline *
 
 /* Notes the step that failed, if one did. */
 void pipeline_note_unfinished(const struct pipeline *pipeline, struct trial *trial);
-
-#endif

@@ -1,6 +1,5 @@
 /* One trial on one lane: prepare, services, the workload, and conclude. */
-#ifndef TARE_RUNNER_TRIAL_TRIAL_H
-#define TARE_RUNNER_TRIAL_TRIAL_H
+#pragma once
 
 #include "runner/prepare/prepared_run.h"
 #include "runner/services/services.h"
@@ -33,5 +32,3 @@ enum step trial_run(const struct prepared_run *run, struct lane *lane,
                     struct error *error);
 
 void trial_outcome_free(struct trial_outcome *outcome);
-
-#endif

@@ -1,6 +1,5 @@
 /* The one place where a trial's outcome becomes values. */
-#ifndef TARE_RUNNER_TRIAL_TRIAL_VALUES_H
-#define TARE_RUNNER_TRIAL_TRIAL_VALUES_H
+#pragma once
 
 #include "runner/trial/trial.h"
 
@@ -11,5 +10,3 @@ bool trial_values_record(struct record *record, const struct contract *contract,
 /* Saves what the values were made from, under the names that krabka's scripts use. */
 bool trial_keep_evidence(const char *folder, const struct trial_outcome *outcome,
                          struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Starts a workload's command on a lane. */
-#ifndef TARE_RUNNER_TRIAL_WORKLOAD_H
-#define TARE_RUNNER_TRIAL_WORKLOAD_H
+#pragma once
 
 #include "runner/lane/lane.h"
 
@@ -15,5 +14,3 @@ struct wrapper {
  */
 enum step workload_run(struct lane *lane, const struct wrapper *wrapper, struct job job,
                        bool use_shell, const char *stage, struct job_run *run, struct error *error);
-
-#endif

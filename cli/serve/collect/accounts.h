@@ -3,8 +3,7 @@
    A segment's counts are in exactly one place: its member's reading, or the totals. The
    accounts are saved whole, and a segment is removed only once saved accounts call it
    folded. So a kill at any moment neither loses a count nor repeats one. */
-#ifndef TARE_SERVE_COLLECT_ACCOUNTS_H
-#define TARE_SERVE_COLLECT_ACCOUNTS_H
+#pragma once
 
 #include "serve/collect/totals.h"
 #include "util/text.h"
@@ -36,5 +35,3 @@ void accounts_write(const struct accounts *accounts, struct buffer *out);
 /* Fills empty accounts, which are to be freed either way. `name` is for messages. */
 bool accounts_parse(struct accounts *accounts, const char *text, size_t length, const char *name,
                     struct error *error);
-
-#endif

@@ -2,8 +2,7 @@
 
    A full folder is emptied by folding, which needs a save. So room for the next save is
    set aside beforehand, in a spare file that the save fills and renames. */
-#ifndef TARE_SERVE_COLLECT_ACCOUNTS_FILE_H
-#define TARE_SERVE_COLLECT_ACCOUNTS_FILE_H
+#pragma once
 
 #include "serve/collect/accounts.h"
 #include "serve/collect/claim.h"
@@ -18,5 +17,3 @@ bool accounts_save(const struct accounts *accounts, const struct claim *claim, s
 
 /* Sets aside room for accounts somewhat larger than the saved ones, if there is any. */
 void accounts_reserve_room(const struct claim *claim);
-
-#endif

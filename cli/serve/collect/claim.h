@@ -1,7 +1,6 @@
 /* The collector's hold on a segment folder: the lock that keeps a second collector out,
    and that tells exiting processes to leave their segments behind. */
-#ifndef TARE_SERVE_COLLECT_CLAIM_H
-#define TARE_SERVE_COLLECT_CLAIM_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -25,5 +24,3 @@ bool claim_renew(struct claim *claim, bool *taken_again, struct error *error);
 void claim_sweep(const struct claim *claim);
 
 void claim_free(struct claim *claim);
-
-#endif

@@ -1,7 +1,6 @@
 /* The one collector of a segment folder. It reads every segment, folds those whose
    processes have ended, saves the accounts, and only then removes them. */
-#ifndef TARE_SERVE_COLLECT_COLLECTOR_H
-#define TARE_SERVE_COLLECT_COLLECTOR_H
+#pragma once
 
 #include "serve/collect/accounts.h"
 #include "serve/collect/claim.h"
@@ -45,5 +44,3 @@ void collector_tick(struct collector *collector);
 bool collector_finish(struct collector *collector, struct error *error);
 
 void collector_close(struct collector *collector);
-
-#endif

@@ -1,8 +1,7 @@
 /* Series that a process has removed. While another process of its program has the series,
    its last value is folded so that the sum does not fall. When the last one removes it,
    it goes from the output, with all that was folded for it. */
-#ifndef TARE_SERVE_COLLECT_REMOVALS_H
-#define TARE_SERVE_COLLECT_REMOVALS_H
+#pragma once
 
 #include "serve/collect/accounts.h"
 
@@ -14,5 +13,3 @@ void removals_find(const struct snapshot_process *earlier, struct snapshot_proce
 /* Folds or forgets each, and frees them. The members must be up to date, with the dead
    still among them. Gives whether the totals changed. */
 bool removals_settle(struct snapshot *removed, struct accounts *accounts);
-
-#endif

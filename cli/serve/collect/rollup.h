@@ -1,7 +1,6 @@
 /* What a scrape shows of the accounts: one process for each set of `program` and `pid`
    labels. A process that needs no merging is borrowed, not copied. */
-#ifndef TARE_SERVE_COLLECT_ROLLUP_H
-#define TARE_SERVE_COLLECT_ROLLUP_H
+#pragma once
 
 #include "serve/collect/accounts.h"
 
@@ -21,5 +20,3 @@ struct rollup {
    PID and the totals stand apart with none. */
 void rollup_make(struct rollup *rollup, struct accounts *accounts, bool per_process);
 void rollup_free(struct rollup *rollup);
-
-#endif

@@ -1,7 +1,6 @@
 /* Small operations on the processes of a snapshot, taken as sets of series. Running out
    of memory ends the program. */
-#ifndef TARE_SERVE_COLLECT_SERIES_SETS_H
-#define TARE_SERVE_COLLECT_SERIES_SETS_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -30,5 +29,3 @@ size_t remove_metrics(struct snapshot_process *process,
                       bool (*is_unwanted)(const struct snapshot_metric *));
 
 bool has_metric(const struct snapshot_process *process, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* Folded totals: what each program's processes counted before they ended or removed a
    series. Of gauges, only the probes' maxima are folded. */
-#ifndef TARE_SERVE_COLLECT_TOTALS_H
-#define TARE_SERVE_COLLECT_TOTALS_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -26,5 +25,3 @@ void totals_add_process(struct totals *totals, const struct snapshot_process *pr
 
 /* Drops the series of `unwanted` from its program's totals. False if they had none. */
 bool totals_forget(struct totals *totals, struct snapshot_process *unwanted);
-
-#endif

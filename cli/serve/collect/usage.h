@@ -1,7 +1,6 @@
 /* A process's CPU time, memory and descriptors as series, under the names that every
    Prometheus client uses. As series they are merged and folded like the program's own. */
-#ifndef TARE_SERVE_COLLECT_USAGE_H
-#define TARE_SERVE_COLLECT_USAGE_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -14,5 +13,3 @@ bool metric_is_cpu_time(const struct snapshot_metric *metric);
 
 /* The seconds that were added to the reading, or NaN. */
 double cpu_time_of(const struct snapshot_process *reading);
-
-#endif

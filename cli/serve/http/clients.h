@@ -1,7 +1,6 @@
 /* The open connections, and the limits that keep stalled ones from costing the rest
    anything: the client that has been stuck longest makes room for a new one. */
-#ifndef TARE_SERVE_HTTP_CLIENTS_H
-#define TARE_SERVE_HTTP_CLIENTS_H
+#pragma once
 
 #include <microhttpd.h>
 
@@ -48,5 +47,3 @@ void clients_limit_unsent(struct clients *clients);
 
 /* Drops those that have not sent a whole request in this time, however it trickles in. */
 void clients_drop_idle(struct clients *clients, double seconds);
-
-#endif

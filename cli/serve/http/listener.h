@@ -1,6 +1,5 @@
 /* The listening socket, from the HOST:PORT that a user typed. */
-#ifndef TARE_SERVE_HTTP_LISTENER_H
-#define TARE_SERVE_HTTP_LISTENER_H
+#pragma once
 
 #include "util/error.h"
 
@@ -13,5 +12,3 @@ struct listener {
 
 /* Takes HOST:PORT, [IPV6]:PORT, or a bare PORT on 127.0.0.1. */
 bool listener_open(struct listener *listener, const char *address, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* What a client's Accept and Accept-Encoding headers ask for. Each takes NULL for a header
    that was not sent, and gives the plain answer to one that it can't make sense of. */
-#ifndef TARE_SERVE_HTTP_NEGOTIATE_H
-#define TARE_SERVE_HTTP_NEGOTIATE_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -9,5 +8,3 @@
 bool prefers_openmetrics(const char *accept);
 
 bool accepts_gzip(const char *accept_encoding);
-
-#endif

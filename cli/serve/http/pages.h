@@ -1,6 +1,5 @@
 /* The bodies of /metrics and /snapshot.json, from a collector that has just been refreshed. */
-#ifndef TARE_SERVE_HTTP_PAGES_H
-#define TARE_SERVE_HTTP_PAGES_H
+#pragma once
 
 #include "serve/collect/collector.h"
 
@@ -14,5 +13,3 @@ struct page_options {
 /* `began` is when the refresh began, on the monotonic clock. */
 void page_write(enum page page, struct collector *collector, const struct page_options *options,
                 double began, struct buffer *out);
-
-#endif

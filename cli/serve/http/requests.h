@@ -1,7 +1,6 @@
 /* Answers HTTP requests. One for a page waits, suspended, for the next reading of the
    folder: so no answer is older than its request, and a crowd costs one reading. */
-#ifndef TARE_SERVE_HTTP_REQUESTS_H
-#define TARE_SERVE_HTTP_REQUESTS_H
+#pragma once
 
 #include "serve/http/clients.h"
 
@@ -22,5 +21,3 @@ struct MHD_Daemon *requests_start(struct requests *requests, int listening_socke
 
 /* Reads the folder and answers all who wait. None may be waiting when the server stops. */
 void requests_answer_waiting(struct requests *requests);
-
-#endif

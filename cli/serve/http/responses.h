@@ -1,6 +1,5 @@
 /* HTTP responses, for libmicrohttpd to send. The caller destroys each once it is queued. */
-#ifndef TARE_SERVE_HTTP_RESPONSES_H
-#define TARE_SERVE_HTTP_RESPONSES_H
+#pragma once
 
 #include <microhttpd.h>
 
@@ -13,5 +12,3 @@ struct MHD_Response *response_of_line(const char *line);
 struct MHD_Response *response_of_page(enum page page, struct buffer *body, bool is_gzipped);
 
 void gzip(const struct buffer *plain, struct buffer *out);
-
-#endif

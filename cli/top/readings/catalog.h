@@ -1,6 +1,5 @@
 /* The processes that the user's target names, to choose one from. */
-#ifndef TARE_TOP_READINGS_CATALOG_H
-#define TARE_TOP_READINGS_CATALOG_H
+#pragma once
 
 #include "os/process_usage.h"
 #include "util/text.h"
@@ -30,5 +29,3 @@ bool catalog_refresh(struct catalog *catalog);
 bool catalog_only_process(const struct catalog *catalog, size_t *position);
 
 void catalog_free(struct catalog *catalog);
-
-#endif

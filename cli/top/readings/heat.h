@@ -1,7 +1,6 @@
 /* A distribution in the coarse bins that a heatmap shows: a gauge histogram's own buckets,
    or for a timer or histogram ten to each power of ten. */
-#ifndef TARE_TOP_READINGS_HEAT_H
-#define TARE_TOP_READINGS_HEAT_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -31,5 +30,3 @@ double heat_bin_upper(int bin);
 
 /* The mean of the bucket's values, which is exact for a constant. */
 double bucket_value(const struct bucket *bucket);
-
-#endif

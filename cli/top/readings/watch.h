@@ -1,6 +1,5 @@
 /* One process over time: its last two readings, and a short history of each series. */
-#ifndef TARE_TOP_READINGS_WATCH_H
-#define TARE_TOP_READINGS_WATCH_H
+#pragma once
 
 #include "os/process_usage.h"
 #include "top/readings/heat.h"
@@ -74,5 +73,3 @@ struct distribution watch_distribution(const struct watch *watch, size_t positio
 
 /* A counter's or gauge's value, or the number of things in any other series. */
 double series_amount(const struct snapshot_series *series);
-
-#endif

@@ -1,7 +1,6 @@
 /* A rectangle of the screen to draw text in. Whatever falls outside it is dropped. All text
    is UTF-8 and may be hostile: what the terminal can't show, or would obey, is spelled out. */
-#ifndef TARE_TOP_SCREEN_CANVAS_H
-#define TARE_TOP_SCREEN_CANVAS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -89,5 +88,3 @@ static inline int larger(int a, int b)
 {
     return a > b ? a : b;
 }
-
-#endif

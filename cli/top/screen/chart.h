@@ -1,7 +1,6 @@
 /* Small charts made of characters. A NaN is absent, and is drawn as nothing; a value above
    the floor is never drawn as though it were on it. */
-#ifndef TARE_TOP_SCREEN_CHART_H
-#define TARE_TOP_SCREEN_CHART_H
+#pragma once
 
 #include "top/screen/canvas.h"
 
@@ -24,5 +23,3 @@ struct extent extent_of(const double *values, int count);
 /* Values over time, the newest first, drawn from the right edge. One row makes a sparkline. */
 void draw_trend(struct canvas canvas, const double *values, int count, int bar_width,
                 enum style style);
-
-#endif

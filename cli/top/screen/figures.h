@@ -1,7 +1,6 @@
 /* Numbers on the screen, in columns or after labels. A number that is too wide is rounded
    further or left out, never cut. */
-#ifndef TARE_TOP_SCREEN_FIGURES_H
-#define TARE_TOP_SCREEN_FIGURES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -72,5 +71,3 @@ int draw_labelled(struct canvas canvas, int x, int y, const char *label, struct 
 
 /* A label at the left of row `y`, and a figure at its right. */
 void draw_entry(struct canvas canvas, int y, const char *label, struct figure figure);
-
-#endif

@@ -1,7 +1,6 @@
 /* A view's rows: filtered, sorted and scrolled, with a selection that stays on its row while
    others come and go. */
-#ifndef TARE_TOP_SCREEN_LIST_H
-#define TARE_TOP_SCREEN_LIST_H
+#pragma once
 
 #include <stdint.h>
 
@@ -67,5 +66,3 @@ void list_draw(struct list *list, struct canvas canvas, struct list_painter pain
 int list_name_width(const struct list *list, struct canvas canvas, int most);
 
 void list_free(struct list *list);
-
-#endif

@@ -1,6 +1,5 @@
 /* The terminal: taking it over, reading keys, and giving it back on every way out. */
-#ifndef TARE_TOP_SCREEN_TERMINAL_H
-#define TARE_TOP_SCREEN_TERMINAL_H
+#pragma once
 
 #include <stdint.h>
 
@@ -34,5 +33,3 @@ bool terminal_open(struct error *error);
 void terminal_close(void);
 
 uint32_t terminal_read_key(double most_seconds);
-
-#endif

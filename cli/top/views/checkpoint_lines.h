@@ -1,7 +1,6 @@
 /* The lines of the Checkpoints view, apart from how they are drawn: those of each recorder,
    then of each device timer and copy meter that stands alone. */
-#ifndef TARE_TOP_VIEWS_CHECKPOINT_LINES_H
-#define TARE_TOP_VIEWS_CHECKPOINT_LINES_H
+#pragma once
 
 #include "top/readings/watch.h"
 
@@ -39,5 +38,3 @@ bool checkpoint_line_at(const struct snapshot_process *process, size_t owner, si
    has times, bytes per second for copies, and otherwise the count per second. */
 int checkpoint_trend(const struct watch *watch, const struct checkpoint_line *line, int side,
                      double values[HISTORY_LENGTH]);
-
-#endif

@@ -1,6 +1,5 @@
 /* The lower part of the Engine view: one operator, the memory tiers, and the spills. */
-#ifndef TARE_TOP_VIEWS_ENGINE_PANELS_H
-#define TARE_TOP_VIEWS_ENGINE_PANELS_H
+#pragma once
 
 #include "probes/engine/engine_section.h"
 #include "top/views/view.h"
@@ -16,5 +15,3 @@ struct engine_item {
 int engine_panels_height(struct canvas canvas);
 
 void draw_engine_panels(const struct watch *watch, struct canvas canvas, struct engine_item item);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the views share about one series: its unit, and its charts. */
-#ifndef TARE_TOP_VIEWS_SERIES_CHART_H
-#define TARE_TOP_VIEWS_SERIES_CHART_H
+#pragma once
 
 #include "top/views/view.h"
 
@@ -36,5 +35,3 @@ void draw_distribution(struct canvas canvas, const struct snapshot_metric *metri
 
 /* Its name, help text, figures, and the chart that suits its type. */
 void draw_series_detail(const struct scene *scene, struct canvas canvas, size_t position);
-
-#endif

@@ -1,7 +1,6 @@
 /* A view: one screen's worth of a process, or the list of processes. To add one, write
    view_NAME.c and give it a row in dashboard.c. */
-#ifndef TARE_TOP_VIEWS_VIEW_H
-#define TARE_TOP_VIEWS_VIEW_H
+#pragma once
 
 #include "top/readings/catalog.h"
 #include "top/readings/watch.h"
@@ -35,5 +34,3 @@ extern const struct view heatmap_view;
 extern const struct view engine_view;
 extern const struct view checkpoints_view;
 extern const struct view stages_view;
-
-#endif

@@ -1,7 +1,6 @@
 /* Series that a probe makes from its section, for Prometheus and for budgets. Their
    metrics are constants, which every process shares. */
-#ifndef TARE_PROBES_COMMON_DERIVED_SERIES_H
-#define TARE_PROBES_COMMON_DERIVED_SERIES_H
+#pragma once
 
 #include "base/vector.h"
 #include "snapshot/snapshot.h"
@@ -32,5 +31,3 @@ static inline bool derive_series(struct snapshot_process *process,
         series->value.as_unsigned = value;
     return series != NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The names that programs give to hubs, operators, recorders and meters. */
-#ifndef TARE_PROBES_COMMON_GIVEN_NAME_H
-#define TARE_PROBES_COMMON_GIVEN_NAME_H
+#pragma once
 
 #include "base/utf8.h"
 #include "instruments/library.h"
@@ -16,5 +15,3 @@ static inline bool given_name_append(struct buffer *out, const char *name, const
     buffer_append_valid_utf8(out, name, length);
     return out->failed ? library_fail(OUT_OF_MEMORY) : true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The private side of hubs and operators. */
-#ifndef TARE_PROBES_ENGINE_ENGINE_HUB_H
-#define TARE_PROBES_ENGINE_ENGINE_HUB_H
+#pragma once
 
 #include "base/name_table.h"
 #include "probes/engine/engine_layout.h"
@@ -41,5 +40,3 @@ struct tare_engine {
 /* One lock for all hubs, which also brackets the library's own allocations. */
 void engines_lock(void);
 void engines_unlock(void);
-
-#endif

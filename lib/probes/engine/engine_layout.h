@@ -7,8 +7,7 @@
 
    A batch goes both to its operator and to that operator's totals. So nothing is folded when
    an operator goes, and no reader can catch a total falling or counting a batch twice. */
-#ifndef TARE_PROBES_ENGINE_ENGINE_LAYOUT_H
-#define TARE_PROBES_ENGINE_ENGINE_LAYOUT_H
+#pragma once
 
 #include "probes/engine/engine_section.h"
 
@@ -50,5 +49,3 @@ bool engine_set_plan(struct snapshot_process *process, tare_engine_snapshot *eng
                      const char *packed, size_t size);
 
 extern const struct member engines_shape;
-
-#endif

@@ -1,7 +1,6 @@
 /* The engine hubs of a process in a snapshot: process_section(process, &engine_probe).
    A merged process has only their derived series, and subtraction leaves them whole. */
-#ifndef TARE_PROBES_ENGINE_ENGINE_SECTION_H
-#define TARE_PROBES_ENGINE_ENGINE_SECTION_H
+#pragma once
 
 #include <tare/engine.h>
 
@@ -31,5 +30,3 @@ double mean_batch_ms(const tare_operator_snapshot *op);
 /* The listed operator that the node runs as, or NULL. */
 const tare_operator_snapshot *plan_node_operator(const tare_engine_snapshot *engine,
                                                  const tare_plan_node_snapshot *node);
-
-#endif

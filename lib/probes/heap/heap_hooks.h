@@ -1,7 +1,6 @@
 /* What libtare asks of libtare-heap, when the process has it. The two are separate libraries
    that may be of different releases, so any change here needs a new HEAP_HOOKS_VERSION. */
-#ifndef TARE_PROBES_HEAP_HEAP_HOOKS_H
-#define TARE_PROBES_HEAP_HEAP_HOOKS_H
+#pragma once
 
 #include "snapshot/snapshot.h"
 
@@ -28,5 +27,3 @@ struct heap_hooks {
 
 /* NULL for another version, or where nothing can be counted. */
 __attribute__((visibility("default"))) const struct heap_hooks *tare_heap_hooks_(unsigned version);
-
-#endif

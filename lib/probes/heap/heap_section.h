@@ -1,6 +1,5 @@
 /* What libtare-heap has counted in one process: `process_section(process, &heap_probe)`. */
-#ifndef TARE_PROBES_HEAP_HEAP_SECTION_H
-#define TARE_PROBES_HEAP_HEAP_SECTION_H
+#pragma once
 
 #include "snapshot/probe.h"
 
@@ -27,5 +26,3 @@ struct heap_section {
 };
 
 extern const struct probe_type heap_probe;
-
-#endif

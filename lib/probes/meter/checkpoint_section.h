@@ -2,8 +2,7 @@
    process_section(process, &checkpoint_probe) and the like. They show what was recorded
    since each one's last reset, so their figures can fall. A merged process has only their
    derived series, and subtraction leaves them whole. */
-#ifndef TARE_PROBES_METER_CHECKPOINT_SECTION_H
-#define TARE_PROBES_METER_CHECKPOINT_SECTION_H
+#pragma once
 
 #include <tare/checkpoint.h>
 
@@ -45,5 +44,3 @@ static inline const char *unavailable_reason_name(uint64_t reason)
 {
     return reason < ANSWER_COUNT ? unavailable_reason_names[reason] : NULL;
 }
-
-#endif

@@ -4,8 +4,7 @@
    The published value is that struct twice: since the last reset, for snapshots, and then
    for the meter's life, for exported series. A forked child starts both from zero.
    Every call takes a NULL meter. */
-#ifndef TARE_PROBES_METER_METER_H
-#define TARE_PROBES_METER_METER_H
+#pragma once
 
 #include "instruments/probe_record.h"
 #include "probes/meter/checkpoint_section.h"
@@ -35,5 +34,3 @@ void meter_add_receipt(struct meter *meter, size_t offset, tare_receipt receipt)
 
 union meter_figures meter_read(const struct meter *meter);
 void meter_reset(struct meter *meter);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a stage reads at its begin and its end, and the lock that it does so under. */
-#ifndef TARE_PROBES_STAGE_STAGE_READINGS_H
-#define TARE_PROBES_STAGE_STAGE_READINGS_H
+#pragma once
 
 #include <tare/meters.h>
 
@@ -44,5 +43,3 @@ bool read_timer(uint64_t key, struct distribution *times, struct buffer *name);
 
 /* NULL without libtare-heap. */
 const struct heap_hooks *find_heap_hooks(void);
-
-#endif

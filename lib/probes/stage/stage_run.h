@@ -1,6 +1,5 @@
 /* Measuring one run of a stage. Every call is made under the stages' lock. */
-#ifndef TARE_PROBES_STAGE_STAGE_RUN_H
-#define TARE_PROBES_STAGE_STAGE_RUN_H
+#pragma once
 
 #include "probes/stage/stage_readings.h"
 
@@ -28,5 +27,3 @@ void stage_run_finish(struct stage_run *run, struct stage_run *open, uint64_t en
                       struct stage *cost);
 
 void stage_run_free(struct stage_run *run);
-
-#endif

@@ -1,7 +1,6 @@
 /* The stages of a snapshot's process: `process_section(process, &stage_probe)`.
    One table names every figure, for snapshots, ledgers and records alike. */
-#ifndef TARE_PROBES_STAGE_STAGE_SECTION_H
-#define TARE_PROBES_STAGE_STAGE_SECTION_H
+#pragma once
 
 #include "base/quantity.h"
 #include "snapshot/probe.h"
@@ -136,5 +135,3 @@ static inline void amounts_set(struct stage_amounts *amounts, enum stage_figure 
     amounts->known |= UINT64_C(1) << figure;
     amounts->values[figure] = value;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Stages for a person to read: a column for each stage and a row for each figure. */
-#ifndef TARE_PROBES_STAGE_STAGE_TEXT_H
-#define TARE_PROBES_STAGE_STAGE_TEXT_H
+#pragma once
 
 #include "probes/stage/stage_section.h"
 
@@ -18,5 +17,3 @@ struct stage_column {
 void stage_columns_write(const struct stage_column *columns, size_t count, struct buffer *out);
 
 void stage_section_write_text(const struct stage_section *section, struct buffer *out);
-
-#endif

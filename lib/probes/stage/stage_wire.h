@@ -1,6 +1,5 @@
 /* A stage as it lies in a segment, and the parts of its probe that live in other files. */
-#ifndef TARE_PROBES_STAGE_STAGE_WIRE_H
-#define TARE_PROBES_STAGE_STAGE_WIRE_H
+#pragma once
 
 #include "probes/stage/stage_section.h"
 
@@ -35,5 +34,3 @@ bool distribution_from_buckets(struct distribution *into, const struct bucket *b
 struct stage_section *stage_section_new(struct snapshot_process *process, size_t capacity);
 
 void stage_section_write_json(const void *written, struct json_writer *json);
-
-#endif
