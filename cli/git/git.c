@@ -51,9 +51,7 @@ static char *find_commit(const char *folder, const char *revision)
     OWNED char *peeled = format_text("%s^{commit}", revision);
     bool found =
         revision[0] != '-' && git(folder, &commit, &ignored, "rev-parse", "--verify", peeled);
-    if (found)
-        return buffer_take(&commit);
-    return NULL;
+    return found ? buffer_take(&commit) : NULL;
 }
 
 /* CI checkouts often have the base branch only as origin's. */
@@ -74,31 +72,25 @@ static char *resolve_one(const char *folder, const char *revision, bool shallow,
     return commit;
 }
 
-static char *resolve_merge_base(const char *folder, const char *left, const char *right,
-                                bool shallow, struct error *error)
+char *git_resolve(const char *folder, const char *revision, struct error *error)
 {
+    SCOPED(buffer) answer = {0};
+    if (!git(folder, &answer, error, "rev-parse", "--is-shallow-repository"))
+        return NULL;
+    bool shallow = text_equals(buffer_text(&answer), "true");
+    const char *dots = strstr(revision, "...");
+    if (!dots)
+        return resolve_one(folder, revision, shallow, error);
+    OWNED char *left = copy_bytes(revision, (size_t)(dots - revision));
+    const char *right = dots[3] ? dots + 3 : "HEAD";
     OWNED char *a = resolve_one(folder, left, shallow, error);
     OWNED char *b = a ? resolve_one(folder, right, shallow, error) : NULL;
-    struct buffer base = {0};
+    SCOPED(buffer) base = {0};
     bool ok =
         b && (git(folder, &base, error, "merge-base", a, b) ||
               fail(error, "%s and %s have no merge base%s", left, right,
                    shallow ? " in this shallow clone; fetch it with: git fetch --unshallow" : ""));
     return ok ? buffer_take(&base) : NULL;
-}
-
-char *git_resolve(const char *folder, const char *revision, struct error *error)
-{
-    SCOPED(buffer) answer = {0};
-    bool ok = git(folder, &answer, error, "rev-parse", "--is-shallow-repository");
-    bool shallow = text_equals(buffer_text(&answer), "true");
-    if (!ok)
-        return NULL;
-    const char *dots = strstr(revision, "...");
-    if (!dots)
-        return resolve_one(folder, revision, shallow, error);
-    OWNED char *left = copy_bytes(revision, (size_t)(dots - revision));
-    return resolve_merge_base(folder, left, dots[3] ? dots + 3 : "HEAD", shallow, error);
 }
 
 static bool check_out(struct worktrees *worktrees, const char *repository, const char *commit,

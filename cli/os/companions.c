@@ -13,13 +13,10 @@ static char *find(const char *name, const char *installed_folder, struct error *
         return NULL;
     }
     const char *own_folder = dirname(self);
-    const char *const folders[] = {".", installed_folder};
-    char *found = NULL;
-    for (size_t i = 0; i < COUNT_OF(folders) && !found; i++) {
-        OWNED char *path = format_text("%s/%s/%s", own_folder, folders[i], name);
-        found = realpath(path, NULL);
-    }
-    if (!found)
+    OWNED char *beside = format_text("%s/%s", own_folder, name);
+    OWNED char *installed = format_text("%s/%s/%s", own_folder, installed_folder, name);
+    char *found = realpath(beside, NULL);
+    if (!found && !(found = realpath(installed, NULL)))
         error_set(error, "%s is neither in %s nor in %s/%s; build or install tare again", name,
                   own_folder, own_folder, installed_folder);
     return found;

@@ -14,9 +14,8 @@ static bool refuse_cpu(uint64_t cpu, const cpu_set_t *allowed, struct error *err
         else if (CPU_ISSET(i, allowed) && !CPU_ISSET(i + 1, allowed))
             buffer_printf(&list, "-%zu", i);
     }
-    error_set(error, "CPU %ju is not available; this process may use %s", (uintmax_t)cpu,
-              buffer_text(&list));
-    return false;
+    return fail(error, "CPU %ju is not available; this process may use %s", (uintmax_t)cpu,
+                buffer_text(&list));
 }
 
 static bool add_range(char *range, const cpu_set_t *allowed, cpu_set_t *cpus, const char *whole,

@@ -1,7 +1,6 @@
 /* tare's end of a launcher. */
 #include "os/launcher.h"
 
-#include <errno.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -35,19 +34,20 @@ bool launcher_open(struct launcher *launcher, struct error *error)
 {
     OWNED char *path = companion_program("tare-launcher", error);
     int sockets[2];
-    bool ok = path && (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) == 0 ||
-                       fail_errno(error, "can't make a socket"));
-    if (ok) {
-        launcher->socket = sockets[0];
-        errno = spawn(launcher, path, sockets[1]);
-        ok = !errno || fail_errno(error, "can't start %s", path);
-        close(sockets[1]);
-        if (!ok)
-            close(sockets[0]);
+    if (!path)
+        return false;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0)
+        return fail_errno(error, "can't make a socket");
+    launcher->socket = sockets[0];
+    int cause = spawn(launcher, path, sockets[1]);
+    close(sockets[1]);
+    if (cause) {
+        close(sockets[0]);
+        return fail(error, "can't start %s: %s", path, strerror(cause));
     }
-    return ok && (!launcher->cpus ||
-                  sched_setaffinity(launcher->pid, sizeof(cpu_set_t), launcher->cpus) == 0 ||
-                  fail_errno(error, "can't pin commands to the CPUs given"));
+    return !launcher->cpus ||
+           sched_setaffinity(launcher->pid, sizeof(cpu_set_t), launcher->cpus) == 0 ||
+           fail_errno(error, "can't pin commands to the CPUs given");
 }
 
 static void add_text(struct buffer *texts, const char *text)
@@ -74,8 +74,7 @@ static uint32_t add_environment(struct buffer *texts, const struct text_pairs *c
     }
     VECTOR_EACH (change, changes) {
         if (change->value) {
-            buffer_append_text(texts, change->key);
-            buffer_append_char(texts, '=');
+            buffer_printf(texts, "%s=", change->key);
             add_text(texts, change->value);
             count++;
         }

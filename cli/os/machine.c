@@ -32,9 +32,7 @@ char *machine_cpu_model(void)
         return model;
     OWNED char *maker = cpu_fact("CPU implementer");
     OWNED char *part = cpu_fact("CPU part");
-    if (maker && part)
-        model = format_text("implementer %s, part %s", maker, part);
-    return model;
+    return maker && part ? format_text("implementer %s, part %s", maker, part) : NULL;
 }
 
 static uint64_t configured(int name)

@@ -79,8 +79,7 @@ bool command_split(const char *command, struct text_list *words)
 bool command_needs_shell(const char *command)
 {
     SCOPED(text_list) words = {0};
-    bool plain = command_split(command, &words);
-    return !plain;
+    return !command_split(command, &words);
 }
 
 void command_append_word(struct buffer *out, const char *word)
@@ -122,23 +121,19 @@ static char *if_executable(char *path, const char *folder)
 char *command_find_program(const char *word, const char *folder, const char *search_path,
                            struct error *error)
 {
-    char *found = NULL;
     if (strchr(word, '/')) {
-        if (!(found = if_executable(copy_text(word), folder)))
+        char *found = if_executable(copy_text(word), folder);
+        if (!found)
             error_set_errno(error, "can't run \"%s\"", word);
         return found;
     }
-    const char *next = search_path ? search_path : getenv("PATH");
-    for (next = next ? next : "/usr/local/bin:/usr/bin:/bin"; !found; next++) {
-        int length = (int)strcspn(next, ":");
-        found =
-            if_executable(format_text("%.*s%s/%s", length, next, length ? "" : ".", word), folder);
-        next += length;
-        if (!*next)
-            break;
+    search_path = search_path ? search_path : getenv("PATH");
+    OWNED char *places = copy_text(search_path ? search_path : "/usr/local/bin:/usr/bin:/bin");
+    for (char *rest = places, *place; (place = strsep(&rest, ":"));) {
+        char *found = if_executable(format_text("%s/%s", *place ? place : ".", word), folder);
+        if (found)
+            return found;
     }
-    if (found)
-        return found;
     OWNED char *here = if_executable(copy_text(word), folder);
     error_set(error, "can't run \"%s\": no such program on PATH%s%s", word,
               here ? "; for the one in this folder, write ./" : "", here ? word : "");

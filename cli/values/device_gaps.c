@@ -10,8 +10,7 @@ static const char *const gap_outcomes[] = {"failed_or_unproven", "not_reported",
                                            NULL};
 
 /* The series of seconds has the labels of `receipts`, less its outcome. */
-static void append_seconds_name(const struct snapshot_series *receipts, const char *suffix,
-                                struct buffer *out)
+static char *seconds_name(const struct snapshot_series *receipts, const char *suffix)
 {
     const struct snapshot_metric *counts = receipts->metric;
     OWNED VECTOR(const char *) label_names = {0};
@@ -26,10 +25,10 @@ static void append_seconds_name(const struct snapshot_series *receipts, const ch
     OWNED char *name = format_text("%.*s%s", prefix_length, counts->name, suffix);
     struct snapshot_metric metric = {
         .name = name, .label_count = label_names.count, .label_names = label_names.items};
-    if (values.failed)
-        out_of_memory();
-    series_append_name(&(struct snapshot_series){.metric = &metric, .labels = buffer_text(&values)},
-                       out);
+    OWNED char *labels = buffer_take(&values);
+    struct buffer out = {0};
+    series_append_name(&(struct snapshot_series){.metric = &metric, .labels = labels}, &out);
+    return buffer_take(&out);
 }
 
 /* The outcome that the series counts, if that is a gap and has occurred; else NULL. */
@@ -39,10 +38,9 @@ static const char *gap_of(const struct snapshot_series *series)
     if (!metric->derived || !text_ends_with(metric->name, RECEIPTS) || !series->value.as_unsigned)
         return NULL;
     for (size_t i = 0; i < metric->label_count; i++)
-        if (text_equals(metric->label_names[i], "outcome"))
-            for (const char *const *gap = gap_outcomes; *gap; gap++)
-                if (text_equals(series_label(series, i), *gap))
-                    return *gap;
+        if (text_equals(metric->label_names[i], "outcome") &&
+            text_find(gap_outcomes, series_label(series, i)) != NAME_NOT_FOUND)
+            return series_label(series, i);
     return NULL;
 }
 
@@ -53,12 +51,10 @@ void device_gaps_withhold(const struct value_sink *sink, const struct snapshot_p
     for (size_t i = 0; i < process->series_count; i++) {
         const char *gap = gap_of(&process->series[i]);
         for (size_t j = 0; gap && j < COUNT_OF(suffixes); j++) {
-            SCOPED(buffer) name = {0};
-            append_seconds_name(&process->series[i], suffixes[j], &name);
-            if (name.failed || name_table_add(withheld, name.data, name.length) == NAME_NOT_FOUND)
-                out_of_memory();
+            OWNED char *name = seconds_name(&process->series[i], suffixes[j]);
+            (void)name_table_intern(withheld, name);
             OWNED char *reason = format_text("some device operations were not timed (%s)", gap);
-            sink_mark_absent(sink, name.data, reason);
+            sink_mark_absent(sink, name, reason);
         }
     }
 }

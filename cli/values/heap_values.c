@@ -20,27 +20,21 @@ bool heap_check(struct error *error)
     return path != NULL;
 }
 
-/* LD_PRELOAD has no quoting: it splits at a space or colon, and expands $LIB and the like. */
-static bool can_preload(const char *path)
-{
-    return !strpbrk(path, " :$");
-}
-
 char *heap_locate(const char *scratch, struct error *error)
 {
-    char *path = find_library(error);
-    if (!path || can_preload(path))
-        return path;
-    char *link = format_text("%s/libtare-heap.so", scratch);
-    bool ok =
-        (can_preload(link) ||
-         fail(error, "--heap can't preload %s; set TMPDIR to a path with no space, colon or $",
-              path)) &&
-        (symlink(path, link) == 0 || fail_errno(error, "--heap can't make %s", link));
-    free(path);
-    if (ok)
-        return link;
-    free(link);
+    /* LD_PRELOAD has no quoting: it splits at a space or colon, and expands $LIB and the like. */
+    const char *unsafe = " :$";
+    OWNED char *path = find_library(error);
+    if (!path || !strpbrk(path, unsafe))
+        return copy_text(path);
+    OWNED char *link = format_text("%s/libtare-heap.so", scratch);
+    if (strpbrk(link, unsafe))
+        error_set(error, "--heap can't preload %s; set TMPDIR to a path with no space, colon or $",
+                  path);
+    else if (symlink(path, link) != 0)
+        error_set_errno(error, "--heap can't make %s", link);
+    else
+        return copy_text(link);
     return NULL;
 }
 

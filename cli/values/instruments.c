@@ -7,11 +7,6 @@
 #include "values/heap_values.h"
 #include "values/stage_values.h"
 
-static const struct {
-    const char *suffix;
-    double fraction;
-} quantiles[] = {{".p50", 0.5}, {".p90", 0.9}, {".p99", 0.99}};
-
 void instruments_collect_in(const char *heap_library, const char *folder,
                             struct text_pairs *environment)
 {
@@ -68,39 +63,36 @@ static uint32_t part_metric(const struct distribution_sink *to, const char *suff
     return index;
 }
 
-static void add_part(const struct distribution_sink *to, const char *suffix, uint64_t amount)
-{
-    if (to->is_timer)
-        trial_set_real(to->sink->trial, part_metric(to, suffix), (double)amount / 1e9);
-    else
-        trial_set_unsigned(to->sink->trial, part_metric(to, suffix), amount);
-}
-
-static void mark_part_absent(const struct distribution_sink *to, const char *suffix)
+/* Marks the part absent instead unless it is `known`. */
+static void add_part(const struct distribution_sink *to, const char *suffix, bool known,
+                     uint64_t amount)
 {
     struct record *record = to->sink->record;
     uint32_t metric = part_metric(to, suffix);
-    record_mark_absent(record, record->metrics.items[metric].name, "it had no samples");
+    if (!known)
+        record_mark_absent(record, record->metrics.items[metric].name, "it had no samples");
+    else if (to->is_timer)
+        trial_set_real(to->sink->trial, metric, (double)amount / 1e9);
+    else
+        trial_set_unsigned(to->sink->trial, metric, amount);
 }
 
 static void add_distribution(const struct distribution_sink *to, const struct distribution *values)
 {
+    static const char *const quantile_suffixes[USUAL_QUANTILES] = {".p50", ".p90", ".p99"};
     trial_set_unsigned(to->sink->trial, part_metric(to, ".count"), values->count);
-    add_part(to, ".sum", values->sum);
+    add_part(to, ".sum", true, values->sum);
     if (values->count) {
         double mean = (double)values->sum / (double)values->count;
         trial_set_real(to->sink->trial, part_metric(to, ".mean"), to->is_timer ? mean / 1e9 : mean);
-        add_part(to, ".max", values->max);
     } else {
-        mark_part_absent(to, ".mean");
-        mark_part_absent(to, ".max");
+        add_part(to, ".mean", false, 0);
     }
-    for (size_t i = 0; i < COUNT_OF(quantiles); i++) {
-        uint64_t amount;
-        if (distribution_quantile(values, quantiles[i].fraction, &amount))
-            add_part(to, quantiles[i].suffix, amount);
-        else
-            mark_part_absent(to, quantiles[i].suffix);
+    add_part(to, ".max", values->count > 0, values->max);
+    for (size_t i = 0; i < USUAL_QUANTILES; i++) {
+        uint64_t amount = 0;
+        bool known = distribution_quantile(values, usual_quantiles[i], &amount);
+        add_part(to, quantile_suffixes[i], known, amount);
     }
 }
 

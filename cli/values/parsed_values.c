@@ -8,8 +8,7 @@ static bool add_medians(struct record *record, struct trial *trial, const struct
                         const struct cell *benchmark, struct error *error)
 {
     OWNED struct samples samples = {0};
-    bool ok = true;
-    for (uint32_t metric = 0; ok && metric < parsed->metrics.count; metric++) {
+    for (uint32_t metric = 0; metric < parsed->metrics.count; metric++) {
         samples.count = 0;
         VECTOR_EACH (index, &benchmark->trials) {
             const struct trial *sample = &parsed->trials.items[*index];
@@ -17,12 +16,13 @@ static bool add_medians(struct record *record, struct trial *trial, const struct
                 *vector_push(&samples) = trial_get(sample, metric);
         }
         uint32_t own;
-        ok = !samples.count ||
-             record_copy_metric(record, &parsed->metrics.items[metric], &own, error);
-        if (ok && samples.count)
-            trial_set_real(trial, own, median(samples.items, samples.count));
+        if (!samples.count)
+            continue;
+        if (!record_copy_metric(record, &parsed->metrics.items[metric], &own, error))
+            return false;
+        trial_set_real(trial, own, median(samples.items, samples.count));
     }
-    return ok;
+    return true;
 }
 
 static void take_failure(struct trial *trial, const struct record *parsed,

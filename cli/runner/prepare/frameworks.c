@@ -45,7 +45,8 @@ char *framework_command(const struct framework *framework, const char *command, 
     struct buffer whole = {0};
     OWNED char *trimmed = copy_text(command);
     buffer_printf(&whole, "%s %s", text_trim(trimmed), flags);
-    const char *const *brevity = older ? framework->older_brevity : framework->brevity;
+    const char *const *brevity =
+        older && framework->older_brevity[0] ? framework->older_brevity : framework->brevity;
     for (size_t i = 0; i < COUNT_OF(framework->brevity) && brevity[i]; i++) {
         const char *name = brevity[i] + strspn(brevity[i], "-");
         name += text_starts_with(name, "test.") ? strlen("test.") : 0;

@@ -25,11 +25,10 @@ static bool check_input(const struct run_request *request, const struct contract
 {
     OWNED char *path = request_input_path(request, cell);
     struct stat status;
-    bool ok = (stat(path, &status) == 0 && access(path, R_OK) == 0) ||
-              fail_errno(error, "can't read the input %s", path);
-    if (ok && !S_ISREG(status.st_mode) && !S_ISCHR(status.st_mode))
-        ok = fail(error, "the input %s is not a file that every trial can read afresh", path);
-    return ok;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return fail_errno(error, "can't read the input %s", path);
+    return S_ISREG(status.st_mode) || S_ISCHR(status.st_mode) ||
+           fail(error, "the input %s is not a file that every trial can read afresh", path);
 }
 
 /* Behind shell syntax anything may be meant, so only a plain command is looked for. */

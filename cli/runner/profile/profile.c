@@ -50,9 +50,13 @@ static enum step record_samples(const struct profiler *profiler, struct launcher
     return job_run(launcher, job, run, error);
 }
 
-static enum step print_samples(const struct profiler *profiler, struct launcher *launcher, int file,
-                               struct error *error)
+static enum step fold_samples(struct profiler *profiler, struct launcher *launcher,
+                              const char *stage, FILE *log, struct error *error)
 {
+    int file = open_scratch_file(error);
+    if (file < 0)
+        return STEP_ERROR;
+    FILE *samples = must_have(fdopen(file, "r"));
     SCOPED(text_list) words = {0};
     ADD_WORDS(&words, "perf", "script", "--fields=comm,pid,time,ip,sym", "--ns", "--input",
               profiler->data);
@@ -68,17 +72,6 @@ static enum step print_samples(const struct profiler *profiler, struct launcher 
     /* perf refuses a file with no samples, which a very short command leaves. */
     if (step == STEP_FAILED && strstr(buffer_text(&run.errors.text), "has no samples"))
         step = STEP_DONE;
-    return step;
-}
-
-static enum step fold_samples(struct profiler *profiler, struct launcher *launcher,
-                              const char *stage, FILE *log, struct error *error)
-{
-    int file = open_scratch_file(error);
-    if (file < 0)
-        return STEP_ERROR;
-    FILE *samples = must_have(fdopen(file, "r"));
-    enum step step = print_samples(profiler, launcher, file, error);
     if (step == STEP_DONE && fseek(samples, 0, SEEK_SET) == 0)
         folded_add(&profiler->profile, samples, log, stage);
     fclose(samples);
@@ -149,17 +142,13 @@ void profile_take(const struct prepared_run *run, struct lane *lane, struct reco
         if (trial->failure)
             return;
     struct error error;
-    struct profiler profiler = {
-        .perf = command_find_program("perf", NULL, NULL, &error),
-        .data = format_text("%s/perf.data", lane->files),
-        .log = format_text("%s/stages.log", lane->files),
-    };
-    if (!profiler.perf)
+    OWNED char *perf = command_find_program("perf", NULL, NULL, &error);
+    OWNED char *data = format_text("%s/perf.data", lane->files);
+    OWNED char *log = format_text("%s/stages.log", lane->files);
+    struct profiler profiler = {.perf = perf, .data = data, .log = log};
+    if (!perf)
         record_warn(record, "no profile was taken: perf is not installed");
     else if (!run_and_save(&profiler, run, lane, record, &error))
         record_warn(record, "no profile was taken: %s", error.message);
     folded_free(&profiler.profile);
-    free(profiler.perf);
-    free(profiler.data);
-    free(profiler.log);
 }

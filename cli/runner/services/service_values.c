@@ -35,23 +35,19 @@ static void add_usage(const struct value_sink *sink, const struct service_usage 
 static bool add_resources(const struct value_sink *sink, const struct service *service,
                           struct error *error)
 {
-    static const char *const names[] = {"the snapshot before", "the snapshot after"};
-    struct resources read[MOMENT_COUNT] = {0};
-    bool ok = true;
-    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
-        const struct buffer *text = &service->readings[moment].resources;
-        ok = resources_parse(buffer_text(text), text->length, names[moment], &read[moment], error);
-    }
+    const struct buffer *first = &service->readings[BEFORE_WORKLOAD].resources;
+    const struct buffer *last = &service->readings[AFTER_WORKLOAD].resources;
+    SCOPED(resources) before = {0};
+    SCOPED(resources) after = {0};
     struct resource_use use;
-    ok = ok && resources_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD],
-                                    machine_ticks_per_second(), &use, error);
-    if (ok) {
-        sink_add_real(sink, "cpu_seconds", use.cpu_seconds);
-        sink_add_count(sink, "peak_rss_bytes", use.peak_rss_bytes);
-    }
-    resources_free(&read[BEFORE_WORKLOAD]);
-    resources_free(&read[AFTER_WORKLOAD]);
-    return ok;
+    if (!resources_parse(buffer_text(first), first->length, "the snapshot before", &before,
+                         error) ||
+        !resources_parse(buffer_text(last), last->length, "the snapshot after", &after, error) ||
+        !resources_difference(&before, &after, machine_ticks_per_second(), &use, error))
+        return false;
+    sink_add_real(sink, "cpu_seconds", use.cpu_seconds);
+    sink_add_count(sink, "peak_rss_bytes", use.peak_rss_bytes);
+    return true;
 }
 
 static void add_scraped(void *context, const char *name, enum metric_source source,
@@ -67,18 +63,13 @@ static void add_scraped(void *context, const char *name, enum metric_source sour
 
 static bool add_metrics(struct value_sink sink, const struct service *service, struct error *error)
 {
-    static const char *const names[] = {"metrics before", "metrics after"};
-    struct scrape read[MOMENT_COUNT] = {0};
-    bool ok = true;
-    for (enum moment moment = 0; ok && moment < MOMENT_COUNT; moment++) {
-        const struct buffer *text = &service->readings[moment].metrics;
-        ok = prometheus_parse(buffer_text(text), text->length, names[moment], &read[moment], error);
-    }
-    ok = ok && prometheus_difference(&read[BEFORE_WORKLOAD], &read[AFTER_WORKLOAD], add_scraped,
-                                     &sink, error);
-    scrape_free(&read[BEFORE_WORKLOAD]);
-    scrape_free(&read[AFTER_WORKLOAD]);
-    return ok;
+    const struct buffer *first = &service->readings[BEFORE_WORKLOAD].metrics;
+    const struct buffer *last = &service->readings[AFTER_WORKLOAD].metrics;
+    SCOPED(scrape) before = {0};
+    SCOPED(scrape) after = {0};
+    return prometheus_parse(buffer_text(first), first->length, "metrics before", &before, error) &&
+           prometheus_parse(buffer_text(last), last->length, "metrics after", &after, error) &&
+           prometheus_difference(&before, &after, add_scraped, &sink, error);
 }
 
 static bool add_service(const struct value_sink *sink, struct service *service, bool heap,
@@ -121,9 +112,8 @@ bool services_add_values(struct services *services, struct record *record, struc
 {
     VECTOR_EACH (service, &services->list) {
         OWNED char *prefix = format_text("service.%s.", service->written->name);
-        bool ok = add_service(&(struct value_sink){record, trial, prefix}, service,
-                              services->contract->heap, error);
-        if (!ok)
+        struct value_sink sink = {record, trial, prefix};
+        if (!add_service(&sink, service, services->contract->heap, error))
             return fail_within(error, "service %s", service->written->name);
     }
     struct value_sink sums = {record, trial, "services."};

@@ -179,37 +179,30 @@ static enum step await_process(struct services *services, const struct service *
     enum step step = STEP_DONE;
     while (step == STEP_DONE && monotonic_seconds() < deadline) {
         OWNED struct process_tree found = {0};
-        bool absent = process_tree_list(service->launcher->pid, &found) && !found.count;
-        if (!absent)
+        if (!process_tree_list(service->launcher->pid, &found) || found.count)
             break;
         step = check_alive(services, 0.001, "during the trial", error);
     }
     return step;
 }
 
-static enum step ask(struct services *services, const struct service *service, const char *key,
-                     const char *command, struct buffer *output, struct error *error)
-{
-    enum step step =
-        command ? probe(services, service, command, patience(service), output, error) : STEP_DONE;
-    if (step == STEP_FAILED)
-        error_prefix(error, "service %s: %s", service->written->name, key);
-    return step;
-}
-
 static enum step ask_all(struct services *services, enum moment moment, bool for_metrics,
                          struct error *error)
 {
-    enum step step = STEP_DONE;
-    for (size_t i = 0; i < services->list.count && step == STEP_DONE; i++) {
-        struct service *service = &services->list.items[i];
+    VECTOR_EACH (service, &services->list) {
         struct service_reading *reading = &service->readings[moment];
-        step = for_metrics ? ask(services, service, "metrics", service->written->metrics,
-                                 &reading->metrics, error)
-                           : ask(services, service, "snapshot", service->written->snapshot,
-                                 &reading->resources, error);
+        const char *command = for_metrics ? service->written->metrics : service->written->snapshot;
+        struct buffer *output = for_metrics ? &reading->metrics : &reading->resources;
+        enum step step = command
+                             ? probe(services, service, command, patience(service), output, error)
+                             : STEP_DONE;
+        if (step == STEP_FAILED)
+            error_prefix(error, "service %s: %s", service->written->name,
+                         for_metrics ? "metrics" : "snapshot");
+        if (step != STEP_DONE)
+            return step;
     }
-    return step;
+    return STEP_DONE;
 }
 
 static void read_started(struct services *services, enum moment moment)
