@@ -7,9 +7,7 @@
 #include "fuzz.h"
 #include "judge/judge.h"
 #include "report/html/html.h"
-#include "report/text/junit.h"
-#include "report/text/markdown.h"
-#include "report/text/verdict_text.h"
+#include "report/text/text.h"
 
 enum { GITHUB_COMMENT_CHARACTERS = 65536 };
 

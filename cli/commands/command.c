@@ -42,10 +42,8 @@ static bool refuse_unknown(const struct command *command, const char *word, stru
     EACH_FLAG (group, flag, command)
         suggestion_offer(&suggestion, flag->name);
     if (suggestion.nearest)
-        error_set(error, "unknown flag %s; did you mean --%s?", typed, suggestion.nearest);
-    else
-        error_set(error, "unknown flag %s; see tare %s --help", typed, command->name);
-    return false;
+        return fail(error, "unknown flag %s; did you mean --%s?", typed, suggestion.nearest);
+    return fail(error, "unknown flag %s; see tare %s --help", typed, command->name);
 }
 
 struct parser {

@@ -78,7 +78,7 @@ static bool build_contract(const struct compare_options *options, const struct a
         cell->parse = copy_text(options->from ? options->from : "auto");
     if (options->shard && !cell->cells_from && !cell->suite)
         return fail(error, "--shard needs --cells-from or --suite, which give it cells to share");
-    hook_options_apply_to_sides(&options->hooks, cell);
+    hook_options_apply(&options->hooks, BOTH_SIDES, cell);
     return measure_options_apply(&options->measure, contract, error) &&
            verdict_options_apply(&options->verdict, contract, error) &&
            (contract->budgets.count || cell->parse ||
@@ -90,7 +90,7 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
                               struct error *error)
 {
     const struct compare_options *options = given;
-    struct contract contract;
+    SCOPED(contract) contract = {0};
     SCOPED(record) record = {0};
     SCOPED(verdict) verdict = {0};
     contract_init(&contract);
@@ -108,7 +108,6 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
         shard_narrow_verdict(request.shard, &verdict);
         code = verdict_conclude_run(&verdict, &options->verdict, error);
     }
-    contract_free(&contract);
     return measure_conclude(code);
 }
 

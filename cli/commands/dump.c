@@ -19,19 +19,12 @@ struct dump_options {
 static const char *const formats[] = {"text", "json", "prometheus", "openmetrics", NULL};
 
 static const struct flag flags[] = {
-    {.name = "format",
-     .value = "FORMAT",
-     .type = FLAG_CHOICE,
-     .offset = offsetof(struct dump_options, format),
-     .help = "text (the default), json, prometheus or openmetrics",
-     .choices = formats},
-    {.name = "json",
-     .type = FLAG_SWITCH,
-     .offset = offsetof(struct dump_options, json),
+    {"format", "FORMAT", FLAG_CHOICE, offsetof(struct dump_options, format),
+     .help = "text (the default), json, prometheus or openmetrics", .choices = formats},
+    {"json", NULL, FLAG_SWITCH, offsetof(struct dump_options, json),
      .help = "the same as --format json"},
-    {.name = "native-gauge-histograms",
-     .type = FLAG_SWITCH,
-     .offset = offsetof(struct dump_options, native_gauge_histograms),
+    {"native-gauge-histograms", NULL, FLAG_SWITCH,
+     offsetof(struct dump_options, native_gauge_histograms),
      .help = "give gauge histograms OpenMetrics' own type"},
     {0},
 };
@@ -129,15 +122,13 @@ static enum exit_code run_dump(const void *given, const struct arguments *argume
     const char *target = arguments->count ? arguments->words[0] : NULL;
     SCOPED(snapshot) snapshot = {0};
     SCOPED(text_list) skipped = {0};
-    bool done = snapshot_open(target, &snapshot, &skipped, error);
-    if (done) {
-        VECTOR_EACH (message, &skipped)
-            print_warning("skipped %s", *message);
-        struct buffer out = {0};
-        write_snapshot(&snapshot, format, options, target, &out);
-        done = print_output(&out, error);
-    }
-    return done ? EXIT_PASS : EXIT_ERROR;
+    if (!snapshot_open(target, &snapshot, &skipped, error))
+        return EXIT_ERROR;
+    VECTOR_EACH (message, &skipped)
+        print_warning("skipped %s", *message);
+    struct buffer out = {0};
+    write_snapshot(&snapshot, format, options, target, &out);
+    return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 
 const struct command dump_command = {

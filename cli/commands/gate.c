@@ -7,7 +7,7 @@
 #include "formats/krabka/krabka.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
-#include "report/text/markdown.h"
+#include "report/text/text.h"
 #include "util/file.h"
 
 extern const char gate_example_yaml[];
@@ -93,18 +93,16 @@ static enum exit_code conclude(const struct gate_options *options,
     struct buffer text = {0};
     SCOPED(verdict) verdict = {0};
     record_to_json(record, &text);
-    bool ok = file_save_in(options->out, "record.json", &text, error) &&
-              judge(record, request->contract, &verdict, error);
-    if (ok) {
-        shard_narrow_verdict(request->shard, &verdict);
-        verdict_to_json(&verdict, &text);
-        ok = file_save_in(options->out, "verdict.json", &text, error);
-    }
-    if (ok) {
-        verdict_write_markdown(&verdict, &text);
-        ok = file_save_in(options->out, "report.md", &text, error);
-    }
-    return ok ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
+    if (!file_save_in(options->out, "record.json", &text, error) ||
+        !judge(record, request->contract, &verdict, error))
+        return EXIT_ERROR;
+    shard_narrow_verdict(request->shard, &verdict);
+    verdict_to_json(&verdict, &text);
+    if (!file_save_in(options->out, "verdict.json", &text, error))
+        return EXIT_ERROR;
+    verdict_write_markdown(&verdict, &text);
+    bool saved = file_save_in(options->out, "report.md", &text, error);
+    return saved ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
 }
 
 static enum exit_code run_gate(const struct gate_options *options, const char *path,
@@ -117,15 +115,14 @@ static enum exit_code run_gate(const struct gate_options *options, const char *p
     request.run_directory = options->out;
     request.resume = options->resume;
     SCOPED(record) record = {0};
-    enum exit_code code = EXIT_ERROR;
-    if ((!options->shard || shard_parse(options->shard, &request.shard, error)) &&
-        (runner_check(&request, error) || fail_within(error, "%s", file_display_name(path)))) {
-        if (options->check)
-            code = print_checked(path, contract, error);
-        else if (measure(&options->measure, &request, &record, error))
-            code = record.trials.count ? conclude(options, &request, &record, error) : EXIT_FAIL;
-    }
-    return code;
+    if ((options->shard && !shard_parse(options->shard, &request.shard, error)) ||
+        !(runner_check(&request, error) || fail_within(error, "%s", file_display_name(path))))
+        return EXIT_ERROR;
+    if (options->check)
+        return print_checked(path, contract, error);
+    if (!measure(&options->measure, &request, &record, error))
+        return EXIT_ERROR;
+    return record.trials.count ? conclude(options, &request, &record, error) : EXIT_FAIL;
 }
 
 static bool check_usage(const struct gate_options *options, const struct arguments *arguments,
@@ -150,13 +147,11 @@ static enum exit_code gate(const void *given, const struct arguments *arguments,
         buffer_append_text(&out, gate_example_yaml);
         return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
     }
-    struct contract contract;
+    SCOPED(contract) contract = {0};
     contract_init(&contract);
     const char *path = arguments->words[0];
     bool ok = read_contract(path, &contract, error) && apply_flags(options, &contract, error);
-    enum exit_code code = ok ? run_gate(options, path, &contract, error) : EXIT_ERROR;
-    contract_free(&contract);
-    return measure_conclude(code);
+    return measure_conclude(ok ? run_gate(options, path, &contract, error) : EXIT_ERROR);
 }
 
 const struct command gate_command = {

@@ -11,17 +11,14 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
                           struct error *error)
 {
     const struct options *options = parsed;
-    struct saved_results results;
+    SCOPED(saved_results) results = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && results.contract.rule->pooled && !contract_has_budgets(&results.contract))
         ok = fail(error,
                   "results that were measured apart have no default budget, since drift can "
                   "pass for a change; give one, as in --budget wall=10%%, or use tare compare");
     ok = ok && saved_results_judge(&results, error);
-    enum exit_code code =
-        ok ? verdict_conclude(&results.verdict, &options->verdict, error) : EXIT_ERROR;
-    saved_results_free(&results);
-    return code;
+    return ok ? verdict_conclude(&results.verdict, &options->verdict, error) : EXIT_ERROR;
 }
 
 const struct command judge_command = {

@@ -2,11 +2,7 @@
 #include "commands/command.h"
 #include "commands/options/saved_results.h"
 #include "report/html/html.h"
-#include "report/text/difference_table.h"
-#include "report/text/junit.h"
-#include "report/text/markdown.h"
-#include "report/text/record_text.h"
-#include "report/text/verdict_text.h"
+#include "report/text/text.h"
 #include "util/file.h"
 
 enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT };
@@ -48,7 +44,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
 {
     const struct options *options = parsed;
     enum report_format format = (enum report_format)options->format.value;
-    struct saved_results results;
+    SCOPED(saved_results) results = {0};
     SCOPED(buffer) out = {0};
     bool ok = saved_results_open(arguments, &options->saved, &options->verdict, &results, error);
     if (ok && is_one_sided(&results) && !options->verdict.budgets.count) {
@@ -66,9 +62,7 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
         else if (ok)
             writers[format].verdict(&results.verdict, &out);
     }
-    ok = ok && print_output(&out, error);
-    saved_results_free(&results);
-    return ok ? EXIT_PASS : EXIT_ERROR;
+    return ok && print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 
 const struct command report_command = {

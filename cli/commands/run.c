@@ -5,7 +5,7 @@
 #include "process/command_line.h"
 #include "record/record_json.h"
 #include "report/model/ranking_sheet.h"
-#include "report/text/summary.h"
+#include "report/text/text.h"
 #include "runner/trial/pipeline.h"
 #include "util/file.h"
 
@@ -107,19 +107,6 @@ static void add_cells(const struct hook_options *hooks, const struct text_list *
         contract->sides[SIDE_CANDIDATE].label = copy_text(contract->cells.items[0].id);
 }
 
-static bool add_commands(const struct run_options *options, const struct text_list *lines,
-                         struct contract *contract, struct error *error)
-{
-    SCOPED(parameters) parameters = {0};
-    bool ok = hook_options_check(&options->hooks, lines->count, error) &&
-              parameters_parse(&options->parameters, &parameters, error) &&
-              (lines->count * parameters.combinations <= MOST_CELLS ||
-               fail(error, "more than the limit of %d commands", MOST_CELLS));
-    if (ok)
-        add_cells(&options->hooks, lines, &parameters, contract);
-    return ok && parameters_check_used(&parameters, error);
-}
-
 static bool build_contract(const struct run_options *options, const struct text_list *lines,
                            struct contract *contract, struct error *error)
 {
@@ -131,7 +118,14 @@ static bool build_contract(const struct run_options *options, const struct text_
         return fail(error, "--runs must be from 1 to %d", MOST_ROUNDS);
     if (options->runs.given)
         measure.rounds = options->runs;
-    if (!add_commands(options, lines, contract, error))
+    SCOPED(parameters) parameters = {0};
+    if (!hook_options_check(&options->hooks, lines->count, error) ||
+        !parameters_parse(&options->parameters, &parameters, error))
+        return false;
+    if (lines->count * parameters.combinations > MOST_CELLS)
+        return fail(error, "more than the limit of %d commands", MOST_CELLS);
+    add_cells(&options->hooks, lines, &parameters, contract);
+    if (!parameters_check_used(&parameters, error))
         return false;
     if (options->profile && contract->cells.count > 1)
         return fail(error, "--profile takes one command or one pipeline, not several to rank");
@@ -197,16 +191,14 @@ static enum exit_code run(const void *given, const struct arguments *arguments, 
     const struct run_options *options = given;
     SCOPED(text_list) lines = {0};
     SCOPED(text_pairs) stages = {0};
-    struct contract contract;
+    SCOPED(contract) contract = {0};
     SCOPED(record) record = {0};
     contract_init(&contract);
-    enum exit_code code = EXIT_ERROR;
-    if ((options->stages.count ? collect_stages(options, arguments, &stages, &lines, error)
-                               : collect_commands(arguments, &lines, error)) &&
-        build_contract(options, &lines, &contract, error))
-        code = run_contract(options, &contract, &stages, &record, error);
-    contract_free(&contract);
-    return measure_conclude(code);
+    bool ok = (options->stages.count ? collect_stages(options, arguments, &stages, &lines, error)
+                                     : collect_commands(arguments, &lines, error)) &&
+              build_contract(options, &lines, &contract, error);
+    return measure_conclude(ok ? run_contract(options, &contract, &stages, &record, error)
+                               : EXIT_ERROR);
 }
 
 const struct command run_command = {

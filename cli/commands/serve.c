@@ -14,23 +14,14 @@ struct serve_options {
 };
 
 static const struct flag flags[] = {
-    {.name = "listen",
-     .value = "HOST:PORT",
-     .type = FLAG_TEXT,
-     .offset = offsetof(struct serve_options, listen),
+    {"listen", "HOST:PORT", FLAG_TEXT, offsetof(struct serve_options, listen),
      .help = "where to listen (default " DEFAULT_LISTEN_ADDRESS ")"},
-    {.name = "per-process",
-     .type = FLAG_SWITCH,
-     .offset = offsetof(struct serve_options, pages.per_process),
+    {"per-process", NULL, FLAG_SWITCH, offsetof(struct serve_options, pages.per_process),
      .help = "keep processes apart, under a pid label"},
-    {.name = "idle-timeout",
-     .value = "T",
-     .type = FLAG_DURATION,
-     .offset = offsetof(struct serve_options, idle_timeout),
+    {"idle-timeout", "T", FLAG_DURATION, offsetof(struct serve_options, idle_timeout),
      .help = "drop a client that stalls this long (default 20s)"},
-    {.name = "native-gauge-histograms",
-     .type = FLAG_SWITCH,
-     .offset = offsetof(struct serve_options, pages.native_gauge_histograms),
+    {"native-gauge-histograms", NULL, FLAG_SWITCH,
+     offsetof(struct serve_options, pages.native_gauge_histograms),
      .help = "give gauge histograms OpenMetrics' own type"},
     {0},
 };

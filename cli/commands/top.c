@@ -10,10 +10,7 @@ struct top_options {
 };
 
 static const struct flag flags[] = {
-    {.name = "interval",
-     .value = "T",
-     .type = FLAG_DURATION,
-     .offset = offsetof(struct top_options, interval),
+    {"interval", "T", FLAG_DURATION, offsetof(struct top_options, interval),
      .help = "between readings; by default 1s, or more if costly"},
     {0},
 };

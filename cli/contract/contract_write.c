@@ -116,9 +116,8 @@ bool contract_seal(struct contract *contract, struct error *error)
     buffer_truncate(&contract->bytes, 0);
     write_keys(&(struct json_writer){.out = &contract->bytes, .expand_depth = 2}, NULL,
                contract_keys, contract);
-    struct contract read_back;
+    SCOPED(contract) read_back = {0};
     bool ok = contract_parse(contract->bytes.data, contract->bytes.length, NULL, &read_back, error);
     contract->digest = read_back.digest;
-    contract_free(&read_back);
     return ok;
 }

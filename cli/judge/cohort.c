@@ -31,18 +31,16 @@ bool cohorts_find(const struct record *record, const struct contract *contract,
         *vector_push(&cohort->members) =
             (struct member){.name = cell->id, .cell = record_find_cell(record, cell->id)};
     }
-    bool ok = true;
     VECTOR_EACH (cell, &record->cells) {
-        if (!ok || name_table_find(&ids, cell->name, strlen(cell->name)) != NAME_NOT_FOUND)
+        if (name_table_find(&ids, cell->name, strlen(cell->name)) != NAME_NOT_FOUND)
             continue;
         size_t parent = find_parent(&ids, cohorts, cell->name);
         if (parent >= cohorts->count)
-            ok = fail(error, "unknown cell \"%s\": the contract has none of that id", cell->name);
-        else
-            *vector_push(&cohorts->items[parent].members) =
-                (struct member){.name = cell->name, .cell = cell};
+            return fail(error, "unknown cell \"%s\": the contract has none of that id", cell->name);
+        *vector_push(&cohorts->items[parent].members) =
+            (struct member){.name = cell->name, .cell = cell};
     }
-    return ok;
+    return true;
 }
 
 void cohorts_free(struct cohorts *cohorts)

@@ -7,7 +7,6 @@
 #include "contract/listing.h"
 #include "judge/agenda.h"
 #include "judge/cohort.h"
-#include "judge/leads.h"
 
 struct judging {
     struct verdict *verdict;
@@ -195,16 +194,6 @@ static bool judge_cells(struct judging *judging, size_t first, size_t end, struc
     return ok;
 }
 
-static bool count_pooled_tests(struct judging *judging, struct error *error)
-{
-    SCOPED(verdict) scratch = {.record = judging->verdict->record,
-                               .contract = judging->verdict->contract};
-    struct judging counting = {.verdict = &scratch, .only_counts = true};
-    bool ok = judge_cells(&counting, 0, SIZE_MAX, error);
-    judging->pooled_tests = counting.tests_seen;
-    return ok;
-}
-
 static bool check_fit(const struct record *record, const struct contract *contract,
                       struct error *error)
 {
@@ -224,10 +213,9 @@ static bool check_fit(const struct record *record, const struct contract *contra
     return !contract->dialect.check_record || contract->dialect.check_record(record, error);
 }
 
-static void begin(struct verdict *verdict, const struct record *record,
-                  const struct contract *contract)
+static struct verdict begin(const struct record *record, const struct contract *contract)
 {
-    *verdict = (struct verdict){
+    return (struct verdict){
         .record = record,
         .contract = contract,
         .could_fail = true,
@@ -267,19 +255,24 @@ static void conclude(const struct judging *judging)
 bool judge(const struct record *record, const struct contract *contract, struct verdict *verdict,
            struct error *error)
 {
-    begin(verdict, record, contract);
+    *verdict = begin(record, contract);
     if (contract_lists_cells(contract))
         contract = verdict->contract = verdict->listed =
             contract_with_listed_cells(contract, record);
     VECTOR_EACH (warning, &record->warnings)
         text_list_add(&verdict->warnings, *warning);
-    struct judging judging = {.verdict = verdict};
-    bool ok = check_fit(record, contract, error) &&
-              (!contract->rule->pooled || count_pooled_tests(&judging, error)) &&
-              judge_cells(&judging, 0, SIZE_MAX, error);
-    if (ok)
-        conclude(&judging);
-    return ok;
+    if (!check_fit(record, contract, error))
+        return false;
+    /* A rule that pools must know the number of tests in all cells before it applies the first. */
+    SCOPED(verdict) scratch = {.record = record, .contract = contract};
+    struct judging counting = {.verdict = &scratch, .only_counts = true};
+    if (contract->rule->pooled && !judge_cells(&counting, 0, SIZE_MAX, error))
+        return false;
+    struct judging judging = {.verdict = verdict, .pooled_tests = counting.tests_seen};
+    if (!judge_cells(&judging, 0, SIZE_MAX, error))
+        return false;
+    conclude(&judging);
+    return true;
 }
 
 static double interval_width(const struct result *result)
@@ -300,8 +293,7 @@ static bool deserves_focus(const struct result *result, const struct result *foc
 bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
                     struct standing *standing, struct error *error)
 {
-    struct verdict verdict;
-    begin(&verdict, record, contract);
+    SCOPED(verdict) verdict = begin(record, contract);
     verdict.in_progress = true;
     struct judging judging = {.verdict = &verdict};
     bool ok = judge_cells(&judging, cell, cell + 1, error) &&
@@ -316,6 +308,5 @@ bool judge_standing(const struct record *record, const struct contract *contract
         VECTOR_EACH (result, &judged->results)
             if (deserves_focus(result, &standing->focus))
                 standing->focus = *result;
-    verdict_free(&verdict);
     return ok;
 }

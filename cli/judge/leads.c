@@ -1,5 +1,5 @@
 /* Ranks timers and stages by the time that they gained or lost. */
-#include "judge/leads.h"
+#include "judge/verdict.h"
 
 #include <math.h>
 

@@ -93,3 +93,7 @@ enum inconclusive_as { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL, INCONCLUSIVE_
 
 /* A run that could not have failed is never mapped to a pass. */
 enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping);
+
+/* Fills the leads from the results: the program's timers, then its stages, ranked by the time
+   that they gained or lost. Nothing in them is tested, so each is a lead and no claim. */
+void leads_find(struct verdict *verdict);

@@ -30,26 +30,16 @@ bool env_walk(const char *text, size_t length, const char *name, env_line_fn *ea
     return ok;
 }
 
-struct collector {
-    struct text_pairs *pairs;
-    struct name_table keys;
-};
-
 static bool collect(void *context, const char *key, const char *value, struct error *error)
 {
-    struct collector *collector = context;
-    size_t known = collector->keys.entries.count;
-    if (name_table_intern(&collector->keys, key) < known)
+    if (text_pairs_get(context, key))
         return fail(error, "the key \"%s\" is repeated", key);
-    *vector_push(collector->pairs) = (struct text_pair){copy_text(key), copy_text(value)};
+    text_pairs_set(context, key, value);
     return true;
 }
 
 bool env_parse(const char *text, size_t length, const char *name, struct text_pairs *pairs,
                struct error *error)
 {
-    struct collector collector = {.pairs = pairs};
-    bool ok = env_walk(text, length, name, collect, &collector, error);
-    name_table_free(&collector.keys);
-    return ok;
+    return env_walk(text, length, name, collect, pairs, error);
 }

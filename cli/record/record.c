@@ -168,16 +168,15 @@ bool record_check_orders(const struct record *record, const struct cell *cell, s
     for (size_t i = 0; i < count; i++)
         orders[i] = record->trials.items[cell ? cell->trials.items[i] : i].order;
     qsort(orders, count, sizeof *orders, ascending);
-    bool ok = true;
-    for (size_t i = 1; ok && i < count; i++)
-        ok = orders[i] != orders[i - 1] ||
-             fail(error, "the order %" PRIu64 " is repeated", orders[i]);
-    return ok;
+    for (size_t i = 1; i < count; i++)
+        if (orders[i] == orders[i - 1])
+            return fail(error, "the order %" PRIu64 " is repeated", orders[i]);
+    return true;
 }
 
 bool record_check_fields(const struct record *record, struct error *error)
 {
-    const struct cell **last_seen_in = allocate(record->metrics.count, sizeof(void *));
+    OWNED const struct cell **last_seen_in = allocate(record->metrics.count, sizeof(void *));
     uint64_t fields = 0;
     VECTOR_EACH (cell, &record->cells) {
         VECTOR_EACH (index, &cell->trials) {
@@ -187,7 +186,6 @@ bool record_check_fields(const struct record *record, struct error *error)
             }
         }
     }
-    free((void *)last_seen_in);
     return fields <= MOST_FIELDS ||
            fail(error,
                 "the cells' trials times their metrics are past the limit of %d; do the metrics' "

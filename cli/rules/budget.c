@@ -83,16 +83,7 @@ static bool read_flag(struct budgets *budgets, char *text, struct error *error)
 bool budgets_add_flag(struct budgets *budgets, const char *text, struct error *error)
 {
     OWNED char *copy = copy_text(text);
-    bool ok = read_flag(budgets, copy, error);
-    return ok || fail_within(error, "--budget %s", text);
-}
-
-bool budgets_add_flags(struct budgets *budgets, const struct text_list *texts, struct error *error)
-{
-    VECTOR_EACH (text, texts)
-        if (!budgets_add_flag(budgets, *text, error))
-            return false;
-    return true;
+    return read_flag(budgets, copy, error) || fail_within(error, "--budget %s", text);
 }
 
 static bool check_unit(const struct amount *amount, const char *what, const char *metric,

@@ -23,9 +23,6 @@ struct budget *budgets_add(struct budgets *budgets, const char *metric);
 /* Adds one from the command line, as in `rss=10%,slack:1MiB,limit:512MiB`. */
 bool budgets_add_flag(struct budgets *budgets, const char *text, struct error *error);
 
-/* The same for each --budget given. */
-bool budgets_add_flags(struct budgets *budgets, const struct text_list *texts, struct error *error);
-
 /* The one with that full name, else the longest wildcard that matches, else NULL. */
 const struct budget *budgets_find(const struct budgets *budgets, const char *metric);
 

@@ -7,7 +7,7 @@
 enum { MOST_EXACT = 25 };
 
 struct midranks {
-    size_t *ranks; /* of all values, ascending */
+    size_t *ranks; /* of all values, ascending; first, for OWNED */
     size_t count;
     size_t second_sum;
     double ties; /* the sum of t^3 - t over the groups of equal values */
@@ -82,12 +82,10 @@ static struct rank_test approximate(const struct midranks *midranks, size_t seco
 struct rank_test mann_whitney(const double *first, size_t first_count, const double *second,
                               size_t second_count)
 {
-    struct midranks midranks = rank_together(first, first_count, second, second_count);
-    struct rank_test test = first_count <= MOST_EXACT && second_count <= MOST_EXACT
-                                ? exact(&midranks, second_count)
-                                : approximate(&midranks, second_count);
-    free(midranks.ranks);
-    return test;
+    OWNED struct midranks midranks = rank_together(first, first_count, second, second_count);
+    return first_count <= MOST_EXACT && second_count <= MOST_EXACT
+               ? exact(&midranks, second_count)
+               : approximate(&midranks, second_count);
 }
 
 double two_sided(struct rank_test test)

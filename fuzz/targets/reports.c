@@ -1,9 +1,7 @@
 /* Results through merging, joining, each decision rule, and every report. */
 #include "formats/input.h"
-#include "record/join.h"
 #include "record/merge.h"
-#include "report/text/difference_table.h"
-#include "report/text/record_text.h"
+#include "report/text/text.h"
 #include "use_verdict.h"
 
 static void judge_with_budget(const struct record *record, const char *budget)

@@ -20,55 +20,59 @@ __attribute__((format(printf, 1, 2))) static struct short_text print(const char 
     return result;
 }
 
-static struct short_text three_digits(double value, const char *scale, const char *suffix)
-{
-    double size = fabs(value);
-    if (size != 0 && (size < 0.1 || size >= 1e5))
-        return print("%.3g%s%s", value, scale, suffix);
-    int decimals = size == 0 || size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3;
-    return print("%.*f%s%s", decimals, value, scale, suffix);
-}
-
-static struct short_text scaled(double value, double step, const char *const *scales,
-                                const char *suffix)
-{
-    bool plain = step == 1000 && !*suffix;
-    if (fabs(value) < (plain ? 1e5 : 1000) && (value == floor(value) || fabs(value) >= 100))
-        return print("%.0f%s%s", value, *scales, suffix);
-    for (; fabs(value) >= 999.5 && scales[1]; scales++)
-        value /= step;
-    return three_digits(value, *scales, suffix);
-}
-
-static struct short_text duration(double seconds)
+static struct scaled_quantity scale_duration(double seconds)
 {
     double size = fabs(seconds);
     if (size >= 36000)
-        return three_digits(seconds / 3600, " h", "");
+        return (struct scaled_quantity){seconds / 3600, 3600, " h", ""};
     if (size >= 999.5)
-        return three_digits(seconds / 60, " min", "");
+        return (struct scaled_quantity){seconds / 60, 60, " min", ""};
     if (size >= 0.9995 || size == 0)
-        return three_digits(seconds, " s", "");
+        return (struct scaled_quantity){seconds, 1, " s", ""};
     if (size >= 0.9995e-3)
-        return three_digits(seconds * 1e3, " ms", "");
+        return (struct scaled_quantity){seconds * 1e3, 1e-3, " ms", ""};
     if (size >= 0.9995e-6)
-        return three_digits(seconds * 1e6, " µs", "");
-    return three_digits(seconds * 1e9, " ns", "");
+        return (struct scaled_quantity){seconds * 1e6, 1e-6, " µs", ""};
+    return (struct scaled_quantity){seconds * 1e9, 1e-9, " ns", ""};
 }
 
-struct short_text format_quantity(double value, enum unit unit)
+static bool is_shown_whole(double value, enum unit unit)
+{
+    return unit != UNIT_SECONDS && fabs(value) < (unit == UNIT_COUNT ? 1e5 : 1000) &&
+           (value == floor(value) || fabs(value) >= 100);
+}
+
+struct scaled_quantity scale_quantity(double value, enum unit unit)
 {
     static const char *const decimal[] = {"", "k", "M", "G", "T", "P", "E", NULL};
     static const char *const binary[] = {" B",   " KiB", " MiB", " GiB",
                                          " TiB", " PiB", " EiB", NULL};
+    if (unit == UNIT_SECONDS)
+        return scale_duration(value);
+    bool is_size = unit == UNIT_BYTES || unit == UNIT_BYTES_PER_SECOND;
+    bool is_rate = unit == UNIT_PER_SECOND || unit == UNIT_BYTES_PER_SECOND;
+    const char *const *symbol = is_size ? binary : decimal;
+    double step = is_size ? 1024 : 1000;
+    double scale = 1;
+    for (bool whole = is_shown_whole(value, unit); !whole && fabs(value) >= 999.5 && symbol[1];
+         symbol++) {
+        value /= step;
+        scale *= step;
+    }
+    return (struct scaled_quantity){value, scale, *symbol, is_rate ? "/s" : ""};
+}
+
+struct short_text format_quantity(double value, enum unit unit)
+{
     if (!isfinite(value))
         return print("%s", isnan(value) ? "-" : value > 0 ? "inf" : "-inf");
-    if (unit == UNIT_SECONDS)
-        return duration(value);
-    const char *suffix = unit == UNIT_PER_SECOND || unit == UNIT_BYTES_PER_SECOND ? "/s" : "";
-    if (unit == UNIT_BYTES || unit == UNIT_BYTES_PER_SECOND)
-        return scaled(value, 1024, binary, suffix);
-    return scaled(value, 1000, decimal, suffix);
+    struct scaled_quantity shown = scale_quantity(value, unit);
+    double size = fabs(shown.number);
+    if (size != 0 && (size < 0.1 || size >= 1e5))
+        return print("%.3g%s%s", shown.number, shown.symbol, shown.rate);
+    bool whole = is_shown_whole(value, unit) || size == 0 || size >= 99.95;
+    int decimals = whole ? 0 : size >= 9.995 ? 1 : size >= 0.9995 ? 2 : 3;
+    return print("%.*f%s%s", decimals, shown.number, shown.symbol, shown.rate);
 }
 
 struct short_text format_change(double fraction)

@@ -14,6 +14,16 @@ struct short_text {
     char text[32];
 };
 
+/* A finite value in the unit that it is shown in: 0.0123 s is 12.3 of " ms", whose scale is 0.001.
+ */
+struct scaled_quantity {
+    double number;
+    double scale;
+    const char *symbol;
+    const char *rate; /* "/s" or "" */
+};
+struct scaled_quantity scale_quantity(double value, enum unit unit);
+
 /* "12.3 ms", "1.50 MiB", "1234", "12.3k/s"; "-" for NaN, which stands for absent. */
 struct short_text format_quantity(double value, enum unit unit);
 

@@ -155,38 +155,21 @@ bool hook_options_check(const struct hook_options *options, size_t count, struct
 /* An empty hook stands for none, so that one command of several can go without. */
 static char *hook_at(const struct text_list *hooks, size_t index)
 {
+    if (hooks->count > 1 && index == BOTH_SIDES)
+        return format_text("case $TARE_SIDE in\nreference)\n%s\n;;\ncandidate)\n%s\n;;\nesac",
+                           hooks->items[SIDE_REFERENCE], hooks->items[SIDE_CANDIDATE]);
     const char *hook = hooks->count ? hooks->items[hooks->count > 1 ? index : 0] : "";
     return *hook ? copy_text(hook) : NULL;
-}
-
-static char *hook_by_side(const struct text_list *hooks, size_t index)
-{
-    if (hooks->count < SIDE_COUNT)
-        return hook_at(hooks, index);
-    return format_text("case $TARE_SIDE in\nreference)\n%s\n;;\ncandidate)\n%s\n;;\nesac",
-                       hooks->items[SIDE_REFERENCE], hooks->items[SIDE_CANDIDATE]);
-}
-
-static void apply_hooks(const struct hook_options *options, size_t index,
-                        char *(*choose)(const struct text_list *, size_t),
-                        struct contract_cell *cell)
-{
-    cell->setup = choose(&options->setup, index);
-    cell->prepare = choose(&options->prepare, index);
-    cell->conclude = choose(&options->conclude, index);
-    cell->teardown = choose(&options->teardown, index);
-    cell->input = copy_text(options->input);
 }
 
 void hook_options_apply(const struct hook_options *options, size_t index,
                         struct contract_cell *cell)
 {
-    apply_hooks(options, index, hook_at, cell);
-}
-
-void hook_options_apply_to_sides(const struct hook_options *options, struct contract_cell *cell)
-{
-    apply_hooks(options, 0, hook_by_side, cell);
+    cell->setup = hook_at(&options->setup, index);
+    cell->prepare = hook_at(&options->prepare, index);
+    cell->conclude = hook_at(&options->conclude, index);
+    cell->teardown = hook_at(&options->teardown, index);
+    cell->input = copy_text(options->input);
 }
 
 bool measure(const struct measure_options *options, const struct run_request *request,

@@ -42,8 +42,8 @@ bool hook_options_check(const struct hook_options *options, size_t count, struct
 void hook_options_apply(const struct hook_options *options, size_t index,
                         struct contract_cell *cell);
 
-/* The same for a cell whose sides run the first command and the second. */
-void hook_options_apply_to_sides(const struct hook_options *options, struct contract_cell *cell);
+/* The index for a cell whose sides run the first command and the second. */
+#define BOTH_SIDES SIZE_MAX
 
 /* Runs the request and saves the record to --output, which is checked first. */
 bool measure(const struct measure_options *options, const struct run_request *request,

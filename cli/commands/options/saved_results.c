@@ -4,7 +4,7 @@
 #include "formats/input.h"
 #include "formats/krabka/krabka.h"
 #include "judge/judge.h"
-#include "record/join.h"
+#include "record/merge.h"
 #include "util/file.h"
 
 const struct flag saved_flags[] = {

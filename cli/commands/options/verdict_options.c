@@ -4,8 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "report/text/markdown.h"
-#include "report/text/verdict_text.h"
+#include "report/text/text.h"
 #include "util/file.h"
 
 #define AT(field) offsetof(struct verdict_options, field)
@@ -53,7 +52,9 @@ static bool replace_budgets(const struct text_list *flags, struct contract *cont
                             struct error *error)
 {
     struct budgets budgets = {0};
-    bool ok = budgets_add_flags(&budgets, flags, error);
+    bool ok = true;
+    VECTOR_EACH (flag, flags)
+        ok = ok && budgets_add_flag(&budgets, *flag, error);
     /* A flag that doesn't say which way is better keeps what the contract said. */
     VECTOR_EACH (budget, &budgets)
         VECTOR_EACH (own, &contract->budgets)

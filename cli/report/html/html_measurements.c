@@ -5,7 +5,6 @@
 #include "report/html/html_record.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
-#include "report/html/sample_plots.h"
 #include "report/model/measurements.h"
 #include "report/model/phrases.h"
 #include "report/model/ranking_sheet.h"
@@ -73,7 +72,7 @@ static void write_metric(const struct record *record, const struct measurement *
 
 static void write_figures(const struct record *record, struct buffer *out)
 {
-    SCOPED(measurements) measurements = measurements_of(record);
+    OWNED struct measurements measurements = measurements_of(record);
     const struct measurement *rows = measurements.all.items;
     size_t plotted =
         measurements.leading < MOST_PLOTTED_ROWS ? measurements.leading : MOST_PLOTTED_ROWS;

@@ -24,16 +24,11 @@ static void write_fact(struct buffer *out, const char *name, char *value)
     free(value);
 }
 
-static bool has_stages(const struct record *record)
-{
-    SCOPED(stage_times) stages = stage_times_of(record, NULL);
-    return stages.count > 0;
-}
-
 void html_end_banner(const struct record *record, const struct verdict *verdict,
                      const char *first_section, struct buffer *out)
 {
     const struct provenance *provenance = &record->provenance;
+    SCOPED(stage_times) stages = stage_times_of(record, NULL);
     buffer_append_text(out, "<dl>");
     for (enum side side = 0; verdict && side < SIDE_COUNT; side++)
         write_fact(out, side_names[side], describe_subject(&provenance->subjects[side]));
@@ -42,7 +37,7 @@ void html_end_banner(const struct record *record, const struct verdict *verdict,
     buffer_printf(out,
                   "</dl>\n</header>\n<nav><a href=\"#figures\">%s</a>%s<a href=\"#provenance\">"
                   "Provenance</a><a href=\"#trials\">Raw trials</a></nav>\n",
-                  first_section, has_stages(record) ? "<a href=\"#stages\">Stages</a>" : "");
+                  first_section, stages.count ? "<a href=\"#stages\">Stages</a>" : "");
 }
 
 static void write_stage_bars(const struct stage_time *stage, const char *cell, double longest,
@@ -143,7 +138,7 @@ static void add_trial(struct sheet *sheet, const struct record *record, const st
 static void write_cell_trials(const struct record *record, const struct cell *cell,
                               struct buffer *out)
 {
-    struct metric_indices columns = cell_metrics(record, cell);
+    OWNED struct metric_indices columns = cell_metrics(record, cell);
     if (columns.count > MOST_TRIAL_COLUMNS)
         vector_free(&columns);
     SCOPED(buffer) alignment = {0};
@@ -156,7 +151,6 @@ static void write_cell_trials(const struct record *record, const struct cell *ce
     VECTOR_EACH (index, &cell->trials)
         add_trial(&sheet, record, &record->trials.items[*index], &columns);
     page_fold(out, record_names_cells(record) ? cell->name : "Every trial", sheet);
-    vector_free(&columns);
 }
 
 static void write_trials(const struct record *record, struct buffer *out)

@@ -4,10 +4,10 @@
 #include "report/html/html_record.h"
 #include "report/html/interval_plot.h"
 #include "report/html/page.h"
-#include "report/html/sample_plots.h"
+#include "report/html/plot.h"
 #include "report/model/escape.h"
+#include "report/model/findings.h"
 #include "report/model/phrases.h"
-#include "report/model/verdict_sheets.h"
 
 enum { MOST_OPEN_ROWS = 3, MOST_LEADS = 10, MOST_PLOTTED_UNBUDGETED = 100 };
 
@@ -210,5 +210,5 @@ void verdict_write_html(const struct verdict *verdict, struct buffer *out)
     write_notes(verdict, out);
     html_write_record(verdict->record, verdict, out);
     page_end(out);
-    findings_free(&page.findings);
+    vector_free(&page.findings.all);
 }

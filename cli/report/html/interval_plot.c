@@ -92,18 +92,11 @@ void draw_change_ruler(const struct change_scale *scale, struct buffer *out)
     plot_end(out);
 }
 
-/* These two are placed by shares of the height too, since a phone makes the row lower. */
+/* Placed by shares of the height too, since a phone makes the row lower. */
 static void draw_upright(struct buffer *out, const char *class_name, double x)
 {
     buffer_printf(out, "<line class=\"%s\" x1=\"%.2f%%\" x2=\"%.2f%%\" y2=\"100%%\"/>", class_name,
                   100 * x, 100 * x);
-}
-
-static void draw_budget(struct buffer *out, double x)
-{
-    buffer_printf(out, "<rect class=\"past\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"/>",
-                  100 * x, 100 * (1 - x));
-    draw_upright(out, "budget", x);
 }
 
 static void draw_point(struct buffer *out, enum concern concern, double x)
@@ -128,8 +121,12 @@ void draw_interval(const struct change_scale *scale, const struct finding *findi
     plot_begin(out, "interval", ROW_HEIGHT, "the change and its interval, against the budget");
     for (size_t i = 0; i < scale->tick_count; i++)
         draw_upright(out, i ? "grid" : "zero", share(scale, scale->ticks[i]));
-    if (!isnan(budget_line(result)))
-        draw_budget(out, share(scale, budget_line(result)));
+    if (!isnan(budget_line(result))) {
+        double x = share(scale, budget_line(result));
+        buffer_printf(out, "<rect class=\"past\" x=\"%.2f%%\" width=\"%.2f%%\" height=\"100%%\"/>",
+                      100 * x, 100 * (1 - x));
+        draw_upright(out, "budget", x);
+    }
     if (!isnan(result->worse_change)) {
         double at = share(scale, result->worse_change);
         buffer_append_text(out, "<svg y=\"50%\">");
@@ -184,12 +181,9 @@ void draw_change_overview(const struct change_scale *scale, const struct finding
     memcpy(sorted, findings, count * sizeof *sorted);
     qsort(sorted, count, sizeof *sorted, by_change);
     plot_begin(out, "", OVERVIEW_HEIGHT + 22, "every change, from the best to the worst");
-    for (size_t i = 0; i < scale->tick_count; i++) {
-        double y = height_of(scale, scale->ticks[i]) + 0.5;
-        plot_line(out, i ? "grid" : "zero", 0, y, 1, y);
-        buffer_printf(out, "<text text-anchor=\"end\" x=\"-8\" y=\"%.4g\">%s</text>", y + 4,
-                      tick_label(scale->ticks[i]).text);
-    }
+    for (size_t i = 0; i < scale->tick_count; i++)
+        plot_level(out, i ? "grid" : "zero", height_of(scale, scale->ticks[i]),
+                   tick_label(scale->ticks[i]).text);
     double width = 1 / (double)count;
     for (size_t first = 0, end; first < count; first = end) {
         double budget = budget_line(sorted[first].result);

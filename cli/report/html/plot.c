@@ -9,21 +9,6 @@
 
 enum { PATH_WIDTH = 1000, MOST_JOINED = 400, MOST_LARGE_MARKS = 60, GRID = 256 };
 
-/* The unit that labels are given in, so that they are round in KiB as well as in ms. */
-static double label_scale(double size, enum unit unit, struct short_text *suffix)
-{
-    struct short_text sample = format_quantity(size, unit);
-    char *rest;
-    double shown = strtod(sample.text, &rest);
-    memmove(suffix->text, rest, strlen(rest) + 1);
-    if (size == 0 || shown == 0)
-        return 1;
-    double step = unit == UNIT_BYTES || unit == UNIT_BYTES_PER_SECOND ? 1024
-                  : unit == UNIT_SECONDS && size > 1                  ? 60
-                                                                      : 1000;
-    return pow(step, round(log(size / shown) / log(step)));
-}
-
 static double round_step(double rough)
 {
     double power = pow(10, floor(log10(rough)));
@@ -31,17 +16,14 @@ static double round_step(double rough)
     return power * (lead <= 1 ? 1 : lead <= 2 ? 2 : lead <= 5 ? 5 : 10);
 }
 
-static void add_tick(struct axis *axis, double shown, double scale, double step, const char *suffix)
+static void add_tick(struct axis *axis, double shown, double step, struct scaled_quantity unit)
 {
-    SCOPED(buffer) label = {0};
     int decimals = step >= 1 ? 0 : (int)ceil(-log10(step) - 1e-9);
-    if (decimals > 6 || fabs(shown) >= 1e7)
-        buffer_printf(&label, "%.8g%s", shown, suffix);
-    else
-        buffer_printf(&label, "%.*f%s", decimals, shown + 0.0, suffix);
-    buffer_truncate(&label, sizeof axis->labels[0].text - 1);
-    memcpy(axis->labels[axis->tick_count].text, buffer_text(&label), label.length + 1);
-    axis->ticks[axis->tick_count++] = shown * scale;
+    axis->labels[axis->tick_count] =
+        decimals > 6 || fabs(shown) >= 1e7
+            ? phrase("%.8g%s%s", shown, unit.symbol, unit.rate)
+            : phrase("%.*f%s%s", decimals, shown + 0.0, unit.symbol, unit.rate);
+    axis->ticks[axis->tick_count++] = shown * unit.scale;
 }
 
 struct axis axis_around(double least, double most, const struct metric *metric)
@@ -52,13 +34,14 @@ struct axis axis_around(double least, double most, const struct metric *metric)
     /* Values that hardly differ must not fill the plot as if they did. */
     double room = fmax(fmax((most - least) * 0.06, size * 0.002), size == 0 ? 1 : 1e-300);
     struct axis axis = {.low = least - room, .high = most + room};
-    struct short_text suffix;
-    double scale = label_scale(size, unit_from_name(metric->unit), &suffix);
+    /* Labels are round in the unit that they are shown in, in KiB as well as in ms. */
+    struct scaled_quantity unit = scale_quantity(size, unit_from_name(metric->unit));
+    double scale = unit.scale;
     double step = round_step((axis.high - axis.low) / scale / 5.5);
     double first = ceil(axis.low / scale / step);
     for (int i = 0; i < (int)COUNT_OF(axis.ticks); i++)
         if ((first + i) * step * scale <= axis.high && (least < 0 || first + i >= 0))
-            add_tick(&axis, (first + i) * step, scale, step, suffix.text);
+            add_tick(&axis, (first + i) * step, step, unit);
     return axis;
 }
 
@@ -102,14 +85,17 @@ void plot_text(struct buffer *out, const char *anchor, double x, double y, const
     buffer_append_text(out, "</text>");
 }
 
+void plot_level(struct buffer *out, const char *class_name, double y, const char *label)
+{
+    plot_line(out, class_name, 0, y + 0.5, 1, y + 0.5);
+    buffer_printf(out, "<text text-anchor=\"end\" x=\"-8\" y=\"%.4g\">%s</text>", y + 4.5, label);
+}
+
 void plot_value_grid(struct buffer *out, const struct axis *axis, double height)
 {
-    for (size_t i = 0; i < axis->tick_count; i++) {
-        double y = round(height * (1 - axis_share(axis, axis->ticks[i]))) + 0.5;
-        plot_line(out, "grid", 0, y, 1, y);
-        buffer_printf(out, "<text text-anchor=\"end\" x=\"-8\" y=\"%.4g\">%s</text>", y + 4,
-                      axis->labels[i].text);
-    }
+    for (size_t i = 0; i < axis->tick_count; i++)
+        plot_level(out, "grid", round(height * (1 - axis_share(axis, axis->ticks[i]))),
+                   axis->labels[i].text);
 }
 
 /* Paths take no percentages, so they lie in a frame that stretches sideways alone. */

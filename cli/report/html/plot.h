@@ -4,13 +4,14 @@
 #pragma once
 
 #include "record/record.h"
+#include "util/phrase.h"
 
 /* A linear axis with some room past its data, and the round values on it. */
 struct axis {
     double low, high;
     size_t tick_count;
     double ticks[8];
-    struct short_text labels[8];
+    struct phrase labels[8];
 };
 
 struct axis axis_around(double least, double most, const struct metric *metric);
@@ -29,7 +30,9 @@ void plot_box(struct buffer *out, const char *class_name, double x1, double y1, 
 /* `anchor` is "start", "middle" or "end". */
 void plot_text(struct buffer *out, const char *anchor, double x, double y, const char *text);
 
-/* Grid lines for values that run upwards over `height`, labelled in the margin to the left. */
+/* A line across the plot, labelled in the margin to the left. */
+void plot_level(struct buffer *out, const char *class_name, double y, const char *label);
+/* One for each tick of an axis that runs upwards over `height`. */
 void plot_value_grid(struct buffer *out, const struct axis *axis, double height);
 
 struct plot_point {
@@ -46,3 +49,8 @@ void plot_sparkline(struct buffer *out, struct plot_points *points);
 
 /* A side's mark and its name, for a legend. */
 void plot_key(struct buffer *out, enum side side);
+
+/* Two figures: each side's distribution, and the trials in run order. Nothing if no side has
+   two samples. */
+void write_sample_plots(const struct record *record, const struct cell *cell,
+                        const struct metric *metric, struct buffer *out);

@@ -1,5 +1,4 @@
 /* Plots of the raw samples of one metric in one cell. */
-#include "report/html/sample_plots.h"
 
 #include <math.h>
 

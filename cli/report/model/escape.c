@@ -11,9 +11,12 @@ static const char *entity_for(char byte)
     return byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : NULL;
 }
 
-static void append_xml(struct buffer *out, struct buffer *printable)
+static void append_xml(struct buffer *out, const char *text,
+                       void (*spell_out)(struct buffer *, const char *))
 {
-    for (const char *at = buffer_text(printable); *at; at++) {
+    SCOPED(buffer) printable = {0};
+    spell_out(&printable, text);
+    for (const char *at = buffer_text(&printable); *at; at++) {
         const char *entity = *at == '"' ? "&quot;" : entity_for(*at);
         /* U+FFFE and U+FFFF are valid UTF-8, but XML has no way to hold them. */
         if (!strncmp(at, "\xef\xbf\xbe", 3) || !strncmp(at, "\xef\xbf\xbf", 3)) {
@@ -25,22 +28,17 @@ static void append_xml(struct buffer *out, struct buffer *printable)
         else
             buffer_append_char(out, *at);
     }
-    out->failed |= printable->failed;
-    buffer_free(printable);
+    out->failed |= printable.failed;
 }
 
 void buffer_append_xml(struct buffer *out, const char *text)
 {
-    struct buffer printable = {0};
-    buffer_append_printable(&printable, text);
-    append_xml(out, &printable);
+    append_xml(out, text, buffer_append_printable);
 }
 
 void buffer_append_xml_lines(struct buffer *out, const char *text)
 {
-    struct buffer printable = {0};
-    buffer_append_printable_lines(&printable, text);
-    append_xml(out, &printable);
+    append_xml(out, text, buffer_append_printable_lines);
 }
 
 /* Forges turn mentions, references, addresses and emoji into something else after the

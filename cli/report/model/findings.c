@@ -1,4 +1,4 @@
-/* Ranks a verdict's results. */
+/* Ranks a verdict's results, and lays them out as tables. */
 #include "report/model/findings.h"
 
 #include <math.h>
@@ -53,11 +53,6 @@ struct findings findings_of(const struct verdict *verdict)
     return findings;
 }
 
-void findings_free(struct findings *findings)
-{
-    vector_free(&findings->all);
-}
-
 const char *concern_words(enum concern concern)
 {
     static const char *const words[] = {"not held",      "accepted", "undecided",
@@ -65,12 +60,40 @@ const char *concern_words(enum concern concern)
     return words[concern];
 }
 
-char *findings_tally(const struct findings *findings)
+struct sheet findings_sheet(const struct verdict *verdict, const struct findings *findings,
+                            size_t first, size_t end, const char *const *marks)
 {
-    struct buffer text = {0};
-    for (enum concern concern = 0; concern < CONCERN_NONE; concern++)
-        if (findings->counts[concern])
-            buffer_printf(&text, "%s%zu %s", text.length ? ", " : "", findings->counts[concern],
-                          concern_words(concern));
-    return buffer_take(&text);
+    const struct rule *rule = verdict->contract->rule;
+    bool names_cells = verdict_names_cells(verdict);
+    struct sheet sheet = {.alignment = "lllrrrrr"};
+    sheet_add_all(&sheet, "status", "cell", "metric", "change", rule->uncertainty_heading,
+                  rule->budget_heading, "reference", "candidate");
+    for (size_t i = first; i < end; i++) {
+        const struct finding *finding = &findings->all.items[i];
+        const struct result *result = finding->result;
+        sheet_printf(&sheet, "%s%s", marks[finding->concern], phrase_status(result).text);
+        sheet_add_all(&sheet, names_cells ? finding->cell : "", result->metric->name,
+                      phrase_change(result).text, rule->uncertainty(result).text,
+                      phrase_budget(result).text,
+                      phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
+                      phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
+    }
+    return sheet;
+}
+
+struct sheet leads_sheet(const struct verdict *verdict, size_t most)
+{
+    struct sheet sheet = {.alignment = "llrrr"};
+    sheet_add_all(&sheet, "cell", "timer or stage", "change", "reference", "candidate");
+    size_t shown[2] = {0};
+    VECTOR_EACH (lead, &verdict->leads) {
+        if (shown[lead->is_stage]++ >= most)
+            continue;
+        sheet_add_all(&sheet, verdict->cells.count > 1 ? lead->cell : "", lead->name);
+        sheet_printf(&sheet, "%s%s", lead->change_seconds > 0 ? "+" : "",
+                     format_quantity(lead->change_seconds, UNIT_SECONDS).text);
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            sheet_add(&sheet, format_quantity(lead->seconds[side], UNIT_SECONDS).text);
+    }
+    return sheet;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "judge/verdict.h"
+#include "report/model/sheet.h"
 
 /* From the most pressing to the least. */
 enum concern {
@@ -20,7 +21,8 @@ struct finding {
     enum concern concern;
 };
 
-/* Points into the verdict. Those with a budget come first. */
+/* Points into the verdict. Those with a budget come first. It owns `all` alone, so it can be OWNED.
+ */
 struct findings {
     VECTOR(struct finding) all;
     size_t budgeted;
@@ -29,10 +31,14 @@ struct findings {
 };
 
 struct findings findings_of(const struct verdict *verdict);
-void findings_free(struct findings *findings);
 
 /* "not held", "undecided" */
 const char *concern_words(enum concern concern);
 
-/* "2 not held, 35 undecided, 113 within budget"; the caller frees it. */
-char *findings_tally(const struct findings *findings);
+/* A row for each of the findings from `first` to before `end`. `marks` has the sign that
+   opens the status of each concern. */
+struct sheet findings_sheet(const struct verdict *verdict, const struct findings *findings,
+                            size_t first, size_t end, const char *const *marks);
+
+/* The `most` timers, and the `most` stages, whose time moved furthest. */
+struct sheet leads_sheet(const struct verdict *verdict, size_t most);

@@ -64,11 +64,6 @@ struct measurements measurements_of(const struct record *record)
     return measurements;
 }
 
-void measurements_free(struct measurements *measurements)
-{
-    vector_free(&measurements->all);
-}
-
 bool record_names_cells(const struct record *record)
 {
     return record->cells.count != 1 || !text_equals(record->cells.items[0].name, UNNAMED_CELL);

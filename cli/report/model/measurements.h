@@ -15,14 +15,14 @@ struct measurement {
     double rank; /* cells that ran in shuffled rounds are listed from best to worst */
 };
 
-/* Points into the record. The main metrics come first, and each metric's cells together. */
+/* Points into the record. The main metrics come first, and each metric's cells together.
+   It owns `all` alone, so it can be OWNED. */
 struct measurements {
     VECTOR(struct measurement) all;
     size_t leading; /* how many are main, or all if none is */
 };
 
 struct measurements measurements_of(const struct record *record);
-void measurements_free(struct measurements *measurements);
 
 /* A row for each from `first` to before `end`. */
 struct sheet measurements_sheet(const struct record *record,

@@ -22,14 +22,6 @@ struct phrase phrase_change(const struct result *result)
     return phrase_relative(result_raw_change(result, result->worse_change));
 }
 
-static struct phrase allowed_change(const struct result *result)
-{
-    const char *sign = result->allowed_change == 0       ? ""
-                       : result->better == BETTER_HIGHER ? "-"
-                                                         : "+";
-    return phrase("%s%s", sign, format_percent(result->allowed_change).text);
-}
-
 struct phrase phrase_budget(const struct result *result)
 {
     if (!result->budget)
@@ -37,10 +29,11 @@ struct phrase phrase_budget(const struct result *result)
     bool higher = result->better == BETTER_HIGHER;
     SCOPED(buffer) text = {0};
     if (!isnan(result->allowed_change)) {
-        buffer_append_text(&text, allowed_change(result).text);
+        const char *sign = higher ? "-" : "+";
+        buffer_printf(&text, "%s%s", result->allowed_change == 0 ? "" : sign,
+                      format_percent(result->allowed_change).text);
         if (result->slack > 0)
-            buffer_printf(&text, " %c%s", higher ? '-' : '+',
-                          phrase_value(result->metric, result->slack).text);
+            buffer_printf(&text, " %s%s", sign, phrase_value(result->metric, result->slack).text);
         if (result->exact)
             buffer_append_text(&text, " exact");
     }

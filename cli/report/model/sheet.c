@@ -35,70 +35,66 @@ void sheet_free(struct sheet *sheet)
     text_list_free(&sheet->texts);
 }
 
-/* The columns that have something in them. */
-struct layout {
-    const struct sheet *sheet;
-    size_t width;
-    VECTOR(size_t) columns;
-};
+struct columns VECTOR_OF(size_t);
 
-static const char *text_at(const struct layout *layout, size_t row, size_t column)
+static const char *text_at(const struct sheet *sheet, size_t row, size_t column)
 {
-    return layout->sheet->texts.items[row * layout->width + column];
+    return sheet->texts.items[row * sheet->width + column];
 }
 
-static struct layout lay_out(const struct sheet *sheet)
+static struct columns filled_columns(struct sheet *sheet)
 {
-    struct layout layout = {.sheet = sheet, .width = strlen(sheet->alignment)};
+    struct columns columns = {0};
     size_t rows = sheet_rows(sheet);
-    for (size_t column = 0; column < layout.width; column++) {
+    sheet->width = strlen(sheet->alignment);
+    for (size_t column = 0; column < sheet->width; column++) {
         size_t row = 1;
-        while (row <= rows && !*text_at(&layout, row, column))
+        while (row <= rows && !*text_at(sheet, row, column))
             row++;
         if (row <= rows)
-            *vector_push(&layout.columns) = column;
+            *vector_push(&columns) = column;
     }
-    return layout;
+    return columns;
 }
 
 void sheet_finish_text(struct sheet *sheet, unsigned indent, struct buffer *out)
 {
-    struct layout layout = lay_out(sheet);
+    OWNED struct columns columns = filled_columns(sheet);
     SCOPED(buffer) alignment = {0};
-    VECTOR_EACH (column, &layout.columns)
+    VECTOR_EACH (column, &columns)
         buffer_append_char(&alignment, sheet->alignment[*column]);
     struct table table = {.alignment = buffer_text(&alignment), .indent = indent};
     for (size_t row = 0; row <= sheet_rows(sheet); row++)
-        VECTOR_EACH (column, &layout.columns)
-            table_add(&table, text_at(&layout, row, *column));
+        VECTOR_EACH (column, &columns)
+            table_add(&table, text_at(sheet, row, *column));
     if (alignment.length)
         table_finish(&table, out);
-    vector_free(&layout.columns);
     sheet_free(sheet);
 }
 
-static void write_markdown_row(const struct layout *layout, size_t row, struct buffer *out)
+static void write_markdown_row(const struct sheet *sheet, const struct columns *columns, size_t row,
+                               struct buffer *out)
 {
-    VECTOR_EACH (column, &layout->columns) {
+    VECTOR_EACH (column, columns) {
         buffer_append_text(out, "| ");
-        buffer_append_markdown(out, text_at(layout, row, *column));
+        buffer_append_markdown(out, text_at(sheet, row, *column));
         buffer_append_char(out, ' ');
     }
     buffer_append_text(out, "|\n");
     if (row > 0)
         return;
-    VECTOR_EACH (column, &layout->columns)
-        buffer_append_text(out, layout->sheet->alignment[*column] == 'r' ? "|--:" : "|:--");
+    VECTOR_EACH (column, columns)
+        buffer_append_text(out, sheet->alignment[*column] == 'r' ? "|--:" : "|:--");
     buffer_append_text(out, "|\n");
 }
 
 void sheet_finish_markdown(struct sheet *sheet, size_t most_bytes, struct buffer *out)
 {
-    struct layout layout = lay_out(sheet);
+    OWNED struct columns columns = filled_columns(sheet);
     size_t rows = sheet_rows(sheet);
     for (size_t row = 0; rows && row <= rows; row++) {
         size_t before = out->length;
-        write_markdown_row(&layout, row, out);
+        write_markdown_row(sheet, &columns, row, out);
         if (out->length > most_bytes) {
             size_t left = rows - (row ? row - 1 : 0);
             buffer_truncate(out, before);
@@ -108,27 +104,25 @@ void sheet_finish_markdown(struct sheet *sheet, size_t most_bytes, struct buffer
         }
     }
     buffer_append_text(out, rows ? "\n" : "");
-    vector_free(&layout.columns);
     sheet_free(sheet);
 }
 
 void sheet_finish_html(struct sheet *sheet, struct buffer *out)
 {
-    struct layout layout = lay_out(sheet);
+    OWNED struct columns columns = filled_columns(sheet);
     size_t rows = sheet_rows(sheet);
     buffer_append_text(out, rows ? "<div class=\"scroll\"><table>\n" : "");
     for (size_t row = 0; rows && row <= rows; row++) {
         const char *tag = row ? "td" : "th";
         buffer_append_text(out, "<tr>");
-        VECTOR_EACH (column, &layout.columns) {
+        VECTOR_EACH (column, &columns) {
             buffer_printf(out, "<%s%s>", tag,
                           sheet->alignment[*column] == 'r' ? " class=\"n\"" : "");
-            buffer_append_xml(out, text_at(&layout, row, *column));
+            buffer_append_xml(out, text_at(sheet, row, *column));
             buffer_printf(out, "</%s>", tag);
         }
         buffer_append_text(out, "</tr>\n");
     }
     buffer_append_text(out, rows ? "</table></div>\n" : "");
-    vector_free(&layout.columns);
     sheet_free(sheet);
 }

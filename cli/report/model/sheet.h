@@ -9,6 +9,7 @@
 struct sheet {
     const char *alignment; /* a letter per column: 'l' or 'r' */
     struct text_list texts;
+    size_t width; /* the number of columns, while it is written */
 };
 
 /* Rows fill from left to right. NULL is an empty field. */

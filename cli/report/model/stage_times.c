@@ -40,7 +40,7 @@ static char *stage_name(const char *prefix)
 struct stage_times stage_times_of(const struct record *record, const struct verdict *verdict)
 {
     struct stage_times stages = {0};
-    const struct verdict_cell **judged = allocate(record->cells.count, sizeof(void *));
+    OWNED const struct verdict_cell **judged = allocate(record->cells.count, sizeof(void *));
     for (size_t i = 0; verdict && i < verdict->cells.count; i++)
         judged[record_find_cell(record, verdict->cells.items[i].name) - record->cells.items] =
             &verdict->cells.items[i];
@@ -56,7 +56,6 @@ struct stage_times stage_times_of(const struct record *record, const struct verd
                                                         figure_of(record, own, cell, metric)};
         }
     }
-    free((void *)judged);
     return stages;
 }
 

@@ -1,5 +1,5 @@
 /* The differences between two sides that were measured apart, laid out as benchstat does. */
-#include "report/text/difference_table.h"
+#include "report/text/text.h"
 
 #include <math.h>
 
@@ -53,18 +53,6 @@ static int by_place(const void *left, const void *right)
     if (a->metric != b->metric)
         return a->metric < b->metric ? -1 : 1;
     return (a->cell > b->cell) - (a->cell < b->cell);
-}
-
-static void list_entries(const struct record *record, struct entries *entries)
-{
-    VECTOR_EACH (trial, &record->trials) {
-        if (trial->failure)
-            continue;
-        VECTOR_EACH (value, &trial->values)
-            *vector_push(entries) = (struct entry){value->metric, trial->cell, trial->side,
-                                                   trial->summary != NULL, value_as_double(value)};
-    }
-    vector_sort(entries, by_place);
 }
 
 /* Four significant digits, so that a change of a fraction of a percent shows in the medians. */
@@ -240,7 +228,13 @@ static void write_tables(struct report *report, struct buffer *out)
     bool by_metric = record_names_cells(record);
     OWNED struct entries entries = {0};
     struct row row = {0};
-    list_entries(record, &entries);
+    VECTOR_EACH (trial, &record->trials)
+        if (!trial->failure)
+            VECTOR_EACH (value, &trial->values)
+                *vector_push(&entries) =
+                    (struct entry){value->metric, trial->cell, trial->side, trial->summary != NULL,
+                                   value_as_double(value)};
+    vector_sort(&entries, by_place);
     for (size_t at = 0; at < entries.count;) {
         uint32_t metric = entries.items[at].metric;
         begin_table(report, by_metric ? record->metrics.items[metric].name : "metric");

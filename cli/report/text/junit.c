@@ -1,5 +1,5 @@
 /* Reports as JUnit XML. */
-#include "report/text/junit.h"
+#include "report/text/text.h"
 
 #include <inttypes.h>
 
@@ -138,7 +138,7 @@ void verdict_write_junit(const struct verdict *verdict, struct buffer *out)
         end_case(case_for(&suite, rejection->cell ? rejection->cell : "tare",
                           rejection->metric ? rejection->metric : "trials"),
                  FAILED, rejection_names[rejection->kind], describe_rejection(verdict, rejection));
-    SCOPED(findings) findings = findings_of(verdict);
+    OWNED struct findings findings = findings_of(verdict);
     for (size_t i = 0; i < findings.leading; i++)
         add_finding(&suite, verdict, &findings.all.items[i]);
     if (!suite.cases.count)

@@ -1,14 +1,14 @@
 /* Reports as Markdown. Each part may fill the page up to a mark of its own, so that a long
    one can't crowd out those after it. */
-#include "report/text/markdown.h"
+#include "report/text/text.h"
 
 #include "report/model/escape.h"
+#include "report/model/findings.h"
 #include "report/model/measurements.h"
 #include "report/model/phrases.h"
 #include "report/model/provenance_sheets.h"
 #include "report/model/ranking_sheet.h"
 #include "report/model/stage_times.h"
-#include "report/model/verdict_sheets.h"
 
 enum {
     MOST_SENTENCE_BYTES = 1000, /* before escaping, which can make it seven times as long */
@@ -137,12 +137,20 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
 
 void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
 {
-    SCOPED(findings) findings = findings_of(verdict);
+    OWNED struct findings findings = findings_of(verdict);
     size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
     write_outcome(page, verdict);
     if (open < findings.budgeted) {
-        OWNED char *tally = findings_tally(&findings);
-        buffer_printf(page, "Of %zu budgets: %s. The worst:\n\n", findings.budgeted, tally);
+        buffer_printf(page, "Of %zu budgets", findings.budgeted);
+        const char *separator = ":";
+        for (enum concern concern = 0; concern < CONCERN_NONE; concern++) {
+            if (!findings.counts[concern])
+                continue;
+            buffer_printf(page, "%s %zu %s", separator, findings.counts[concern],
+                          concern_words(concern));
+            separator = ",";
+        }
+        buffer_append_text(page, ". The worst:\n\n");
     }
     struct sheet worst = findings_sheet(verdict, &findings, 0, open, marks);
     sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, page);
@@ -158,7 +166,7 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
 
 void record_write_markdown(const struct record *record, struct buffer *page)
 {
-    SCOPED(measurements) measurements = measurements_of(record);
+    OWNED struct measurements measurements = measurements_of(record);
     size_t open = measurements.leading < MOST_OPEN_MEASUREMENTS ? measurements.leading
                                                                 : MOST_OPEN_MEASUREMENTS;
     write_heading(page, "Measurements", record);

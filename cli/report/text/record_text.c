@@ -1,10 +1,9 @@
 /* A record with one side, for a terminal or a log. */
-#include "report/text/record_text.h"
+#include "report/text/text.h"
 
 #include "base/utf8.h"
 #include "report/model/measurements.h"
 #include "report/model/ranking_sheet.h"
-#include "report/text/summary.h"
 
 enum { MOST_FAILURES = 20, MOST_CELLS_IN_FULL = 3 };
 
@@ -33,7 +32,7 @@ static void write_figures(const struct record *record, bool all_metrics, struct 
         summary_write(record, out);
         return;
     }
-    SCOPED(measurements) measurements = measurements_of(record);
+    OWNED struct measurements measurements = measurements_of(record);
     size_t shown = all_metrics ? measurements.all.count : measurements.leading;
     struct sheet sheet = measurements_sheet(record, &measurements, 0, shown);
     sheet_finish_text(&sheet, 0, out);

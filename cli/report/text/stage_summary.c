@@ -1,5 +1,5 @@
 /* The stages of one cell of a record, as `tare run` prints them. */
-#include "report/text/stage_summary.h"
+#include "report/text/text.h"
 
 #include "judge/cell_samples.h"
 #include "probes/stage/stage_text.h"

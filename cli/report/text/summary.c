@@ -1,11 +1,10 @@
 /* What `tare run` prints. */
-#include "report/text/summary.h"
+#include "report/text/text.h"
 
 #include "base/table.h"
 #include "base/utf8.h"
 #include "judge/cell_samples.h"
 #include "provenance/stamp.h"
-#include "report/text/stage_summary.h"
 #include "rules/statistics.h"
 #include "util/units.h"
 
@@ -48,8 +47,12 @@ static bool is_in_cell(const struct record *record, const struct cell *cell,
     return false;
 }
 
-static void note_more_rows(const struct section *section, size_t rows, size_t left_out)
+static void finish_table(const struct section *section, struct table *table, size_t rows,
+                         size_t left_out)
 {
+    if (rows)
+        buffer_append_char(section->out, '\n');
+    table_finish(table, section->out);
     size_t more = left_out + (rows > MOST_ROWS ? rows - MOST_ROWS : 0);
     if (more)
         buffer_printf(section->out, "  and %zu more; --json has them all\n", more);
@@ -80,10 +83,7 @@ static void write_plain_metrics(const struct section *section, unsigned sources)
             table_add_all(&table, "", "median", "least", "most", "");
         add_metric_row(section, &table, metric->name, metric);
     }
-    if (rows)
-        buffer_append_char(section->out, '\n');
-    table_finish(&table, section->out);
-    note_more_rows(section, rows, details);
+    finish_table(section, &table, rows, details);
 }
 
 static void write_distributions(const struct section *section, enum metric_source source)
@@ -107,15 +107,7 @@ static void write_distributions(const struct section *section, enum metric_sourc
             table_add(&table, format_median(section, name).text);
         }
     }
-    if (rows)
-        buffer_append_char(section->out, '\n');
-    table_finish(&table, section->out);
-    note_more_rows(section, rows, 0);
-}
-
-static bool is_unmeasured(const struct metric *metric)
-{
-    return metric->absent && (metric->source == SOURCE_PROCESS || metric->source == SOURCE_HEAP);
+    finish_table(section, &table, rows, 0);
 }
 
 static bool is_in_some_run(const struct record *record, const struct metric *metric)
@@ -132,7 +124,7 @@ static void write_unmeasured(const struct record *record, struct buffer *out)
     const char *reason = NULL;
     bool was_partial = false;
     VECTOR_EACH (metric, &record->metrics) {
-        if (!is_unmeasured(metric))
+        if (!metric->absent || (metric->source != SOURCE_PROCESS && metric->source != SOURCE_HEAP))
             continue;
         bool partial = is_in_some_run(record, metric);
         bool continues = partial == was_partial && text_equals(reason, metric->absent);

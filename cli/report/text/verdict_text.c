@@ -1,12 +1,10 @@
 /* A verdict for a terminal or a log. */
-#include "report/text/verdict_text.h"
-
-#include <math.h>
+#include "report/text/text.h"
 
 #include "base/table.h"
 #include "base/utf8.h"
+#include "report/model/findings.h"
 #include "report/model/phrases.h"
-#include "report/model/verdict_sheets.h"
 
 enum { MOST_LEADS = 5, MOST_REJECTIONS = 20, MOST_CELLS_IN_FULL = 3 };
 
@@ -65,15 +63,6 @@ static void write_outcome(const struct verdict *verdict, struct buffer *out)
         buffer_printf(out, "  and %zu more, which --json lists.\n", count - MOST_REJECTIONS);
 }
 
-static void write_leads(const struct verdict *verdict, struct buffer *out)
-{
-    if (!verdict->leads.count)
-        return;
-    buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
-    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
-    sheet_finish_text(&leads, 2, out);
-}
-
 static void write_list(struct buffer *out, const char *heading, const char *lead,
                        const struct text_list *sentences)
 {
@@ -88,7 +77,10 @@ void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct 
     if (verdict->cells.count)
         write_table(verdict, all_metrics, out);
     write_outcome(verdict, out);
-    write_leads(verdict, out);
+    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
+    if (sheet_rows(&leads))
+        buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
+    sheet_finish_text(&leads, 2, out);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
