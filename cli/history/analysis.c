@@ -23,7 +23,7 @@ static void add_link(struct chain *chain, const struct past_point *point)
 
 static struct drift find_drift(const struct trend *trend, double least_change)
 {
-    struct chain chain = {0};
+    OWNED struct chain chain = {0};
     /* One run cut short before its third pair would leave the whole product with no interval. */
     bool has_errors = false;
     VECTOR_EACH (point, &trend->points)
@@ -38,7 +38,7 @@ static struct drift find_drift(const struct trend *trend, double least_change)
         variance += (*link)->ratio_error * (*link)->ratio_error;
     }
     double reach = 2.576 * sqrt(variance);
-    struct drift drift = {
+    return (struct drift){
         .runs = chain.count,
         .first = chain.count ? chain.items[0]->run : NULL,
         .last = chain.count ? chain.items[chain.count - 1]->run : NULL,
@@ -47,21 +47,18 @@ static struct drift find_drift(const struct trend *trend, double least_change)
         .is_clear = chain.count > 1 && sum != 0 && fabs(expm1(sum)) >= least_change &&
                     (isnan(reach) || fabs(sum) > reach),
     };
-    vector_free(&chain);
-    return drift;
 }
 
 struct analyses analyse_trends(const struct past *past, double least_change)
 {
     struct analyses analyses = {0};
     VECTOR_EACH (trend, &past->trends) {
-        double *values = allocate(trend->points.count, sizeof *values);
+        OWNED double *values = allocate(trend->points.count, sizeof *values);
         for (size_t i = 0; i < trend->points.count; i++)
             values[i] = trend->points.items[i].value;
         *vector_push(&analyses) =
             (struct analysis){trend, find_shifts(values, trend->points.count, least_change),
                               find_drift(trend, least_change)};
-        free(values);
     }
     return analyses;
 }

@@ -4,7 +4,6 @@
 
 #include <libgen.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "util/file.h"
 
@@ -44,14 +43,7 @@ static bool execute(struct database *database, const char *sql, struct error *er
            fail_sqlite(database, error);
 }
 
-static bool create_schema(struct database *database, struct error *error)
-{
-    OWNED char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                    APPLICATION_ID, HISTORY_SCHEMA_VERSION);
-    return execute(database, schema, error) && execute(database, marks, error);
-}
-
-static bool check_schema(struct database *database, enum access access, struct error *error)
+static bool check_schema(struct database *database, enum access mode, struct error *error)
 {
     int64_t application = 0;
     int64_t version = 0;
@@ -61,8 +53,11 @@ static bool check_schema(struct database *database, enum access access, struct e
         !database_do(database, &tables, error, "SELECT count(*) FROM sqlite_schema", ""))
         return false;
     if (!application && !version && !tables) {
-        database->is_empty = access == ACCESS_READ;
-        return database->is_empty || create_schema(database, error);
+        database->is_empty = mode == ACCESS_READ;
+        OWNED char *marks = format_text("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                        APPLICATION_ID, HISTORY_SCHEMA_VERSION);
+        return database->is_empty ||
+               (execute(database, schema, error) && execute(database, marks, error));
     }
     if (application != APPLICATION_ID || version < 1)
         return fail(error, "%s is a database, but not a tare history", database->path);
@@ -72,26 +67,17 @@ static bool check_schema(struct database *database, enum access access, struct e
                 database->path, (long long)version, HISTORY_SCHEMA_VERSION);
 }
 
-static bool make_parent(const char *path, struct error *error)
-{
-    OWNED char *copy = copy_text(path);
-    return directory_make(dirname(copy), error);
-}
-
-static bool check_exists(const char *path, struct error *error)
-{
-    return access(path, F_OK) == 0 ||
-           fail(error, "there is no history at %s; start one with tare history add", path);
-}
-
-bool database_open(struct database *database, const char *path, enum access access,
+bool database_open(struct database *database, const char *path, enum access mode,
                    struct error *error)
 {
     *database = (struct database){.path = path};
-    bool writes = access == ACCESS_WRITE;
+    bool writes = mode == ACCESS_WRITE;
     if (!*path || is_directory(path))
         return fail(error, "--db needs a file, and \"%s\" is none", path);
-    if (!(writes ? make_parent(path, error) : check_exists(path, error)))
+    if (!writes && access(path, F_OK) != 0)
+        return fail(error, "there is no history at %s; start one with tare history add", path);
+    OWNED char *copy = copy_text(path);
+    if (writes && !directory_make(dirname(copy), error))
         return false;
     /* SQLite gives ":memory:" and "file:..." meanings of their own. A reader asks for write
        access too, to undo what a killed writer left; SQLite does without if it must. */
@@ -104,12 +90,7 @@ bool database_open(struct database *database, const char *path, enum access acce
     sqlite3_busy_timeout(database->handle, PATIENCE_MS);
     return execute(database, "PRAGMA trusted_schema = OFF; PRAGMA cache_size = -65536", error) &&
            execute(database, writes ? "BEGIN IMMEDIATE" : "BEGIN", error) &&
-           check_schema(database, access, error);
-}
-
-bool database_commit(struct database *database, struct error *error)
-{
-    return execute(database, "COMMIT", error);
+           check_schema(database, mode, error);
 }
 
 void database_close(struct database *database)

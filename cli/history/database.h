@@ -23,9 +23,8 @@ enum access { ACCESS_READ, ACCESS_WRITE };
 /* Opens the file and begins one transaction, waiting for other processes. Writing makes the
    file and its folder. A newer schema, or another program's database, is refused untouched.
    Close the database even after a failure. */
-bool database_open(struct database *database, const char *path, enum access access,
+bool database_open(struct database *database, const char *path, enum access mode,
                    struct error *error);
-bool database_commit(struct database *database, struct error *error);
 /* Undoes what was not committed. */
 void database_close(struct database *database);
 

@@ -9,18 +9,12 @@
 #include "util/file.h"
 #include "util/timestamp.h"
 
-struct adding {
-    struct intake *intake;
-    struct database database; /* opened for the first record, so bad input leaves no file */
-};
-
-static bool store(struct adding *adding, const struct record *record, const char *text,
+static bool store(struct intake *intake, const struct record *record, const char *text,
                   const struct labels *labels, struct error *error)
 {
-    struct intake *intake = adding->intake;
-    return (adding->database.handle ||
-            database_open(&adding->database, intake->database_path, ACCESS_WRITE, error)) &&
-           history_store(&adding->database, record, text, labels, &intake->tally, error);
+    return (intake->database.handle ||
+            database_open(&intake->database, intake->database_path, ACCESS_WRITE, error)) &&
+           history_store(&intake->database, record, text, labels, &intake->tally, error);
 }
 
 struct trial_group VECTOR_OF(const struct trial *);
@@ -95,21 +89,20 @@ static bool copy_group(const struct record *record, const struct trial_group *gr
     if (*note_or_empty(first, "time"))
         replace_text(&part->provenance.started_at, note_or_empty(first, "time"));
     OWNED uint32_t *rounds = allocate(group->count * SIDE_COUNT, sizeof *rounds);
-    struct trial *copy = NULL;
     VECTOR_EACH (trial, group) {
-        copy = record_copy_trial(part, record, *trial, error);
+        struct trial *copy = record_copy_trial(part, record, *trial, error);
         if (!copy)
-            break;
+            return false;
         copy->round = ++rounds[copy->cell * SIDE_COUNT + copy->side];
         copy->order = part->trials.count;
     }
-    return copy != NULL;
+    return true;
 }
 
-static bool store_parts(struct adding *adding, const struct record *record,
+static bool store_parts(struct intake *intake, const struct record *record,
                         const struct trial_groups *groups, const char *name, struct error *error)
 {
-    const struct labels *labels = &adding->intake->labels;
+    const struct labels *labels = &intake->labels;
     bool ok =
         groups->count == 1 || (!labels->revision && !labels->time) ||
         fail(error, "%s holds %zu runs, so --revision and --time don't apply", name, groups->count);
@@ -117,20 +110,20 @@ static bool store_parts(struct adding *adding, const struct record *record,
         SCOPED(record) part = {0};
         struct labels own = labels_of(group->items[0], labels);
         ok = ok && copy_group(record, group, &part, error) &&
-             store(adding, &part, NULL, &own, error);
+             store(intake, &part, NULL, &own, error);
     }
     return ok;
 }
 
-static bool store_runs(struct adding *adding, const struct record *record, const char *text,
+static bool store_runs(struct intake *intake, const struct record *record, const char *text,
                        const char *name, struct error *error)
 {
     if (!has_labels_in_notes(record))
-        return store(adding, record, text, &adding->intake->labels, error);
+        return store(intake, record, text, &intake->labels, error);
     OWNED struct trial_groups groups = group_into_runs(record);
-    struct labels labels = labels_of(record->trials.items, &adding->intake->labels);
-    bool ok = text && groups.count == 1 ? store(adding, record, text, &labels, error)
-                                        : store_parts(adding, record, &groups, name, error);
+    struct labels labels = labels_of(record->trials.items, &intake->labels);
+    bool ok = text && groups.count == 1 ? store(intake, record, text, &labels, error)
+                                        : store_parts(intake, record, &groups, name, error);
     VECTOR_EACH (group, &groups)
         vector_free(group);
     return ok;
@@ -168,15 +161,15 @@ static bool read_record(const char *path, const char *format, struct record *rec
 
 /* In a folder, the record of a job that was stopped before its first trial must not keep all
    the others out for good. */
-static bool add_record(struct adding *adding, const char *path, bool may_be_empty,
+static bool add_record(struct intake *intake, const char *path, bool may_be_empty,
                        struct error *error)
 {
     const char *name = file_display_name(path);
     SCOPED(record) record = {0};
     SCOPED(buffer) text = {0};
-    return read_record(path, adding->intake->format, &record, &text, error) &&
+    return read_record(path, intake->format, &record, &text, error) &&
            (record.trials.count || may_be_empty || fail(error, "%s has no trials", name)) &&
-           check_times(&record, name, error) && store_runs(adding, &record, text.data, name, error);
+           check_times(&record, name, error) && store_runs(intake, &record, text.data, name, error);
 }
 
 static bool is_one_result(const char *folder)
@@ -217,14 +210,14 @@ static bool find_records(const char *root, struct text_list *found, struct error
     return ok && (found->count || fail(error, "%s holds no .json file and no run directory", root));
 }
 
-static bool add_path(struct adding *adding, const char *path, struct error *error)
+static bool add_path(struct intake *intake, const char *path, struct error *error)
 {
     if (text_equals(path, "-") || !is_directory(path) || is_one_result(path))
-        return add_record(adding, path, false, error);
+        return add_record(intake, path, false, error);
     SCOPED(text_list) found = {0};
     bool ok = find_records(path, &found, error);
     VECTOR_EACH (record, &found)
-        ok = ok && add_record(adding, *record, true, error);
+        ok = ok && add_record(intake, *record, true, error);
     return ok;
 }
 
@@ -233,11 +226,10 @@ bool history_add(struct intake *intake, const char *const *paths, size_t count, 
     time_t when;
     if (intake->labels.time && !timestamp_parse(intake->labels.time, &when, error))
         return fail_within(error, "--time");
-    struct adding adding = {.intake = intake};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = add_path(&adding, paths[i], error);
-    ok = ok && database_commit(&adding.database, error);
-    database_close(&adding.database);
+        ok = add_path(intake, paths[i], error);
+    ok = ok && database_do(&intake->database, NULL, error, "COMMIT", "");
+    database_close(&intake->database);
     return ok || (intake->tally.added && fail_within(error, "nothing was added"));
 }

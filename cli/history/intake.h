@@ -8,6 +8,7 @@ struct intake {
     const char *format; /* NULL to find it from the content */
     struct labels labels;
     struct tally tally;
+    struct database database; /* opened for the first record, so bad input leaves no file */
 };
 
 /* Adds files, run directories and folders of them in one transaction: all, or nothing. A

@@ -77,19 +77,6 @@ static bool read_points(struct database *database, const struct past *past,
     return ok;
 }
 
-static struct trend trend_from_row(struct past *past, sqlite3_stmt *row)
-{
-    size_t better = text_find(direction_names, column_text(row, 6));
-    return (struct trend){
-        .machine = keep(past, row, 1, ""),
-        .branch = keep(past, row, 2, NULL),
-        .cell = keep(past, row, 3, ""),
-        .metric.name = keep(past, row, 4, ""),
-        .metric.unit = keep(past, row, 5, ""),
-        .metric.better = better == NAME_NOT_FOUND ? BETTER_UNKNOWN : (enum direction)better,
-    };
-}
-
 /* Names the part of the selection that fits nothing by itself. */
 static bool refuse_selection(struct database *database, struct past *past,
                              const struct selection *selection, struct error *error)
@@ -132,7 +119,15 @@ bool past_read_trends(struct database *database, const struct selection *selecti
                        "");
     bool ok = true;
     while (database_step(database, row, &ok, error)) {
-        struct trend trend = trend_from_row(past, row);
+        size_t better = text_find(direction_names, column_text(row, 6));
+        struct trend trend = {
+            .machine = keep(past, row, 1, ""),
+            .branch = keep(past, row, 2, NULL),
+            .cell = keep(past, row, 3, ""),
+            .metric.name = keep(past, row, 4, ""),
+            .metric.unit = keep(past, row, 5, ""),
+            .metric.better = better == NAME_NOT_FOUND ? BETTER_UNKNOWN : (enum direction)better,
+        };
         if (fits(selection->machine, trend.machine) && fits(selection->branch, trend.branch) &&
             fits(selection->cell, trend.cell) && fits(selection->metric, trend.metric.name))
             ok = read_points(database, past, &ids, sqlite3_column_int64(row, 0), &trend, error);

@@ -114,12 +114,10 @@ struct new_points points_of(const struct record *record, const char *machine)
         for (end = first + 1; end < samples.count; end++)
             if (compare_keys(group, &samples.items[end], ROUND))
                 break;
-        struct new_point point = {points.machines.entries.items[group->keys[MACHINE]].name,
-                                  group->keys[CELL],
-                                  group->keys[METRIC],
-                                  side_median(group, end - first, side),
-                                  NAN,
-                                  NAN};
+        const uint32_t *keys = group->keys;
+        const char *name = points.machines.entries.items[keys[MACHINE]].name;
+        double value = side_median(group, end - first, side);
+        struct new_point point = {name, keys[CELL], keys[METRIC], value, NAN, NAN};
         if (record->design != DESIGN_BLOCKS)
             set_ratio(group, end - first, &point);
         if (!isnan(point.value))

@@ -25,30 +25,24 @@ static const char *baseline_of(const struct record *record)
     return NULL;
 }
 
-/* What the record's own contract adds to it. */
-struct judgement {
-    const char *outcome;    /* NULL if it holds no contract to judge it by */
-    enum direction *better; /* for each metric; a budget may know what the metric does not */
-};
-
-static struct judgement judge_by_own_contract(const struct record *record)
+/* The outcome, or NULL if it holds no contract to judge it by. Fills `better` for each metric;
+   a budget may know what the metric does not. */
+static const char *judge_by_own_contract(const struct record *record, enum direction *better)
 {
-    struct judgement judgement = {.better =
-                                      allocate(record->metrics.count, sizeof(enum direction))};
     for (size_t i = 0; i < record->metrics.count; i++)
-        judgement.better[i] = record->metrics.items[i].better;
+        better[i] = record->metrics.items[i].better;
     const struct buffer *bytes = &record->contract.bytes;
     SCOPED(contract) contract = {0};
     SCOPED(verdict) verdict = {0};
     struct error unused;
-    if (bytes->data && contract_parse_any(bytes->data, bytes->length, "", &contract, &unused) &&
-        judge(record, &contract, &verdict, &unused))
-        judgement.outcome = outcome_names[verdict.outcome];
+    bool judged = bytes->data &&
+                  contract_parse_any(bytes->data, bytes->length, "", &contract, &unused) &&
+                  judge(record, &contract, &verdict, &unused);
     VECTOR_EACH (cell, &verdict.cells)
         VECTOR_EACH (result, &cell->results)
             if (result->budget)
-                judgement.better[metric_index(record, result->metric)] = result->better;
-    return judgement;
+                better[metric_index(record, result->metric)] = result->better;
+    return judged ? outcome_names[verdict.outcome] : NULL;
 }
 
 /* Of the record as tare writes it, so that its layout in a file makes no difference. One that
@@ -75,7 +69,8 @@ struct new_run {
     const struct record *record;
     struct labels labels;
     const struct labels *given; /* those of them that are not the record's own */
-    struct judgement judgement;
+    const char *outcome;
+    const enum direction *better;
     int64_t id; /* stays 0 if the history has the run */
 };
 
@@ -91,7 +86,7 @@ static bool store_point(struct database *database, const struct new_run *run,
     return database_do(database, &series, error, add, "tttttt", point->machine,
                        run->labels.branch ? run->labels.branch : "",
                        run->record->cells.items[point->cell].name, metric->name, metric->unit,
-                       direction_names[run->judgement.better[point->metric]]) &&
+                       direction_names[run->better[point->metric]]) &&
            database_do(database, NULL, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?)", "iiddd",
                        series, run->id, point->value, point->ratio, point->ratio_error);
 }
@@ -131,18 +126,9 @@ static bool store_run(struct database *database, struct new_run *run, const char
     return relabel(database, run, &canonical, &digest, when, error) &&
            database_do(database, &run->id, error, add, "titttttti", digest.hex, (int64_t)when,
                        labels->revision, labels->branch, labels->machine, baseline_of(record),
-                       record_title(record), run->judgement.outcome,
-                       (int64_t)record->trials.count) &&
+                       record_title(record), run->outcome, (int64_t)record->trials.count) &&
            (!run->id || database_do(database, NULL, error, "INSERT INTO records VALUES (?, ?)",
                                     "it", run->id, text ? text : canonical.data));
-}
-
-static char *join_machines(const struct name_table *machines)
-{
-    struct buffer text = {0};
-    VECTOR_EACH (machine, &machines->entries)
-        buffer_printf(&text, "%s%s", text.length ? " + " : "", machine->name);
-    return buffer_take(&text);
 }
 
 bool history_store(struct database *database, const struct record *record, const char *text,
@@ -150,14 +136,19 @@ bool history_store(struct database *database, const struct record *record, const
 {
     const struct subject *subject = &record->provenance.subjects[SIDE_CANDIDATE];
     SCOPED(new_points) points = points_of(record, labels->machine);
-    OWNED char *machines = join_machines(&points.machines);
+    SCOPED(buffer) names = {0};
+    VECTOR_EACH (machine, &points.machines.entries)
+        buffer_printf(&names, "%s%s", names.length ? " + " : "", machine->name);
+    OWNED char *machines = buffer_take(&names);
+    OWNED enum direction *better = allocate(record->metrics.count, sizeof *better);
     struct new_run run = {
         .record = record,
         .labels = {labels->revision ? labels->revision : subject->revision,
                    labels->branch ? labels->branch : subject->branch, machines,
                    labels->time ? labels->time : record->provenance.started_at},
         .given = labels,
-        .judgement = judge_by_own_contract(record),
+        .outcome = judge_by_own_contract(record, better),
+        .better = better,
     };
     bool ok = store_run(database, &run, text, error);
     VECTOR_EACH (point, &points.all)
@@ -165,6 +156,5 @@ bool history_store(struct database *database, const struct record *record, const
     tally->added += run.id != 0;
     tally->known += run.id == 0;
     tally->without_revision += run.id && !run.labels.revision;
-    free(run.judgement.better);
     return ok;
 }

@@ -10,17 +10,6 @@
 
 enum { HEIGHT = 170, TOP_ROOM = 18, MOST_OPEN = 8, MOST_POINTS_LISTED = 20 };
 
-static struct axis axis_of(const struct trend *trend)
-{
-    double least = INFINITY;
-    double most = -INFINITY;
-    VECTOR_EACH (point, &trend->points) {
-        least = fmin(least, point->value);
-        most = fmax(most, point->value);
-    }
-    return axis_around(least, most, &trend->metric);
-}
-
 static bool is_largest_nearby(const struct shifts *shifts, const struct shift *shift, double reach)
 {
     VECTOR_EACH (other, shifts)
@@ -89,11 +78,16 @@ static void draw_trend(const struct analysis *analysis, const struct axis *axis,
     buffer_append_text(out, "</svg></svg></figure>");
 }
 
+static bool has_moved(const struct analysis *analysis)
+{
+    return analysis->shifts.count || analysis->drift.is_clear;
+}
+
 static void write_status(const struct analysis *analysis, struct buffer *out)
 {
     const struct trend *trend = analysis->trend;
     const struct shifts *shifts = &analysis->shifts;
-    if (!shifts->count && !analysis->drift.is_clear) {
+    if (!has_moved(analysis)) {
         buffer_printf(out, "<span class=\"status\"><small>%s</small></span>",
                       trend->points.count < LEAST_POINTS_FOR_SHIFT ? "too few runs" : "no shift");
         return;
@@ -113,7 +107,13 @@ static void write_series(const struct analysis *analysis, bool open, struct buff
 {
     const struct trend *trend = analysis->trend;
     size_t count = trend->points.count;
-    struct axis axis = axis_of(trend);
+    double least = INFINITY;
+    double most = -INFINITY;
+    VECTOR_EACH (point, &trend->points) {
+        least = fmin(least, point->value);
+        most = fmax(most, point->value);
+    }
+    struct axis axis = axis_around(least, most, &trend->metric);
     buffer_printf(out, "<details class=\"row\"%s><summary class=\"line\">", open ? " open" : "");
     page_name(out, text_equals(trend->cell, UNNAMED_CELL) ? NULL : trend->cell, trend->metric.name);
     plot_begin(out, "", 36, "the trend in small");
@@ -132,11 +132,6 @@ static void write_series(const struct analysis *analysis, bool open, struct buff
     sheet_finish_html(&drifts, out);
     page_fold(out, "The last runs", points_sheet(analysis, MOST_POINTS_LISTED));
     buffer_append_text(out, "</div></div></details>\n");
-}
-
-static bool has_moved(const struct analysis *analysis)
-{
-    return analysis->shifts.count || analysis->drift.is_clear;
 }
 
 void trends_write_html(const struct analyses *analyses, struct buffer *out)

@@ -2,6 +2,7 @@
    total: host phases may overlap, and device time has a table of its own. */
 #include "live/section_text.h"
 #include "probes/meter/checkpoint_section.h"
+#include "util/memory.h"
 
 static void add_durations(struct table *table, const tare_durations *durations)
 {
@@ -66,7 +67,7 @@ static void append_outcome(struct buffer *text, uint64_t count, const char *name
 
 static void add_device(struct table *table, const char *name, const tare_device_execution *device)
 {
-    struct buffer others = {0};
+    SCOPED(buffer) others = {0};
     append_outcome(&others, device->not_requested, "not_requested");
     append_outcome(&others, device->failed_or_unproven, "failed_or_unproven");
     append_outcome(&others, device->not_reported, "not_reported");
@@ -78,7 +79,6 @@ static void add_device(struct table *table, const char *name, const tare_device_
     add_durations(table, &device->measured);
     table_add(table, others.length ? others.data : "none");
     table->fields.failed |= others.failed;
-    buffer_free(&others);
 }
 
 static void write_after_gap(struct table *table, struct buffer *out)

@@ -1,11 +1,12 @@
 /* Reads a saved JSON snapshot back. */
-#include "live/saved_series.h"
-#include "live/sections.h"
+#include "live/saved.h"
+
 #include "live/source.h"
 #include "snapshot/probe.h"
 #include "snapshot/write.h"
 
-static bool check_process_keys(struct json_object *object, struct error *error)
+static bool read_identity(struct json_object *object, struct snapshot_process *process,
+                          struct error *error)
 {
     enum { OWN_KEYS = 8 };
     const char *keys[OWN_KEYS + PROBE_LIMIT + 1] = {
@@ -13,17 +14,12 @@ static bool check_process_keys(struct json_object *object, struct error *error)
         "pid_namespace", "started_unix_ns", "incomplete", "series"};
     for (size_t i = 0; probe_types[i]; i++)
         keys[OWN_KEYS + i] = probe_types[i]->name;
-    return json_check_keys(object, keys, error);
-}
-
-static bool read_identity(struct json_object *object, struct snapshot_process *process,
-                          struct error *error)
-{
     uint64_t pid = 0;
     const char *program = "";
     const char *id = "";
     const char *incomplete = NULL;
-    if (!check_process_keys(object, error) || !json_get_u64(object, "pid", REQUIRED, &pid, error) ||
+    if (!json_check_keys(object, keys, error) ||
+        !json_get_u64(object, "pid", REQUIRED, &pid, error) ||
         !json_get_text(object, "program", REQUIRED, &program, error) ||
         !json_get_bool(object, "alive", REQUIRED, &process->alive, error) ||
         !json_get_text(object, "id", OPTIONAL, &id, error) ||
@@ -83,7 +79,6 @@ bool snapshot_parse_json(const char *text, size_t length, const char *name,
                          struct snapshot *snapshot, struct error *error)
 {
     OWNED_JSON struct json_object *document = json_parse(text, length, name, error);
-    if (!document)
-        return false;
-    return snapshot_from_json(document, snapshot, error) || fail_within(error, "%s", name);
+    return document &&
+           (snapshot_from_json(document, snapshot, error) || fail_within(error, "%s", name));
 }

@@ -1,5 +1,5 @@
 /* Holds a saved series to the rules that the library holds a live one to. */
-#include "live/saved_series.h"
+#include "live/saved.h"
 
 #include <math.h>
 

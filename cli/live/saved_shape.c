@@ -1,5 +1,5 @@
 /* Reads the members that lib/snapshot/shape.c writes. The tables bound the recursion. */
-#include "live/saved_shape.h"
+#include "live/saved.h"
 
 // NOLINTBEGIN(misc-no-recursion)
 static bool read_members(struct snapshot_process *process, struct json_object *object,

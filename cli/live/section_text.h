@@ -6,6 +6,9 @@
 #include "base/quantity.h"
 #include "base/table.h"
 #include "base/utf8.h"
+#include "snapshot/snapshot.h"
+
+void sections_write_text(const struct snapshot_process *process, struct buffer *out);
 
 /* Each starts with a blank line and a heading indented by 2. */
 void engines_write_text(const void *section, struct buffer *out);

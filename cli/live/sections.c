@@ -1,8 +1,5 @@
 /* The tool's row for each probe, and what reading one back takes beyond its shape. */
-#include "live/sections.h"
-
-#include "live/saved_series.h"
-#include "live/saved_shape.h"
+#include "live/saved.h"
 #include "live/section_text.h"
 #include "probes/engine/engine_section.h"
 #include "probes/meter/checkpoint_section.h"

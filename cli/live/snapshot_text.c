@@ -1,21 +1,9 @@
 /* A snapshot for a person: a heading for each process, and a table for each sort of series. */
 #include "live/snapshot_text.h"
 
-#include <inttypes.h>
-
 #include "base/number.h"
-#include "base/quantity.h"
-#include "base/table.h"
-#include "base/utf8.h"
-#include "live/sections.h"
-
-static void add_name(struct table *table, const struct snapshot_series *series, struct buffer *text)
-{
-    buffer_truncate(text, 0);
-    series_append_name(series, text);
-    table_add(table, buffer_text(text));
-    buffer_truncate(text, 0);
-}
+#include "live/section_text.h"
+#include "util/memory.h"
 
 static void add_number(struct table *table, const struct snapshot_series *series,
                        struct buffer *text)
@@ -58,10 +46,9 @@ static void add_gauge_histogram(struct table *table, const struct snapshot_serie
     for (size_t i = 0; i <= metric->bound_count; i++) {
         if (series->counts[i] == 0)
             continue;
-        bool is_last = i == metric->bound_count;
         buffer_printf(text, "%s%" PRIu64 " in %c%" PRIu64 ", ", total ? ", " : "",
                       series->counts[i], i ? '(' : '[', i ? metric->bounds[i - 1] : 0);
-        if (is_last)
+        if (i == metric->bound_count)
             buffer_append_text(text, "+Inf)");
         else
             buffer_printf(text, "%" PRIu64 "]", metric->bounds[i]);
@@ -107,7 +94,10 @@ static void write_table(const struct snapshot_process *process, const struct lay
             continue;
         if (rows++ == 0)
             table_add_list(&table, layout->headings);
-        add_name(&table, series, &text);
+        buffer_truncate(&text, 0);
+        series_append_name(series, &text);
+        table_add(&table, buffer_text(&text));
+        buffer_truncate(&text, 0);
         layout->add_fields(&table, series, &text);
     }
     if (rows > 0) {
@@ -117,27 +107,23 @@ static void write_table(const struct snapshot_process *process, const struct lay
     out->failed |= text.failed;
 }
 
-static void write_process(const struct snapshot_process *process, struct buffer *out)
-{
-    buffer_append_printable(out, process->program ? process->program : "");
-    if (process->pid)
-        buffer_printf(out, ", pid %" PRId64, process->pid);
-    buffer_append_text(out, process->alive ? ", running\n" : ", exited\n");
-    if (process->incomplete) {
-        buffer_append_text(out, "  incomplete: ");
-        buffer_append_printable(out, process->incomplete);
-        buffer_append_char(out, '\n');
-    }
-    for (const struct layout *layout = layouts; layout->types; layout++)
-        write_table(process, layout, out);
-    sections_write_text(process, out);
-}
-
 void snapshot_write_text(const struct snapshot *snapshot, struct buffer *out)
 {
     for (size_t i = 0; i < snapshot->process_count; i++) {
         if (i > 0)
             buffer_append_char(out, '\n');
-        write_process(&snapshot->processes[i], out);
+        const struct snapshot_process *process = &snapshot->processes[i];
+        buffer_append_printable(out, process->program ? process->program : "");
+        if (process->pid)
+            buffer_printf(out, ", pid %" PRId64, process->pid);
+        buffer_append_text(out, process->alive ? ", running\n" : ", exited\n");
+        if (process->incomplete) {
+            buffer_append_text(out, "  incomplete: ");
+            buffer_append_printable(out, process->incomplete);
+            buffer_append_char(out, '\n');
+        }
+        for (const struct layout *layout = layouts; layout->types; layout++)
+            write_table(process, layout, out);
+        sections_write_text(process, out);
     }
 }

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <unistd.h>
 
 #include "os/mapped_segment.h"
 #include "os/segment_folder.h"
@@ -43,7 +42,7 @@ static int open_once_shared(const struct listing *folder, const char *name)
 static bool read_entry(const struct listing *folder, const char *name, const char *path,
                        struct snapshot *snapshot, struct error *error)
 {
-    int file = openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
+    OWNED_FD int file = openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
     if (file < 0 && errno == ELOOP)
         return fail(error, "%s: a link, and so not trusted", path);
     if (file < 0 && errno == EACCES)
@@ -51,17 +50,14 @@ static bool read_entry(const struct listing *folder, const char *name, const cha
     if (file < 0)
         return errno == ENOENT || fail_errno(error, "%s", path);
     struct stat status;
-    enum read_result result = READ_DAMAGED;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
-        error_set(error, "%s: not a regular file", path);
-    else if (!folder_trusts_file(&folder->status, &status, folder->group))
-        error_set(error,
-                  "%s: another user's, in a folder that anyone can write to; "
-                  "set TARE_GROUP to a group that you share",
-                  path);
-    else
-        result = mapped_segment_read(file, path, snapshot, error);
-    close(file);
+        return fail(error, "%s: not a regular file", path);
+    if (!folder_trusts_file(&folder->status, &status, folder->group))
+        return fail(error,
+                    "%s: another user's, in a folder that anyone can write to; "
+                    "set TARE_GROUP to a group that you share",
+                    path);
+    enum read_result result = mapped_segment_read(file, path, snapshot, error);
     return result == READ_DONE || result == READ_UNFINISHED;
 }
 
@@ -126,15 +122,13 @@ bool snapshot_read_folder(const char *folder, struct snapshot *snapshot, struct 
 
 bool snapshot_read_segment(const char *path, struct snapshot *snapshot, struct error *error)
 {
-    int file = open(path, OPEN_FLAGS);
+    OWNED_FD int file = open(path, OPEN_FLAGS);
     if (file < 0)
         return fail_errno(error, "can't open %s", path);
     struct stat status;
-    bool done = fstat(file, &status) == 0 && S_ISREG(status.st_mode)
-                    ? mapped_segment_read(file, path, snapshot, error) == READ_DONE
-                    : fail(error, "%s: not a regular file", path);
-    close(file);
-    return done;
+    return fstat(file, &status) == 0 && S_ISREG(status.st_mode)
+               ? mapped_segment_read(file, path, snapshot, error) == READ_DONE
+               : fail(error, "%s: not a regular file", path);
 }
 
 static bool is_segment_file(const char *path)
@@ -143,19 +137,9 @@ static bool is_segment_file(const char *path)
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
     uint64_t magic = 0;
-    int file = open(path, OPEN_FLAGS);
+    OWNED_FD int file = open(path, OPEN_FLAGS);
     bool has_magic = file >= 0 && read(file, &magic, 8) == 8 && magic == SEGMENT_MAGIC;
-    if (file >= 0)
-        close(file);
     return has_magic || text_ends_with(path, SEGMENT_SUFFIX);
-}
-
-static bool open_saved(const char *path, struct snapshot *snapshot, struct error *error)
-{
-    SCOPED(buffer) text = {0};
-    return file_read_text(path, MOST_FILE_BYTES, &text, error) &&
-           snapshot_parse_json(buffer_text(&text), text.length, file_display_name(path), snapshot,
-                               error);
 }
 
 static bool open_pid(const char *folder, const char *digits, struct snapshot *snapshot,
@@ -163,22 +147,22 @@ static bool open_pid(const char *folder, const char *digits, struct snapshot *sn
 {
     size_t process_count = snapshot->process_count;
     SCOPED(text_list) unread = {0};
-    bool done = snapshot_read_pid(folder, strtoll(digits, NULL, 10), snapshot, &unread, error);
-    if (done && snapshot->process_count == process_count) {
-        if (unread.count > 0)
-            done = fail(error, "%s", unread.items[0]);
-        else if (access(digits, F_OK) == 0)
-            done = fail(error, "process %s has no segment in %s; for the file, write ./%s", digits,
-                        folder, digits);
-        else
-            done = fail(error,
-                        "process %s has no segment in %s; does it use libtare, "
-                        "as this user and with this TARE_DIR?",
-                        digits, folder);
+    if (!snapshot_read_pid(folder, strtoll(digits, NULL, 10), snapshot, &unread, error))
+        return false;
+    if (snapshot->process_count > process_count) {
+        for (size_t i = 0; skipped && i < unread.count; i++)
+            text_list_add(skipped, unread.items[i]);
+        return true;
     }
-    for (size_t i = 0; done && skipped && i < unread.count; i++)
-        text_list_add(skipped, unread.items[i]);
-    return done;
+    if (unread.count > 0)
+        return fail(error, "%s", unread.items[0]);
+    if (access(digits, F_OK) == 0)
+        return fail(error, "process %s has no segment in %s; for the file, write ./%s", digits,
+                    folder, digits);
+    return fail(error,
+                "process %s has no segment in %s; does it use libtare, "
+                "as this user and with this TARE_DIR?",
+                digits, folder);
 }
 
 bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
@@ -187,8 +171,12 @@ bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_li
     if (target && (!*target || target[strspn(target, "0123456789")])) {
         if (is_directory(target))
             return snapshot_read_folder(target, snapshot, skipped, error);
-        return is_segment_file(target) ? snapshot_read_segment(target, snapshot, error)
-                                       : open_saved(target, snapshot, error);
+        if (is_segment_file(target))
+            return snapshot_read_segment(target, snapshot, error);
+        SCOPED(buffer) text = {0};
+        return file_read_text(target, MOST_FILE_BYTES, &text, error) &&
+               snapshot_parse_json(buffer_text(&text), text.length, file_display_name(target),
+                                   snapshot, error);
     }
     OWNED char *folder = segment_folder();
     return target ? open_pid(folder, target, snapshot, skipped, error)

@@ -5,13 +5,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/utf8.h"
 #include "os/seconds.h"
 #include "os/signals.h"
 #include "serve/http/listener.h"
 #include "serve/http/requests.h"
+#include "util/file.h"
 
 enum {
     TICK_SECONDS = 1,
@@ -89,12 +89,9 @@ static void serve_until_stopped(struct server *server, double idle_seconds)
 /* Lets those who have asked get their answers. */
 static void say_farewell(struct server *server)
 {
-    close(server->signals);
     server->signals = -1;
     handle_events(server);
-    MHD_socket listening = MHD_quiesce_daemon(server->daemon);
-    if (listening != MHD_INVALID_SOCKET)
-        close(listening);
+    close_if_open(&(int){MHD_quiesce_daemon(server->daemon)});
     double deadline = monotonic_seconds() + FAREWELL_SECONDS;
     while (is_sending(server) && monotonic_seconds() < deadline) {
         (void)wait_for_events(server, server->requests.waiting_count ? 0 : deadline);
@@ -103,33 +100,27 @@ static void say_farewell(struct server *server)
     requests_answer_waiting(&server->requests);
 }
 
-static void announce(const char *folder, const char *address)
-{
-    SCOPED(buffer) line = {0};
-    buffer_append_printable(&line, folder);
-    (void)fprintf(stderr, "Serving %s at http://%s/metrics\n", buffer_text(&line), address);
-}
-
 static bool serve(const struct server_settings *settings, struct collector *collector,
                   struct listener *listener, struct error *error)
 {
+    OWNED_FD int signals = signals_open_stops();
     struct server server = {
         .requests = {.collector = collector,
                      .options = settings->pages,
                      .clients = {.limit = client_limit()}},
-        .signals = signals_open_stops(),
+        .signals = signals,
     };
     if (server.signals < 0)
         return fail_errno(error, "can't wait for signals");
     server.daemon =
         requests_start(&server.requests, listener->socket, (unsigned)ceil(settings->idle_seconds));
-    if (!server.daemon) {
-        error_set_errno(error, "can't start the HTTP server");
-        close(server.signals);
-        return false;
-    }
+    if (!server.daemon)
+        return fail_errno(error, "can't start the HTTP server");
     listener->socket = -1;
-    announce(settings->folder, listener->address);
+    SCOPED(buffer) line = {0};
+    buffer_append_printable(&line, settings->folder);
+    (void)fprintf(stderr, "Serving %s at http://%s/metrics\n", buffer_text(&line),
+                  listener->address);
     serve_until_stopped(&server, settings->idle_seconds);
     say_farewell(&server);
     MHD_stop_daemon(server.daemon);
@@ -140,14 +131,11 @@ static bool serve(const struct server_settings *settings, struct collector *coll
 bool server_run(const struct server_settings *settings, struct error *error)
 {
     /* The port first: once the folder is taken, processes leave their segments in it. */
-    struct listener listener;
-    if (!listener_open(&listener, settings->address, error))
-        return false;
-    struct collector collector = {0};
-    bool done = collector_open(&collector, settings->folder, error) &&
+    struct listener listener = {.socket = -1};
+    SCOPED(collector) collector = {0};
+    bool done = listener_open(&listener, settings->address, error) &&
+                collector_open(&collector, settings->folder, error) &&
                 serve(settings, &collector, &listener, error);
-    collector_close(&collector);
-    if (listener.socket >= 0)
-        close(listener.socket);
+    close_if_open(&listener.socket);
     return done;
 }

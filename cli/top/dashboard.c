@@ -94,7 +94,7 @@ void dashboard_update_rows(struct dashboard *dashboard)
     if (!dashboard->rows_are_stale)
         return;
     struct scene scene = dashboard_scene(dashboard);
-    list_begin(scene.list);
+    scene.list->rows.count = scene.list->offered = 0;
     if (!dashboard->watch || dashboard->shown[dashboard->view])
         dashboard_view(dashboard)->offer_rows(&scene);
     list_end(scene.list);

@@ -39,4 +39,5 @@ void dashboard_open_first_arrival(struct dashboard *dashboard);
 void dashboard_read_soon(struct dashboard *dashboard);
 void dashboard_take_reading(struct dashboard *dashboard);
 void dashboard_update_rows(struct dashboard *dashboard);
+void dashboard_draw(struct dashboard *dashboard, struct canvas screen); /* in frame.c */
 void dashboard_free(struct dashboard *dashboard);

@@ -1,6 +1,4 @@
 /* One whole screen: the header, the tabs, the view or the help, and the footer. */
-#include "top/frame.h"
-
 #include <inttypes.h>
 #include <math.h>
 
@@ -63,21 +61,19 @@ static void draw_header(const struct dashboard *dashboard, struct canvas line)
     draw_name(line, x + 2, 0, line.width - x - 3, STYLE_QUIET, place);
 }
 
-static int draw_tab(struct canvas line, int x, int number, const char *title, bool current)
-{
-    if (current)
-        return draw_printf(line, x, 0, STYLE_BADGE, " %d %s ", number, title);
-    x = draw_printf(line, x, 0, STYLE_QUIET, " %d ", number);
-    return line.width < 64 ? x : draw_printf(line, x, 0, STYLE_PLAIN, "%s ", title);
-}
-
 static void draw_tabs(struct dashboard *dashboard, struct canvas line)
 {
     int x = dashboard->watch ? 0 : draw_text(line, 0, 0, STYLE_BADGE, " Processes ");
     int number = 0;
-    for (size_t i = 0; dashboard->watch && views[i]; i++)
-        if (dashboard->shown[i])
-            x = draw_tab(line, x, ++number, views[i]->title, i == dashboard->view);
+    for (size_t i = 0; dashboard->watch && views[i]; i++) {
+        if (!dashboard->shown[i])
+            continue;
+        bool current = i == dashboard->view;
+        x = draw_printf(line, x, 0, current ? STYLE_BADGE : STYLE_QUIET, " %d ", ++number);
+        if (current || line.width >= 64)
+            x = draw_printf(line, x, 0, current ? STYLE_BADGE : STYLE_PLAIN, "%s ",
+                            views[i]->title);
+    }
     line = canvas_columns(line, x + 1, line.width - x - 2);
     int end = line.width;
     if (dashboard->paused)
@@ -187,7 +183,7 @@ static int draw_notice(const struct dashboard *dashboard, struct canvas canvas)
     return rows;
 }
 
-void frame_draw(struct dashboard *dashboard, struct canvas screen)
+void dashboard_draw(struct dashboard *dashboard, struct canvas screen)
 {
     if (screen.width < LEAST_WIDTH || screen.height < LEAST_HEIGHT) {
         draw_paragraph(screen, STYLE_PLAIN, "Too small: tare top needs 40 columns and 10 rows.");

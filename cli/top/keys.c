@@ -13,23 +13,17 @@ static struct list *current_list(struct dashboard *dashboard)
     return dashboard_scene(dashboard).list;
 }
 
-static void move_by_row(struct dashboard *dashboard, uint32_t key)
-{
-    list_move(current_list(dashboard), key == PRESS_UP || key == 'k' ? -1 : 1);
-}
-
-static void move_by_page(struct dashboard *dashboard, uint32_t key)
+static void move(struct dashboard *dashboard, uint32_t key)
 {
     struct list *list = current_list(dashboard);
-    ptrdiff_t page = list->page ? (ptrdiff_t)list->page : 1;
-    list_move(list, key == PRESS_PAGE_UP ? -page : page);
-}
-
-static void move_to_end(struct dashboard *dashboard, uint32_t key)
-{
-    struct list *list = current_list(dashboard);
-    ptrdiff_t all = (ptrdiff_t)list->rows.count;
-    list_move(list, key == PRESS_HOME || key == 'g' ? -all : all);
+    ptrdiff_t rows = (ptrdiff_t)list->rows.count;
+    if (key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN)
+        rows = list->page ? (ptrdiff_t)list->page : 1;
+    else if (key == PRESS_UP || key == PRESS_DOWN || key == 'k' || key == 'j')
+        rows = 1;
+    bool up =
+        key == PRESS_UP || key == 'k' || key == PRESS_PAGE_UP || key == PRESS_HOME || key == 'g';
+    list_move(list, up ? -rows : rows);
 }
 
 static void show_view(struct dashboard *dashboard, size_t view)
@@ -79,12 +73,6 @@ static void list_processes(struct dashboard *dashboard, uint32_t key)
         dashboard_close_process(dashboard);
 }
 
-static void begin_filter(struct dashboard *dashboard, uint32_t key)
-{
-    (void)key;
-    dashboard->typing_filter = true;
-}
-
 /* A new order is for seeing what comes first, so the selection goes there. */
 static void change_order(struct dashboard *dashboard, uint32_t key)
 {
@@ -97,23 +85,13 @@ static void change_order(struct dashboard *dashboard, uint32_t key)
     dashboard->rows_are_stale = true;
 }
 
-static void toggle_window(struct dashboard *dashboard, uint32_t key)
+static void switch_mode(struct dashboard *dashboard, uint32_t key)
 {
-    (void)key;
-    dashboard->since_start = !dashboard->since_start;
-    dashboard->rows_are_stale = true;
-}
-
-static void toggle_pause(struct dashboard *dashboard, uint32_t key)
-{
-    (void)key;
-    dashboard->paused = !dashboard->paused;
-}
-
-static void show_help(struct dashboard *dashboard, uint32_t key)
-{
-    (void)key;
-    dashboard->showing_help = true;
+    dashboard->typing_filter |= key == '/';
+    dashboard->since_start ^= key == 't';
+    dashboard->rows_are_stale |= key == 't';
+    dashboard->paused ^= key == 'p' || key == ' ';
+    dashboard->showing_help = key == '?' || key == 'h';
 }
 
 static void quit(struct dashboard *dashboard, uint32_t key)
@@ -125,12 +103,9 @@ static void quit(struct dashboard *dashboard, uint32_t key)
 }
 
 const struct binding bindings[] = {
-    {"↑ ↓  k j", "select a row", {PRESS_UP, PRESS_DOWN, 'k', 'j'}, move_by_row},
-    {"PgUp PgDn", "move by a page", {PRESS_PAGE_UP, PRESS_PAGE_DOWN}, move_by_page},
-    {"Home End  g G",
-     "go to the first or last row",
-     {PRESS_HOME, PRESS_END, 'g', 'G'},
-     move_to_end},
+    {"↑ ↓  k j", "select a row", {PRESS_UP, PRESS_DOWN, 'k', 'j'}, move},
+    {"PgUp PgDn", "move by a page", {PRESS_PAGE_UP, PRESS_PAGE_DOWN}, move},
+    {"Home End  g G", "go to the first or last row", {PRESS_HOME, PRESS_END, 'g', 'G'}, move},
     {"Tab  ← →",
      "go to the next or previous view",
      {'\t', PRESS_BACK_TAB, PRESS_LEFT, PRESS_RIGHT},
@@ -138,11 +113,11 @@ const struct binding bindings[] = {
     {"1 to 5", "go to that view", {'1', '2', '3', '4', '5'}, choose_view},
     {"Enter", "open a process, or a metric's heatmap", {PRESS_ENTER}, open_selected},
     {"l  Backspace", "list the processes", {'l', PRESS_BACKSPACE}, list_processes},
-    {"/", "filter by words; Enter keeps, Esc clears", {'/'}, begin_filter},
+    {"/", "filter by words; Enter keeps, Esc clears", {'/'}, switch_mode},
     {"s  r", "sort by the next column, or in reverse", {'s', 'r'}, change_order},
-    {"t", "show the last interval, or all since the start", {'t'}, toggle_window},
-    {"p  Space", "pause or resume", {'p', ' '}, toggle_pause},
-    {"?", "show this help", {'?', 'h'}, show_help},
+    {"t", "show the last interval, or all since the start", {'t'}, switch_mode},
+    {"p  Space", "pause or resume", {'p', ' '}, switch_mode},
+    {"?", "show this help", {'?', 'h'}, switch_mode},
     {"q  Esc  Ctrl-C", "quit", {'q', PRESS_ESCAPE}, quit},
     {0},
 };

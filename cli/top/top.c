@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "os/seconds.h"
-#include "top/frame.h"
 #include "top/keys.h"
 #include "top/screen/terminal.h"
 
@@ -20,18 +19,13 @@ static double seconds_until_reading(const struct dashboard *dashboard)
     return changes && !dashboard->paused ? dashboard->next_reading - monotonic_seconds() : INFINITY;
 }
 
-static double own_cpu_seconds(void)
-{
-    return (double)clock() / CLOCKS_PER_SEC;
-}
-
 static void read_and_schedule(struct dashboard *dashboard)
 {
     double began = monotonic_seconds();
-    double cpu_before = own_cpu_seconds();
+    clock_t cpu_before = clock();
     dashboard_take_reading(dashboard);
     dashboard_update_rows(dashboard);
-    double affordable = ceil((own_cpu_seconds() - cpu_before) / CORE_SHARE);
+    double affordable = ceil((double)(clock() - cpu_before) / CLOCKS_PER_SEC / CORE_SHARE);
     if (!dashboard->interval_is_given)
         dashboard->interval = fmin(fmax(affordable, 1), LONGEST_OWN_INTERVAL_SECONDS);
     /* A reading that outlasts the interval must still leave time for keys. */
@@ -40,35 +34,29 @@ static void read_and_schedule(struct dashboard *dashboard)
     dashboard_open_first_arrival(dashboard);
 }
 
-static void run_until_finished(struct dashboard *dashboard)
-{
-    struct canvas canvas = canvas_start();
-    while (!dashboard->finished) {
-        if (seconds_until_reading(dashboard) <= 0)
-            read_and_schedule(dashboard);
-        dashboard_update_rows(dashboard);
-        frame_draw(dashboard, canvas_begin_frame(canvas));
-        canvas_end_frame();
-        keys_press(dashboard, terminal_read_key(seconds_until_reading(dashboard)));
-    }
-}
-
 bool top_run(const char *target, double interval, struct error *error)
 {
     if (!terminal_prepare(text_equals(target, "-"), error))
         return false;
     SCOPED(dashboard) dashboard = {.catalog.target = target,
+                                   .opens_first = true,
                                    .interval = interval > 0 ? interval : 1,
                                    .interval_is_given = interval > 0};
-    bool done = catalog_refresh(&dashboard.catalog)
-                    ? terminal_open(error)
-                    : fail(error, "%s", dashboard.catalog.problem.message);
-    if (done) {
-        dashboard.opens_first = true;
-        dashboard_read_soon(&dashboard);
-        dashboard_open_first_arrival(&dashboard);
-        run_until_finished(&dashboard);
-        terminal_close();
+    if (!catalog_refresh(&dashboard.catalog))
+        return fail(error, "%s", dashboard.catalog.problem.message);
+    if (!terminal_open(error))
+        return false;
+    dashboard_read_soon(&dashboard);
+    dashboard_open_first_arrival(&dashboard);
+    struct canvas canvas = canvas_start();
+    while (!dashboard.finished) {
+        if (seconds_until_reading(&dashboard) <= 0)
+            read_and_schedule(&dashboard);
+        dashboard_update_rows(&dashboard);
+        dashboard_draw(&dashboard, canvas_begin_frame(canvas));
+        canvas_end_frame();
+        keys_press(&dashboard, terminal_read_key(seconds_until_reading(&dashboard)));
     }
-    return done;
+    terminal_close();
+    return true;
 }

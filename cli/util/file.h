@@ -1,9 +1,19 @@
 /* Whole files and folders: bounded reads, and writes that are all or nothing. */
 #pragma once
 
+#include <unistd.h>
+
 #include "util/bounds.h"
 #include "util/error.h"
 #include "util/text.h"
+
+/* A local descriptor, or -1, that is closed when its scope ends. */
+#define OWNED_FD __attribute__((cleanup(close_if_open)))
+static inline void close_if_open(const int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+}
 
 /* Appends the file's bytes to `out`; "-" is standard input. */
 bool file_read(const char *path, size_t most_bytes, struct buffer *out, struct error *error);

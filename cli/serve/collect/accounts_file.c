@@ -45,8 +45,7 @@ static int open_spare(const struct claim *claim)
     if (file >= 0 && fstat(file, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
         status.st_uid == geteuid())
         return file;
-    if (file >= 0)
-        close(file);
+    close_if_open(&file);
     (void)unlinkat(claim->folder, SPARE_FILE, 0);
     return openat(claim->folder, SPARE_FILE, O_WRONLY | O_CREAT | O_EXCL | OPEN_FLAGS, 0600);
 }
@@ -55,28 +54,10 @@ void accounts_reserve_room(const struct claim *claim)
 {
     struct stat saved = {0};
     (void)fstatat(claim->folder, ACCOUNTS_FILE, &saved, AT_SYMLINK_NOFOLLOW);
-    int file = open_spare(claim);
-    if (file < 0)
-        return;
-    (void)fallocate(file, FALLOC_FL_KEEP_SIZE, 0,
-                    saved.st_size + saved.st_size / 4 + SPARE_MARGIN_BYTES);
-    close(file);
-}
-
-static bool replace_file(const struct claim *claim, const struct buffer *text, struct error *error)
-{
-    int file = open_spare(claim);
-    bool shared = claim->group != NO_GROUP && fchown(file, (uid_t)-1, claim->group) == 0;
-    bool done = file >= 0 && fchmod(file, shared ? 0640 : 0600) == 0 &&
-                write_all(file, text->data, text->length) &&
-                ftruncate(file, (off_t)text->length) == 0 && fsync(file) == 0 &&
-                renameat(claim->folder, SPARE_FILE, claim->folder, ACCOUNTS_FILE) == 0 &&
-                (fsync(claim->folder) == 0 || errno == EINVAL);
-    if (!done)
-        error_set_errno(error, "can't write %s/" ACCOUNTS_FILE, claim->path);
+    OWNED_FD int file = open_spare(claim);
     if (file >= 0)
-        close(file);
-    return done;
+        (void)fallocate(file, FALLOC_FL_KEEP_SIZE, 0,
+                        saved.st_size + saved.st_size / 4 + SPARE_MARGIN_BYTES);
 }
 
 bool accounts_save(const struct accounts *accounts, const struct claim *claim, struct error *error)
@@ -85,7 +66,14 @@ bool accounts_save(const struct accounts *accounts, const struct claim *claim, s
     accounts_write(accounts, &text);
     if (text.failed)
         out_of_memory();
-    return text.length <= MOST_FILE_BYTES
-               ? replace_file(claim, &text, error)
-               : fail(error, "%s/" ACCOUNTS_FILE " would be larger than 1 GiB", claim->path);
+    if (text.length > MOST_FILE_BYTES)
+        return fail(error, "%s/" ACCOUNTS_FILE " would be larger than 1 GiB", claim->path);
+    OWNED_FD int file = open_spare(claim);
+    bool shared = claim->group != NO_GROUP && fchown(file, (uid_t)-1, claim->group) == 0;
+    bool done = file >= 0 && fchmod(file, shared ? 0640 : 0600) == 0 &&
+                write_all(file, text.data, text.length) &&
+                ftruncate(file, (off_t)text.length) == 0 && fsync(file) == 0 &&
+                renameat(claim->folder, SPARE_FILE, claim->folder, ACCOUNTS_FILE) == 0 &&
+                (fsync(claim->folder) == 0 || errno == EINVAL);
+    return done || fail_errno(error, "can't write %s/" ACCOUNTS_FILE, claim->path);
 }

@@ -18,14 +18,12 @@ enum {
 
 static void let_go(struct claim *claim)
 {
-    if (claim->lock >= 0)
-        close(claim->lock);
-    if (claim->folder >= 0)
-        close(claim->folder);
+    close_if_open(&claim->lock);
+    close_if_open(&claim->folder);
     claim->lock = claim->folder = -1;
 }
 
-static bool open_folder(struct claim *claim, struct error *error)
+static bool lock_folder(struct claim *claim, struct error *error)
 {
     claim->folder = folder_open(claim->path, claim->group, true);
     if (claim->folder < 0 && errno == EPERM)
@@ -33,11 +31,8 @@ static bool open_folder(struct claim *claim, struct error *error)
                     "the segment folder %s is another user's; run tare serve as that user, "
                     "or set TARE_GROUP to the group that shares it",
                     claim->path);
-    return claim->folder >= 0 || fail_errno(error, "can't open the segment folder %s", claim->path);
-}
-
-static bool lock_folder(struct claim *claim, struct error *error)
-{
+    if (claim->folder < 0)
+        return fail_errno(error, "can't open the segment folder %s", claim->path);
     claim->lock = openat(claim->folder, COLLECTOR_FILE, O_RDWR | O_CREAT | OPEN_FLAGS, 0644);
     if (claim->lock < 0)
         return fail_errno(error, "can't open %s/" COLLECTOR_FILE " to collect there", claim->path);
@@ -61,7 +56,7 @@ static bool lock_folder(struct claim *claim, struct error *error)
 
 static bool hold(struct claim *claim, struct error *error)
 {
-    if (open_folder(claim, error) && lock_folder(claim, error))
+    if (lock_folder(claim, error))
         return true;
     let_go(claim);
     return false;
@@ -104,13 +99,11 @@ static bool is_abandoned(int folder, const char *name)
         return false;
     if (status.st_size == 0 && unix_seconds() - status.st_mtime <= EMPTY_GRACE_SECONDS)
         return false;
-    int file = openat(folder, name, O_RDONLY | OPEN_FLAGS);
+    OWNED_FD int file = openat(folder, name, O_RDONLY | OPEN_FLAGS);
     if (file < 0)
         return status.st_size == 0;
     uint64_t magic = 0;
-    bool abandoned = !file_is_locked(file) && read(file, &magic, sizeof magic) >= 0 && magic == 0;
-    close(file);
-    return abandoned;
+    return !file_is_locked(file) && read(file, &magic, sizeof magic) >= 0 && magic == 0;
 }
 
 void claim_sweep(const struct claim *claim)

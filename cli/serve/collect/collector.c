@@ -260,7 +260,7 @@ bool collector_finish(struct collector *collector, struct error *error)
     return read_folder(collector, error) && save(collector, error);
 }
 
-void collector_close(struct collector *collector)
+void collector_free(struct collector *collector)
 {
     claim_free(&collector->claim);
     accounts_free(&collector->accounts);

@@ -31,7 +31,7 @@ struct collector {
     double sweep_due;
 };
 
-/* Takes the folder and loads its totals. Close the collector whether or not this succeeds. */
+/* Takes the folder and loads its totals. Free the collector whether or not this succeeds. */
 bool collector_open(struct collector *collector, const char *folder, struct error *error);
 
 /* Brings the accounts up to date for a scrape. Fails only if the folder can't be read. */
@@ -43,4 +43,4 @@ void collector_tick(struct collector *collector);
 /* A last reading and save. If it fails, no segment has been removed unsaved. */
 bool collector_finish(struct collector *collector, struct error *error);
 
-void collector_close(struct collector *collector);
+void collector_free(struct collector *collector);

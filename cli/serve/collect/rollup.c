@@ -64,7 +64,6 @@ static void apply_floors(struct snapshot_process *process, bool is_sum,
 
 void rollup_make(struct rollup *rollup, struct accounts *accounts, bool per_process)
 {
-    *rollup = (struct rollup){0};
     SCOPED(name_table) keys = {0};
     VECTOR_EACH (member, &accounts->members)
         add_process(rollup, &keys, &member->reading, per_process ? member->reading.pid : 0);

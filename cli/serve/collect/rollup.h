@@ -16,7 +16,7 @@ struct rollup {
     size_t conflicts;               /* series that disagreed with their own program's */
 };
 
-/* The rollup lasts until the accounts next change. With `per_process`, each member keeps its
-   PID and the totals stand apart with none. */
+/* Fills a zeroed rollup, which lasts until the accounts next change. With `per_process`, each
+   member keeps its PID and the totals stand apart with none. */
 void rollup_make(struct rollup *rollup, struct accounts *accounts, bool per_process);
 void rollup_free(struct rollup *rollup);

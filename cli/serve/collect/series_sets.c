@@ -63,13 +63,3 @@ size_t remove_metrics(struct snapshot_process *process,
         process_drop_index(process);
     return removed;
 }
-
-bool has_metric(const struct snapshot_process *process, const char *name)
-{
-    const struct snapshot_metric *last = NULL;
-    for (size_t i = 0; i < process->series_count; i++)
-        if (process->series[i].metric != last &&
-            text_equals((last = process->series[i].metric)->name, name))
-            return true;
-    return false;
-}

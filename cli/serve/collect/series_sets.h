@@ -27,5 +27,3 @@ void add_number(struct snapshot_process *process, enum series_type type, const c
 /* Takes out the series whose metric is unwanted, and gives their number. */
 size_t remove_metrics(struct snapshot_process *process,
                       bool (*is_unwanted)(const struct snapshot_metric *));
-
-bool has_metric(const struct snapshot_process *process, const char *name);

@@ -1,10 +1,12 @@
 /* Turns what /proc says of each living process into series. */
 #include "serve/collect/usage.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "os/process_usage.h"
 #include "serve/collect/series_sets.h"
+#include "util/phrase.h"
 #include "util/text.h"
 
 #define CPU_TIME "process_cpu_seconds_total"
@@ -25,7 +27,12 @@ double cpu_time_of(const struct snapshot_process *reading)
 static void add_if_known(struct snapshot_process *process, enum series_type type, const char *name,
                          const char *help, double value)
 {
-    if (!isnan(value) && !has_metric(process, name))
+    const struct snapshot_metric *last = NULL;
+    for (size_t i = 0; i < process->series_count; i++)
+        if (process->series[i].metric != last &&
+            text_equals((last = process->series[i].metric)->name, name))
+            return;
+    if (!isnan(value))
         add_number(process, type, name, help, value);
 }
 
@@ -35,11 +42,10 @@ void usage_add_series(struct snapshot *readings)
     for (size_t i = 0; i < readings->process_count; i++) {
         struct snapshot_process *process = &readings->processes[i];
         struct process_usage usage = process_usage_read(process);
-        const char *pid = (const char *)&process->pid;
-        if (usage.why_absent || name_table_find(&pids, pid, sizeof process->pid) != NAME_NOT_FOUND)
+        size_t known = pids.entries.count;
+        if (usage.why_absent ||
+            name_table_intern(&pids, phrase("%" PRId64, process->pid).text) < known)
             continue;
-        if (name_table_add(&pids, pid, sizeof process->pid) == NAME_NOT_FOUND)
-            out_of_memory();
         add_if_known(process, SERIES_COUNTER, CPU_TIME, "User and system CPU time, in seconds.",
                      usage.cpu_seconds);
         add_if_known(process, SERIES_GAUGE, "process_resident_memory_bytes",

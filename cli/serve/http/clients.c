@@ -13,23 +13,19 @@ static void drop(struct client *client)
     client->body_number = 0;
 }
 
-static void make_room(struct clients *clients)
+struct client *clients_add(struct clients *clients, struct MHD_Connection *connection, int socket)
 {
     size_t open_count = 0;
     struct client *first = NULL;
     VECTOR_EACH (item, &clients->list) {
-        struct client *client = *item;
-        open_count += !client->dropped;
-        if (!client->dropped && !client->waiting && (!first || client->since < first->since))
-            first = client;
+        struct client *other = *item;
+        open_count += !other->dropped;
+        if (!other->dropped && !other->waiting && (!first || other->since < first->since))
+            first = other;
     }
     if (first && open_count >= clients->limit)
         drop(first);
-}
 
-struct client *clients_add(struct clients *clients, struct MHD_Connection *connection, int socket)
-{
-    make_room(clients);
     struct client *client = allocate(1, sizeof *client);
     *client =
         (struct client){.connection = connection, .socket = socket, .since = monotonic_seconds()};

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <netdb.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "util/text.h"
 #include "util/units.h"
@@ -51,24 +50,20 @@ static void name_bound_address(struct listener *listener)
 
 static bool bind_to(struct listener *listener, const struct addrinfo *place, struct error *error)
 {
-    int descriptor = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int descriptor = listener->socket =
+        socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     /* Without SO_REUSEADDR a restart would have to wait for the old connections to expire. */
     if (descriptor >= 0 &&
         setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(descriptor, place->ai_addr, place->ai_addrlen) == 0 &&
         listen(descriptor, SOMAXCONN) == 0) {
-        listener->socket = descriptor;
         name_bound_address(listener);
         return true;
     }
     if (errno == EADDRINUSE)
-        error_set(error, "the port is already in use; stop the program or the other tare serve "
-                         "that has it, or choose another with --listen");
-    else
-        error_set(error, "%s", strerror(errno));
-    if (descriptor >= 0)
-        close(descriptor);
-    return false;
+        return fail(error, "the port is already in use; stop the program or the other tare serve "
+                           "that has it, or choose another with --listen");
+    return fail(error, "%s", strerror(errno));
 }
 
 static bool resolve_and_bind(struct listener *listener, const char *host, const char *port,

@@ -10,5 +10,5 @@ struct listener {
     char address[96]; /* as bound, so with the port that 0 stood for */
 };
 
-/* Takes HOST:PORT, [IPV6]:PORT, or a bare PORT on 127.0.0.1. */
+/* Takes HOST:PORT, [IPV6]:PORT, or a bare PORT on 127.0.0.1. Close it even after a failure. */
 bool listener_open(struct listener *listener, const char *address, struct error *error);

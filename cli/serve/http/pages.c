@@ -102,7 +102,7 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
 static void write_metrics(struct collector *collector, const struct page_options *options,
                           bool openmetrics, double began, struct buffer *out)
 {
-    struct rollup rollup;
+    SCOPED(rollup) rollup = {0};
     rollup_make(&rollup, &collector->accounts, options->per_process);
     struct exposition_options exposition = {
         .openmetrics = openmetrics,
@@ -113,22 +113,19 @@ static void write_metrics(struct collector *collector, const struct page_options
     size_t conflicts = rollup.conflicts + write_part(&rollup.snapshot, &exposition, out);
     write_program_figures(&rollup, openmetrics, out);
     write_own_metrics(collector, conflicts, began, openmetrics, out);
-    rollup_free(&rollup);
 }
 
 /* Nothing is merged, so that each process keeps its stages, engines and checkpoints. */
 static void write_snapshot(const struct accounts *accounts, struct buffer *out)
 {
     const struct snapshot *totals = &accounts->totals.programs;
-    struct snapshot borrowed = {.processes =
-                                    allocate(accounts->members.count + totals->process_count + 1,
-                                             sizeof(struct snapshot_process))};
+    OWNED VECTOR(struct snapshot_process) all = {0};
     VECTOR_EACH (member, &accounts->members)
-        borrowed.processes[borrowed.process_count++] = member->reading;
+        *vector_push(&all) = member->reading;
     for (size_t i = 0; i < totals->process_count; i++)
-        borrowed.processes[borrowed.process_count++] = totals->processes[i];
-    snapshot_write_json(&borrowed, out);
-    free(borrowed.processes);
+        *vector_push(&all) = totals->processes[i];
+    snapshot_write_json(&(struct snapshot){.processes = all.items, .process_count = all.count},
+                        out);
 }
 
 void page_write(enum page page, struct collector *collector, const struct page_options *options,

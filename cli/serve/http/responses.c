@@ -24,14 +24,16 @@ static struct MHD_Response *response_of(struct buffer *body, const char *content
     return response;
 }
 
-struct MHD_Response *response_of_line(const char *line)
+enum MHD_Result answer_line(struct MHD_Connection *connection, unsigned status, const char *line)
 {
     struct buffer body = {0};
     buffer_append_printable(&body, line);
     buffer_append_char(&body, '\n');
     struct MHD_Response *response = response_of(&body, "text/plain; charset=utf-8");
     add_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
-    return response;
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
 }
 
 struct MHD_Response *response_of_page(enum page page, struct buffer *body, bool is_gzipped)

@@ -33,7 +33,7 @@ static struct track *make_track(const struct watch *watch, const struct snapshot
 
 static void free_tracks(struct watch *watch, struct track **tracks, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; tracks && i < count; i++) {
         if (!tracks[i])
             continue;
         if (tracks[i]->heat)
@@ -151,8 +151,7 @@ static void follow_series(struct watch *watch)
         watch->tracks[i]->earlier = earlier && earlier->serial == series->serial ? earlier : NULL;
         record_series(watch, i);
     }
-    if (old)
-        free_tracks(watch, old, watch->earlier.series_count);
+    free_tracks(watch, old, watch->earlier.series_count);
 }
 
 static void put_first(double history[HISTORY_LENGTH], double value)

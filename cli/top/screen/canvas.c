@@ -69,13 +69,11 @@ struct canvas canvas_start(void)
     canvas.palette = COLORS == 256 ? PALETTE_RICH : PALETTE_BASIC;
     for (enum style style = STYLE_PLAIN; style < STYLE_COUNT; style++) {
         const struct look *look = &looks[style];
-        if (canvas.palette == PALETTE_BASIC) {
-            init_pair(pair_of(style, false), look->basic, DEFAULT);
-            continue;
-        }
-        init_pair(pair_of(style, false), look->rich, DEFAULT);
-        init_pair(pair_of(style, true), (short)(look->rich == DEFAULT ? SELECTED_TEXT : look->rich),
-                  SELECTED_GROUND);
+        bool rich = canvas.palette == PALETTE_RICH;
+        init_pair(pair_of(style, false), (short)(rich ? look->rich : look->basic), DEFAULT);
+        if (rich)
+            init_pair(pair_of(style, true),
+                      (short)(look->rich == DEFAULT ? SELECTED_TEXT : look->rich), SELECTED_GROUND);
     }
     return canvas;
 }
@@ -234,8 +232,7 @@ int draw_printf(struct canvas canvas, int x, int y, enum style style, const char
     va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
     va_end(arguments);
-    x = draw_text(canvas, x, y, style, buffer_text(&text));
-    return x;
+    return draw_text(canvas, x, y, style, buffer_text(&text));
 }
 
 int draw_right(struct canvas canvas, int end, int y, enum style style, const char *text)
@@ -302,4 +299,10 @@ void draw_rule(struct canvas canvas, int y, const char *title, const char *note)
     x = draw_text(canvas, x, y, STYLE_PLAIN, " ");
     if (*note && x + text_columns(canvas, note) + 2 < canvas.width)
         draw_printf(canvas, x, y, STYLE_QUIET, " %s ", note);
+}
+
+struct canvas draw_panel(struct canvas canvas, const char *title, const char *note)
+{
+    draw_rule(canvas, 0, title, note);
+    return canvas_inset(canvas_rows(canvas, 1, canvas.height));
 }

@@ -78,6 +78,8 @@ void draw_repeated(struct canvas canvas, int x, int y, int count, enum style sty
 
 /* A line across row `y`, with a title and a quieter note after it; either may be "". */
 void draw_rule(struct canvas canvas, int y, const char *title, const char *note);
+/* Draws that line across the top, and gives the room below it, inset. */
+struct canvas draw_panel(struct canvas canvas, const char *title, const char *note);
 
 static inline int smaller(int a, int b)
 {

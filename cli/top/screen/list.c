@@ -5,12 +5,6 @@
 
 enum { TALLER_THAN_ANY_SCREEN = 1000 };
 
-void list_begin(struct list *list)
-{
-    list->rows.count = 0;
-    list->offered = 0;
-}
-
 static bool passes(const char *filter, const char *name)
 {
     while (*filter) {
@@ -64,11 +58,6 @@ void list_end(struct list *list)
         }
     }
     list_move(list, 0);
-}
-
-bool list_is_natural(const struct list *list)
-{
-    return list->sort == 0 && !list->reversed && list->rows.count == list->offered;
 }
 
 const struct row *list_selected(const struct list *list)
@@ -133,21 +122,8 @@ static void scroll_to_selection(struct list *list, int height, bool spaced)
         list->first_shown = earliest;
 }
 
-static void draw_row(const struct list *list, struct canvas line, size_t at,
-                     struct list_painter painter)
-{
-    if (at == list->selected) {
-        line.selected = true;
-        draw_repeated(line, 0, 0, line.width, STYLE_PLAIN, " ");
-        draw_text(line, 0, 0, STYLE_HEADING, "▌");
-    }
-    painter.row(canvas_inset(line), &list->rows.items[at], painter.context);
-}
-
 void list_draw(struct list *list, struct canvas canvas, struct list_painter painter)
 {
-    if (list->rows.count == 0)
-        return;
     scroll_to_selection(list, canvas.height, painter.spaced);
     size_t first = list->first_shown;
     size_t at = first;
@@ -158,7 +134,13 @@ void list_draw(struct list *list, struct canvas canvas, struct list_painter pain
         if (starts_group(list, first, at))
             painter.heading(canvas_inset(canvas_rows(canvas, y - 1, 1)), &list->rows.items[at],
                             painter.context);
-        draw_row(list, canvas_rows(canvas, y, 1), at, painter);
+        struct canvas line = canvas_rows(canvas, y, 1);
+        if (at == list->selected) {
+            line.selected = true;
+            draw_repeated(line, 0, 0, line.width, STYLE_PLAIN, " ");
+            draw_text(line, 0, 0, STYLE_HEADING, "▌");
+        }
+        painter.row(canvas_inset(line), &list->rows.items[at], painter.context);
     }
     list->page = at - first;
     if (first > 0)

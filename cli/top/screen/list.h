@@ -8,7 +8,7 @@
 #include "util/memory.h"
 
 struct row {
-    const char *name; /* what the filter looks in; it must last until the next list_begin */
+    const char *name; /* what the filter looks in; it must last until the rows are offered afresh */
     uint64_t key;     /* the same for the same thing in every reading */
     size_t item;      /* for the view to find the thing by */
     size_t owner;     /* the same, where the thing belongs to one of several */
@@ -36,13 +36,9 @@ static inline uint64_t row_key(uint64_t owner, const char *name)
     return hash_bytes(name, strlen(name), owner);
 }
 
-void list_begin(struct list *list);
 /* Keeps the row if its name has every word of the filter, in any case. */
 void list_offer(struct list *list, struct row row);
 void list_end(struct list *list);
-
-/* Whether the rows are all there in the view's first order, so that it can draw them as a tree. */
-bool list_is_natural(const struct list *list);
 
 /* NULL if there are no rows. */
 const struct row *list_selected(const struct list *list);
@@ -60,6 +56,7 @@ struct list_painter {
     const void *context;
     bool spaced; /* a blank line between groups */
 };
+/* The list must have a row. */
 void list_draw(struct list *list, struct canvas canvas, struct list_painter painter);
 
 /* The columns of the widest name, counted no further than `most`. */

@@ -46,16 +46,6 @@ bool terminal_prepare(bool input_is_data, struct error *error)
     return true;
 }
 
-/* Leaves out the padding, "$<2>", which only tputs understands. */
-static void add_to_farewell(const char *capability)
-{
-    const char *bytes = tigetstr(capability);
-    if (!bytes)
-        return;
-    const char *padding = strstr(bytes, "$<");
-    buffer_append(&terminal.farewell, bytes, padding ? (size_t)(padding - bytes) : strlen(bytes));
-}
-
 static bool check_type(struct error *error)
 {
     int status;
@@ -85,8 +75,14 @@ bool terminal_open(struct error *error)
     terminal.screen = newterm(NULL, stdout, terminal.input);
     if (!terminal.screen)
         return fail(error, "can't set up the terminal; use tare dump");
-    for (size_t i = 0; i < COUNT_OF(restoring); i++)
-        add_to_farewell(restoring[i]);
+    for (size_t i = 0; i < COUNT_OF(restoring); i++) {
+        /* Leaves out the padding, "$<2>", which only tputs understands. */
+        const char *bytes = tigetstr(restoring[i]);
+        const char *padding = bytes ? strstr(bytes, "$<") : NULL;
+        if (bytes)
+            buffer_append(&terminal.farewell, bytes,
+                          padding ? (size_t)(padding - bytes) : strlen(bytes));
+    }
     terminal.taken = true;
     before_out_of_memory = restore;
     /* Until it has resumed from an endwin, ncurses flushes at each move of the cursor, and
@@ -104,12 +100,9 @@ bool terminal_open(struct error *error)
 
 void terminal_close(void)
 {
-    if (!terminal.screen)
-        return;
     endwin();
     terminal.taken = false;
     delscreen(terminal.screen);
-    terminal.screen = NULL;
     buffer_free(&terminal.farewell);
 }
 
@@ -148,14 +141,6 @@ static uint32_t after_escape(void)
     return PRESS_NOTHING;
 }
 
-/* ncurses would do this in its signal handler, where it calls what is not safe there. */
-static void suspend(void)
-{
-    endwin();
-    signals_suspend();
-    doupdate();
-}
-
 static uint32_t character_key(wint_t key)
 {
     switch (key) {
@@ -170,7 +155,10 @@ static uint32_t character_key(wint_t key)
     case CONTROL('c'):
         return PRESS_INTERRUPT;
     case CONTROL('z'):
-        suspend();
+        /* ncurses would do this in its signal handler, where it calls what is not safe there. */
+        endwin();
+        signals_suspend();
+        doupdate();
         return PRESS_NOTHING;
     case CONTROL('l'):
         clearok(curscr, TRUE);

@@ -52,12 +52,8 @@ static void draw_operator(const struct watch *watch, struct canvas canvas, struc
     struct phrase note =
         op ? phrase("operator %" PRIu64 " on %s", op->id, backend_names[op->backend])
            : (struct phrase){""};
-    draw_rule(canvas, 0,
-              op          ? op->name
-              : item.node ? item.node->name
-                          : item.engine->name,
-              note.text);
-    canvas = canvas_inset(canvas_rows(canvas, 1, canvas.height));
+    const char *name = item.node ? item.node->name : item.engine->name;
+    canvas = draw_panel(canvas, op ? op->name : name, note.text);
     int y = item.node && *item.node->detail;
     if (y)
         draw_text(canvas, 0, 0, STYLE_PLAIN, item.node->detail);
@@ -102,28 +98,23 @@ static void draw_spills(const struct watch *watch, struct canvas canvas,
     const tare_engine_snapshot *earlier = earlier_engine(watch, engine->name);
     const tare_spill_snapshot *now = &engine->spill;
     const tare_spill_snapshot before = earlier ? earlier->spill : (tare_spill_snapshot){0};
-    const struct {
-        const char *label;
-        uint64_t count, count_before, bytes, bytes_before;
-    } moves[] = {
-        {"demoted", now->demotions, before.demotions, now->spilled_bytes, before.spilled_bytes},
-        {"promoted", now->promotions, before.promotions, now->reloaded_bytes,
-         before.reloaded_bytes},
-    };
     int x = canvas.width - 1 - columns_width(canvas, columns);
     draw_rule(canvas_columns(canvas, 0, x + 2), 0, "Spill", "");
     draw_titles(canvas, x, 0, columns);
-    for (int i = 0; i < (int)COUNT_OF(moves); i++) {
-        draw_text(canvas, 1, 1 + i, STYLE_PLAIN, moves[i].label);
-        draw_figures(canvas, x, 1 + i, columns,
-                     (struct figure[]){
-                         count_figure(moves[i].count),
-                         figure_of(watch_rate(watch, moves[i].count, moves[i].count_before),
-                                   UNIT_PER_SECOND),
-                         bytes_figure(moves[i].bytes),
-                         figure_of(watch_rate(watch, moves[i].bytes, moves[i].bytes_before),
-                                   UNIT_BYTES_PER_SECOND),
-                     });
+    draw_text(canvas, 1, 1, STYLE_PLAIN, "demoted");
+    draw_text(canvas, 1, 2, STYLE_PLAIN, "promoted");
+    const uint64_t counts[][2] = {{now->demotions, before.demotions},
+                                  {now->promotions, before.promotions}};
+    const uint64_t bytes[][2] = {{now->spilled_bytes, before.spilled_bytes},
+                                 {now->reloaded_bytes, before.reloaded_bytes}};
+    for (int i = 0; i < 2; i++) {
+        const struct figure figures[] = {
+            count_figure(counts[i][0]),
+            figure_of(watch_rate(watch, counts[i][0], counts[i][1]), UNIT_PER_SECOND),
+            bytes_figure(bytes[i][0]),
+            figure_of(watch_rate(watch, bytes[i][0], bytes[i][1]), UNIT_BYTES_PER_SECOND),
+        };
+        draw_figures(canvas, x, 1 + i, columns, figures);
     }
 }
 
@@ -156,9 +147,8 @@ static void draw_charts(const struct watch *watch, struct canvas canvas, struct 
         struct canvas part = !stacked ? canvas_part(canvas, i, count)
                              : i == 0 ? canvas_rows(canvas, 0, half)
                                       : canvas_part(canvas_rows(canvas, half + 1, half), i - 1, 2);
-        draw_rule(part, 0, charts[i].title, charts[i].note);
-        draw_history(canvas_inset(canvas_rows(part, 1, part.height)), watch, charts[i].series,
-                     charts[i].style);
+        part = draw_panel(part, charts[i].title, charts[i].note);
+        draw_history(part, watch, charts[i].series, charts[i].style);
     }
 }
 

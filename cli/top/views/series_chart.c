@@ -219,8 +219,7 @@ void draw_series_detail(const struct scene *scene, struct canvas canvas, size_t 
 {
     const struct snapshot_series *series = &scene->watch->now.series[position];
     const struct snapshot_metric *metric = series->metric;
-    draw_rule(canvas, 0, scene->watch->tracks[position]->name, metric_kind(metric));
-    canvas = canvas_inset(canvas_rows(canvas, 1, canvas.height));
+    canvas = draw_panel(canvas, scene->watch->tracks[position]->name, metric_kind(metric));
     int used = draw_paragraph(canvas_rows(canvas, 0, canvas.height > 6 ? 2 : 1), STYLE_PLAIN,
                               metric->help);
     canvas = canvas_rows(canvas, used, canvas.height);

@@ -107,14 +107,6 @@ static struct figure amount_figure(enum line_kind kind, const struct tally *tall
                                : figure_of(amount / 1e9, UNIT_SECONDS);
 }
 
-static void draw_reason(struct canvas part, const char *reason)
-{
-    static const char prefix[] = "backend_";
-    if (COUNT_WIDTH + 2 + (int)strlen(reason) > part.width && text_starts_with(reason, prefix))
-        reason += strlen(prefix);
-    draw_text(part, COUNT_WIDTH + 2, 0, STYLE_WARNING, reason);
-}
-
 static void draw_side(const struct layout *layout, struct canvas part,
                       const struct checkpoint_line *line, int side)
 {
@@ -133,8 +125,10 @@ static void draw_side(const struct layout *layout, struct canvas part,
                          : line->kind == LINE_COPIES ? copy_columns
                                                      : time_columns,
                          figures);
-    if (tally->reason)
-        draw_reason(part, tally->reason);
+    const char *reason = tally->reason ? tally->reason : "";
+    if (COUNT_WIDTH + 2 + (int)strlen(reason) > part.width && text_starts_with(reason, "backend_"))
+        reason += strlen("backend_");
+    draw_text(part, COUNT_WIDTH + 2, 0, STYLE_WARNING, reason);
     if (tally->has_amounts && line->kind != LINE_COPIES && part.width - x >= 10)
         draw_bar(part, x + 2, 0, part.width - x - 2,
                  line->sides == 2 ? side_styles[side] : STYLE_GREEN,
@@ -161,10 +155,10 @@ static void draw_trends(const struct watch *watch, struct canvas canvas,
         struct canvas part = canvas_part(canvas, side, line->sides);
         struct phrase note = phrase("%s of %s", unit == UNIT_SECONDS ? "mean time" : "rate",
                                     line->sides == 2 ? side_names[side] : "the phase");
-        draw_rule(part, 0, line->name, note.text);
+        part = draw_panel(part, line->name, note.text);
         double values[HISTORY_LENGTH];
         int count = checkpoint_trend(watch, line, side, values);
-        draw_timeline(canvas_inset(canvas_rows(part, 1, part.height)), watch, values, count, unit,
+        draw_timeline(part, watch, values, count, unit,
                       line->sides == 2 ? side_styles[side] : STYLE_GREEN);
     }
 }

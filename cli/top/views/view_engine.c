@@ -17,7 +17,7 @@ static const struct column columns[] = {{"rows in", 10, 0},
 
 struct tree {
     const struct engine_section *section;
-    bool natural;
+    bool natural;      /* the rows are all there in the plan's order, and can be drawn as a tree */
     double longest_ns; /* of the rows' operators */
 };
 
@@ -149,8 +149,9 @@ static void draw_node(struct canvas line, const struct row *row, const void *con
 
 static void draw_engine(const struct scene *scene, struct canvas canvas)
 {
-    struct tree tree = {process_section(&scene->watch->now, &engine_probe),
-                        list_is_natural(scene->list), 0};
+    const struct list *list = scene->list;
+    bool natural = list->sort == 0 && !list->reversed && list->rows.count == list->offered;
+    struct tree tree = {process_section(&scene->watch->now, &engine_probe), natural, 0};
     VECTOR_EACH (row, &scene->list->rows) {
         const tare_operator_snapshot *op = item_of(tree.section, row).op;
         tree.longest_ns = fmax(tree.longest_ns, op ? (double)op->elapsed_ns : 0);

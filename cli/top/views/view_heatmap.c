@@ -88,15 +88,6 @@ static double band_amount(const struct heatmap *map, const struct heat_column *c
     return heat_amount(column, map->first_bin + band * map->bins_per_band, map->bins_per_band);
 }
 
-/* Adds empty bands at both ends, until each has one row or two. */
-static void fill_with_bands(struct heatmap *map, int rows)
-{
-    int wanted = rows >= 2 * map->bands ? rows / 2 : rows;
-    int below = smaller((wanted - map->bands) / 2, map->first_bin / map->bins_per_band);
-    map->first_bin -= below * map->bins_per_band;
-    map->bands = wanted;
-}
-
 static struct canvas band_rows(const struct heatmap *map, struct canvas canvas, int band)
 {
     int top = (map->bands - 1 - band) * map->rows / map->bands;
@@ -125,8 +116,13 @@ static bool choose_bands(struct heatmap *map, int rows)
         map->first_bin = first - first % map->bins_per_band;
         map->bands = (end - map->first_bin + map->bins_per_band - 1) / map->bins_per_band;
     } while (map->bands > rows);
-    if (!metric_is_level(map->metric))
-        fill_with_bands(map, rows);
+    if (!metric_is_level(map->metric)) {
+        /* Adds empty bands at both ends, until each has one row or two. */
+        int wanted = rows >= 2 * map->bands ? rows / 2 : rows;
+        int below = smaller((wanted - map->bands) / 2, map->first_bin / map->bins_per_band);
+        map->first_bin -= below * map->bins_per_band;
+        map->bands = wanted;
+    }
     /* Bands of one row and of two would not look alike. */
     map->rows = rows >= 2 * map->bands ? rows : map->bands;
     for (int back = 0; back < map->readings; back++) {

@@ -129,9 +129,8 @@ static int draw_latencies(struct canvas canvas, const struct stage *stage)
         if (distributions[i]->bucket_count == 0)
             continue;
         struct canvas part = canvas_part(canvas, drawn++, count);
-        draw_rule(part, 0, titles[i], "within the stage");
-        draw_distribution(canvas_inset(canvas_rows(part, 1, part.height)), &timer,
-                          distributions[i]);
+        part = draw_panel(part, titles[i], "within the stage");
+        draw_distribution(part, &timer, distributions[i]);
     }
     return canvas.height + 1;
 }
@@ -143,10 +142,10 @@ static void draw_usage(const struct watch *watch, struct canvas canvas)
         return;
     for (int i = 0; i < 2; i++) {
         struct canvas part = canvas_part(canvas, i, 2);
-        draw_rule(part, 0, i ? "RSS" : "CPU", i ? "of the process" : "of the process, in cores");
-        draw_timeline(canvas_inset(canvas_rows(part, 1, part.height)), watch,
-                      i ? watch->rss_bytes : watch->cpu_shares, count, i ? UNIT_BYTES : UNIT_COUNT,
-                      i ? STYLE_GREEN : STYLE_BLUE);
+        part =
+            draw_panel(part, i ? "RSS" : "CPU", i ? "of the process" : "of the process, in cores");
+        draw_timeline(part, watch, i ? watch->rss_bytes : watch->cpu_shares, count,
+                      i ? UNIT_BYTES : UNIT_COUNT, i ? STYLE_GREEN : STYLE_BLUE);
     }
 }
 
@@ -154,8 +153,8 @@ static void draw_usage(const struct watch *watch, struct canvas canvas)
 static int draw_detail(struct canvas canvas, const struct stage *stage)
 {
     bool has_ended = stage_figure(stage, STAGE_RUNS) > 0;
-    draw_rule(canvas, 0, stage->name, has_ended ? "over its finished runs" : "no run has finished");
-    canvas = canvas_inset(canvas_rows(canvas, 1, canvas.height));
+    canvas = draw_panel(canvas, stage->name,
+                        has_ended ? "over its finished runs" : "no run has finished");
     int y = stage->notes ? draw_paragraph(canvas_rows(canvas, 0, 2), STYLE_PLAIN, stage->notes) : 0;
     if (stage->hot_operation)
         draw_labelled(canvas, 0, y++, "hot operation", text_figure(stage->hot_operation));

@@ -1,6 +1,7 @@
-/* Reads one series of a saved JSON snapshot. */
+/* Reads the parts of a saved JSON snapshot. */
 #pragma once
 
+#include "snapshot/shape.h"
 #include "snapshot/snapshot.h"
 #include "util/json_reader.h"
 
@@ -13,3 +14,11 @@ const char *saved_text(struct json_object *value);
 
 /* False unless the value is an array of exactly `count` whole numbers of 0 or more. */
 bool saved_words(struct json_object *array, uint64_t *words, size_t count);
+
+/* Fills one member of the zeroed struct at `owner`, with memory of the process's. */
+bool member_read(struct snapshot_process *process, struct json_object *object,
+                 const struct member *member, void *owner, struct error *error);
+
+/* Reads the probes' sections. `object` is a process of a saved snapshot. */
+bool sections_read(struct json_object *object, struct snapshot_process *process,
+                   struct error *error);
