@@ -210,25 +210,21 @@ static bool find_records(const char *root, struct text_list *found, struct error
     return ok && (found->count || fail(error, "%s holds no .json file and no run directory", root));
 }
 
-static bool add_path(struct intake *intake, const char *path, struct error *error)
-{
-    if (text_equals(path, "-") || !is_directory(path) || is_one_result(path))
-        return add_record(intake, path, false, error);
-    SCOPED(text_list) found = {0};
-    bool ok = find_records(path, &found, error);
-    VECTOR_EACH (record, &found)
-        ok = ok && add_record(intake, *record, true, error);
-    return ok;
-}
-
 bool history_add(struct intake *intake, const char *const *paths, size_t count, struct error *error)
 {
     time_t when;
     if (intake->labels.time && !timestamp_parse(intake->labels.time, &when, error))
         return fail_within(error, "--time");
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
-        ok = add_path(intake, paths[i], error);
+    for (size_t i = 0; ok && i < count; i++) {
+        SCOPED(text_list) found = {0};
+        bool is_one =
+            text_equals(paths[i], "-") || !is_directory(paths[i]) || is_one_result(paths[i]);
+        ok = is_one ? add_record(intake, paths[i], false, error)
+                    : find_records(paths[i], &found, error);
+        VECTOR_EACH (record, &found)
+            ok = ok && add_record(intake, *record, true, error);
+    }
     ok = ok && database_do(&intake->database, NULL, error, "COMMIT", "");
     database_close(&intake->database);
     return ok || (intake->tally.added && fail_within(error, "nothing was added"));

@@ -121,21 +121,16 @@ struct boundary {
 };
 struct boundaries VECTOR_OF(struct boundary);
 
-struct series_view {
-    const double *values;
-    size_t count;
-    double least_change;
-};
-
-static void weigh(const struct series_view *series, struct boundaries *boundaries, size_t which)
+static void weigh(const double *values, size_t count, double least_change,
+                  struct boundaries *boundaries, size_t which)
 {
     struct boundary *boundary = &boundaries->items[which];
     size_t start = which ? boundary[-1].shift.index : 0;
-    size_t end = which + 1 < boundaries->count ? boundary[1].shift.index : series->count;
+    size_t end = which + 1 < boundaries->count ? boundary[1].shift.index : count;
     size_t before = boundary->shift.index - start;
     size_t after = end - boundary->shift.index;
     OWNED double *copy = allocate(end - start, sizeof *copy);
-    memcpy(copy, series->values + start, (end - start) * sizeof *copy);
+    memcpy(copy, values + start, (end - start) * sizeof *copy);
     boundary->shift.before = median(copy, before);
     boundary->shift.after = median(copy + before, after);
     boundary->shift.change = relative_change(boundary->shift.before, boundary->shift.after);
@@ -144,28 +139,8 @@ static void weigh(const struct series_view *series, struct boundaries *boundarie
         boundary->doubt = INFINITY;
     else
         boundary->doubt =
-            fmax(series->least_change / size,
+            fmax(least_change / size,
                  two_sided(mann_whitney(copy, before, copy + before, after)) / MOST_P_VALUE);
-}
-
-/* Drops the weakest boundary until all that are left count. Small steps in one direction so
-   add up to a shift. */
-static void prune(const struct series_view *series, struct boundaries *boundaries)
-{
-    for (size_t i = 0; i < boundaries->count; i++)
-        weigh(series, boundaries, i);
-    while (boundaries->count) {
-        size_t weakest = 0;
-        for (size_t i = 1; i < boundaries->count; i++)
-            if (boundaries->items[i].doubt > boundaries->items[weakest].doubt)
-                weakest = i;
-        if (boundaries->items[weakest].doubt <= 1 + 1e-9)
-            break;
-        memmove(&boundaries->items[weakest], &boundaries->items[weakest + 1],
-                (--boundaries->count - weakest) * sizeof(struct boundary));
-        for (size_t i = weakest ? weakest - 1 : 0; i <= weakest && i < boundaries->count; i++)
-            weigh(series, boundaries, i);
-    }
 }
 
 struct shifts find_shifts(const double *values, size_t count, double least_change)
@@ -181,7 +156,23 @@ struct shifts find_shifts(const double *values, size_t count, double least_chang
     size_t last = boundaries.count;
     for (size_t start = starts[count - 1]; last > 0; start = starts[start - 1])
         boundaries.items[--last].shift.index = start;
-    prune(&(struct series_view){values, count, least_change}, &boundaries);
+
+    /* Drops the weakest boundary until all that are left count. Small steps in one direction so
+       add up to a shift. */
+    for (size_t i = 0; i < boundaries.count; i++)
+        weigh(values, count, least_change, &boundaries, i);
+    while (boundaries.count) {
+        size_t weakest = 0;
+        for (size_t i = 1; i < boundaries.count; i++)
+            if (boundaries.items[i].doubt > boundaries.items[weakest].doubt)
+                weakest = i;
+        if (boundaries.items[weakest].doubt <= 1 + 1e-9)
+            break;
+        memmove(&boundaries.items[weakest], &boundaries.items[weakest + 1],
+                (--boundaries.count - weakest) * sizeof(struct boundary));
+        for (size_t i = weakest ? weakest - 1 : 0; i <= weakest && i < boundaries.count; i++)
+            weigh(values, count, least_change, &boundaries, i);
+    }
     VECTOR_EACH (boundary, &boundaries)
         *vector_push(&shifts) = boundary->shift;
     return shifts;

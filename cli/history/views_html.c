@@ -63,6 +63,11 @@ static void label_end(const struct past_run *run, double x, struct buffer *out)
               phrase("%.10s", timestamp_format(run->time).text).text);
 }
 
+static bool has_moved(const struct analysis *analysis)
+{
+    return analysis->shifts.count || analysis->drift.is_clear;
+}
+
 static void draw_trend(const struct analysis *analysis, const struct axis *axis, struct buffer *out)
 {
     const struct trend *trend = analysis->trend;
@@ -76,11 +81,6 @@ static void draw_trend(const struct analysis *analysis, const struct axis *axis,
     label_end(trend->points.items[0].run, 0, out);
     label_end(trend->points.items[trend->points.count - 1].run, 1, out);
     buffer_append_text(out, "</svg></svg></figure>");
-}
-
-static bool has_moved(const struct analysis *analysis)
-{
-    return analysis->shifts.count || analysis->drift.is_clear;
 }
 
 static void write_status(const struct analysis *analysis, struct buffer *out)

@@ -191,16 +191,15 @@ static struct sheet trends_sheet(const struct analysis *analyses, size_t count)
 static void write_group(const struct trend *trend, struct sheet *sheets, size_t count,
                         struct buffer *out)
 {
-    bool headed = false;
+    size_t start = out->length;
+    OWNED char *heading = describe_group(trend);
     for (size_t i = 0; i < count; i++) {
-        if (sheet_rows(&sheets[i])) {
-            buffer_append_text(out, out->length ? "\n" : "");
-            if (!headed) {
-                OWNED char *heading = describe_group(trend);
-                buffer_append_printable(out, heading);
-                buffer_append_char(out, '\n');
-            }
-            headed = true;
+        if (sheet_rows(&sheets[i]) && out->length > start) {
+            buffer_append_char(out, '\n');
+        } else if (sheet_rows(&sheets[i])) {
+            buffer_append_text(out, start ? "\n" : "");
+            buffer_append_printable(out, heading);
+            buffer_append_char(out, '\n');
         }
         sheet_finish_text(&sheets[i], 2, out);
     }

@@ -62,18 +62,6 @@ static void write_tiers(const tare_engine_snapshot *engine, struct buffer *out)
     buffer_append_char(out, '\n');
 }
 
-static void write_spill(const tare_spill_snapshot *spill, struct buffer *out)
-{
-    struct table table = {.alignment = "lrr", .indent = SECTION_INDENT};
-    table_add_all(&table, "spill", "count", "bytes", "demotions");
-    table_add_count(&table, spill->demotions);
-    table_add_bytes(&table, spill->spilled_bytes);
-    table_add(&table, "promotions");
-    table_add_count(&table, spill->promotions);
-    table_add_bytes(&table, spill->reloaded_bytes);
-    table_finish(&table, out);
-}
-
 void engines_write_text(const void *section, struct buffer *out)
 {
     const struct engine_section *hubs = section;
@@ -85,6 +73,14 @@ void engines_write_text(const void *section, struct buffer *out)
         if (engine->operator_count > 0)
             write_operators(engine, out);
         write_tiers(engine, out);
-        write_spill(&engine->spill, out);
+
+        struct table table = {.alignment = "lrr", .indent = SECTION_INDENT};
+        table_add_all(&table, "spill", "count", "bytes", "demotions");
+        table_add_count(&table, engine->spill.demotions);
+        table_add_bytes(&table, engine->spill.spilled_bytes);
+        table_add(&table, "promotions");
+        table_add_count(&table, engine->spill.promotions);
+        table_add_bytes(&table, engine->spill.reloaded_bytes);
+        table_finish(&table, out);
     }
 }

@@ -21,16 +21,6 @@ static void add_phases(struct table *table, const char *group, const char *const
     }
 }
 
-static void write_phases(const tare_checkpoint_snapshot *figures, struct buffer *out)
-{
-    struct table table = {.alignment = "lrrrr", .indent = SECTION_INDENT};
-    table_add_all(&table, "host time", "calls", "total", "mean", "max");
-    add_phases(&table, "capture", host_phase_names, figures->capture.phases, HOST_PHASE_COUNT);
-    add_phases(&table, "restore", host_phase_names, figures->restore.phases, HOST_PHASE_COUNT);
-    add_phases(&table, "cache", cache_phase_names, figures->cache, CACHE_PHASE_COUNT);
-    table_finish(&table, out);
-}
-
 static struct table copies_table(const char *heading, unsigned indent)
 {
     struct table table = {.alignment = "lrrrrr", .indent = indent};
@@ -59,19 +49,17 @@ static struct table device_table(const char *heading, unsigned indent)
     return table;
 }
 
-static void append_outcome(struct buffer *text, uint64_t count, const char *name)
-{
-    if (count > 0)
-        buffer_printf(text, "%s%" PRIu64 " %s", text->length ? ", " : "", count, name);
-}
-
 static void add_device(struct table *table, const char *name, const tare_device_execution *device)
 {
     SCOPED(buffer) others = {0};
-    append_outcome(&others, device->not_requested, "not_requested");
-    append_outcome(&others, device->failed_or_unproven, "failed_or_unproven");
-    append_outcome(&others, device->not_reported, "not_reported");
-    append_outcome(&others, device->unavailable, "unavailable");
+    const char *const names[] = {"not_requested", "failed_or_unproven", "not_reported",
+                                 "unavailable"};
+    const uint64_t counts[] = {device->not_requested, device->failed_or_unproven,
+                               device->not_reported, device->unavailable};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i] > 0)
+            buffer_printf(&others, "%s%" PRIu64 " %s", others.length ? ", " : "", counts[i],
+                          names[i]);
     const char *reason = unavailable_reason_name(device->last_unavailable_reason);
     if (reason)
         buffer_printf(&others, " (last: %s)", reason);
@@ -93,9 +81,14 @@ void checkpoints_write_text(const void *section, struct buffer *out)
     for (size_t i = 0; i < recorders->count; i++) {
         const tare_checkpoint_snapshot *figures = &recorders->meters[i].figures.checkpoint;
         write_section_heading(out, "checkpoint", recorders->meters[i].name);
-        write_phases(figures, out);
+        struct table table = {.alignment = "lrrrr", .indent = SECTION_INDENT};
+        table_add_all(&table, "host time", "calls", "total", "mean", "max");
+        add_phases(&table, "capture", host_phase_names, figures->capture.phases, HOST_PHASE_COUNT);
+        add_phases(&table, "restore", host_phase_names, figures->restore.phases, HOST_PHASE_COUNT);
+        add_phases(&table, "cache", cache_phase_names, figures->cache, CACHE_PHASE_COUNT);
+        table_finish(&table, out);
 
-        struct table table = copies_table("copies", SECTION_INDENT);
+        table = copies_table("copies", SECTION_INDENT);
         add_copies(&table, "capture submitted", &figures->capture.submitted_copies);
         add_copies(&table, "capture indeterminate", &figures->capture.indeterminate_copies);
         add_copies(&table, "restore submitted", &figures->restore.submitted_copies);

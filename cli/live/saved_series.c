@@ -141,15 +141,6 @@ static bool describe(struct json_object *object, struct description *description
     return read_labels(object, description, error) && read_bounds(object, description, error);
 }
 
-static bool read_double(struct json_object *value, double *number)
-{
-    static const double special[] = {NAN, INFINITY, -INFINITY};
-    const char *text = saved_text(value);
-    size_t found = text ? text_find(JSON_KEYS("NaN", "+Inf", "-Inf"), text) : NAME_NOT_FOUND;
-    *number = found == NAME_NOT_FOUND ? json_object_get_double(value) : special[found];
-    return found != NAME_NOT_FOUND || json_is_number(value);
-}
-
 static bool read_number(struct json_object *object, struct snapshot_series *series,
                         struct error *error)
 {
@@ -158,7 +149,12 @@ static bool read_number(struct json_object *object, struct snapshot_series *seri
     if (number == NUMBER_UNSIGNED)
         return json_get_u64(object, "value", REQUIRED, &series->value.as_unsigned, error);
     if (number == NUMBER_DOUBLE) {
-        if (!read_double(value, &series->value.as_double))
+        static const double special[] = {NAN, INFINITY, -INFINITY};
+        const char *text = saved_text(value);
+        size_t found = text ? text_find(JSON_KEYS("NaN", "+Inf", "-Inf"), text) : NAME_NOT_FOUND;
+        series->value.as_double =
+            found == NAME_NOT_FOUND ? json_object_get_double(value) : special[found];
+        if (found == NAME_NOT_FOUND && !json_is_number(value))
             return fail(error, "\"value\" must be a number");
     } else {
         if (!json_object_is_type(value, json_type_int) || json_object_get_uint64(value) > INT64_MAX)

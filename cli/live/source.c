@@ -14,7 +14,6 @@
 enum { ANY_PID = -1, OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
 
 struct listing {
-    const char *path;
     int descriptor;
     struct stat status;
     gid_t group;
@@ -27,17 +26,6 @@ char *segment_folder(void)
     return copy_text(folder_path(path, sizeof path) ? path : getenv("TARE_DIR"));
 }
 
-/* A writer opens its file to the group before giving it a size. Until then it is as
-   good as absent. */
-static int open_once_shared(const struct listing *folder, const char *name)
-{
-    struct stat status;
-    if (fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return -1;
-    errno = ENOENT;
-    return status.st_size == 0 ? -1 : openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
-}
-
 /* False, with a message, if the entry is a segment that can't be read. */
 static bool read_entry(const struct listing *folder, const char *name, const char *path,
                        struct snapshot *snapshot, struct error *error)
@@ -45,11 +33,17 @@ static bool read_entry(const struct listing *folder, const char *name, const cha
     OWNED_FD int file = openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
     if (file < 0 && errno == ELOOP)
         return fail(error, "%s: a link, and so not trusted", path);
-    if (file < 0 && errno == EACCES)
-        file = open_once_shared(folder, name);
+    /* A writer opens its file to the group before giving it a size. Until then it is as
+       good as absent. */
+    struct stat status;
+    if (file < 0 && errno == EACCES &&
+        fstatat(folder->descriptor, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (status.st_size == 0)
+            return true;
+        file = openat(folder->descriptor, name, OPEN_FLAGS | O_NOFOLLOW);
+    }
     if (file < 0)
         return errno == ENOENT || fail_errno(error, "%s", path);
-    struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return fail(error, "%s: not a regular file", path);
     if (!folder_trusts_file(&folder->status, &status, folder->group))
@@ -70,30 +64,10 @@ static int compare_processes(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
-static bool read_entries(const struct listing *folder, DIR *entries, int64_t pid,
-                         struct snapshot *snapshot, struct text_list *skipped, struct error *error)
-{
-    size_t first = snapshot->process_count;
-    for (struct dirent *entry; errno = 0, (entry = readdir(entries));) {
-        const char *name = entry->d_name;
-        if (!folder_is_segment_name(name) || (pid != ANY_PID && strtoll(name, NULL, 10) != pid))
-            continue;
-        OWNED char *path = format_text("%s/%s", folder->path, name);
-        if (!read_entry(folder, name, path, snapshot, error) && skipped)
-            text_list_add(skipped, error->message);
-    }
-    if (errno)
-        return fail_errno(error, "can't list %s", folder->path);
-    if (snapshot->process_count - first > 1)
-        qsort(snapshot->processes + first, snapshot->process_count - first,
-              sizeof *snapshot->processes, compare_processes);
-    return true;
-}
-
 bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapshot,
                        struct text_list *skipped, struct error *error)
 {
-    struct listing listing = {.path = folder, .group = folder_group()};
+    struct listing listing = {.group = folder_group()};
     listing.descriptor = folder_open(folder, listing.group, false);
     if (listing.descriptor < 0 && errno == EPERM)
         return fail(error,
@@ -109,8 +83,20 @@ bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapsho
         close(listing.descriptor);
         return false;
     }
-    bool done = read_entries(&listing, entries, pid, snapshot, skipped, error);
+    size_t first = snapshot->process_count;
+    for (struct dirent *entry; errno = 0, (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        if (!folder_is_segment_name(name) || (pid != ANY_PID && strtoll(name, NULL, 10) != pid))
+            continue;
+        OWNED char *path = format_text("%s/%s", folder, name);
+        if (!read_entry(&listing, name, path, snapshot, error) && skipped)
+            text_list_add(skipped, error->message);
+    }
+    bool done = errno == 0 || fail_errno(error, "can't list %s", folder);
     closedir(entries);
+    if (snapshot->process_count - first > 1)
+        qsort(snapshot->processes + first, snapshot->process_count - first,
+              sizeof *snapshot->processes, compare_processes);
     return done;
 }
 

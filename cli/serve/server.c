@@ -73,19 +73,6 @@ static bool is_sending(const struct server *server)
     return false;
 }
 
-static void serve_until_stopped(struct server *server, double idle_seconds)
-{
-    double tick_due = 0;
-    while (!wait_for_events(server, server->requests.waiting_count ? 0 : tick_due)) {
-        handle_events(server);
-        if (monotonic_seconds() < tick_due)
-            continue;
-        clients_drop_idle(&server->requests.clients, idle_seconds);
-        collector_tick(server->requests.collector);
-        tick_due = monotonic_seconds() + TICK_SECONDS;
-    }
-}
-
 /* Lets those who have asked get their answers. */
 static void say_farewell(struct server *server)
 {
@@ -121,7 +108,16 @@ static bool serve(const struct server_settings *settings, struct collector *coll
     buffer_append_printable(&line, settings->folder);
     (void)fprintf(stderr, "Serving %s at http://%s/metrics\n", buffer_text(&line),
                   listener->address);
-    serve_until_stopped(&server, settings->idle_seconds);
+
+    double tick_due = 0;
+    while (!wait_for_events(&server, server.requests.waiting_count ? 0 : tick_due)) {
+        handle_events(&server);
+        if (monotonic_seconds() < tick_due)
+            continue;
+        clients_drop_idle(&server.requests.clients, settings->idle_seconds);
+        collector_tick(collector);
+        tick_due = monotonic_seconds() + TICK_SECONDS;
+    }
     say_farewell(&server);
     MHD_stop_daemon(server.daemon);
     vector_free(&server.requests.clients.list);

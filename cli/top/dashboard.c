@@ -79,6 +79,7 @@ void dashboard_take_reading(struct dashboard *dashboard)
         catalog_refresh(&dashboard->catalog);
     }
     dashboard->rows_are_stale = true;
+    dashboard_update_rows(dashboard);
 }
 
 void dashboard_open_first_arrival(struct dashboard *dashboard)

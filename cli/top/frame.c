@@ -149,9 +149,9 @@ static void draw_help(struct canvas canvas)
     int y = larger((canvas.height - count - 5) / 2, 0);
     draw_rule(canvas, y, "Keys", "");
     y += 1 + gap;
-    for (const struct binding *binding = bindings; binding->label; binding++, y++) {
-        draw_text(canvas, 2, y, STYLE_HEADING, binding->label);
-        draw_text(canvas, HELP_KEYS_WIDTH, y, STYLE_PLAIN, binding->help);
+    for (int i = 0; i < count; i++, y++) {
+        draw_text(canvas, 2, y, STYLE_HEADING, bindings[i].label);
+        draw_text(canvas, HELP_KEYS_WIDTH, y, STYLE_PLAIN, bindings[i].help);
     }
     draw_text(canvas, 2, y + gap, STYLE_QUIET,
               "A dash is a figure that was not measured. Any key closes this.");

@@ -5,6 +5,7 @@
 #include <wchar.h>
 
 #include "top/screen/terminal.h"
+#include "util/pattern.h"
 
 enum { LONGEST_FILTER = 200, CONTROL_U = 21 };
 
@@ -87,11 +88,15 @@ static void change_order(struct dashboard *dashboard, uint32_t key)
 
 static void switch_mode(struct dashboard *dashboard, uint32_t key)
 {
-    dashboard->typing_filter |= key == '/';
-    dashboard->since_start ^= key == 't';
+    if (key == '/')
+        dashboard->typing_filter = true;
+    else if (key == 't')
+        dashboard->since_start = !dashboard->since_start;
+    else if (key == 'p' || key == ' ')
+        dashboard->paused = !dashboard->paused;
+    else
+        dashboard->showing_help = true;
     dashboard->rows_are_stale |= key == 't';
-    dashboard->paused ^= key == 'p' || key == ' ';
-    dashboard->showing_help = key == '?' || key == 'h';
 }
 
 static void quit(struct dashboard *dashboard, uint32_t key)
@@ -122,14 +127,6 @@ const struct binding bindings[] = {
     {0},
 };
 
-static void erase_character(struct buffer *text)
-{
-    size_t length = text->length;
-    while (length > 0 && ((unsigned char)text->data[--length] & 0xc0) == 0x80)
-        ;
-    buffer_truncate(text, length);
-}
-
 /* False if the key is not for the filter. */
 static bool edit_filter(struct dashboard *dashboard, uint32_t key)
 {
@@ -139,7 +136,8 @@ static bool edit_filter(struct dashboard *dashboard, uint32_t key)
     if (key == PRESS_ESCAPE || key == CONTROL_U) {
         buffer_truncate(filter, 0);
     } else if (key == PRESS_BACKSPACE) {
-        erase_character(filter);
+        /* The last character, with its continuation bytes. */
+        (void)pattern_replace(PATTERN("[^\\x80-\\xbf][\\x80-\\xbf]*+\\z"), filter, "");
     } else if (key >= ' ' && key < PRESS_NOTHING && filter->length < LONGEST_FILTER) {
         char bytes[MB_LEN_MAX];
         size_t length = wcrtomb(bytes, (wchar_t)key, &(mbstate_t){0});

@@ -24,7 +24,6 @@ static void read_and_schedule(struct dashboard *dashboard)
     double began = monotonic_seconds();
     clock_t cpu_before = clock();
     dashboard_take_reading(dashboard);
-    dashboard_update_rows(dashboard);
     double affordable = ceil((double)(clock() - cpu_before) / CLOCKS_PER_SEC / CORE_SHARE);
     if (!dashboard->interval_is_given)
         dashboard->interval = fmin(fmax(affordable, 1), LONGEST_OWN_INTERVAL_SECONDS);
@@ -54,7 +53,6 @@ bool top_run(const char *target, double interval, struct error *error)
             read_and_schedule(&dashboard);
         dashboard_update_rows(&dashboard);
         dashboard_draw(&dashboard, canvas_begin_frame(canvas));
-        canvas_end_frame();
         keys_press(&dashboard, terminal_read_key(seconds_until_reading(&dashboard)));
     }
     terminal_close();

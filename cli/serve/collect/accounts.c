@@ -34,21 +34,6 @@ void accounts_free(struct accounts *accounts)
     *accounts = (struct accounts){0};
 }
 
-/* Strings hold their line breaks escaped, so each one here is layout, as is its indent. */
-static void end_line(struct buffer *out, size_t start)
-{
-    size_t kept = start;
-    bool in_indent = false;
-    for (size_t at = start; at < out->length; at++) {
-        char byte = out->data[at];
-        in_indent = byte == '\n' || (in_indent && byte == ' ');
-        if (!in_indent)
-            out->data[kept++] = byte;
-    }
-    buffer_truncate(out, kept);
-    buffer_append_char(out, '\n');
-}
-
 /* `segment` and `process` may be NULL. */
 static void write_line(struct buffer *out, enum part part, const char *segment,
                        struct snapshot_process *process)
@@ -63,7 +48,18 @@ static void write_line(struct buffer *out, enum part part, const char *segment,
         snapshot_write_json(&(struct snapshot){.processes = process, .process_count = 1}, out);
     }
     json_end_object(&json);
-    end_line(out, start);
+
+    /* Strings hold their line breaks escaped, so each one here is layout, as is its indent. */
+    size_t kept = start;
+    bool in_indent = false;
+    for (size_t at = start; at < out->length; at++) {
+        char byte = out->data[at];
+        in_indent = byte == '\n' || (in_indent && byte == ' ');
+        if (!in_indent)
+            out->data[kept++] = byte;
+    }
+    buffer_truncate(out, kept);
+    buffer_append_char(out, '\n');
 }
 
 static void write_process(struct buffer *out, enum part part, const char *segment,
@@ -156,34 +152,26 @@ static void add_series_of(struct snapshot_process *into, const struct snapshot_p
         (void)merge_series(into, &from->series[i]);
 }
 
-static bool add_running(struct reading_state *state, const char *segment,
-                        struct snapshot_process *process, struct error *error)
-{
-    struct members *members = &state->accounts->members;
-    if (members->count > 0 && text_equals(members->items[members->count - 1].segment, segment)) {
-        add_series_of(&members->items[members->count - 1].reading, process);
-        return true;
-    }
-    if (!note_segment(state, segment, error))
-        return false;
-    *vector_push(members) = (struct member){copy_text(segment), *process};
-    *process = (struct snapshot_process){0};
-    return true;
-}
-
 static bool add_process(struct reading_state *state, enum part part, const char *segment,
                         struct snapshot_process *process, struct error *error)
 {
     struct accounts *accounts = state->accounts;
     if (process->alive || remove_metrics(process, metric_ends_with_process) > 0)
         return fail(error, "the process is alive, or has a gauge");
-    if (part == PART_RUNNING)
-        return add_running(state, segment, process, error);
+    struct members *members = &accounts->members;
     if (part == PART_TOTALS) {
         totals_add_process(&accounts->totals, process);
-    } else {
+    } else if (part == PART_FLOORS) {
         struct snapshot_process *known = find_program(&accounts->floors, process->program);
         add_series_of(known ? known : add_program(&accounts->floors, process->program), process);
+    } else if (members->count > 0 &&
+               text_equals(members->items[members->count - 1].segment, segment)) {
+        add_series_of(&members->items[members->count - 1].reading, process);
+    } else {
+        if (!note_segment(state, segment, error))
+            return false;
+        *vector_push(members) = (struct member){copy_text(segment), *process};
+        *process = (struct snapshot_process){0};
     }
     return true;
 }

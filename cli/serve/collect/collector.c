@@ -80,19 +80,6 @@ static bool is_missing(const struct collector *collector, const char *segment)
            errno == ENOENT;
 }
 
-/* A segment that can't be read now goes on counting for what it last showed. */
-static void keep_unread_members(struct accounts *accounts, struct members *earlier)
-{
-    VECTOR_EACH (member, earlier) {
-        if (!member->reading.program)
-            continue;
-        member->reading.alive = false;
-        (void)remove_metrics(&member->reading, metric_ends_with_process);
-        *vector_push(&accounts->members) = *member;
-        *member = (struct member){0};
-    }
-}
-
 /* After an exec the new segment's CPU time includes the old one's. With less than that it
    has only reused the PID, and taking it for a successor would make the sum fall. */
 static bool has_successor(const struct members *members, const struct snapshot_process *dead)
@@ -177,11 +164,19 @@ static void update_accounts(struct collector *collector, struct snapshot *readin
     struct accounts *accounts = &collector->accounts;
     SCOPED(members) earlier = accounts->members;
     accounts->members = (struct members){0};
-    struct snapshot removed = {0};
+    SCOPED(snapshot) removed = {0};
     usage_add_series(readings);
     renew_members(collector, readings, &earlier, &removed);
     size_t read_count = accounts->members.count;
-    keep_unread_members(accounts, &earlier);
+    /* A segment that can't be read now goes on counting for what it last showed. */
+    VECTOR_EACH (member, &earlier) {
+        if (!member->reading.program)
+            continue;
+        member->reading.alive = false;
+        (void)remove_metrics(&member->reading, metric_ends_with_process);
+        *vector_push(&accounts->members) = *member;
+        *member = (struct member){0};
+    }
 
     uint64_t dropped = accounts->totals.dropped_series;
     collector->totals_unsaved |= removals_settle(&removed, accounts);

@@ -72,7 +72,7 @@ bool removals_settle(struct snapshot *removed, struct accounts *accounts)
             unwanted = add_program(&unused, gone->program);
         for (size_t j = 0; j < gone->series_count; j++) {
             if (is_still_used(accounts, gone->program, &gone->series[j])) {
-                totals_add_series(&accounts->totals, gone->program, &gone->series[j]);
+                totals_add_series(&accounts->totals, 0, gone->program, &gone->series[j]);
                 changed = true;
             } else {
                 (void)merge_series(unwanted, &gone->series[j]);
@@ -81,6 +81,5 @@ bool removals_settle(struct snapshot *removed, struct accounts *accounts)
     }
     for (size_t i = 0; i < unused.process_count; i++)
         changed |= totals_forget(&accounts->totals, &unused.processes[i]);
-    snapshot_free(removed);
     return changed;
 }

@@ -10,6 +10,6 @@
 void removals_find(const struct snapshot_process *earlier, struct snapshot_process *later,
                    struct snapshot *removed);
 
-/* Folds or forgets each, and frees them. The members must be up to date, with the dead
+/* Folds or forgets each. The members must be up to date, with the dead
    still among them. Gives whether the totals changed. */
 bool removals_settle(struct snapshot *removed, struct accounts *accounts);

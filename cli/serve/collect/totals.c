@@ -18,9 +18,8 @@ static bool add_to(struct totals *totals, struct snapshot_process *folded,
     return added;
 }
 
-/* No process before `first` is the program's. */
-static void add_from(struct totals *totals, size_t first, const char *program,
-                     const struct snapshot_series *series)
+void totals_add_series(struct totals *totals, size_t first, const char *program,
+                       const struct snapshot_series *series)
 {
     if (metric_ends_with_process(series->metric))
         return;
@@ -39,32 +38,23 @@ static void add_from(struct totals *totals, size_t first, const char *program,
         (void)add_to(totals, add_program(&totals->programs, program), series);
 }
 
-void totals_add_series(struct totals *totals, const char *program,
-                       const struct snapshot_series *series)
-{
-    add_from(totals, 0, program, series);
-}
-
 void totals_add_process(struct totals *totals, const struct snapshot_process *process)
 {
     const struct snapshot *programs = &totals->programs;
     const struct snapshot_process *known = find_program(programs, process->program);
     size_t first = known ? (size_t)(known - programs->processes) : programs->process_count;
     for (size_t i = 0; i < process->series_count; i++)
-        add_from(totals, first, process->program, &process->series[i]);
-}
-
-static bool has_any_of(struct snapshot_process *folded, const struct snapshot_process *unwanted)
-{
-    for (size_t i = 0; i < unwanted->series_count; i++)
-        if (process_find(folded, &unwanted->series[i]))
-            return true;
-    return false;
+        totals_add_series(totals, first, process->program, &process->series[i]);
 }
 
 /* A process gives back no memory until it is freed, so the rest is copied to a new one. */
 static void replace_without(struct snapshot_process *folded, struct snapshot_process *unwanted)
 {
+    bool has_any = false;
+    for (size_t i = 0; !has_any && i < unwanted->series_count; i++)
+        has_any = process_find(folded, &unwanted->series[i]);
+    if (!has_any)
+        return;
     struct snapshot_process rest = {0};
     rest.program = process_copy_text(&rest, folded->program);
     if (!rest.program)
@@ -83,7 +73,7 @@ bool totals_forget(struct totals *totals, struct snapshot_process *unwanted)
     totals->series_count = 0;
     for (size_t i = 0; i < totals->programs.process_count; i++) {
         struct snapshot_process folded = totals->programs.processes[i];
-        if (text_equals(folded.program, unwanted->program) && has_any_of(&folded, unwanted))
+        if (text_equals(folded.program, unwanted->program))
             replace_without(&folded, unwanted);
         totals->series_count += folded.series_count;
         if (folded.series_count > 0)

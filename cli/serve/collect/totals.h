@@ -19,7 +19,8 @@ struct totals {
     uint64_t dropped_series; /* for being past a limit */
 };
 
-void totals_add_series(struct totals *totals, const char *program,
+/* No process before `first` may be the program's. */
+void totals_add_series(struct totals *totals, size_t first, const char *program,
                        const struct snapshot_series *series);
 void totals_add_process(struct totals *totals, const struct snapshot_process *process);
 

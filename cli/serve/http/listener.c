@@ -35,19 +35,6 @@ static bool split_address(char *address, const char **host, const char **port, s
     return true;
 }
 
-static void name_bound_address(struct listener *listener)
-{
-    struct sockaddr_storage bound = {0};
-    socklen_t size = sizeof bound;
-    char host[64] = "?";
-    char port[8] = "?";
-    if (getsockname(listener->socket, (struct sockaddr *)&bound, &size) == 0)
-        (void)getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
-                          NI_NUMERICHOST | NI_NUMERICSERV);
-    (void)snprintf(listener->address, sizeof listener->address,
-                   bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
-}
-
 static bool bind_to(struct listener *listener, const struct addrinfo *place, struct error *error)
 {
     int descriptor = listener->socket =
@@ -57,7 +44,15 @@ static bool bind_to(struct listener *listener, const struct addrinfo *place, str
         setsockopt(descriptor, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
         bind(descriptor, place->ai_addr, place->ai_addrlen) == 0 &&
         listen(descriptor, SOMAXCONN) == 0) {
-        name_bound_address(listener);
+        struct sockaddr_storage bound = {0};
+        socklen_t size = sizeof bound;
+        char host[64] = "?";
+        char port[8] = "?";
+        if (getsockname(listener->socket, (struct sockaddr *)&bound, &size) == 0)
+            (void)getnameinfo((struct sockaddr *)&bound, size, host, sizeof host, port, sizeof port,
+                              NI_NUMERICHOST | NI_NUMERICSERV);
+        (void)snprintf(listener->address, sizeof listener->address,
+                       bound.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
         return true;
     }
     if (errno == EADDRINUSE)

@@ -99,22 +99,6 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
     (void)snapshot_write_prometheus(&own, &options, out);
 }
 
-static void write_metrics(struct collector *collector, const struct page_options *options,
-                          bool openmetrics, double began, struct buffer *out)
-{
-    SCOPED(rollup) rollup = {0};
-    rollup_make(&rollup, &collector->accounts, options->per_process);
-    struct exposition_options exposition = {
-        .openmetrics = openmetrics,
-        .native_gauge_histograms = options->native_gauge_histograms,
-        .program_label = true,
-        .pid_label = options->per_process,
-    };
-    size_t conflicts = rollup.conflicts + write_part(&rollup.snapshot, &exposition, out);
-    write_program_figures(&rollup, openmetrics, out);
-    write_own_metrics(collector, conflicts, began, openmetrics, out);
-}
-
 /* Nothing is merged, so that each process keeps its stages, engines and checkpoints. */
 static void write_snapshot(const struct accounts *accounts, struct buffer *out)
 {
@@ -131,10 +115,22 @@ static void write_snapshot(const struct accounts *accounts, struct buffer *out)
 void page_write(enum page page, struct collector *collector, const struct page_options *options,
                 double began, struct buffer *out)
 {
-    if (page == PAGE_SNAPSHOT)
+    if (page == PAGE_SNAPSHOT) {
         write_snapshot(&collector->accounts, out);
-    else
-        write_metrics(collector, options, page == PAGE_OPENMETRICS, began, out);
+    } else {
+        bool openmetrics = page == PAGE_OPENMETRICS;
+        SCOPED(rollup) rollup = {0};
+        rollup_make(&rollup, &collector->accounts, options->per_process);
+        struct exposition_options exposition = {
+            .openmetrics = openmetrics,
+            .native_gauge_histograms = options->native_gauge_histograms,
+            .program_label = true,
+            .pid_label = options->per_process,
+        };
+        size_t conflicts = rollup.conflicts + write_part(&rollup.snapshot, &exposition, out);
+        write_program_figures(&rollup, openmetrics, out);
+        write_own_metrics(collector, conflicts, began, openmetrics, out);
+    }
     if (out->failed)
         out_of_memory();
 }

@@ -38,23 +38,21 @@ static enum MHD_Result wait_for_page(struct requests *requests, struct MHD_Conne
     return MHD_YES;
 }
 
-/* The parameter is for clients that can't be told what to accept, as Prometheus 2.42 can't. */
-static enum MHD_Result route_metrics(struct requests *requests, struct MHD_Connection *connection)
-{
-    const char *format = MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "format");
-    bool openmetrics = format ? text_equals(format, "openmetrics")
-                              : prefers_openmetrics(header(connection, MHD_HTTP_HEADER_ACCEPT));
-    if (format && !openmetrics && !text_equals(format, "prometheus"))
-        return answer_line(connection, MHD_HTTP_BAD_REQUEST,
-                           "format must be prometheus or openmetrics");
-    return wait_for_page(requests, connection, openmetrics ? PAGE_OPENMETRICS : PAGE_PROMETHEUS);
-}
-
 static enum MHD_Result route(struct requests *requests, struct MHD_Connection *connection,
                              const char *path)
 {
-    if (text_equals(path, "/metrics"))
-        return route_metrics(requests, connection);
+    if (text_equals(path, "/metrics")) {
+        /* For clients that can't be told what to accept, as Prometheus 2.42 can't. */
+        const char *format =
+            MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "format");
+        bool openmetrics = format ? text_equals(format, "openmetrics")
+                                  : prefers_openmetrics(header(connection, MHD_HTTP_HEADER_ACCEPT));
+        if (format && !openmetrics && !text_equals(format, "prometheus"))
+            return answer_line(connection, MHD_HTTP_BAD_REQUEST,
+                               "format must be prometheus or openmetrics");
+        return wait_for_page(requests, connection,
+                             openmetrics ? PAGE_OPENMETRICS : PAGE_PROMETHEUS);
+    }
     if (text_equals(path, "/snapshot.json"))
         return wait_for_page(requests, connection, PAGE_SNAPSHOT);
     if (!text_equals(path, "/healthz"))
@@ -64,13 +62,6 @@ static enum MHD_Result route(struct requests *requests, struct MHD_Connection *c
         return answer_line(connection, MHD_HTTP_SERVICE_UNAVAILABLE,
                            "can't read the segment folder");
     return answer_line(connection, MHD_HTTP_OK, "ok");
-}
-
-static bool has_body(struct MHD_Connection *connection)
-{
-    const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    return header(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING) ||
-           (length && length[strspn(length, "0")]);
 }
 
 /* Called when the headers have come, and again when the whole request has. An answer at
@@ -84,7 +75,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return route(context, connection, path);
     if (!text_equals(method, MHD_HTTP_METHOD_GET) && !text_equals(method, MHD_HTTP_METHOD_HEAD))
         return answer_line(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD work here");
-    if (has_body(connection))
+    const char *length = header(connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    if (header(connection, MHD_HTTP_HEADER_TRANSFER_ENCODING) ||
+        (length && length[strspn(length, "0")]))
         return answer_line(connection, MHD_HTTP_CONTENT_TOO_LARGE, "a request may have no body");
     *request_state = context;
     return MHD_YES;

@@ -20,17 +20,6 @@ double series_amount(const struct snapshot_series *series)
     return total;
 }
 
-static struct track *make_track(const struct watch *watch, const struct snapshot_series *series)
-{
-    struct buffer name = {0};
-    series_append_name(series, &name);
-    struct track *track = allocate(1, sizeof *track);
-    track->key = hash_bytes(buffer_text(&name), name.length, 0);
-    track->name = buffer_take(&name);
-    track->first_reading = watch->reading;
-    return track;
-}
-
 static void free_tracks(struct watch *watch, struct track **tracks, size_t count)
 {
     for (size_t i = 0; tracks && i < count; i++) {
@@ -147,8 +136,16 @@ static void follow_series(struct watch *watch)
             track = old[earlier - watch->earlier.series];
             old[earlier - watch->earlier.series] = NULL;
         }
-        watch->tracks[i] = track ? track : make_track(watch, series);
-        watch->tracks[i]->earlier = earlier && earlier->serial == series->serial ? earlier : NULL;
+        if (!track) {
+            struct buffer name = {0};
+            series_append_name(series, &name);
+            track = allocate(1, sizeof *track);
+            track->key = hash_bytes(buffer_text(&name), name.length, 0);
+            track->name = buffer_take(&name);
+            track->first_reading = watch->reading;
+        }
+        watch->tracks[i] = track;
+        track->earlier = earlier && earlier->serial == series->serial ? earlier : NULL;
         record_series(watch, i);
     }
     free_tracks(watch, old, watch->earlier.series_count);

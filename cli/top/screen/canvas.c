@@ -86,11 +86,6 @@ struct canvas canvas_begin_frame(struct canvas canvas)
     return canvas;
 }
 
-void canvas_end_frame(void)
-{
-    refresh();
-}
-
 struct canvas canvas_rows(struct canvas canvas, int first, int count)
 {
     first = larger(first, 0);

@@ -45,7 +45,6 @@ struct canvas canvas_start(void);
 
 /* Blanks the screen and gives all of it, at the size that it has now. */
 struct canvas canvas_begin_frame(struct canvas canvas);
-void canvas_end_frame(void);
 
 /* Parts of a canvas, cut to what it has. */
 struct canvas canvas_rows(struct canvas canvas, int first, int count);

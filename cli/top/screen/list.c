@@ -110,21 +110,17 @@ static size_t earliest_start(const struct list *list, size_t last, int height, b
     return first;
 }
 
-static void scroll_to_selection(struct list *list, int height, bool spaced)
+void list_draw(struct list *list, struct canvas canvas, struct list_painter painter)
 {
-    size_t earliest = earliest_start(list, list->selected, height, spaced);
-    size_t latest = earliest_start(list, list->rows.count - 1, height, spaced);
+    size_t earliest = earliest_start(list, list->selected, canvas.height, painter.spaced);
+    size_t latest = earliest_start(list, list->rows.count - 1, canvas.height, painter.spaced);
     if (latest > list->selected)
         latest = list->selected;
     if (list->first_shown > latest)
         list->first_shown = latest;
     if (list->first_shown < earliest)
         list->first_shown = earliest;
-}
 
-void list_draw(struct list *list, struct canvas canvas, struct list_painter painter)
-{
-    scroll_to_selection(list, canvas.height, painter.spaced);
     size_t first = list->first_shown;
     size_t at = first;
     for (; at < list->rows.count; at++) {

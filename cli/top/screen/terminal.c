@@ -170,6 +170,7 @@ static uint32_t character_key(wint_t key)
 
 uint32_t terminal_read_key(double most_seconds)
 {
+    refresh();
     timeout((int)fmin(fmax(ceil(most_seconds * 1000), 0), LONGEST_WAIT_MS));
     wint_t key = 0;
     int sort = get_wch(&key);

@@ -32,4 +32,5 @@ bool terminal_prepare(bool input_is_data, struct error *error);
 bool terminal_open(struct error *error);
 void terminal_close(void);
 
+/* Shows what was drawn, and then waits. */
 uint32_t terminal_read_key(double most_seconds);

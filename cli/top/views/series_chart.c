@@ -2,7 +2,6 @@
 #include "top/views/series_chart.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "top/screen/chart.h"
 
@@ -36,25 +35,20 @@ const char *metric_kind(const struct snapshot_metric *metric)
     return series_type_name(metric->type);
 }
 
-struct short_text bucket_label(const struct snapshot_metric *metric, size_t bucket)
+struct phrase bucket_label(const struct snapshot_metric *metric, size_t bucket)
 {
-    struct short_text label = {"all"};
     if (metric->bound_count == 0)
-        return label;
-    bool is_last = bucket >= metric->bound_count;
-    uint64_t bound = metric->bounds[is_last ? metric->bound_count - 1 : bucket];
+        return phrase("all");
+    const char *above = bucket >= metric->bound_count ? ">" : "";
+    uint64_t bound = metric->bounds[*above ? metric->bound_count - 1 : bucket];
     struct figure figure = metric_figure(metric, (double)bound);
-    struct short_text text = format_quantity(figure.value, figure.unit);
-    if (figure.unit == UNIT_SECONDS && bound < 100000000) {
-        unsigned step = bound % 3600 == 0 ? 3600 : bound % 60 == 0 ? 60 : 1;
-        step = bound ? step : 1;
-        (void)snprintf(text.text, sizeof text.text, "%u %s", (unsigned)bound / step,
-                       step == 3600 ? "h"
-                       : step == 60 ? "min"
-                                    : "s");
-    }
-    (void)snprintf(label.text, sizeof label.text, "%s%.30s", is_last ? ">" : "", text.text);
-    return label;
+    if (figure.unit != UNIT_SECONDS || bound >= 100000000)
+        return phrase("%s%s", above, format_quantity(figure.value, figure.unit).text);
+    unsigned seconds = (unsigned)bound;
+    if (seconds == 0 || seconds % 60 != 0)
+        return phrase("%s%u s", above, seconds);
+    return seconds % 3600 ? phrase("%s%u min", above, seconds / 60)
+                          : phrase("%s%u h", above, seconds / 3600);
 }
 
 enum style metric_style(const struct snapshot_metric *metric)
@@ -133,7 +127,7 @@ static void draw_buckets(struct canvas canvas, const struct snapshot_series *ser
     for (int bar = 0, free_from = 0; bar < bars; bar++) {
         draw_upright(canvas_rows(canvas, 0, canvas.height - 1), bar * step + (step > 1),
                      step - (step > 1), STYLE_GREEN, counts[bar] / extent.high);
-        struct short_text label = bucket_label(series->metric, (size_t)((bar + 1) * merged - 1));
+        struct phrase label = bucket_label(series->metric, (size_t)((bar + 1) * merged - 1));
         int end = (bar + 1) * step;
         if (end - text_columns(canvas, label.text) >= free_from) {
             draw_right(canvas, end, canvas.height - 1, STYLE_QUIET, label.text);
@@ -170,9 +164,9 @@ void draw_distribution(struct canvas canvas, const struct snapshot_metric *metri
         double place = gaps ? (double)tick / gaps : 0;
         struct figure figure = metric_figure(metric, round(expm1(low + span * place)));
         struct short_text label = format_quantity(figure.value, figure.unit);
-        int x = (int)lround(place * (bars * step - text_columns(canvas, label.text)));
-        draw_right(canvas, x + text_columns(canvas, label.text), canvas.height - 1, STYLE_QUIET,
-                   label.text);
+        int width = text_columns(canvas, label.text);
+        int x = (int)lround(place * (bars * step - width));
+        draw_right(canvas, x + width, canvas.height - 1, STYLE_QUIET, label.text);
     }
 }
 

@@ -14,7 +14,7 @@ struct figure quantile_figure(const struct snapshot_metric *metric,
 const char *metric_kind(const struct snapshot_metric *metric);
 
 /* "30 s" for the bucket up to that bound, and ">24 h" for the last. */
-struct short_text bucket_label(const struct snapshot_metric *metric, size_t bucket);
+struct phrase bucket_label(const struct snapshot_metric *metric, size_t bucket);
 
 enum style metric_style(const struct snapshot_metric *metric);
 

@@ -37,13 +37,11 @@ static void offer_heatmaps(const struct scene *scene)
     const struct watch *watch = scene->watch;
     for (size_t i = 0; i < watch->now.series_count; i++) {
         const struct snapshot_series *series = &watch->now.series[i];
-        if (metric_has_heat(series->metric))
-            list_offer(
-                scene->list,
-                (struct row){.name = watch->tracks[i]->name,
-                             .key = watch->tracks[i]->key,
-                             .item = i,
-                             .order = scene->list->sort == BY_NAME ? 0 : series_amount(series)});
+        struct row row = {.name = watch->tracks[i]->name, .key = watch->tracks[i]->key, .item = i};
+        if (!metric_has_heat(series->metric))
+            continue;
+        row.order = scene->list->sort == BY_NAME ? 0 : series_amount(series);
+        list_offer(scene->list, row);
     }
 }
 
@@ -64,23 +62,11 @@ static void draw_choice(struct canvas line, const struct row *row, const void *c
     if (line.width >= WIDE_WIDTH)
         draw_text(canvas_columns(line, 0, x), larger(end + 2, x / 3), 0, STYLE_QUIET,
                   series->metric->help);
-    draw_figures(line, x, 0, columns,
-                 (struct figure[]){
-                     text_figure(metric_kind(series->metric)),
-                     figure_of(series_amount(series), UNIT_COUNT),
-                     metric_is_level(series->metric)
-                         ? text_figure("")
-                         : figure_of(watch->tracks[row->item]->rate, UNIT_PER_SECOND),
-                 });
-}
-
-static struct heat_column *latest_column(const struct scene *scene, size_t position)
-{
-    const struct snapshot_series *series = &scene->watch->now.series[position];
-    if (metric_is_level(series->metric))
-        return heat_of_levels(series);
-    SCOPED(distribution) seen = watch_distribution(scene->watch, position, scene->since_start);
-    return heat_of_distribution(&seen, 1);
+    struct figure rate = figure_of(watch->tracks[row->item]->rate, UNIT_PER_SECOND);
+    const struct figure figures[] = {text_figure(metric_kind(series->metric)),
+                                     figure_of(series_amount(series), UNIT_COUNT),
+                                     metric_is_level(series->metric) ? text_figure("") : rate};
+    draw_figures(line, x, 0, columns, figures);
 }
 
 static double band_amount(const struct heatmap *map, const struct heat_column *column, int band)
@@ -133,12 +119,12 @@ static bool choose_bands(struct heatmap *map, int rows)
     return true;
 }
 
-static struct short_text band_label(const struct heatmap *map, int band)
+static struct phrase band_label(const struct heatmap *map, int band)
 {
     int bin = map->first_bin + (band + 1) * map->bins_per_band - 1;
     if (!metric_is_level(map->metric)) {
         struct figure upper = metric_figure(map->metric, heat_bin_upper(bin));
-        return format_quantity(upper.value, upper.unit);
+        return phrase("%s", format_quantity(upper.value, upper.unit).text);
     }
     if (bin < (int)map->metric->bound_count || map->bins_per_band == 1)
         return bucket_label(map->metric, (size_t)bin);
@@ -202,11 +188,17 @@ static void draw_map(const struct scene *scene, struct canvas canvas, size_t pos
     /* With one reading there is no time to show, and the bars take the room. */
     bool still = watch->reading == 0 && watch->state != WATCH_RUNNING;
     int map_width = still ? LABEL_WIDTH : canvas.width - larger(canvas.width / 6, 16);
+    const struct snapshot_series *series = &watch->now.series[position];
+    SCOPED(distribution) seen = {0};
+    if (!metric_is_level(series->metric))
+        seen = watch_distribution(watch, position, scene->since_start);
+    OWNED struct heat_column *latest =
+        metric_is_level(series->metric) ? heat_of_levels(series) : heat_of_distribution(&seen, 1);
     struct heatmap map = {
         .watch = watch,
         .position = position,
-        .metric = watch->now.series[position].metric,
-        .latest = latest_column(scene, position),
+        .metric = series->metric,
+        .latest = latest,
         .readings = (map_width - LABEL_WIDTH) / TILE_WIDTH,
     };
     int top = canvas.height > 20 ? 2 : 1;
@@ -224,7 +216,6 @@ static void draw_map(const struct scene *scene, struct canvas canvas, size_t pos
         draw_centered(body, body.height / 2, STYLE_QUIET, "No samples to show.");
     }
     draw_legend(&map, canvas_rows(canvas, 0, 1));
-    free(map.latest);
 }
 
 static void draw_heatmap(const struct scene *scene, struct canvas canvas)

@@ -52,15 +52,12 @@ static void offer_series(const struct scene *scene)
         const struct snapshot_metric *metric = watch->now.series[i].metric;
         if (metric->derived)
             continue;
-        list_offer(scene->list, (struct row){
-                                    .name = watch->tracks[i]->name,
-                                    .key = watch->tracks[i]->key,
-                                    .item = i,
-                                    .group = metric_is_distribution(metric) ? DISTRIBUTIONS
-                                             : metric_is_level(metric)      ? GAUGES
-                                                                            : COUNTERS,
-                                    .order = order_of(scene, i),
-                                });
+        struct row row = {.name = watch->tracks[i]->name, .key = watch->tracks[i]->key, .item = i};
+        row.group = metric_is_distribution(metric) ? DISTRIBUTIONS
+                    : metric_is_level(metric)      ? GAUGES
+                                                   : COUNTERS;
+        row.order = order_of(scene, i);
+        list_offer(scene->list, row);
     }
 }
 
