@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "os/self.h"
 #include "util/text.h"
 
 /* The value on the first line that has `key` before a colon. Reading no further matters,
@@ -25,7 +26,7 @@ static char *cpu_fact(const char *key)
 }
 
 /* arm64 has no model name, only the numbers of the maker and the part. */
-char *machine_cpu_model(void)
+static char *cpu_model(void)
 {
     char *model = cpu_fact("model name");
     if (model)
@@ -41,15 +42,19 @@ static uint64_t configured(int name)
     return value > 0 ? (uint64_t)value : 0;
 }
 
-uint64_t machine_memory_bytes(void)
+struct host machine_describe(const char *folder)
 {
-    return configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE);
-}
-
-uint64_t machine_free_disk_bytes(const char *folder)
-{
+    struct machine_facts facts = self_machine();
     struct statvfs disk;
-    return statvfs(folder, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : 0;
+    uint64_t free_bytes = statvfs(folder, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : 0;
+    return (struct host){.os = copy_text(facts.os),
+                         .architecture = copy_text(facts.architecture),
+                         .kernel = copy_text(facts.kernel),
+                         .cpu_model = cpu_model(),
+                         .logical_cpus = facts.logical_cpus,
+                         .memory_bytes = configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE),
+                         .disk_available_bytes = free_bytes,
+                         .clock_ticks_per_second = machine_ticks_per_second()};
 }
 
 uint64_t machine_ticks_per_second(void)

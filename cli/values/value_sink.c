@@ -1,7 +1,7 @@
 /* Puts named values into one trial. */
 #include "values/value_sink.h"
 
-uint32_t sink_metric(const struct value_sink *sink, const char *name)
+static uint32_t sink_metric(const struct value_sink *sink, const char *name)
 {
     if (!*sink->prefix)
         return record_metric(sink->record, name);

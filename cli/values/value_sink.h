@@ -9,11 +9,8 @@ struct value_sink {
     const char *prefix; /* "" for the workload */
 };
 
-/* The index of the prefixed name, for one of tare's own metrics. */
-uint32_t sink_metric(const struct value_sink *sink, const char *name);
-
-/* The same for a name that a program chose, which gets `user.` before it if tare, or another
-   source in this trial, has that name. */
+/* The index of the prefixed name, for a name that a program chose. It gets `user.` before it if
+   tare, or another source in this trial, has that name. */
 uint32_t sink_program_metric(const struct value_sink *sink, const char *name,
                              enum metric_source source);
 

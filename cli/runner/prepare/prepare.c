@@ -18,19 +18,6 @@ static uint64_t random_seed(void)
     return words[0] & UINT32_MAX;
 }
 
-static void describe_host(struct host *host, const char *scratch)
-{
-    struct machine_facts facts = self_machine();
-    *host = (struct host){.os = copy_text(facts.os),
-                          .architecture = copy_text(facts.architecture),
-                          .kernel = copy_text(facts.kernel),
-                          .cpu_model = machine_cpu_model(),
-                          .logical_cpus = facts.logical_cpus,
-                          .memory_bytes = machine_memory_bytes(),
-                          .disk_available_bytes = machine_free_disk_bytes(scratch),
-                          .clock_ticks_per_second = machine_ticks_per_second()};
-}
-
 static void begin_record(struct record *record, const struct prepared_run *run, const char *scratch)
 {
     const struct contract *contract = run->contract;
@@ -40,7 +27,7 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
     record_bind_contract(record, contract);
     record->provenance.tool = copy_text("tare " TARE_RELEASE);
     record->provenance.started_at = copy_text(timestamp_format(unix_seconds()).text);
-    describe_host(vector_push(&record->provenance.hosts), scratch);
+    *vector_push(&record->provenance.hosts) = machine_describe(scratch);
     stamp_record(&run->request->labels, record);
     if (contract->heap)
         text_pairs_set(&record->settings, "heap", "true");

@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#include "util/pattern.h"
+
 struct interval {
     uint64_t pid, began_ns, ended_ns;
     size_t stage;
@@ -109,28 +111,18 @@ static void add_frame(struct folding *folding, char *name)
     text_list_add(&folding->frames, *name ? name : "[unknown]");
 }
 
-static char *cut_last_word(char *line)
-{
-    char *space = strrchr(text_trim(line), ' ');
-    if (!space)
-        return NULL;
-    *space = '\0';
-    return space + 1;
-}
-
 /* "PROGRAM PID SECONDS.NANOSECONDS:", where the program may have spaces. */
 static void begin_sample(struct folding *folding, char *line)
 {
-    char *time = cut_last_word(line);
-    char *pid = time ? cut_last_word(line) : NULL;
-    if (!pid)
+    struct match found;
+    if (!pattern_find(PATTERN("^\\s*+(\\S.*?) ++(\\S++) ++(\\d++)\\.(\\S*+)\\s*+$"), SPAN_OF(line),
+                      &found))
         return;
-    uint64_t seconds = strtoull(time, &time, 10);
-    if (*time != '.')
-        return;
-    folding->at_ns = seconds * 1000000000 + strtoull(time + 1, NULL, 10);
-    folding->pid = strtoull(pid, NULL, 10);
-    add_frame(folding, text_trim(line));
+    folding->pid = strtoull(found.groups[2].start, NULL, 10);
+    folding->at_ns = strtoull(found.groups[3].start, NULL, 10) * 1000000000 +
+                     strtoull(found.groups[4].start, NULL, 10);
+    OWNED char *program = copy_bytes(found.groups[1].start, found.groups[1].length);
+    add_frame(folding, program);
 }
 
 /* A frame is a tab, its address and its symbol. */
