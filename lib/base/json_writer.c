@@ -112,12 +112,11 @@ void json_write_bool(struct json_writer *json, const char *key, bool value)
 
 void json_write_string(struct json_writer *json, const char *key, const char *value)
 {
-    if (!value) {
-        json_write_null(json, key);
-        return;
-    }
     begin_item(json, key);
-    append_quoted(json->out, value);
+    if (value)
+        append_quoted(json->out, value);
+    else
+        buffer_append_text(json->out, "null");
 }
 
 void json_write_optional_string(struct json_writer *json, const char *key, const char *value)
@@ -149,10 +148,9 @@ void json_write_i64(struct json_writer *json, const char *key, int64_t value)
 
 void json_write_double(struct json_writer *json, const char *key, double value)
 {
-    if (!isfinite(value)) {
-        json_write_null(json, key);
-        return;
-    }
     begin_item(json, key);
-    buffer_append_double(json->out, value);
+    if (isfinite(value))
+        buffer_append_double(json->out, value);
+    else
+        buffer_append_text(json->out, "null");
 }

@@ -197,11 +197,9 @@ tare_engine_snapshot *tare_engine_snapshot_take(const tare_engine *engine)
 {
     if (!engine)
         return NULL;
-    engines_lock();
+    HOLD_LOCK(engines);
     struct owned_snapshot *copy = calloc(1, sizeof *copy);
-    bool done = copy && copy_hub(engine, copy);
-    engines_unlock();
-    if (done)
+    if (copy && copy_hub(engine, copy))
         return &copy->engine;
     tare_engine_snapshot_free((tare_engine_snapshot *)copy);
     library_fail(OUT_OF_MEMORY);

@@ -98,11 +98,10 @@ static tare_engine *find_or_make_hub(const struct buffer *name)
 tare_engine *tare_engine_new(const char *name)
 {
     struct buffer valid = {0};
-    engines_lock();
+    HOLD_LOCK(engines);
     tare_engine *hub =
         given_name_append(&valid, name, "an engine hub") ? find_or_make_hub(&valid) : NULL;
     buffer_free(&valid);
-    engines_unlock();
     return hub;
 }
 
@@ -181,12 +180,11 @@ tare_operator *tare_operator_register(tare_engine *engine, const char *name, tar
         return NULL;
     }
     struct buffer key = {0};
-    engines_lock();
+    HOLD_LOCK(engines);
     buffer_append_char(&key, (char)('0' + backend));
     tare_operator *op =
         given_name_append(&key, name, "an operator") ? add_operator(engine, &key, backend) : NULL;
     buffer_free(&key);
-    engines_unlock();
     return op;
 }
 
@@ -194,22 +192,20 @@ void tare_operator_release(tare_operator *op)
 {
     if (!op)
         return;
-    engines_lock();
+    HOLD_LOCK(engines);
     op->released = true;
     if (op->id < op->hub->first_listed)
         operator_free(op);
     else
         item_store(&op->own, OPERATOR_RELEASED, 1);
-    engines_unlock();
 }
 
 void tare_engine_clear_operators(tare_engine *engine)
 {
     if (!engine)
         return;
-    engines_lock();
+    HOLD_LOCK(engines);
     unlist_before(engine, engine->next_id);
-    engines_unlock();
 }
 
 static const char *node_problem(const tare_engine *hub, const tare_plan_node *node)
@@ -254,13 +250,12 @@ bool tare_engine_set_plan(tare_engine *engine, const tare_plan_node *nodes, size
         return library_fail("a plan is an array of at most %d nodes", PLAN_NODE_LIMIT);
     struct buffer plan = {0};
     bool done = true;
-    engines_lock();
+    HOLD_LOCK(engines);
     for (size_t i = 0; done && i < count; i++)
         done = pack_node(engine, nodes, i, &plan);
     done = done && probe_record_publish(engine->own.state, buffer_text(&plan), plan.length);
     buffer_free(done ? &engine->plan : &plan);
     if (done)
         engine->plan = plan;
-    engines_unlock();
     return done;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/name_table.h"
+#include "probes/common/held_lock.h"
 #include "probes/engine/engine_layout.h"
 
 /* The keys of an item's two records. */

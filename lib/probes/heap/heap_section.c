@@ -3,18 +3,9 @@
 #include "probes/heap/heap_section.h"
 
 #include "base/number.h"
+#include "probes/common/derived_series.h"
 
-static bool add_series(struct snapshot_process *process, struct snapshot_metric metric,
-                       uint64_t value)
-{
-    const struct snapshot_metric *added = process_add_metric(process, &metric);
-    struct snapshot_series *series = added ? process_add_series(process, added, NULL) : NULL;
-    if (series)
-        series->value.as_unsigned = value;
-    return series != NULL;
-}
-
-static bool add_all_series(struct snapshot_process *process, const struct heap_section *heap)
+static bool add_series(struct snapshot_process *process, const struct heap_section *heap)
 {
     static const struct snapshot_metric allocs = {.name = "tare_heap_allocs_total",
                                                   .help = "Calls of malloc and its kin"};
@@ -24,9 +15,9 @@ static bool add_all_series(struct snapshot_process *process, const struct heap_s
                                                 .help = "The most heap that was in use at once",
                                                 .type = SERIES_GAUGE,
                                                 .merge = MERGE_MAX};
-    return add_series(process, allocs, heap->allocs) &&
-           add_series(process, bytes, heap->alloc_bytes) &&
-           add_series(process, peak, heap->peak_bytes);
+    return derive_series(process, &allocs, NULL, heap->allocs) &&
+           derive_series(process, &bytes, NULL, heap->alloc_bytes) &&
+           derive_series(process, &peak, NULL, heap->peak_bytes);
 }
 
 static bool decode(struct snapshot_process *process, const struct probe_reading *readings,
@@ -51,7 +42,7 @@ static bool decode(struct snapshot_process *process, const struct probe_reading 
             heap->started = words[HEAP_STARTED];
         }
     }
-    return heap->coverage != HEAP_COUNTED || add_all_series(process, heap);
+    return heap->coverage != HEAP_COUNTED || add_series(process, heap);
 }
 
 static void subtract(void *later_section, const void *earlier_section)

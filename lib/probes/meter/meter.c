@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "probes/common/given_name.h"
+#include "probes/common/held_lock.h"
 
 struct meter {
     const struct meter_kind *kind;
@@ -70,21 +71,15 @@ struct meter *meter_find_or_make(struct meter_kind *kind, const char *name)
     return meter;
 }
 
-static void publish_and_unlock(const struct meter *meter)
-{
-    probe_record_publish(meter->key, meter->figures, 2 * meter->kind->size);
-    meters_unlock();
-}
-
 static void add_sample(struct meter *meter, size_t offset, void (*add)(void *, const void *),
                        const void *sample)
 {
     if (!meter)
         return;
-    meters_lock();
+    HOLD_LOCK(meters);
     add((char *)meter->figures + offset, sample);
     add((char *)meter->figures + meter->kind->size + offset, sample);
-    publish_and_unlock(meter);
+    probe_record_publish(meter->key, meter->figures, 2 * meter->kind->size);
 }
 
 static void count_one(uint64_t *count)
@@ -154,9 +149,8 @@ union meter_figures meter_read(const struct meter *meter)
 {
     union meter_figures figures = {0};
     if (meter) {
-        meters_lock();
+        HOLD_LOCK(meters);
         memcpy(&figures, meter->figures, meter->kind->size);
-        meters_unlock();
     }
     return figures;
 }
@@ -165,7 +159,7 @@ void meter_reset(struct meter *meter)
 {
     if (!meter)
         return;
-    meters_lock();
+    HOLD_LOCK(meters);
     memset(meter->figures, 0, meter->kind->size);
-    publish_and_unlock(meter);
+    probe_record_publish(meter->key, meter->figures, 2 * meter->kind->size);
 }

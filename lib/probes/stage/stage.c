@@ -104,17 +104,18 @@ static struct named_stage *find_or_add(const struct buffer *name)
     return stage;
 }
 
-static uint64_t begin_run(const char *name)
+tare_stage tare_stage_begin(const char *name)
 {
+    HOLD_LOCK(stages);
     if (!thread_number)
         thread_number = ++all.last_thread;
     struct named_stage *stage =
         build_full_name(name, clear(&all.scratch)) ? find_or_add(&all.scratch) : NULL;
-    if (!stage)
-        return 0;
-    struct stage_run *run = calloc(1, sizeof *run);
+    struct stage_run *run = stage ? calloc(1, sizeof *run) : NULL;
+    if (stage && !run)
+        library_fail(OUT_OF_MEMORY);
     if (!run)
-        return library_fail(OUT_OF_MEMORY);
+        return (tare_stage){0};
     run->id = ++all.last_serial << NAME_BITS | (uint64_t)(stage - all.stages.items);
     run->thread = thread_number;
     run->older = all.open;
@@ -123,15 +124,7 @@ static uint64_t begin_run(const char *name)
     stage->totals.began_ns = monotonic_ns();
     (void)publish(stage);
     stage_run_start(run);
-    return run->id;
-}
-
-tare_stage tare_stage_begin(const char *name)
-{
-    stages_lock();
-    tare_stage stage = {begin_run(name)};
-    stages_unlock();
-    return stage;
+    return (tare_stage){run->id};
 }
 
 /* Where the list of open runs holds it; that place holds NULL if it is not open. */
@@ -152,20 +145,18 @@ static struct ended_run *find_ended(uint64_t id)
 }
 
 /* A failed begin has left its own message. */
-static bool check_known(tare_stage stage)
+static bool check_known(uint64_t id)
 {
-    return stage.id &&
-           (*find_open(stage.id) || find_ended(stage.id) ||
-            library_fail("that run of a stage is another process's, or no longer among the "
-                         "latest %d of its name",
-                         RECENT_RUNS));
+    return id && (*find_open(id) || find_ended(id) ||
+                  library_fail("that run of a stage is another process's, or no longer among the "
+                               "latest %d of its name",
+                               RECENT_RUNS));
 }
 
-static bool check_open(tare_stage stage)
+static bool check_open(uint64_t id)
 {
-    return check_known(stage) &&
-           (*find_open(stage.id) ||
-            library_fail("stage \"%.60s\" has ended already", stage_of(stage.id)->totals.name));
+    return check_known(id) && (*find_open(id) || library_fail("stage \"%.60s\" has ended already",
+                                                              stage_of(id)->totals.name));
 }
 
 /* For `tare run --profile`, which sorts perf's samples into stages by these times. */
@@ -196,39 +187,38 @@ static void doubt_peak(struct stage_amounts *totals, const struct stage_run *run
     }
 }
 
-static bool end_run(struct stage_run **place, uint64_t items, uint64_t ended_ns)
+bool tare_stage_end(tare_stage stage, uint64_t items)
 {
+    uint64_t ended_ns = monotonic_ns();
+    HOLD_LOCK(stages);
+    if (!check_open(stage.id))
+        return false;
+    struct stage_run **place = find_open(stage.id);
     struct stage_run *run = *place;
-    struct named_stage *stage = stage_of(run->id);
+    struct named_stage *named = stage_of(run->id);
     if (items || !amounts_have(&run->given, STAGE_ITEMS))
         amounts_set(&run->given, STAGE_ITEMS, items);
     struct stage cost = {0};
     stage_run_finish(run, all.open, ended_ns, &cost);
-    stage->recent[stage->totals.amounts.values[STAGE_RUNS] % RECENT_RUNS] = (struct ended_run){
+    named->recent[named->totals.amounts.values[STAGE_RUNS] % RECENT_RUNS] = (struct ended_run){
         run->id, cost.amounts.values[STAGE_ITEMS], cost.amounts.values[STAGE_OUTPUT]};
-    if (!stage_add_runs(&stage->totals, &cost))
+    if (!stage_add_runs(&named->totals, &cost))
         segment_flag(SEGMENT_LOST_DATA);
-    doubt_peak(&stage->totals.amounts, run);
-    stage->totals.running--;
-    log_run(stage->totals.name, run->start.values[STAGE_WALL], ended_ns);
+    doubt_peak(&named->totals.amounts, run);
+    named->totals.running--;
+    log_run(named->totals.name, run->start.values[STAGE_WALL], ended_ns);
     distribution_free(&cost.syncs);
     distribution_free(&cost.hot);
     *place = run->older;
     stage_run_free(run);
-    return publish(stage);
+    return publish(named);
 }
 
-bool tare_stage_end(tare_stage stage, uint64_t items)
+static bool set_figure(uint64_t id, enum stage_figure figure, uint64_t value)
 {
-    uint64_t ended_ns = monotonic_ns();
-    stages_lock();
-    bool done = check_open(stage) && end_run(find_open(stage.id), items, ended_ns);
-    stages_unlock();
-    return done;
-}
-
-static bool correct(uint64_t id, enum stage_figure figure, uint64_t value)
-{
+    HOLD_LOCK(stages);
+    if (!check_known(id))
+        return false;
     struct stage_run *run = *find_open(id);
     if (run) {
         amounts_set(&run->given, figure, value);
@@ -243,26 +233,22 @@ static bool correct(uint64_t id, enum stage_figure figure, uint64_t value)
     return publish(stage_of(id));
 }
 
-static bool set_figure(tare_stage stage, enum stage_figure figure, uint64_t value)
-{
-    stages_lock();
-    bool done = check_known(stage) && correct(stage.id, figure, value);
-    stages_unlock();
-    return done;
-}
-
 bool tare_stage_set_items(tare_stage stage, uint64_t items)
 {
-    return set_figure(stage, STAGE_ITEMS, items);
+    return set_figure(stage.id, STAGE_ITEMS, items);
 }
 
 bool tare_stage_set_output(tare_stage stage, uint64_t bytes)
 {
-    return set_figure(stage, STAGE_OUTPUT, bytes);
+    return set_figure(stage.id, STAGE_OUTPUT, bytes);
 }
 
-static bool write_note(struct named_stage *stage, const char *note, bool adds)
+static bool write_note(uint64_t id, const char *note, bool adds)
 {
+    HOLD_LOCK(stages);
+    if (!check_known(id))
+        return false;
+    struct named_stage *stage = stage_of(id);
     size_t kept = adds ? stage->notes.length : 0;
     const char *gap = kept ? "; " : "";
     if (adds && strstr(buffer_text(&stage->notes), note))
@@ -274,26 +260,22 @@ static bool write_note(struct named_stage *stage, const char *note, bool adds)
     return publish(stage);
 }
 
-static bool change_notes(tare_stage stage, const char *note, bool adds)
-{
-    stages_lock();
-    bool done = check_known(stage) && write_note(stage_of(stage.id), note ? note : "", adds);
-    stages_unlock();
-    return done;
-}
-
 bool tare_stage_set_notes(tare_stage stage, const char *notes)
 {
-    return change_notes(stage, notes, false);
+    return write_note(stage.id, notes ? notes : "", false);
 }
 
 bool tare_stage_add_note(tare_stage stage, const char *note)
 {
-    return change_notes(stage, note, true);
+    return write_note(stage.id, note ? note : "", true);
 }
 
-static bool watch(struct stage_run *run, tare_timer timer)
+bool tare_stage_watch(tare_stage stage, tare_timer timer)
 {
+    HOLD_LOCK(stages);
+    if (!check_open(stage.id))
+        return false;
+    struct stage_run *run = *find_open(stage.id);
     struct distribution so_far = {0};
     if (!read_timer(timer.id, &so_far, clear(&all.scratch)))
         return library_fail("a stage can watch only a timer that exists");
@@ -304,14 +286,6 @@ static bool watch(struct stage_run *run, tare_timer timer)
     return true;
 }
 
-bool tare_stage_watch(tare_stage stage, tare_timer timer)
-{
-    stages_lock();
-    bool done = check_open(stage) && watch(*find_open(stage.id), timer);
-    stages_unlock();
-    return done;
-}
-
 static void add_to(struct stage_amounts *amounts, enum stage_figure figure, uint64_t amount)
 {
     amounts_set(amounts, figure, saturating_add(amounts->values[figure], amount));
@@ -320,18 +294,15 @@ static void add_to(struct stage_amounts *amounts, enum stage_figure figure, uint
 bool tare_stage_add_collector(tare_stage stage, uint64_t collections, uint64_t pause_ns,
                               uint64_t cpu_ns)
 {
-    stages_lock();
-    bool done = check_known(stage);
-    if (done) {
-        struct stage_run *run = *find_open(stage.id);
-        struct stage_amounts *amounts = run ? &run->given : &stage_of(stage.id)->totals.amounts;
-        add_to(amounts, STAGE_GC_COLLECTIONS, collections);
-        add_to(amounts, STAGE_GC_PAUSE, pause_ns);
-        add_to(amounts, STAGE_GC_CPU, cpu_ns);
-        done = run || publish(stage_of(stage.id));
-    }
-    stages_unlock();
-    return done;
+    HOLD_LOCK(stages);
+    if (!check_known(stage.id))
+        return false;
+    struct stage_run *run = *find_open(stage.id);
+    struct stage_amounts *amounts = run ? &run->given : &stage_of(stage.id)->totals.amounts;
+    add_to(amounts, STAGE_GC_COLLECTIONS, collections);
+    add_to(amounts, STAGE_GC_PAUSE, pause_ns);
+    add_to(amounts, STAGE_GC_CPU, cpu_ns);
+    return run || publish(stage_of(stage.id));
 }
 
 /* The names stay, since the child has their records; those hold nothing until it publishes. */

@@ -38,20 +38,19 @@ static ssize_t read_through(void *cookie, char *bytes, size_t size)
 
 static int forget_stream(void *cookie)
 {
-    stages_lock();
+    HOLD_LOCK(stages);
     struct counting_stream **place = &open_streams;
     while (*place != cookie)
         place = &(*place)->older;
     *place = (*place)->older;
     free(cookie);
-    stages_unlock();
     return 0;
 }
 
 /* Counts start from zero, unless an open stream is adding to them. */
 static struct counting_stream *remember_stream(FILE *inner, tare_stream_counts *counts)
 {
-    stages_lock();
+    HOLD_LOCK(stages);
     const struct counting_stream *sharer = open_streams;
     while (sharer && sharer->counts != counts)
         sharer = sharer->older;
@@ -62,7 +61,6 @@ static struct counting_stream *remember_stream(FILE *inner, tare_stream_counts *
     }
     if (!sharer)
         *counts = (tare_stream_counts){0};
-    stages_unlock();
     return stream;
 }
 

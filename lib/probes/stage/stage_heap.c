@@ -78,18 +78,8 @@ static bool take_sample(tare_heap_sampler *sampler)
 
 static void sample_on_tick(void *sampler)
 {
-    stages_lock();
+    HOLD_LOCK(stages);
     (void)take_sample(sampler);
-    stages_unlock();
-}
-
-static bool start_sampling(tare_heap_sampler *sampler, uint64_t interval_ns)
-{
-    sampler->owner = self_pid();
-    if (!take_sample(sampler))
-        return library_fail(NO_STATISTICS);
-    return ticker_start(&sampler->ticker, interval_ns, sample_on_tick, sampler) ||
-           library_fail("can't start the heap sampler's thread");
 }
 
 tare_heap_sampler *tare_heap_sampler_start(uint64_t interval_ns)
@@ -99,18 +89,22 @@ tare_heap_sampler *tare_heap_sampler_start(uint64_t interval_ns)
                      LEAST_INTERVAL_NS);
         return NULL;
     }
-    stages_lock();
+    HOLD_LOCK(stages);
     tare_heap_sampler *sampler = calloc(1, sizeof *sampler);
     if (!sampler) {
         library_fail(OUT_OF_MEMORY);
-    } else if (start_sampling(sampler, interval_ns ? interval_ns : USUAL_INTERVAL_NS)) {
-        sampler_count++;
+    } else if (!take_sample(sampler)) {
+        library_fail(NO_STATISTICS);
+    } else if (!ticker_start(&sampler->ticker, interval_ns ? interval_ns : USUAL_INTERVAL_NS,
+                             sample_on_tick, sampler)) {
+        library_fail("can't start the heap sampler's thread");
     } else {
-        free(sampler);
-        sampler = NULL;
+        sampler->owner = self_pid();
+        sampler_count++;
+        return sampler;
     }
-    stages_unlock();
-    return sampler;
+    free(sampler);
+    return NULL;
 }
 
 uint64_t tare_heap_sampler_stop(tare_heap_sampler *sampler)
@@ -123,11 +117,10 @@ uint64_t tare_heap_sampler_stop(tare_heap_sampler *sampler)
         ticker_stop(&sampler->ticker);
         own_allocations_end();
     }
-    stages_lock();
+    HOLD_LOCK(stages);
     (void)take_sample(sampler);
     sampler_count -= has_thread;
     uint64_t peak_bytes = sampler->peak_bytes;
     free(sampler);
-    stages_unlock();
     return peak_bytes;
 }

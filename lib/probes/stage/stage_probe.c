@@ -3,6 +3,7 @@
 
 #include "base/name_table.h"
 #include "base/number.h"
+#include "probes/common/derived_series.h"
 #include "probes/stage/stage_wire.h"
 
 void stage_encode(const struct stage *stage, struct buffer *out)
@@ -109,30 +110,23 @@ static bool decode_stage(const struct snapshot_process *process,
 static bool add_series(struct snapshot_process *process, const struct stage_section *section)
 {
     static const char *const labels[] = {"stage"};
-    static const struct {
-        enum stage_figure figure;
-        const char *name, *help;
-    } exported[] = {
-        {STAGE_RUNS, "tare_stage_runs_total", "Runs of the stage that have ended"},
-        {STAGE_WALL, "tare_stage_wall_seconds_total", "Wall time of those runs"},
-        {STAGE_CPU, "tare_stage_cpu_seconds_total", "The process's CPU time during those runs"},
+    static const struct snapshot_metric metrics[] = {
+        [STAGE_RUNS] = DERIVED_METRIC("tare_stage_runs_total", "Runs of the stage that have ended",
+                                      labels, .number = NUMBER_DOUBLE),
+        [STAGE_WALL] = DERIVED_TOTAL_SECONDS("tare_stage_wall_seconds_total",
+                                             "Wall time of those runs", labels),
+        [STAGE_CPU] = DERIVED_TOTAL_SECONDS("tare_stage_cpu_seconds_total",
+                                            "The process's CPU time during those runs", labels),
     };
-    for (size_t i = 0; i < COUNT_OF(exported) && section->count; i++) {
-        const struct snapshot_metric *metric =
-            process_add_metric(process, &(struct snapshot_metric){.name = exported[i].name,
-                                                                  .help = exported[i].help,
-                                                                  .number = NUMBER_DOUBLE,
-                                                                  .derived = true,
-                                                                  .label_count = 1,
-                                                                  .label_names = labels});
-        for (const struct stage *stage = section->stages; stage < section->stages + section->count;
-             stage++) {
+    for (enum stage_figure figure = STAGE_RUNS; figure <= STAGE_CPU; figure++) {
+        for (size_t i = 0; i < section->count; i++) {
+            const struct stage *stage = &section->stages[i];
             struct snapshot_series *series =
-                metric ? process_add_series(process, metric, &stage->name) : NULL;
+                process_add_series(process, &metrics[figure], &stage->name);
             if (!series)
                 return false;
-            if (amounts_have(&stage->amounts, exported[i].figure))
-                series->value.as_double = stage_figure(stage, exported[i].figure);
+            if (amounts_have(&stage->amounts, figure))
+                series->value.as_double = stage_figure(stage, figure);
         }
     }
     return true;
@@ -192,9 +186,17 @@ static bool merge_stage(struct snapshot_process *process, struct stage *into,
            stage_add_runs(into, from);
 }
 
-static bool merge_stages(struct snapshot_process *process, struct stage_section *into,
-                         const struct stage_section *from)
+static bool merge(struct snapshot_process *process, void **section, const void *added)
 {
+    if (!*section && !(*section = stage_section_new(process, 0)))
+        return false;
+    struct stage_section *into = *section;
+    const struct stage_section *from = added;
+    if (from->saved_peak_rss_bytes > into->saved_peak_rss_bytes)
+        into->saved_peak_rss_bytes = from->saved_peak_rss_bytes;
+    into->own_read_bytes = saturating_add(into->own_read_bytes, from->own_read_bytes);
+    into->own_written_bytes = saturating_add(into->own_written_bytes, from->own_written_bytes);
+
     size_t most = into->count + from->count + 1;
     struct stage *stages = reallocarray(into->stages, most, sizeof *stages);
     if (stages)
@@ -217,21 +219,6 @@ static bool merge_stages(struct snapshot_process *process, struct stage_section 
     free(positions);
     name_table_free(&names);
     return ok;
-}
-
-static bool merge(struct snapshot_process *process, void **section, const void *added)
-{
-    const struct stage_section *from = added;
-    if (!*section)
-        *section = stage_section_new(process, 0);
-    struct stage_section *into = *section;
-    if (!into)
-        return false;
-    if (from->saved_peak_rss_bytes > into->saved_peak_rss_bytes)
-        into->saved_peak_rss_bytes = from->saved_peak_rss_bytes;
-    into->own_read_bytes = saturating_add(into->own_read_bytes, from->own_read_bytes);
-    into->own_written_bytes = saturating_add(into->own_written_bytes, from->own_written_bytes);
-    return merge_stages(process, into, from);
 }
 
 /* Peaks can't be taken apart, so they stay those of every run so far. */

@@ -30,10 +30,8 @@ bool tare_rss_read(tare_rss *rss)
 {
     if (!rss)
         return library_fail("tare_rss_read needs a place for the result");
-    stages_lock();
-    bool known = read_rss(rss);
-    stages_unlock();
-    return known || library_fail("the system does not give the resident set");
+    HOLD_LOCK(stages);
+    return read_rss(rss) || library_fail("the system does not give the resident set");
 }
 
 void read_io(struct stage_amounts *totals)
@@ -89,9 +87,8 @@ void own_io_forget(void)
 
 void tare_stage_allow_peak_reset(bool allowed)
 {
-    stages_lock();
+    HOLD_LOCK(stages);
     reset_choice = allowed ? RESET_ALLOWED : RESET_DENIED;
-    stages_unlock();
 }
 
 /* A runner gives its folder in place of 1. A process that leaves no segment there must not reset

@@ -3,6 +3,7 @@
 
 #include <tare/meters.h>
 
+#include "probes/common/held_lock.h"
 #include "probes/heap/heap_hooks.h"
 #include "probes/stage/stage_section.h"
 
