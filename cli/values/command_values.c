@@ -42,8 +42,8 @@ void command_values_add_usage(const struct value_sink *sink, const struct launch
                           why_not_counted(usage->cycles.error));
 }
 
-/* The last line, if it looks like an object; else NULL. */
-static const char *find_result(const struct capture *output, size_t *length)
+/* The last line, if it is an object. `why_not` is set only if it merely looks like one. */
+static struct json_object *parse_result(const struct capture *output, struct error *why_not)
 {
     const char *text = buffer_text(&output->text);
     size_t end = output->text.length;
@@ -54,31 +54,24 @@ static const char *find_result(const struct capture *output, size_t *length)
     start += strspn(text + start, " \t");
     if (start >= end || text[start] != '{' || text[end - 1] != '}' || (!line_break && output->cut))
         return NULL;
-    *length = end - start;
-    return text + start;
+    return json_parse(text + start, end - start, "output", why_not);
 }
 
 struct json_object *workload_result(const struct capture *output)
 {
-    size_t length;
-    const char *line = find_result(output, &length);
-    return line ? json_parse(line, length, "output", &(struct error){""}) : NULL;
+    return parse_result(output, &(struct error){""});
 }
 
 void command_values_add_result(const struct value_sink *sink, const struct capture *output)
 {
-    size_t length;
-    const char *line = find_result(output, &length);
-    if (!line)
-        return;
-    struct error why_not;
-    OWNED_JSON struct json_object *result = json_parse(line, length, "output", &why_not);
-    if (!result) {
-        /* The cause is given without its column, which may differ in every trial. */
+    struct error why_not = {""};
+    OWNED_JSON struct json_object *result = parse_result(output, &why_not);
+    /* The cause is given without its column, which may differ in every trial. */
+    if (!result && *why_not.message)
         record_warn(sink->record, "the workload's last line gave no metrics, being broken JSON:%s",
                     strchrnul(why_not.message, ' '));
+    if (!result)
         return;
-    }
     json_object_object_foreach (result, key, member) {
         if (!json_is_number(member) || !*key || strlen(key) > MOST_NAME_BYTES)
             continue;

@@ -62,11 +62,10 @@ char *framework_filter(const char *name)
     buffer_append_char(&filter, '^');
     /* POSIX knows no \] or \}, and Rust's syntax refuses a bare }. */
     for (; *name; name++)
-        buffer_printf(&filter, "%s%c%s",
-                      *name == '}'                     ? "["
-                      : strchr("\\.^$*+?()[{|", *name) ? "\\"
-                                                       : "",
-                      *name, *name == '}' ? "]" : "");
+        if (*name == '}')
+            buffer_append_text(&filter, "[}]");
+        else
+            buffer_printf(&filter, "%s%c", strchr("\\.^$*+?()[{|", *name) ? "\\" : "", *name);
     buffer_append_char(&filter, '$');
     return buffer_take(&filter);
 }
