@@ -8,18 +8,19 @@
 struct group_member {
     uint32_t process;
     uint32_t series;
+    struct group_member *next;
 };
 
 struct group {
     const struct snapshot_metric *metric; /* the first that was met */
-    size_t first_member;
-    size_t member_count;
+    struct group_member *first, *last;
+    bool refused; /* an earlier group has one of its exported names, so it stays empty */
 };
 
 struct groups {
-    VECTOR(struct group) list; /* in order of name */
-    struct group_member *members;
-    struct name_table taken; /* every name that some group is exported under */
+    VECTOR(struct group) list;    /* in order of name */
+    struct group_member *members; /* room for all the groups' lists */
+    struct name_table taken;      /* every name that some group is exported under */
     size_t left_out;
 };
 

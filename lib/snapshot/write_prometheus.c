@@ -266,9 +266,8 @@ static void write_gauge_histogram(struct exposition *exposition,
 static void write_members(struct exposition *exposition, const struct group *group,
                           void (*write)(struct exposition *, const struct snapshot_series *))
 {
-    const struct group_member *members = exposition->groups.members + group->first_member;
-    for (size_t i = 0; i < group->member_count; i++)
-        write(exposition, enter_member(exposition, members[i]));
+    for (const struct group_member *member = group->first; member; member = member->next)
+        write(exposition, enter_member(exposition, *member));
 }
 
 /* OpenMetrics names a counter's family without its _total. Where another metric has that
@@ -322,7 +321,8 @@ size_t snapshot_write_prometheus(const struct snapshot *snapshot,
     struct exposition exposition = {.snapshot = snapshot, .options = options, .out = out};
     if (groups_make(&exposition.groups, snapshot)) {
         VECTOR_EACH (group, &exposition.groups.list)
-            write_group(&exposition, group);
+            if (!group->refused)
+                write_group(&exposition, group);
     } else {
         out->failed = true;
     }
