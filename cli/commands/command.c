@@ -105,13 +105,9 @@ static bool parse_words(struct parser *parser, struct error *error)
 enum exit_code command_invoke(const struct command *command, int count, char **words,
                               struct error *error)
 {
-    struct parser parser = {
-        .command = command,
-        .options = allocate(command->options_size, 1),
-        .next = words,
-        .end = words + count,
-        .arguments.words = allocate((size_t)count + 1, sizeof(char *)),
-    };
+    OWNED char *options = allocate(command->options_size, 1);
+    OWNED const char **plain_words = allocate((size_t)count + 1, sizeof(char *));
+    struct parser parser = {command, options, words, words + count, .arguments.words = plain_words};
     enum exit_code code = EXIT_ERROR;
     bool parsed = parse_words(&parser, error);
     if (parsed && parser.help) {
@@ -125,7 +121,5 @@ enum exit_code command_invoke(const struct command *command, int count, char **w
         if (flag->type == FLAG_LIST)
             text_list_free((void *)(parser.options + group->offset + flag->offset));
     text_list_free(&parser.seen);
-    free(parser.arguments.words);
-    free(parser.options);
     return code;
 }

@@ -16,11 +16,10 @@ struct dump_options {
     bool native_gauge_histograms;
 };
 
-static const char *const formats[] = {"text", "json", "prometheus", "openmetrics", NULL};
-
 static const struct flag flags[] = {
     {"format", "FORMAT", FLAG_CHOICE, offsetof(struct dump_options, format),
-     .help = "text (the default), json, prometheus or openmetrics", .choices = formats},
+     .help = "text (the default), json, prometheus or openmetrics",
+     .choices = (const char *const[]){"text", "json", "prometheus", "openmetrics", NULL}},
     {"json", NULL, FLAG_SWITCH, offsetof(struct dump_options, json),
      .help = "the same as --format json"},
     {"native-gauge-histograms", NULL, FLAG_SWITCH,

@@ -141,23 +141,6 @@ static bool build_contract(const struct run_options *options, const struct text_
     return measure_options_apply(&measure, contract, error) && contract_seal(contract, error);
 }
 
-/* Says which trial failed, if one did. */
-static bool report_failure(const struct record *record, const struct contract *contract)
-{
-    VECTOR_EACH (trial, &record->trials) {
-        if (!trial->failure)
-            continue;
-        const char *name = record->cells.items[trial->cell].name;
-        struct error message;
-        error_set(&message, "\"%s\" failed in run %u: %s",
-                  contract->cells.count > 1 ? name : contract->cells.items[0].run, trial->round,
-                  trial->failure);
-        error_print(&message);
-        return true;
-    }
-    return false;
-}
-
 static enum exit_code run_contract(const struct run_options *options,
                                    const struct contract *contract, const struct text_pairs *stages,
                                    struct record *record, struct error *error)
@@ -183,7 +166,16 @@ static enum exit_code run_contract(const struct run_options *options,
         return EXIT_ERROR;
     VECTOR_EACH (warning, &record->warnings)
         print_warning("%s", *warning);
-    return report_failure(record, contract) ? EXIT_FAIL : EXIT_PASS;
+    VECTOR_EACH (trial, &record->trials) {
+        if (!trial->failure)
+            continue;
+        const char *name = contract->cells.count > 1 ? record->cells.items[trial->cell].name
+                                                     : contract->cells.items[0].run;
+        error_set(error, "\"%s\" failed in run %u: %s", name, trial->round, trial->failure);
+        error_print(error);
+        return EXIT_FAIL;
+    }
+    return EXIT_PASS;
 }
 
 static enum exit_code run(const void *given, const struct arguments *arguments, struct error *error)

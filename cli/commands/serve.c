@@ -30,14 +30,14 @@ static enum exit_code run_serve(const void *given, const struct arguments *argum
                                 struct error *error)
 {
     const struct serve_options *options = given;
+    OWNED char *folder = segment_folder();
     struct server_settings settings = {
+        .folder = folder,
         .address = options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS,
         .idle_seconds =
             options->idle_timeout.given ? options->idle_timeout.seconds : DEFAULT_IDLE_SECONDS,
         .pages = options->pages,
     };
-    OWNED char *folder = segment_folder();
-    settings.folder = folder;
     bool done;
     if (arguments->count > 0)
         done = fail(error,

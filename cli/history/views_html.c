@@ -126,10 +126,8 @@ static void write_series(const struct analysis *analysis, bool open, struct buff
     buffer_append_text(out, "</summary>\n<div class=\"samples\">");
     draw_trend(analysis, &axis, out);
     buffer_append_text(out, "<div class=\"wide\">");
-    struct sheet shifts = shifts_sheet(analysis, 1);
-    struct sheet drifts = drifts_sheet(analysis, 1);
-    sheet_finish_html(&shifts, out);
-    sheet_finish_html(&drifts, out);
+    sheet_finish_html(shifts_sheet(analysis, 1), out);
+    sheet_finish_html(drifts_sheet(analysis, 1), out);
     page_fold(out, "The last runs", points_sheet(analysis, MOST_POINTS_LISTED));
     buffer_append_text(out, "</div></div></details>\n");
 }

@@ -25,7 +25,7 @@ void runs_write_text(const struct past *past, const struct selection *selection,
         sheet_add_all(&sheet, run->verdict, run->machine);
     }
     buffer_append_text(out, sheet_rows(&sheet) ? "" : "No runs.\n");
-    sheet_finish_text(&sheet, 0, out);
+    sheet_finish_text(sheet, 0, out);
 }
 
 size_t end_of_group(const struct analyses *analyses, size_t first)
@@ -201,7 +201,7 @@ static void write_group(const struct trend *trend, struct sheet *sheets, size_t 
             buffer_append_printable(out, heading);
             buffer_append_char(out, '\n');
         }
-        sheet_finish_text(&sheets[i], 2, out);
+        sheet_finish_text(sheets[i], 2, out);
     }
 }
 

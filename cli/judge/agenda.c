@@ -241,28 +241,23 @@ static void require_in_cohort(const struct draft *draft, const char *pattern)
     reject_unmeasured(draft, pattern);
 }
 
-static bool *find_measured_first(const struct verdict *verdict)
-{
-    bool *measured = allocate(verdict->record->metrics.count, sizeof *measured);
-    VECTOR_EACH (trial, &verdict->record->trials)
-        if (trial->round == 1 || verdict->contract->rule->pooled)
-            VECTOR_EACH (value, &trial->values)
-                measured[value->metric] = true;
-    return measured;
-}
-
 /* A budget that need not match in every cell must still match in one. */
 static bool require_in_record(const struct draft *draft, const struct budget *budget,
                               struct error *error)
 {
     struct verdict *verdict = draft->verdict;
-    if (!draft->drafter->measured_first)
-        draft->drafter->measured_first = find_measured_first(verdict);
+    struct drafter *drafter = draft->drafter;
+    if (!drafter->measured_first) {
+        drafter->measured_first = allocate(verdict->record->metrics.count, sizeof(bool));
+        VECTOR_EACH (trial, &verdict->record->trials)
+            if (trial->round == 1 || verdict->contract->rule->pooled)
+                VECTOR_EACH (value, &trial->values)
+                    drafter->measured_first[value->metric] = true;
+    }
     const char *undirected = NULL;
     for (size_t index = 0; index < verdict->record->metrics.count; index++) {
         const struct metric *metric = &verdict->record->metrics.items[index];
-        if (!draft->drafter->measured_first[index] ||
-            !wildcard_matches(budget->metric, metric->name))
+        if (!drafter->measured_first[index] || !wildcard_matches(budget->metric, metric->name))
             continue;
         if (budget->better || metric->better)
             return true;

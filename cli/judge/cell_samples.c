@@ -62,10 +62,8 @@ struct range cell_range(const struct record *record, const struct cell *cell, co
         if (!isnan(value))
             *vector_push(&values) = value;
     }
-    struct range range = {values.count, median(values.items, values.count), NAN, NAN};
-    if (values.count) {
-        range.least = values.items[0];
-        range.most = values.items[values.count - 1];
-    }
-    return range;
+    if (!values.count)
+        return (struct range){0, NAN, NAN, NAN};
+    double middle = median(values.items, values.count); /* which sorts them */
+    return (struct range){values.count, middle, values.items[0], values.items[values.count - 1]};
 }

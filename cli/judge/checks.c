@@ -1,5 +1,5 @@
 /* Checks that spare a user a run, or a verdict, that a mistake has made worthless. */
-#include "judge/checks.h"
+#include "judge/judge.h"
 
 #include <inttypes.h>
 #include <math.h>

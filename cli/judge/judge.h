@@ -2,7 +2,6 @@
    stop, so judging the saved record gives the same verdict. */
 #pragma once
 
-#include "judge/checks.h"
 #include "judge/verdict.h"
 
 /* Fails, with no verdict, on a record that doesn't fit the contract. The caller
@@ -26,3 +25,15 @@ struct standing {
    most rounds could never reject. */
 bool judge_standing(const struct record *record, const struct contract *contract, size_t cell,
                     struct standing *standing, struct error *error);
+
+/* Refuses a round limit at which none of `tests` tests could fail. */
+bool check_rounds_suffice(const struct contract *contract, double tests, struct error *error);
+
+/* Refuses a budget whose name is neither tare's own nor in the record, suggesting the
+   nearest. Judging alone would reject it as a missing metric. */
+bool judge_check_metric_names(const struct record *record, const struct contract *contract,
+                              struct error *error);
+
+/* For a run to call before its first trial: refuses a contract whose round limit is too
+   low for any budget to fail, naming the rounds needed. */
+bool judge_check_can_fail(const struct contract *contract, struct error *error);

@@ -18,11 +18,9 @@ static size_t total_time_name(const struct metric *metric)
 static void add_lead(struct verdict *verdict, const char *cell, const struct metric *metric,
                      const double seconds[SIDE_COUNT], double change)
 {
-    *vector_push(&verdict->leads) = (struct lead){cell,
-                                                  copy_bytes(metric->name, total_time_name(metric)),
-                                                  metric->source == SOURCE_STAGE,
-                                                  {seconds[0], seconds[1]},
-                                                  change};
+    char *name = copy_bytes(metric->name, total_time_name(metric));
+    *vector_push(&verdict->leads) =
+        (struct lead){cell, name, metric->source == SOURCE_STAGE, {seconds[0], seconds[1]}, change};
 }
 
 /* A timer that only one side has is often the very change that was made. */

@@ -1,4 +1,4 @@
-/* A verdict's names, its lifetime and its exit code. */
+/* A verdict's names, its outcome and its lifetime. */
 #include "judge/verdict.h"
 
 #include "contract/listing.h"
@@ -50,13 +50,4 @@ void verdict_free(struct verdict *verdict)
     text_list_free(&verdict->warnings);
     listed_contract_free(verdict->listed);
     verdict->listed = NULL;
-}
-
-enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping)
-{
-    if (verdict->outcome != OUTCOME_INCONCLUSIVE)
-        return verdict->outcome == OUTCOME_PASS ? EXIT_PASS : EXIT_FAIL;
-    if (mapping == INCONCLUSIVE_AS_FAIL)
-        return EXIT_FAIL;
-    return mapping == INCONCLUSIVE_AS_PASS && verdict->could_fail ? EXIT_PASS : EXIT_INCONCLUSIVE;
 }

@@ -88,12 +88,6 @@ void verdict_decide(struct verdict *verdict);
 void verdict_free(struct verdict *verdict);
 void verdict_to_json(const struct verdict *verdict, struct buffer *out);
 
-/* What --inconclusive asks for. */
-enum inconclusive_as { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL, INCONCLUSIVE_AS_IS };
-
-/* A run that could not have failed is never mapped to a pass. */
-enum exit_code verdict_exit_code(const struct verdict *verdict, enum inconclusive_as mapping);
-
 /* Fills the leads from the results: the program's timers, then its stages, ranked by the time
    that they gained or lost. Nothing in them is tested, so each is a lead and no claim. */
 void leads_find(struct verdict *verdict);

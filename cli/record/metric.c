@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "util/pattern.h"
 #include "util/text.h"
 
 const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
@@ -91,24 +92,20 @@ static const struct built_in *find_built_in(const char *name)
 
 static struct metric_meaning meaning_by_convention(const char *name)
 {
-    static const char *const statistics[] = {".sum", ".mean", ".max", ".p50", ".p90", ".p99"};
-    struct metric_meaning meaning = {0};
     if (text_ends_with(name, ".count"))
-        return meaning;
+        return (struct metric_meaning){0};
     OWNED char *words = format_text("_%.*s", (int)strcspn(name, "{"), name);
+    static const char *const statistics[] = {".sum", ".mean", ".max", ".p50", ".p90", ".p99"};
     for (size_t i = 0; i < COUNT_OF(statistics); i++)
         if (text_ends_with(words, statistics[i]))
             words[strlen(words) - strlen(statistics[i])] = '\0';
     for (char *at = words; *at; at++)
         *at = (char)(*at == '.' ? '_' : tolower((unsigned char)*at));
-    for (size_t i = 0; i < COUNT_OF(conventions); i++) {
-        if (wildcard_matches(conventions[i].pattern, words)) {
-            meaning.unit = conventions[i].unit;
-            meaning.better = conventions[i].better;
-            break;
-        }
-    }
-    return meaning;
+    for (size_t i = 0; i < COUNT_OF(conventions); i++)
+        if (wildcard_matches(conventions[i].pattern, words))
+            return (struct metric_meaning){conventions[i].unit, conventions[i].better,
+                                           SOURCE_UNKNOWN};
+    return (struct metric_meaning){0};
 }
 
 struct metric_meaning metric_meaning_of(const char *name)
@@ -160,12 +157,8 @@ bool metric_is_headline(const struct metric *metric)
 
 bool metric_is_from_probe(const char *name)
 {
-    static const char *const prefixes[] = {"tare_operator_", "tare_engine_", "tare_checkpoint_",
-                                           "tare_device_timer_", "tare_copy_meter_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts_with(skip_service(name), prefixes[i]))
-            return true;
-    return false;
+    return pattern_find(PATTERN("\\Atare_(?:operator|engine|checkpoint|device_timer|copy_meter)_"),
+                        SPAN_OF(skip_service(name)), NULL);
 }
 
 bool metric_is_rss(const char *name)

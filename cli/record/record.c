@@ -134,24 +134,19 @@ bool listings_equal(const struct record *a, const struct record *b)
     return same;
 }
 
-static bool check_names(const struct name_table *names, const char *what, size_t most,
-                        struct error *error)
-{
-    size_t count = names->entries.count;
-    if (count > most)
-        return fail(error, "more than the limit of %zu %ss", most, what);
-    if (names->longest > MOST_NAME_BYTES)
-        return fail(error, "a %s's name is longer than the limit of %d bytes", what,
-                    MOST_NAME_BYTES);
-    return true;
-}
-
 bool record_check_limits(const struct record *record, struct error *error)
 {
     if (record->trials.count > MOST_TRIALS)
         return fail(error, "more than the limit of %d trials", MOST_TRIALS);
-    return check_names(&record->cell_names, "cell", MOST_CELLS, error) &&
-           check_names(&record->metric_names, "metric", MOST_METRICS, error);
+    if (record->cells.count > MOST_CELLS)
+        return fail(error, "more than the limit of %d cells", MOST_CELLS);
+    if (record->metrics.count > MOST_METRICS)
+        return fail(error, "more than the limit of %d metrics", MOST_METRICS);
+    bool of_cell = record->cell_names.longest > MOST_NAME_BYTES;
+    if (of_cell || record->metric_names.longest > MOST_NAME_BYTES)
+        return fail(error, "a %s's name is longer than the limit of %d bytes",
+                    of_cell ? "cell" : "metric", MOST_NAME_BYTES);
+    return true;
 }
 
 static int ascending(const void *left, const void *right)

@@ -261,16 +261,15 @@ bool record_parse_by_trial(const char *text, size_t length, struct record *recor
     SCOPED(buffer) heading = {0};
     OWNED struct json_spans trials = {0};
     struct error ignored;
-    struct json_object *document =
-        json_split_array(text, length, "trials", &heading, &trials)
-            ? json_parse(buffer_text(&heading), heading.length, "", &ignored)
-            : NULL;
+    if (!json_split_array(text, length, "trials", &heading, &trials))
+        return false;
+    OWNED_JSON struct json_object *document =
+        json_parse(buffer_text(&heading), heading.length, "", &ignored);
     bool ok = document && record_from_json(document, record, &ignored);
-    json_object_put(document);
     for (size_t i = 0; ok && i < trials.count; i++) {
-        document = json_parse(trials.items[i].text, trials.items[i].length, "", &ignored);
-        ok = document && read_trial(document, record, &ignored);
-        json_object_put(document);
+        OWNED_JSON struct json_object *trial =
+            json_parse(trials.items[i].text, trials.items[i].length, "", &ignored);
+        ok = trial && read_trial(trial, record, &ignored);
     }
     if (!ok)
         record_free(record);

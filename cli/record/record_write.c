@@ -106,16 +106,6 @@ static void write_warnings(struct json_writer *json, const struct record *record
         json_write_strings(json, "warnings", record->warnings.items, record->warnings.count);
 }
 
-static void write_listings(struct json_writer *json, const struct record *record)
-{
-    if (!record->listings.count)
-        return;
-    json_begin_object(json, "listed");
-    VECTOR_EACH (listing, &record->listings)
-        json_write_strings(json, listing->cell, listing->names.items, listing->names.count);
-    json_end_object(json);
-}
-
 void record_to_json(const struct record *record, struct buffer *out)
 {
     struct json_writer json = {.out = out, .expand_depth = 2};
@@ -125,7 +115,12 @@ void record_to_json(const struct record *record, struct buffer *out)
         json_write_u64(&json, "seed", record->seed);
     provenance_write(&json, &record->provenance);
     write_contract(&json, &record->contract);
-    write_listings(&json, record);
+    if (record->listings.count) {
+        json_begin_object(&json, "listed");
+        VECTOR_EACH (listing, &record->listings)
+            json_write_strings(&json, listing->cell, listing->names.items, listing->names.count);
+        json_end_object(&json);
+    }
     write_pairs(&json, "settings", &record->settings);
     write_warnings(&json, record);
     if (record->extra)

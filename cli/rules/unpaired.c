@@ -1,6 +1,4 @@
 /* The unpaired rule: a rank test on two samples that were measured apart. */
-#include <math.h>
-
 #include "rules/rule.h"
 #include "rules/statistics.h"
 

@@ -56,13 +56,12 @@ bool parameters_parse(const struct text_list *flags, struct parameters *paramete
                       struct error *error)
 {
     parameters->combinations = 1;
-    bool ok = true;
     VECTOR_EACH (flag, flags) {
         OWNED char *copy = copy_text(*flag);
-        ok = ok &&
-             (add_parameter(parameters, copy, error) || fail_within(error, "--param %s", *flag));
+        if (!add_parameter(parameters, copy, error))
+            return fail_within(error, "--param %s", *flag);
     }
-    return ok;
+    return true;
 }
 
 void parameters_free(struct parameters *parameters)
@@ -116,9 +115,8 @@ void parameters_name(struct parameters *parameters, size_t combination, char **n
                           value_of(parameters, i, combination));
     }
     parameters_substitute(parameters, combination, name);
-    char *whole = format_text("%s%s%s", *name, buffer_text(&others), others.length ? ")" : "");
-    free(*name);
-    *name = whole;
+    OWNED char *start = *name;
+    *name = format_text("%s%s%s", start, buffer_text(&others), others.length ? ")" : "");
 }
 
 bool parameters_check_used(const struct parameters *parameters, struct error *error)

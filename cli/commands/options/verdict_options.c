@@ -1,11 +1,14 @@
 /* The flags that shape a verdict, and printing it. */
 #include "commands/options/verdict_options.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "report/text/text.h"
 #include "util/file.h"
+
+enum { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL };
 
 #define AT(field) offsetof(struct verdict_options, field)
 
@@ -101,11 +104,16 @@ enum exit_code verdict_conclude(const struct verdict *verdict,
         verdict_write_text(verdict, options->all_metrics, &out);
     if (!print_output(&out, error))
         return EXIT_ERROR;
-    enum inconclusive_as mapping = verdict_options_mapping(options);
-    enum exit_code code = verdict_exit_code(verdict, mapping);
-    if (mapping == INCONCLUSIVE_AS_PASS && code == EXIT_INCONCLUSIVE)
-        print_warning("--inconclusive pass does not apply: this run could not have failed");
-    return code;
+    if (verdict->outcome != OUTCOME_INCONCLUSIVE)
+        return verdict->outcome == OUTCOME_PASS ? EXIT_PASS : EXIT_FAIL;
+    if (!options->inconclusive.given)
+        return EXIT_INCONCLUSIVE;
+    if (options->inconclusive.value == INCONCLUSIVE_AS_FAIL)
+        return EXIT_FAIL;
+    if (verdict->could_fail)
+        return EXIT_PASS;
+    print_warning("--inconclusive pass does not apply: this run could not have failed");
+    return EXIT_INCONCLUSIVE;
 }
 
 /* A summary that can't be written must not turn a verdict into an error. */
@@ -121,11 +129,8 @@ static void append_job_summary(const struct verdict *verdict)
         out_of_memory();
     int file = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     bool written = file >= 0 && write_all(file, page.data, page.length);
-    if ((file >= 0 && close(file) != 0) || !written) {
-        struct error error;
-        error_set_errno(&error, "can't add to the job summary, %s", path);
-        print_warning("%s", error.message);
-    }
+    if ((file >= 0 && close(file) != 0) || !written)
+        print_warning("can't add to the job summary, %s: %s", path, strerror(errno));
 }
 
 enum exit_code verdict_conclude_run(const struct verdict *verdict,

@@ -30,9 +30,3 @@ enum exit_code verdict_conclude(const struct verdict *verdict,
    report to the job's summary. */
 enum exit_code verdict_conclude_run(const struct verdict *verdict,
                                     const struct verdict_options *options, struct error *error);
-
-static inline enum inconclusive_as verdict_options_mapping(const struct verdict_options *options)
-{
-    return options->inconclusive.given ? (enum inconclusive_as)options->inconclusive.value
-                                       : INCONCLUSIVE_AS_IS;
-}

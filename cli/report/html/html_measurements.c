@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "report/html/html.h"
-#include "report/html/html_record.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
 #include "report/model/measurements.h"
@@ -106,7 +105,7 @@ void record_write_html(const struct record *record, struct buffer *out)
     struct sheet ranking = ranking_sheet(record, &footnote);
     if (sheet_rows(&ranking))
         buffer_printf(out, "<h2>Ranking</h2>\n<p class=\"note\">%s</p>\n", footnote.text);
-    sheet_finish_html(&ranking, out);
+    sheet_finish_html(ranking, out);
     write_figures(record, out);
     html_write_record(record, NULL, out);
     page_end(out);

@@ -1,5 +1,5 @@
 /* The sections that a record's page has with or without a verdict. */
-#include "report/html/html_record.h"
+#include "report/html/html.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,15 +13,13 @@
 
 enum { MOST_TRIAL_COLUMNS = 120, MOST_STAGE_BARS = 60 };
 
-/* Takes `value`. */
-static void write_fact(struct buffer *out, const char *name, char *value)
+static void write_fact(struct buffer *out, const char *name, const char *value)
 {
     if (value && *value) {
         buffer_printf(out, "<div><dt>%s</dt>", name);
         page_element(out, "dd", value);
         buffer_append_text(out, "</div>");
     }
-    free(value);
 }
 
 void html_end_banner(const struct record *record, const struct verdict *verdict,
@@ -30,10 +28,12 @@ void html_end_banner(const struct record *record, const struct verdict *verdict,
     const struct provenance *provenance = &record->provenance;
     SCOPED(stage_times) stages = stage_times_of(record, NULL);
     buffer_append_text(out, "<dl>");
-    for (enum side side = 0; verdict && side < SIDE_COUNT; side++)
-        write_fact(out, side_names[side], describe_subject(&provenance->subjects[side]));
-    write_fact(out, "rule", verdict ? copy_text(verdict->contract->rule->name) : NULL);
-    write_fact(out, "started", copy_text(provenance->started_at));
+    for (enum side side = 0; verdict && side < SIDE_COUNT; side++) {
+        OWNED char *subject = describe_subject(&provenance->subjects[side]);
+        write_fact(out, side_names[side], subject);
+    }
+    write_fact(out, "rule", verdict ? verdict->contract->rule->name : NULL);
+    write_fact(out, "started", provenance->started_at);
     buffer_printf(out,
                   "</dl>\n</header>\n<nav><a href=\"#figures\">%s</a>%s<a href=\"#provenance\">"
                   "Provenance</a><a href=\"#trials\">Raw trials</a></nav>\n",
@@ -85,19 +85,7 @@ static void write_stages(const struct record *record, const struct verdict *verd
         write_stage_bars(&stages.items[i],
                          record->cells.count > 1 ? stages.items[i].cell->name : NULL, longest,
                          verdict != NULL, out);
-    struct sheet sheet = stages_sheet(record, verdict);
-    sheet_finish_html(&sheet, out);
-}
-
-static void write_provenance(const struct record *record, struct buffer *out)
-{
-    struct sheet subjects = subjects_sheet(record);
-    struct sheet circumstances = circumstances_sheet(record);
-    buffer_append_text(out, "<h2 id=\"provenance\">Provenance</h2>\n<div class=\"facts\">\n");
-    sheet_finish_html(&subjects, out);
-    sheet_finish_html(&circumstances, out);
-    page_fold(out, "Not measured", absences_sheet(record));
-    buffer_append_text(out, "</div>\n");
+    sheet_finish_html(stages_sheet(record, verdict), out);
 }
 
 /* What a trial has besides the values that get a column. */
@@ -153,8 +141,17 @@ static void write_cell_trials(const struct record *record, const struct cell *ce
     page_fold(out, record_names_cells(record) ? cell->name : "Every trial", sheet);
 }
 
-static void write_trials(const struct record *record, struct buffer *out)
+void html_write_record(const struct record *record, const struct verdict *verdict,
+                       struct buffer *out)
 {
+    write_stages(record, verdict, out);
+
+    buffer_append_text(out, "<h2 id=\"provenance\">Provenance</h2>\n<div class=\"facts\">\n");
+    sheet_finish_html(subjects_sheet(record), out);
+    sheet_finish_html(circumstances_sheet(record), out);
+    page_fold(out, "Not measured", absences_sheet(record));
+    buffer_append_text(out, "</div>\n");
+
     bool many = record->cells.count > MOST_UNFOLDED_ROWS;
     buffer_append_text(out, "<h2 id=\"trials\">Raw trials</h2>\n<p class=\"note\">Every digit as "
                             "recorded. Times are in seconds and sizes in bytes.</p>\n");
@@ -164,12 +161,4 @@ static void write_trials(const struct record *record, struct buffer *out)
     VECTOR_EACH (cell, &record->cells)
         write_cell_trials(record, cell, out);
     buffer_append_text(out, many ? "</details>\n" : "");
-}
-
-void html_write_record(const struct record *record, const struct verdict *verdict,
-                       struct buffer *out)
-{
-    write_stages(record, verdict, out);
-    write_provenance(record, out);
-    write_trials(record, out);
 }

@@ -1,7 +1,6 @@
 /* A verdict as an HTML page. */
 #include "report/html/html.h"
 
-#include "report/html/html_record.h"
 #include "report/html/interval_plot.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
@@ -12,6 +11,12 @@
 enum { MOST_OPEN_ROWS = 3, MOST_LEADS = 10, MOST_PLOTTED_UNBUDGETED = 100 };
 
 static const char *const signs[CONCERN_COUNT] = {"✕ ", "! ", "? ", "✓ ", "✓ ", ""};
+
+static const char *const direction_notes[] = {
+    [BETTER_UNKNOWN] = "Which way is better is not known; a rise is drawn as worse.",
+    [BETTER_LOWER] = "Lower is better.",
+    [BETTER_HIGHER] = "Higher is better.",
+};
 
 struct page {
     const struct verdict *verdict;
@@ -72,21 +77,6 @@ static void write_medians(const struct result *result, const char *tag, struct b
     page_element(out, tag, medians.text);
 }
 
-static void write_figures(const struct page *page, const struct result *result)
-{
-    size_t pairs = result->samples[SIDE_REFERENCE];
-    buffer_append_text(page->out, "<p>");
-    write_medians(result, "b", page->out);
-    if (page->verdict->contract->rule->stops_early)
-        buffer_printf(page->out, ", the medians of the %zu pair%s that it was judged on", pairs,
-                      plural(pairs));
-    buffer_printf(page->out, ". %s</p>",
-                  result->better == BETTER_HIGHER  ? "Higher is better."
-                  : result->better == BETTER_LOWER ? "Lower is better."
-                                                   : "Which way is better is not known; a rise is "
-                                                     "drawn as worse.");
-}
-
 static void write_row(const struct page *page, const struct change_scale *scale,
                       const struct finding *finding, bool open)
 {
@@ -112,8 +102,13 @@ static void write_row(const struct page *page, const struct change_scale *scale,
     } else {
         write_medians(result, "small", out);
     }
-    buffer_append_text(out, "</span></summary>\n<div class=\"samples\">");
-    write_figures(page, result);
+    buffer_append_text(out, "</span></summary>\n<div class=\"samples\"><p>");
+    write_medians(result, "b", out);
+    size_t pairs = result->samples[SIDE_REFERENCE];
+    if (rule->stops_early)
+        buffer_printf(out, ", the medians of the %zu pair%s that it was judged on", pairs,
+                      plural(pairs));
+    buffer_printf(out, ". %s</p>", direction_notes[result->better]);
     write_sample_plots(record, record_find_cell(record, finding->cell), result->metric, out);
     buffer_append_text(out, "</div></details>\n");
 }
@@ -198,7 +193,7 @@ static void write_notes(const struct verdict *verdict, struct buffer *out)
     if (sheet_rows(&leads))
         buffer_append_text(out, "<h2>Where the change is</h2>\n<p class=\"note\">Total time per "
                                 "trial. This is a lead, not a tested claim.</p>\n");
-    sheet_finish_html(&leads, out);
+    sheet_finish_html(leads, out);
 }
 
 void verdict_write_html(const struct verdict *verdict, struct buffer *out)

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "report/html/plot.h"
-#include "report/model/phrases.h"
 #include "rules/statistics.h"
 
 enum { ROW_HEIGHT = 48, OVERVIEW_HEIGHT = 190 };

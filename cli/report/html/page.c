@@ -75,7 +75,7 @@ void page_fold(struct buffer *out, const char *title, struct sheet sheet)
     buffer_append_text(out, "<details class=\"fold\"><summary>");
     buffer_append_xml(out, title);
     buffer_printf(out, " <small>%zu</small></summary>\n", sheet_rows(&sheet));
-    sheet_finish_html(&sheet, out);
+    sheet_finish_html(sheet, out);
     buffer_append_text(out, "</details>\n");
 }
 

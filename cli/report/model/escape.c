@@ -4,7 +4,7 @@
 #include <ctype.h>
 
 #include "base/utf8.h"
-#include "util/memory.h"
+#include "util/pattern.h"
 
 static const char *entity_for(char byte)
 {
@@ -45,15 +45,8 @@ void buffer_append_xml_lines(struct buffer *out, const char *text)
    Markdown is parsed, where a backslash no longer helps; they leave <code> alone. */
 static bool forge_would_rewrite(const char *word, size_t length)
 {
-    for (size_t i = 0; i + 1 < length; i++) {
-        bool before_digit = isdigit((unsigned char)word[i + 1]);
-        bool opens_word = i == 0 || !isalnum((unsigned char)word[i - 1]);
-        if (word[i] == '@' || word[i] == '$' || (strchr("#!", word[i]) && before_digit) ||
-            (word[i] == ':' && opens_word && word[i + 1] != ':' && (!i || word[i - 1] != ':')) ||
-            !strncmp(word + i, "://", 3) || !strncmp(word + i, "www.", 4))
-            return true;
-    }
-    return false;
+    return pattern_find(PATTERN("(?s)[@$].|[#!]\\d|(?<![[:alnum:]:]):[^:]|://|www\\."),
+                        (struct span){word, length}, NULL);
 }
 
 static void append_markdown_word(struct buffer *out, const char *word, size_t length)

@@ -7,12 +7,6 @@
 #include "report/model/phrases.h"
 #include "report/model/provenance_sheets.h"
 
-static bool is_main(const struct metric *metric)
-{
-    return metric_is_headline(metric) || metric->source == SOURCE_WORKLOAD ||
-           metric->source == SOURCE_BENCHMARK || metric->source == SOURCE_UNKNOWN;
-}
-
 static int by_metric(const void *left, const void *right)
 {
     const struct measurement *a = left;
@@ -33,11 +27,13 @@ static void measure(const struct record *record, const struct cell *cell, uint32
     OWNED struct samples samples = cell_samples(record, cell, index, side);
     if (samples.count) {
         double middle = median(samples.items, samples.count);
+        bool is_main = metric_is_headline(metric) || metric->source == SOURCE_WORKLOAD ||
+                       metric->source == SOURCE_BENCHMARK || metric->source == SOURCE_UNKNOWN;
         double rank = metric->better == BETTER_HIGHER ? -middle : middle;
         *vector_push(&measurements->all) = (struct measurement){
             .cell = cell,
             .metric = metric,
-            .is_main = is_main(metric),
+            .is_main = is_main,
             .summary_only = record->trials.items[cell->trials.items[0]].summary != NULL,
             .count = samples.count,
             .median = middle,
@@ -45,7 +41,7 @@ static void measure(const struct record *record, const struct cell *cell, uint32
             .most = samples.items[samples.count - 1],
             .rank = record->design == DESIGN_RANDOMIZED ? rank : 0,
         };
-        measurements->leading += is_main(metric);
+        measurements->leading += is_main;
     }
 }
 
@@ -80,10 +76,7 @@ struct sheet measurements_sheet(const struct record *record,
                       phrase_value(row->metric, row->median).text,
                       row->count > 1 ? phrase_value(row->metric, row->least).text : "",
                       row->count > 1 ? phrase_value(row->metric, row->most).text : "");
-        if (row->summary_only)
-            sheet_add(&sheet, "summary");
-        else
-            sheet_printf(&sheet, "%zu", row->count);
+        sheet_add(&sheet, row->summary_only ? "summary" : phrase("%zu", row->count).text);
     }
     return sheet;
 }

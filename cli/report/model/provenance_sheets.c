@@ -22,25 +22,26 @@ char *describe_subject(const struct subject *subject)
                        subject->dirty ? ", modified" : "", name ? ")" : "");
 }
 
-static void append_part(struct buffer *text, const char *separator, const char *part)
+static void append_part(struct buffer *text, const char *part)
 {
     if (part)
-        buffer_printf(text, "%s%s", text->length ? separator : "", part);
+        buffer_printf(text, "%s%s", text->length ? ", " : "", part);
 }
 
 char *describe_host(const struct host *host)
 {
     struct buffer text = {0};
-    append_part(&text, ", ", host->box);
-    append_part(&text, ", ", host->cpu_model);
+    append_part(&text, host->box);
+    append_part(&text, host->cpu_model);
     if (host->logical_cpus)
-        buffer_printf(&text, "%s%" PRIu64 " CPU%s", text.length ? ", " : "", host->logical_cpus,
-                      plural(host->logical_cpus));
+        append_part(
+            &text,
+            phrase("%" PRIu64 " CPU%s", host->logical_cpus, plural(host->logical_cpus)).text);
     if (host->memory_bytes)
-        append_part(&text, ", ", format_quantity((double)host->memory_bytes, UNIT_BYTES).text);
-    append_part(&text, ", ", host->os);
-    append_part(&text, ", ", host->architecture);
-    append_part(&text, ", ", host->kernel);
+        append_part(&text, format_quantity((double)host->memory_bytes, UNIT_BYTES).text);
+    append_part(&text, host->os);
+    append_part(&text, host->architecture);
+    append_part(&text, host->kernel);
     return buffer_take(&text);
 }
 
@@ -85,10 +86,8 @@ struct sheet circumstances_sheet(const struct record *record)
     sheet_printf(&sheet, "%zu, %s%s%s", record->trials.count,
                  record->design == DESIGN_BLOCKS ? "in " : "", design_names[record->design],
                  record->incomplete ? ", cut short" : "");
-    if (record->has_seed) {
-        sheet_add(&sheet, "seed");
-        sheet_printf(&sheet, "%" PRIu64, record->seed);
-    }
+    if (record->has_seed)
+        add_fact(&sheet, "seed", phrase("%" PRIu64, record->seed).text);
     add_fact(&sheet, "contract", record->contract.name);
     add_fact(&sheet, "contract SHA-256", record->contract.sha256);
     VECTOR_EACH (host, &provenance->hosts) {

@@ -19,14 +19,6 @@ struct phrase phrase_rank(const struct ranking *ranking, const struct rank *rank
     return phrase("%.*f× slower (%.*f–%.*f)", decimals, rank->ratio, decimals, low, decimals, high);
 }
 
-static size_t count_kept_failures(const struct record *record, const struct cell *cell)
-{
-    size_t count = 0;
-    VECTOR_EACH (index, &cell->trials)
-        count += text_pairs_get(&record->trials.items[*index].notes, "exit_status") != NULL;
-    return count;
-}
-
 struct sheet ranking_sheet(const struct record *record, struct phrase *footnote)
 {
     struct sheet sheet = {.alignment = "lrrrrrll"};
@@ -46,7 +38,9 @@ struct sheet ranking_sheet(const struct record *record, struct phrase *footnote)
                       format_quantity(wall.most, UNIT_SECONDS).text,
                       format_quantity(cpu, UNIT_SECONDS).text,
                       format_quantity(rss, UNIT_BYTES).text, phrase_rank(&ranking, rank).text);
-        size_t failures = count_kept_failures(record, rank->cell);
+        size_t failures = 0;
+        VECTOR_EACH (index, &rank->cell->trials)
+            failures += text_pairs_get(&record->trials.items[*index].notes, "exit_status") != NULL;
         sheet_add(&sheet,
                   failures ? phrase("%zu of %zu runs failed", failures, wall.count).text : "");
         rounds = wall.count < rounds ? wall.count : rounds;
@@ -66,6 +60,6 @@ void ranking_write_text(const struct record *record, struct buffer *out)
     struct sheet sheet = ranking_sheet(record, &footnote);
     if (!sheet_rows(&sheet))
         return;
-    sheet_finish_text(&sheet, 0, out);
+    sheet_finish_text(sheet, 0, out);
     buffer_printf(out, "\n%s\n", footnote.text);
 }

@@ -57,19 +57,19 @@ static struct columns filled_columns(struct sheet *sheet)
     return columns;
 }
 
-void sheet_finish_text(struct sheet *sheet, unsigned indent, struct buffer *out)
+void sheet_finish_text(struct sheet sheet, unsigned indent, struct buffer *out)
 {
-    OWNED struct columns columns = filled_columns(sheet);
+    OWNED struct columns columns = filled_columns(&sheet);
     SCOPED(buffer) alignment = {0};
     VECTOR_EACH (column, &columns)
-        buffer_append_char(&alignment, sheet->alignment[*column]);
+        buffer_append_char(&alignment, sheet.alignment[*column]);
     struct table table = {.alignment = buffer_text(&alignment), .indent = indent};
-    for (size_t row = 0; row <= sheet_rows(sheet); row++)
+    for (size_t row = 0; row <= sheet_rows(&sheet); row++)
         VECTOR_EACH (column, &columns)
-            table_add(&table, text_at(sheet, row, *column));
+            table_add(&table, text_at(&sheet, row, *column));
     if (alignment.length)
         table_finish(&table, out);
-    sheet_free(sheet);
+    sheet_free(&sheet);
 }
 
 static void write_markdown_row(const struct sheet *sheet, const struct columns *columns, size_t row,
@@ -88,13 +88,13 @@ static void write_markdown_row(const struct sheet *sheet, const struct columns *
     buffer_append_text(out, "|\n");
 }
 
-void sheet_finish_markdown(struct sheet *sheet, size_t most_bytes, struct buffer *out)
+void sheet_finish_markdown(struct sheet sheet, size_t most_bytes, struct buffer *out)
 {
-    OWNED struct columns columns = filled_columns(sheet);
-    size_t rows = sheet_rows(sheet);
+    OWNED struct columns columns = filled_columns(&sheet);
+    size_t rows = sheet_rows(&sheet);
     for (size_t row = 0; rows && row <= rows; row++) {
         size_t before = out->length;
-        write_markdown_row(sheet, &columns, row, out);
+        write_markdown_row(&sheet, &columns, row, out);
         if (out->length > most_bytes) {
             size_t left = rows - (row ? row - 1 : 0);
             buffer_truncate(out, before);
@@ -104,25 +104,25 @@ void sheet_finish_markdown(struct sheet *sheet, size_t most_bytes, struct buffer
         }
     }
     buffer_append_text(out, rows ? "\n" : "");
-    sheet_free(sheet);
+    sheet_free(&sheet);
 }
 
-void sheet_finish_html(struct sheet *sheet, struct buffer *out)
+void sheet_finish_html(struct sheet sheet, struct buffer *out)
 {
-    OWNED struct columns columns = filled_columns(sheet);
-    size_t rows = sheet_rows(sheet);
+    OWNED struct columns columns = filled_columns(&sheet);
+    size_t rows = sheet_rows(&sheet);
     buffer_append_text(out, rows ? "<div class=\"scroll\"><table>\n" : "");
     for (size_t row = 0; rows && row <= rows; row++) {
         const char *tag = row ? "td" : "th";
         buffer_append_text(out, "<tr>");
         VECTOR_EACH (column, &columns) {
             buffer_printf(out, "<%s%s>", tag,
-                          sheet->alignment[*column] == 'r' ? " class=\"n\"" : "");
-            buffer_append_xml(out, text_at(sheet, row, *column));
+                          sheet.alignment[*column] == 'r' ? " class=\"n\"" : "");
+            buffer_append_xml(out, text_at(&sheet, row, *column));
             buffer_printf(out, "</%s>", tag);
         }
         buffer_append_text(out, "</tr>\n");
     }
     buffer_append_text(out, rows ? "</table></div>\n" : "");
-    sheet_free(sheet);
+    sheet_free(&sheet);
 }

@@ -24,10 +24,10 @@ void sheet_add_list(struct sheet *sheet, const char *const *texts, size_t count)
 /* Not counting the headings. */
 size_t sheet_rows(const struct sheet *sheet);
 
-/* Each of these writes nothing for a sheet with no rows, and frees the sheet. */
-void sheet_finish_text(struct sheet *sheet, unsigned indent, struct buffer *out);
+/* Each of these writes nothing for a sheet with no rows, and takes the sheet. */
+void sheet_finish_text(struct sheet sheet, unsigned indent, struct buffer *out);
 /* Stops at the row that would take `out` past `most_bytes`, and says how many are left. */
-void sheet_finish_markdown(struct sheet *sheet, size_t most_bytes, struct buffer *out);
-void sheet_finish_html(struct sheet *sheet, struct buffer *out);
+void sheet_finish_markdown(struct sheet sheet, size_t most_bytes, struct buffer *out);
+void sheet_finish_html(struct sheet sheet, struct buffer *out);
 
 void sheet_free(struct sheet *sheet);

@@ -122,13 +122,6 @@ static char *describe_change(double change)
     return isinf(change) ? copy_text("from 0") : format_text("%+.2f%%", change * 100);
 }
 
-static const char *describe_direction(const struct metric *metric, double change)
-{
-    if (!metric->better || change == 0)
-        return "";
-    return (change > 0) == (metric->better == BETTER_HIGHER) ? "better" : "worse";
-}
-
 static void add_test(struct report *report, const struct row *row, const char *counts)
 {
     const struct samples *old = &row->samples[SIDE_REFERENCE];
@@ -148,10 +141,12 @@ static void add_test(struct report *report, const struct row *row, const char *c
     else if (row->metric->exact && (old->items[0] != old->items[old->count - 1] ||
                                     new->items[0] != new->items[new->count - 1]))
         table_add(&report->table, "marked exact, but it varies");
+    else if (!row->metric->better || change == 0 ||
+             !(row->metric->exact || (is_tested && p_value < ALPHA)))
+        table_add(&report->table, "");
     else
-        table_add(&report->table, row->metric->exact || (is_tested && p_value < ALPHA)
-                                      ? describe_direction(row->metric, change)
-                                      : "");
+        table_add(&report->table,
+                  (change > 0) == (row->metric->better == BETTER_HIGHER) ? "better" : "worse");
 }
 
 static void add_row(struct report *report, const struct row *row, const char *name)

@@ -122,13 +122,11 @@ static void add_finding(struct suite *suite, const struct verdict *verdict,
                         const struct finding *finding)
 {
     struct test_case *test = case_for(suite, finding->cell, finding->result->metric->name);
-    char *figures = describe_figures(finding->result, verdict->contract->rule);
+    OWNED char *figures = describe_figures(finding->result, verdict->contract->rule);
     buffer_append_text(&test->output, figures);
-    if (test->ending == FAILED || finding->concern == CONCERN_HELD ||
-        finding->concern == CONCERN_IMPROVED)
-        free(figures);
-    else
-        end_case(test, SKIPPED, NULL, figures);
+    bool held = finding->concern == CONCERN_HELD || finding->concern == CONCERN_IMPROVED;
+    if (test->ending != FAILED && !held)
+        end_case(test, SKIPPED, NULL, copy_text(figures));
 }
 
 void verdict_write_junit(const struct verdict *verdict, struct buffer *out)

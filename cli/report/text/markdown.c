@@ -77,21 +77,20 @@ static void write_fold(struct buffer *page, const char *title, struct sheet shee
         return;
     }
     buffer_printf(page, "<details><summary>%s (%zu)</summary>\n\n", title, sheet_rows(&sheet));
-    sheet_finish_markdown(&sheet, end, page);
+    sheet_finish_markdown(sheet, end, page);
     buffer_append_text(page, "</details>\n\n");
 }
 
 static void write_provenance(struct buffer *page, const struct record *record)
 {
     buffer_append_text(page, "<details><summary>Provenance</summary>\n\n");
-    struct sheet subjects = subjects_sheet(record);
-    struct sheet circumstances = circumstances_sheet(record);
-    sheet_finish_markdown(&subjects, END_OF_PAGE, page);
-    sheet_finish_markdown(&circumstances, END_OF_PAGE, page);
+    sheet_finish_markdown(subjects_sheet(record), END_OF_PAGE, page);
+    sheet_finish_markdown(circumstances_sheet(record), END_OF_PAGE, page);
     buffer_append_text(page, "</details>\n");
 }
 
-static void write_heading(struct buffer *page, const char *heading, const struct record *record)
+static void write_heading(struct buffer *page, const char *heading, const struct record *record,
+                          const char *lead)
 {
     buffer_printf(page, "## %s", heading);
     if (record_title(record)) {
@@ -99,19 +98,8 @@ static void write_heading(struct buffer *page, const char *heading, const struct
         write_clipped(page, record_title(record));
     }
     buffer_append_text(page, "\n\n");
-}
-
-static void write_outcome(struct buffer *page, const struct verdict *verdict)
-{
-    static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
-    write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
-                  verdict->record);
-    SCOPED(text_list) rejections = {0};
-    size_t count;
-    OWNED char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
-    write_sentence(page, outcome);
+    write_sentence(page, lead);
     buffer_append_char(page, '\n');
-    write_list(page, "", &rejections, count, END_OF_REJECTIONS);
 }
 
 static void write_notes(struct buffer *page, const struct verdict *verdict)
@@ -120,7 +108,7 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
     const char *title = "Where the change is: a lead, not a tested claim";
     if (verdict->outcome != OUTCOME_PASS && sheet_rows(&leads)) {
         buffer_printf(page, "**%s**\n\n", title);
-        sheet_finish_markdown(&leads, END_OF_NOTES, page);
+        sheet_finish_markdown(leads, END_OF_NOTES, page);
     } else {
         write_fold(page, title, leads, END_OF_NOTES);
     }
@@ -137,9 +125,15 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
 
 void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
 {
+    SCOPED(text_list) rejections = {0};
+    size_t count;
+    OWNED char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
     OWNED struct findings findings = findings_of(verdict);
     size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
-    write_outcome(page, verdict);
+    static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
+    write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
+                  verdict->record, outcome);
+    write_list(page, "", &rejections, count, END_OF_REJECTIONS);
     if (open < findings.budgeted) {
         buffer_printf(page, "Of %zu budgets", findings.budgeted);
         const char *separator = ":";
@@ -152,8 +146,8 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
         }
         buffer_append_text(page, ". The worst:\n\n");
     }
-    struct sheet worst = findings_sheet(verdict, &findings, 0, open, marks);
-    sheet_finish_markdown(&worst, END_OF_OPEN_ROWS, page);
+    sheet_finish_markdown(findings_sheet(verdict, &findings, 0, open, marks), END_OF_OPEN_ROWS,
+                          page);
     write_notes(page, verdict);
     write_fold(page, findings.budgeted ? "The other budgets" : "The other metrics",
                findings_sheet(verdict, &findings, open, findings.leading, marks), END_OF_BUDGETS);
@@ -169,10 +163,8 @@ void record_write_markdown(const struct record *record, struct buffer *page)
     OWNED struct measurements measurements = measurements_of(record);
     size_t open = measurements.leading < MOST_OPEN_MEASUREMENTS ? measurements.leading
                                                                 : MOST_OPEN_MEASUREMENTS;
-    write_heading(page, "Measurements", record);
     OWNED char *overview = describe_measurements(record);
-    write_sentence(page, overview);
-    buffer_append_char(page, '\n');
+    write_heading(page, "Measurements", record, overview);
 
     SCOPED(text_list) failures = {0};
     size_t failed = list_failures(record, MOST_LISTED, &failures);
@@ -180,12 +172,12 @@ void record_write_markdown(const struct record *record, struct buffer *page)
     struct phrase footnote;
     struct sheet ranking = ranking_sheet(record, &footnote);
     if (sheet_rows(&ranking)) {
-        sheet_finish_markdown(&ranking, END_OF_OPEN_ROWS, page);
+        sheet_finish_markdown(ranking, END_OF_OPEN_ROWS, page);
         buffer_printf(page, "%s\n\n", footnote.text);
         open = 0;
     }
-    struct sheet leading = measurements_sheet(record, &measurements, 0, open);
-    sheet_finish_markdown(&leading, END_OF_OPEN_ROWS, page);
+    sheet_finish_markdown(measurements_sheet(record, &measurements, 0, open), END_OF_OPEN_ROWS,
+                          page);
     write_list(page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);
     write_fold(page, "Stages", stages_sheet(record, NULL), END_OF_BUDGETS);
     write_fold(page, "The other figures",

@@ -34,8 +34,7 @@ static void write_figures(const struct record *record, bool all_metrics, struct 
     }
     OWNED struct measurements measurements = measurements_of(record);
     size_t shown = all_metrics ? measurements.all.count : measurements.leading;
-    struct sheet sheet = measurements_sheet(record, &measurements, 0, shown);
-    sheet_finish_text(&sheet, 0, out);
+    sheet_finish_text(measurements_sheet(record, &measurements, 0, shown), 0, out);
     if (shown < measurements.all.count)
         buffer_printf(out, "--all-metrics shows %zu more.\n", measurements.all.count - shown);
 }

@@ -5,7 +5,6 @@
 #include "base/utf8.h"
 #include "judge/cell_samples.h"
 #include "provenance/stamp.h"
-#include "rules/statistics.h"
 #include "util/units.h"
 
 enum { MOST_ROWS = 60 };
@@ -17,13 +16,6 @@ struct section {
     struct buffer *out;
 };
 
-static struct short_text format_median(const struct section *section, const char *name)
-{
-    const struct metric *metric = record_find_metric(section->record, name);
-    return format_quantity(cell_range(section->record, section->cell, name).median,
-                           metric ? unit_from_name(metric->unit) : UNIT_COUNT);
-}
-
 static void add_metric_row(const struct section *section, struct table *table, const char *label,
                            const struct metric *metric)
 {
@@ -32,10 +24,8 @@ static void add_metric_row(const struct section *section, struct table *table, c
     table_add_all(table, label, format_quantity(spread.median, unit).text,
                   section->runs > 1 ? format_quantity(spread.least, unit).text : "",
                   section->runs > 1 ? format_quantity(spread.most, unit).text : "");
-    if (spread.count < section->runs)
-        table_printf(table, "in %zu of %zu runs", spread.count, section->runs);
-    else
-        table_add(table, "");
+    struct phrase gaps = phrase("in %zu of %zu runs", spread.count, section->runs);
+    table_add(table, spread.count < section->runs ? gaps.text : "");
 }
 
 static bool is_in_cell(const struct record *record, const struct cell *cell,
@@ -104,18 +94,12 @@ static void write_distributions(const struct section *section, enum metric_sourc
         table_printf(&table, "%.*s", length, metric->name);
         for (size_t i = 0; i < COUNT_OF(parts); i++) {
             OWNED char *name = format_text("%.*s.%s", length, metric->name, parts[i]);
-            table_add(&table, format_median(section, name).text);
+            const struct metric *part = record_find_metric(section->record, name);
+            double value = cell_range(section->record, section->cell, name).median;
+            table_add(&table, part ? format_quantity(value, unit_from_name(part->unit)).text : "-");
         }
     }
     finish_table(section, &table, rows, 0);
-}
-
-static bool is_in_some_run(const struct record *record, const struct metric *metric)
-{
-    VECTOR_EACH (cell, &record->cells)
-        if (is_in_cell(record, cell, metric))
-            return true;
-    return false;
 }
 
 /* Neighbours with one reason share a line. */
@@ -126,7 +110,9 @@ static void write_unmeasured(const struct record *record, struct buffer *out)
     VECTOR_EACH (metric, &record->metrics) {
         if (!metric->absent || (metric->source != SOURCE_PROCESS && metric->source != SOURCE_HEAP))
             continue;
-        bool partial = is_in_some_run(record, metric);
+        bool partial = false;
+        VECTOR_EACH (cell, &record->cells)
+            partial = partial || is_in_cell(record, cell, metric);
         bool continues = partial == was_partial && text_equals(reason, metric->absent);
         if (reason && !continues)
             buffer_printf(out, " (%s).", reason);

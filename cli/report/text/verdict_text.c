@@ -77,10 +77,9 @@ void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct 
     if (verdict->cells.count)
         write_table(verdict, all_metrics, out);
     write_outcome(verdict, out);
-    struct sheet leads = leads_sheet(verdict, MOST_LEADS);
-    if (sheet_rows(&leads))
+    if (verdict->leads.count)
         buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
-    sheet_finish_text(&leads, 2, out);
+    sheet_finish_text(leads_sheet(verdict, MOST_LEADS), 2, out);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
