@@ -36,13 +36,13 @@ static bool check_program(const struct run_request *request, const char *command
                           struct error *error)
 {
     SCOPED(text_list) words = {0};
-    OWNED char *program = NULL;
-    bool ok = !command_split(command, &words) ||
-              (program = command_find_program(words.items[0], request->folder, NULL, error));
-    if (!ok && !request->contract->rule->compares && request->contract->cells.count > 1)
+    if (!command_split(command, &words))
+        return true;
+    OWNED char *program = command_find_program(words.items[0], request->folder, NULL, error);
+    if (!program && !request->contract->rule->compares && request->contract->cells.count > 1)
         error_set(error, "%s; a command with arguments goes in quotes, or after --",
                   error->message);
-    return ok;
+    return program != NULL;
 }
 
 static bool check_cell(const struct run_request *request, const struct contract *contract,
