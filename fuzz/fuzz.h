@@ -1,6 +1,5 @@
 /* What every fuzz target shares: the entry point, and a check that ends the program. */
-#ifndef TARE_FUZZ_FUZZ_H
-#define TARE_FUZZ_FUZZ_H
+#pragma once
 
 #include <stdint.h>
 #include <stdio.h>
@@ -46,9 +45,9 @@ static inline void require_printable(struct buffer *out)
 static inline void require_json(struct buffer *out)
 {
     struct error error = {""};
-    struct json_object *document = json_parse(buffer_text(out), out->length, "output", &error);
+    OWNED_JSON struct json_object *document =
+        json_parse(buffer_text(out), out->length, "output", &error);
     REQUIRE(document, error.message);
-    json_object_put(document);
     require_printable(out);
 }
 
@@ -59,5 +58,3 @@ static inline void require_same(const struct buffer *first, struct buffer *secon
             format_text("%s\n%s", buffer_text(first), buffer_text(second)));
     buffer_free(second);
 }
-
-#endif

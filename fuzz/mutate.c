@@ -60,13 +60,11 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 {
     if (size == 0 || memchr(data, '\0', size) || rand_r(&seed) % 2)
         return LLVMFuzzerMutate(data, size, most);
-    char *text = copy_bytes((const char *)data, size);
-    struct buffer out = {0};
+    OWNED char *text = copy_bytes((const char *)data, size);
+    SCOPED(buffer) out = {0};
     size_t at = (size_t)rand_r(&seed) % size;
     (rand_r(&seed) % 3 ? replace_number : copy_item)(&out, text, at, &seed);
     if (out.length > 0 && out.length <= most)
         memcpy(data, out.data, size = out.length);
-    buffer_free(&out);
-    free(text);
     return size;
 }

@@ -4,30 +4,26 @@
 
 static bool replay_file(const char *path, struct error *error)
 {
-    struct buffer bytes = {0};
+    SCOPED(buffer) bytes = {0};
     if (!file_read(path, MOST_FILE_BYTES, &bytes, error))
         return false;
     (void)fprintf(stderr, "%s\n", path);
     /* With no NUL after it, so that a sanitizer sees a read past the end. */
-    uint8_t *exact = allocate(bytes.length, 1);
+    OWNED uint8_t *exact = allocate(bytes.length, 1);
     memcpy(exact, buffer_text(&bytes), bytes.length);
     LLVMFuzzerTestOneInput(exact, bytes.length);
-    free(exact);
-    buffer_free(&bytes);
     return true;
 }
 
 static bool replay_folder(const char *folder, struct error *error)
 {
-    struct text_list names = {0};
+    SCOPED(text_list) names = {0};
     bool ok = directory_list(folder, &names, error) &&
               (names.count > 0 || fail(error, "%s is empty", folder));
     VECTOR_EACH (name, &names) {
-        char *path = format_text("%s/%s", folder, *name);
+        OWNED char *path = format_text("%s/%s", folder, *name);
         ok = ok && replay_file(path, error);
-        free(path);
     }
-    text_list_free(&names);
     return ok;
 }
 

@@ -1,6 +1,5 @@
 /* Does with a snapshot all that the commands do: writes, rereads, merges and subtracts it. */
-#ifndef TARE_FUZZ_USE_SNAPSHOT_H
-#define TARE_FUZZ_USE_SNAPSHOT_H
+#pragma once
 
 #include "fuzz.h"
 #include "live/snapshot_text.h"
@@ -55,11 +54,11 @@ static inline void require_it_reads_back(struct snapshot *snapshot, struct snaps
 static inline void use_snapshot(struct snapshot *snapshot)
 {
     write_snapshot_every_way(snapshot);
-    struct snapshot copy = {0};
+    SCOPED(snapshot) copy = {0};
     require_it_reads_back(snapshot, &copy);
 
     struct snapshot_process sum = {0};
-    struct snapshot merged = {0};
+    SCOPED(snapshot) merged = {0};
     REQUIRE(snapshot_merge(snapshot, MERGE_EVERYTHING, &sum, NULL) &&
                 snapshot_merge(&copy, MERGE_EVERYTHING, &sum, NULL),
             "out of memory");
@@ -69,8 +68,4 @@ static inline void use_snapshot(struct snapshot *snapshot)
         write_snapshot_every_way(&merged);
     }
     process_free(&sum);
-    snapshot_free(&merged);
-    snapshot_free(&copy);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Judges a record, and writes the verdict in every form. */
-#ifndef TARE_FUZZ_USE_VERDICT_H
-#define TARE_FUZZ_USE_VERDICT_H
+#pragma once
 
 #include "formats/input.h"
 #include "formats/krabka/krabka.h"
@@ -35,11 +34,8 @@ static inline void use_verdict(const struct record *record, const struct contrac
 static inline void use_own_verdict(const struct record *record)
 {
     const struct buffer *bytes = &record->contract.bytes;
-    struct contract contract = {0};
+    SCOPED(contract) contract = {0};
     struct error error = {""};
     if (explained(contract_parse_any(bytes->data, bytes->length, "own", &contract, &error), &error))
         use_verdict(record, &contract);
-    contract_free(&contract);
 }
-
-#endif

@@ -333,7 +333,7 @@ bool contract_parse(const char *bytes, size_t length, const char *name, struct c
         yaml_open(&reader.file, buffer_text(&contract->bytes), length, name, error);
     bool ok =
         root && read_keys(&reader, root, contract_keys, contract) && check_whole(&reader, root);
-    yaml_close(&reader.file);
+    yaml_document_delete(&reader.file.document);
     name_table_free(&reader.cell_ids);
     vector_free(&reader.cell_nodes);
     return ok;

@@ -31,8 +31,7 @@ static const struct format *detect_format(const struct input *input)
 static bool fail_unknown(const char *name, const char *what, struct error *error)
 {
     OWNED char *names = format_list_names(FORMAT_READ);
-    error_set(error, "%s: found no results in this %s; tare reads %s", name, what, names);
-    return false;
+    return fail(error, "%s: found no results in this %s; tare reads %s", name, what, names);
 }
 
 /* Says how to get results from a tool whose output for people this is. */
@@ -60,9 +59,8 @@ static bool read_as(const struct format *format, const struct input *input, stru
 {
     if (!format->read)
         return fail(error, "%s: the %s format is a folder", input->name, format->name);
-    if (!format->read(input, record, error))
-        return format->is_json && fail_within(error, "%s", input->name);
-    return true;
+    return format->read(input, record, error) ||
+           (format->is_json && fail_within(error, "%s", input->name));
 }
 
 /* Parses it after as many line breaks as lie before it, so that the error has its place. */
@@ -77,27 +75,26 @@ static bool fail_broken_json(const struct input *input, struct span json, struct
 }
 
 /* Reads the one document of a JSON format that lies among other lines. */
-static bool read_json_in_log(struct input *input, const struct format *wanted,
+static bool read_json_in_log(const struct input *input, const struct format *wanted,
                              struct record *record, struct error *error)
 {
-    const struct format *found = NULL;
+    bool found = false;
     struct span broken = {0};
     for (struct span json, rest = {input->text, input->length}; log_text_take_json(&rest, &json);) {
-        input->document = json_parse(json.start, json.length, input->name, error);
-        if (!input->document && json.length > broken.length)
+        OWNED_JSON struct json_object *document =
+            json_parse(json.start, json.length, input->name, error);
+        if (!document && json.length > broken.length)
             broken = json;
-        const struct format *format = input->document ? detect_format(input) : NULL;
-        bool ok = true;
-        if (format && (!wanted || format == wanted)) {
-            ok = found ? fail(error, "%s holds several JSON results; save each in its own file",
-                              input->name)
-                       : read_as(format, input, record, error);
-            found = format;
-        }
-        json_object_put(input->document);
-        input->document = NULL;
-        if (!ok)
+        struct input part = {input->name, input->text, input->length, .document = document};
+        const struct format *format = document ? detect_format(&part) : NULL;
+        if (!format || (wanted && format != wanted))
+            continue;
+        if (found)
+            return fail(error, "%s holds several JSON results; save each in its own file",
+                        input->name);
+        if (!read_as(format, &part, record, error))
             return false;
+        found = true;
     }
     /* A document that was cut short may have held more results. */
     if (broken.length && (!found || !*span_end(broken)))
@@ -116,15 +113,13 @@ static bool read_input(struct input *input, const struct format *format, struct 
             return true;
     struct error as_json;
     bool is_json = log_text_starts_as_json(input->text);
-    if (is_json)
-        input->document = json_parse(input->text, input->length, input->name, &as_json);
+    OWNED_JSON struct json_object *document =
+        is_json ? json_parse(input->text, input->length, input->name, &as_json) : NULL;
+    input->document = document;
     const struct format *chosen = format ? format : detect_format(input);
-    if (input->document) {
-        bool ok = chosen ? read_as(chosen, input, record, error)
-                         : fail_unknown(input->name, "JSON", error);
-        json_object_put(input->document);
-        return ok;
-    }
+    if (document)
+        return chosen ? read_as(chosen, input, record, error)
+                      : fail_unknown(input->name, "JSON", error);
     for (const struct format *const *row = formats; !chosen && !is_json && *row; row++)
         if ((*row)->extension && text_ends_with(input->name, (*row)->extension))
             chosen = *row;

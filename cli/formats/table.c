@@ -1,8 +1,6 @@
 /* The table of formats. Each is defined in the file of its name. */
 #include "formats/table.h"
 
-#include <strings.h>
-
 /* CSV is last, since a log's lines can look like a table. */
 #define EACH_FORMAT(ROW)                                                                           \
     ROW(tare_format)                                                                               \

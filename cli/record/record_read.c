@@ -268,7 +268,7 @@ bool record_parse_by_trial(const char *text, size_t length, struct record *recor
     bool ok = document && record_from_json(document, record, &ignored);
     for (size_t i = 0; ok && i < trials.count; i++) {
         OWNED_JSON struct json_object *trial =
-            json_parse(trials.items[i].text, trials.items[i].length, "", &ignored);
+            json_parse(trials.items[i].start, trials.items[i].length, "", &ignored);
         ok = trial && read_trial(trial, record, &ignored);
     }
     if (!ok)

@@ -3,7 +3,6 @@
 #include "rundir/journal.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -47,13 +46,12 @@ static bool check_same_contract(const struct journal *journal, const struct cont
         return !journal->resumes || fail(error, "%s has lost its contract", journal->directory);
     OWNED char *path = format_text("%s/%s", journal->directory, name);
     struct digest digest;
-    bool ok = digest_file(path, &digest, error) &&
-              (text_equals(digest.hex, contract->digest.hex) ||
-               fail(error,
-                    "can't resume: the contract has changed since %s was copied; give the "
-                    "same one with the same flags, or start again in a new folder",
-                    path));
-    return ok;
+    return digest_file(path, &digest, error) &&
+           (text_equals(digest.hex, contract->digest.hex) ||
+            fail(error,
+                 "can't resume: the contract has changed since %s was copied; give the "
+                 "same one with the same flags, or start again in a new folder",
+                 path));
 }
 
 static bool is_partial_copy(const char *name)
@@ -127,12 +125,12 @@ static bool make_worktree_folder(struct journal *journal, const struct contract_
                                                    digest_bytes(own, strlen(own)).hex)
                                      : NULL;
     struct stat status;
-    bool ok = (path && (mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, &status) == 0) ||
-              fail_errno(error, "can't make a folder in %s", temporary_folder());
-    if (ok && (!S_ISDIR(status.st_mode) || status.st_uid != geteuid()))
-        ok = fail(error, "%s is not a folder of yours; set TMPDIR to use another place", path);
-    journal->worktrees = ok ? copy_text(path) : NULL;
-    return ok;
+    if (!path || (mkdir(path, 0700) != 0 && errno != EEXIST) || lstat(path, &status) != 0)
+        return fail_errno(error, "can't make a folder in %s", temporary_folder());
+    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+        return fail(error, "%s is not a folder of yours; set TMPDIR to use another place", path);
+    journal->worktrees = copy_text(path);
+    return true;
 }
 
 static bool copy_contract(const struct journal *journal, const struct contract *contract,

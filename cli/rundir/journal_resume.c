@@ -6,16 +6,12 @@
 #include "os/remove.h"
 #include "record/record_json.h"
 #include "rundir/journal.h"
-#include "util/file.h"
 
 /* Takes `differences` over. */
 static bool check_unchanged(const char *what, char *differences, struct error *error)
 {
-    if (!differences)
-        return true;
-    error_set(error, "the %s has changed (%s)", what, differences);
-    free(differences);
-    return false;
+    OWNED char *listed = differences;
+    return !listed || fail(error, "the %s has changed (%s)", what, listed);
 }
 
 /* An executable that only the later run finds was made by the earlier one's setup. */

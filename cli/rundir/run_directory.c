@@ -101,8 +101,7 @@ static bool read_heading(const char *path, struct record *record, struct error *
     bool ok =
         record_load(path, "start.json", record, error) &&
         (!file_exists_in(path, "record.json") || record_load(path, "record.json", &final, error));
-    /* The run's order of metrics decides which is a benchmark's main one, and the folders lose it.
-     */
+    /* The folders lose the order of metrics, which decides which is a benchmark's main one. */
     ok = ok && record_copy_metrics(record, &final, error);
     record->incomplete = final.incomplete;
     VECTOR_EACH (warning, &final.warnings)

@@ -1,34 +1,9 @@
 /* Reads a run directory's provenance.env and host.env. */
-#include <stddef.h>
-
 #include "formats/krabka/krabka.h"
 #include "record/env_file.h"
 #include "rundir/run_directory.h"
 #include "util/file.h"
 #include "util/timestamp.h"
-
-static const struct {
-    const char *key;
-    size_t offset;
-} provenance_keys[] = {
-#define KEY(key, field)                                                                            \
-    {                                                                                              \
-        key, offsetof(struct provenance, field)                                                    \
-    }
-    KEY("mode", mode),
-    KEY("reference_label", subjects[SIDE_REFERENCE].label),
-    KEY("reference_revision", subjects[SIDE_REFERENCE].revision),
-    KEY("reference_image", subjects[SIDE_REFERENCE].image),
-    KEY("reference_image_digest", subjects[SIDE_REFERENCE].image_digest),
-    KEY("candidate_label", subjects[SIDE_CANDIDATE].label),
-    KEY("candidate_revision", subjects[SIDE_CANDIDATE].revision),
-    KEY("candidate_image", subjects[SIDE_CANDIDATE].image),
-    KEY("candidate_image_digest", subjects[SIDE_CANDIDATE].image_digest),
-    KEY("client_image", client_image),
-    KEY("client_image_digest", client_image_digest),
-    KEY("started_at", started_at),
-#undef KEY
-};
 
 static bool fail_missing(const char *key, struct error *error)
 {
@@ -43,18 +18,13 @@ static const char *require(const struct text_pairs *pairs, const char *key, stru
 
 static void store(const struct text_pair *pair, struct record *record)
 {
-    for (size_t i = 0; i < COUNT_OF(provenance_keys); i++) {
-        char **field = (void *)((char *)&record->provenance + provenance_keys[i].offset);
-        if (!text_equals(pair->key, provenance_keys[i].key))
-            continue;
-        /* The key is required, so tare writes the side's name where it has no label. */
-        bool is_filler =
-            record->provenance.tool && text_find(side_names, pair->value) != NAME_NOT_FOUND;
-        if (!*field && *pair->value && !is_filler)
-            *field = copy_text(pair->value);
-        return;
-    }
-    if (!text_equals(pair->key, "contract_sha256") &&
+    char **field = krabka_provenance_field(&record->provenance, pair->key);
+    /* The key is required, so tare writes the side's name where it has no label. */
+    bool is_filler =
+        record->provenance.tool && text_find(side_names, pair->value) != NAME_NOT_FOUND;
+    if (field && !*field && *pair->value && !is_filler)
+        *field = copy_text(pair->value);
+    if (!field && !text_equals(pair->key, "contract_sha256") &&
         !(text_equals(pair->key, "seed") && record->has_seed))
         text_pairs_set(&record->settings, pair->key, pair->value);
 }
@@ -86,10 +56,9 @@ static bool read_provenance(const struct text_pairs *pairs, const struct contrac
     SCOPED(text_list) lacking = {0};
     if (contract_is_krabkas(contract))
         krabka_list_lacking(&record->provenance, &lacking);
-    bool ok = !lacking.count || fail_missing(lacking.items[0], error);
     unsigned mode;
     time_t started_at;
-    return ok &&
+    return (!lacking.count || fail_missing(lacking.items[0], error)) &&
            (!record->provenance.mode ||
             text_choose(record->provenance.mode, krabka_modes, &mode, error) ||
             fail_within(error, "mode")) &&
@@ -104,10 +73,8 @@ static bool read_count(const struct text_pairs *pairs, const char *key, uint64_t
     return text && (parse_count(text, count, error) || fail_within(error, "%s", key));
 }
 
-static bool read_host(const struct text_pairs *pairs, const struct contract *contract,
-                      struct record *record, struct error *error)
+static bool read_host(const struct text_pairs *pairs, struct record *record, struct error *error)
 {
-    (void)contract;
     SCOPED(host) host = {.cpu_model = copy_text(require(pairs, "cpu_model", error))};
     host.kernel = host.cpu_model ? copy_text(require(pairs, "kernel", error)) : NULL;
     bool ok =
@@ -132,7 +99,8 @@ bool run_directory_read_provenance(const char *path, const struct contract *cont
         SCOPED(text_pairs) pairs = {0};
         ok = file_read(name, MOST_CONTRACT_BYTES, &text, error) &&
              env_parse(buffer_text(&text), text.length, name, &pairs, error) &&
-             ((i == 0 ? read_provenance : read_host)(&pairs, contract, record, error) ||
+             ((i == 0 ? read_provenance(&pairs, contract, record, error)
+                      : read_host(&pairs, record, error)) ||
               fail_within(error, "%s", name));
     }
     return ok;

@@ -3,7 +3,6 @@
 #include "record/record_json.h"
 #include "rundir/run_directory.h"
 #include "util/file.h"
-#include "util/json_reader.h"
 
 static const char *const snapshot_files[] = {"resources-before.txt", "resources-after.txt"};
 
@@ -16,9 +15,8 @@ static bool fail_unfinished(const char *folder, struct error *error)
         const char *line_break = strrchr(text, '\n');
         last = line_break ? line_break + 1 + strspn(line_break + 1, " \t") : text;
     }
-    error_set(error, "the workload did not finish: there is no workload.json%s%.1000s",
-              *last ? "; its log ends: " : ", and no log", last);
-    return false;
+    return fail(error, "the workload did not finish: there is no workload.json%s%.1000s",
+                *last ? "; its log ends: " : ", and no log", last);
 }
 
 static bool read_any_numbers(struct json_object *result, struct record *record, struct trial *trial,
@@ -42,14 +40,13 @@ static bool read_result(const char *folder, bool krabka, struct record *record, 
     if (!file_exists_in(folder, "workload.json"))
         return fail_unfinished(folder, error);
     SCOPED(buffer) text = {0};
-    struct json_object *result =
+    OWNED_JSON struct json_object *result =
         file_read_text_in(folder, "workload.json", &text, error)
             ? json_parse(buffer_text(&text), text.length, "workload.json", error)
             : NULL;
-    bool ok =
-        result && (krabka ? krabka_read_workload : read_any_numbers)(result, record, trial, error);
-    json_object_put(result);
-    return ok || fail_within(error, "workload.json is not a result");
+    return (result &&
+            (krabka ? krabka_read_workload : read_any_numbers)(result, record, trial, error)) ||
+           fail_within(error, "workload.json is not a result");
 }
 
 static bool read_snapshot(const char *folder, const char *name, struct resources *resources,

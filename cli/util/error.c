@@ -1,17 +1,18 @@
 /* Building and printing error messages. */
 #include "util/error.h"
 
-#include <errno.h>
 #include <stdio.h>
 
 #include "base/utf8.h"
 
 /* Arguments may point into the old message, so the new one is built apart. */
-__attribute__((format(printf, 2, 0))) static void compose(struct error *error, const char *format,
-                                                          va_list arguments, const char *cause)
+struct error *error_compose(struct error *error, const char *cause, const char *format, ...)
 {
     struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
     buffer_vprintf(&text, format, arguments);
+    va_end(arguments);
     if (cause)
         buffer_printf(&text, ": %s", cause);
     /* A message too long to keep loses its middle, since the cause comes last. */
@@ -22,51 +23,13 @@ __attribute__((format(printf, 2, 0))) static void compose(struct error *error, c
     else
         (void)snprintf(error->message, sizeof error->message, "%s", buffer_text(&text));
     buffer_free(&text);
-}
-
-void error_set(struct error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    compose(error, format, arguments, NULL);
-    va_end(arguments);
-}
-
-void error_set_errno(struct error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    compose(error, format, arguments, strerror(errno));
-    va_end(arguments);
-}
-
-void error_prefix(struct error *error, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    compose(error, format, arguments, error->message);
-    va_end(arguments);
-}
-
-static void print_line(const char *label, const char *message)
-{
-    struct buffer line = {0};
-    buffer_append_printable_lines(&line, message);
-    (void)fprintf(stderr, "tare: %s%s\n", label, buffer_text(&line));
-    buffer_free(&line);
+    return error;
 }
 
 void error_print(const struct error *error)
 {
-    print_line("", error->message);
-}
-
-void print_warning(const char *format, ...)
-{
-    struct error warning;
-    va_list arguments;
-    va_start(arguments, format);
-    compose(&warning, format, arguments, NULL);
-    va_end(arguments);
-    print_line("warning: ", warning.message);
+    struct buffer line = {0};
+    buffer_append_printable_lines(&line, error->message);
+    (void)fprintf(stderr, "tare: %s\n", buffer_text(&line));
+    buffer_free(&line);
 }

@@ -2,7 +2,9 @@
    (or NULL) and leaves a message, which travels up and is printed once. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
+#include <string.h>
 
 enum exit_code {
     EXIT_PASS = 0,
@@ -28,12 +30,12 @@ static inline bool failure(void)
     return false;
 }
 
-void error_set(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void error_set_errno(struct error *error, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-void error_prefix(struct error *error, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define error_set(error, ...) error_compose(error, NULL, __VA_ARGS__)
+#define error_set_errno(error, ...) error_compose(error, strerror(errno), __VA_ARGS__)
+#define error_prefix(error, ...) error_compose(error, (error)->message, __VA_ARGS__)
+struct error *error_compose(struct error *error, const char *cause, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Print to standard error after "tare: ", with control characters spelled out. */
 void error_print(const struct error *error);
-void print_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+#define print_warning(...) error_print(error_set(&(struct error){""}, "warning: " __VA_ARGS__))

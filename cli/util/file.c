@@ -2,7 +2,6 @@
 #include "util/file.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -112,12 +111,11 @@ bool write_all(int descriptor, const void *bytes, size_t length)
 }
 
 /* Opens where the new contents go. `*scratch` names the copy to rename over
-   `*target`, or is NULL for a device or pipe. */
+   `*target`, or stays NULL for a device or pipe. */
 static int open_replacement(const char *path, char **target, char **scratch)
 {
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    *target = *scratch = NULL;
     if (exists && !S_ISREG(status.st_mode))
         return open(path, O_WRONLY | O_CLOEXEC);
     if (exists && access(path, W_OK) != 0)
@@ -134,8 +132,8 @@ static int open_replacement(const char *path, char **target, char **scratch)
 /* With no contents it only shows that the replacement can be opened. */
 static bool replace_file(const char *path, const struct buffer *contents, struct error *error)
 {
-    char *target;
-    char *scratch;
+    OWNED char *target = NULL;
+    OWNED char *scratch = NULL;
     int descriptor = open_replacement(path, &target, &scratch);
     bool ok = descriptor >= 0;
     if (ok && contents)
@@ -147,8 +145,6 @@ static bool replace_file(const char *path, const struct buffer *contents, struct
         close(descriptor);
     if (scratch && (!ok || !contents))
         (void)unlink(scratch);
-    free(scratch);
-    free(target);
     return ok;
 }
 

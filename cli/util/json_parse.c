@@ -2,7 +2,6 @@
    is not ASCII. In no mode does json-c tell of a repeated key or survive a lack of memory, so one
    walk over the text's tokens comes first. */
 #include <ctype.h>
-#include <errno.h>
 #include <limits.h>
 
 #include "base/utf8.h"
@@ -10,14 +9,14 @@
 #include "util/json_reader.h"
 
 /* Moves `token` on to the next string, word or mark before `end`. */
-static bool next_token(struct json_span *token, const char *end)
+static bool next_token(struct span *token, const char *end)
 {
-    const char *at = token->text + token->length;
+    const char *at = token->start + token->length;
     while (at < end && (unsigned char)*at <= ' ')
         at++;
     if (at == end)
         return false;
-    char first = *(token->text = at++);
+    char first = *(token->start = at++);
     if (first == '"' || first == '\'') {
         while (at < end && *at++ != first)
             at += at[-1] == '\\' && at < end;
@@ -25,35 +24,34 @@ static bool next_token(struct json_span *token, const char *end)
         while (at < end && (*at == '.' || *at == '+' || *at == '-' || isalnum((unsigned char)*at)))
             at++;
     }
-    token->length = (size_t)(at - token->text);
+    token->length = (size_t)(at - token->start);
     return true;
 }
 
-static int depth_change(struct json_span token)
+static int depth_change(struct span token)
 {
-    return (*token.text == '{' || *token.text == '[') - (*token.text == '}' || *token.text == ']');
+    return (*token.start == '{' || *token.start == '[') -
+           (*token.start == '}' || *token.start == ']');
 }
 
 /* Refuses a token that json-c would change or pass over. */
-static bool check_token(struct json_span last, struct json_span token, struct error *error)
+static bool check_token(struct span last, struct span token, struct error *error)
 {
-    const char *end = token.text + token.length;
-    if (*token.text == '"' || *token.text == '\'') {
-        for (const char *at = token.text; at < end - 5; at += 1 + (*at == '\\'))
+    const char *end = token.start + token.length;
+    if (*token.start == '"' || *token.start == '\'') {
+        for (const char *at = token.start; at < end - 5; at += 1 + (*at == '\\'))
             if (*at == '\\' && memcmp(at, "\\u0000", 6) == 0)
                 return fail(error, "a string holds a NUL character");
     } else if (token.length > 18) {
-        OWNED char *digits = copy_bytes(token.text, token.length);
+        OWNED char *digits = copy_bytes(token.start, token.length);
         char *rest;
         errno = 0;
         (void)(*digits == '-' ? (uint64_t)strtoll(digits, &rest, 10) : strtoull(digits, &rest, 10));
-        bool fits =
-            !errno || *rest || fail(error, "the integer %.40s does not fit in 64 bits", digits);
-        return fits;
+        return !errno || *rest || fail(error, "the integer %.40s does not fit in 64 bits", digits);
     }
-    if (*last.text == ',' && depth_change(token) < 0)
+    if (*last.start == ',' && depth_change(token) < 0)
         return fail(error, "not JSON: nothing follows a comma");
-    return *token.text != '/' || fail(error, "not JSON: it has a comment");
+    return *token.start != '/' || fail(error, "not JSON: it has a comment");
 }
 
 struct survey {
@@ -69,23 +67,23 @@ static struct survey survey_text(const char *text, size_t length, struct name_ta
     static const unsigned short cost[UCHAR_MAX + 1] = {
         ['{'] = 920, ['['] = 520, [':'] = 220, [','] = 120};
     struct survey survey = {.tree_bytes = cost['{']};
-    struct json_span token = {text, 0};
+    struct span token = {text, 0};
     int depth = 0;
-    for (struct json_span last = token; next_token(&token, text + length); last = token) {
-        survey.tree_bytes += cost[(unsigned char)*token.text] + 4 * token.length;
-        survey.members += *token.text == ':';
+    for (struct span last = token; next_token(&token, text + length); last = token) {
+        survey.tree_bytes += cost[(unsigned char)*token.start] + 4 * token.length;
+        survey.members += *token.start == ':';
         depth += depth_change(token);
         if (!survey.fault && !check_token(last, token, error))
-            survey.fault = token.text;
+            survey.fault = token.start;
         if (depth <= 0 || depth > MOST_NESTING)
             break;
-        if (keys && *token.text == '{')
+        if (keys && *token.start == '{')
             name_table_free(&keys[depth]);
         size_t known = keys ? keys[depth].entries.count : 0;
-        if (keys && *token.text == ':' &&
-            name_table_add(&keys[depth], last.text, last.length) < known) {
-            error_set(error, "the key %.*s is repeated", (int)last.length, last.text);
-            return (struct survey){.fault = last.text};
+        if (keys && *token.start == ':' &&
+            name_table_add(&keys[depth], last.start, last.length) < known) {
+            error_set(error, "the key %.*s is repeated", (int)last.length, last.start);
+            return (struct survey){.fault = last.start};
         }
     }
     return survey;
@@ -166,26 +164,26 @@ struct json_object *json_parse(const char *text, size_t length, const char *name
 bool json_split_array(const char *text, size_t length, const char *key, struct buffer *others,
                       struct json_spans *items)
 {
-    struct json_span token = {text, 0};
+    struct span token = {text, 0};
     const char *end = text + length;
     int depth = 0;
     do {
         if (!next_token(&token, end) || (depth += depth_change(token)) <= 0)
             return false;
     } while (depth > 1 || token.length != strlen(key) + 2 ||
-             memcmp(token.text + 1, key, strlen(key)) != 0);
-    if (!next_token(&token, end) || *token.text != ':' || !next_token(&token, end) ||
-        *token.text != '[')
+             memcmp(token.start + 1, key, strlen(key)) != 0);
+    if (!next_token(&token, end) || *token.start != ':' || !next_token(&token, end) ||
+        *token.start != '[')
         return false;
-    const char *start = token.text + 1;
+    const char *start = token.start + 1;
     buffer_append(others, text, (size_t)(start - text));
     while (depth > 0 && next_token(&token, end)) {
         depth += depth_change(token);
-        if (!depth || (depth == 1 && *token.text == ',')) {
-            *vector_push(items) = (struct json_span){start, (size_t)(token.text - start)};
-            start = token.text + 1;
+        if (!depth || (depth == 1 && *token.start == ',')) {
+            *vector_push(items) = (struct span){start, (size_t)(token.start - start)};
+            start = token.start + 1;
         }
     }
-    buffer_append(others, token.text, (size_t)(end - token.text));
+    buffer_append(others, token.start, (size_t)(end - token.start));
     return !depth;
 }

@@ -8,8 +8,7 @@
 
 struct json_object *json_member(struct json_object *object, const char *key)
 {
-    struct json_object *member = NULL;
-    return json_object_object_get_ex(object, key, &member) ? member : NULL;
+    return json_object_object_get(object, key);
 }
 
 bool json_is_number(struct json_object *value)
@@ -134,9 +133,8 @@ bool json_get_choice(struct json_object *object, const char *key, enum presence 
                      const char *const *choices, unsigned *out, struct error *error)
 {
     const char *text = NULL;
-    if (!json_get_text(object, key, presence, &text, error))
-        return false;
-    return !text || text_choose(text, choices, out, error) || fail_within(error, "\"%s\"", key);
+    return json_get_text(object, key, presence, &text, error) &&
+           (!text || text_choose(text, choices, out, error) || fail_within(error, "\"%s\"", key));
 }
 
 bool json_get_pairs(struct json_object *object, const char *key, struct text_pairs *out,

@@ -5,7 +5,7 @@
 #include <json-c/json.h>
 #include <stdint.h>
 
-#include "util/error.h"
+#include "util/pattern.h"
 #include "util/text.h"
 
 /* A local document that is released when its scope ends. */
@@ -21,11 +21,7 @@ static inline void json_release(struct json_object **document)
 struct json_object *json_parse(const char *text, size_t length, const char *name,
                                struct error *error);
 
-struct json_span {
-    const char *text;
-    size_t length;
-};
-struct json_spans VECTOR_OF(struct json_span);
+struct json_spans VECTOR_OF(struct span);
 
 /* For a document too large to hold as a tree: finds the items of the array that is its member
    `key`, and gives the rest in `others`. It checks nothing, so each part still needs json_parse.

@@ -65,8 +65,7 @@ bool text_choose(const char *text, const char *const *choices, unsigned *index, 
     SCOPED(buffer) list = {0};
     for (size_t i = 0; choices[i]; i++)
         buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
-    error_set(error, "expected %s, not \"%s\"", buffer_text(&list), text);
-    return false;
+    return fail(error, "expected %s, not \"%s\"", buffer_text(&list), text);
 }
 
 enum { LONGEST_SUGGESTION = 200 };

@@ -17,6 +17,8 @@ bool wildcard_matches(const char *pattern, const char *text);
 
 /* The index of `text` in a NULL-ended list, or NAME_NOT_FOUND. */
 size_t text_find(const char *const *list, const char *text);
+#define IS_ONE_OF(text, ...)                                                                       \
+    (text_find((const char *const[]){__VA_ARGS__, NULL}, text) != NAME_NOT_FOUND)
 
 /* The same for what a user chose, with an error that lists the choices. */
 bool text_choose(const char *text, const char *const *choices, unsigned *index,

@@ -2,9 +2,7 @@
 #include "util/units.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
-#include <strings.h>
 
 #include "util/text.h"
 
@@ -57,14 +55,9 @@ double unit_scale(const char *symbol, enum unit *unit)
 
 static const char *skip_spaces(const char *text)
 {
-    for (;;) {
-        if (isspace((unsigned char)*text))
-            text++;
-        else if (text_starts_with(text, "\u00a0"))
-            text += 2;
-        else
-            return text;
-    }
+    while (isspace((unsigned char)*text) || text_starts_with(text, "\u00a0"))
+        text += isspace((unsigned char)*text) ? 1 : strlen("\u00a0");
+    return text;
 }
 
 /* Reads a decimal number and the space around it; NULL if there is none. */
@@ -107,40 +100,38 @@ bool parse_percent(const char *text, double *fraction, struct error *error)
     return true;
 }
 
-/* Reads one number with its unit into `part`, and gives what follows. */
-static const char *scan_part(const char *text, struct amount *part, struct error *error)
+/* Takes one number with its unit off `*text`. */
+static bool take_part(const char **text, struct amount *part, struct error *error)
 {
-    const char *rest = scan_number(text, &part->value);
-    if (!rest || part->value < 0 || *rest == ',') {
-        error_set(error, "expected a number of 0 or more, with a point for decimals");
-        return NULL;
-    }
+    const char *rest = scan_number(*text, &part->value);
+    if (!rest || part->value < 0 || *rest == ',')
+        return fail(error, "expected a number of 0 or more, with a point for decimals");
     OWNED char *symbol = copy_bytes(rest, strcspn(rest, "0123456789/ \t"));
-    rest = skip_spaces(rest + strlen(symbol));
+    *text = skip_spaces(rest + strlen(symbol));
     part->unit = UNIT_COUNT;
     double scale = *symbol ? unit_scale(symbol, &part->unit) : 1;
     if (scale == 0)
-        error_set(error,
-                  "unknown unit \"%s\"; use ns, us, ms, s, m, h, B, kB, MB, GB, KiB, MiB "
-                  "or GiB",
-                  symbol);
+        return fail(error,
+                    "unknown unit \"%s\"; use ns, us, ms, s, m, h, B, kB, MB, GB, KiB, MiB or GiB",
+                    symbol);
     /* Dividing gives the double nearest to 20 ms; multiplying by 1e-3 may not. */
-    part->value = scale > 0 && scale < 1 ? part->value / round(1 / scale) : part->value * scale;
-    return scale == 0 ? NULL : rest;
+    part->value = scale < 1 ? part->value / round(1 / scale) : part->value * scale;
+    return true;
 }
 
 bool parse_amount(const char *text, struct amount *amount, struct error *error)
 {
-    const char *rest = scan_part(text, amount, error);
-    while (rest && amount->unit == UNIT_SECONDS && isdigit((unsigned char)*rest)) {
+    const char *rest = text;
+    if (!take_part(&rest, amount, error))
+        return fail_within(error, "\"%s\"", text);
+    while (amount->unit == UNIT_SECONDS && isdigit((unsigned char)*rest)) {
         struct amount part;
-        rest = scan_part(rest, &part, error);
-        if (rest && part.unit != UNIT_SECONDS)
+        if (!take_part(&rest, &part, error))
+            return fail_within(error, "\"%s\"", text);
+        if (part.unit != UNIT_SECONDS)
             return fail(error, "\"%s\": each part of a time needs its unit, as in 1m30s", text);
         amount->value += part.value;
     }
-    if (!rest)
-        return fail_within(error, "\"%s\"", text);
     if (amount->unit != UNIT_SECONDS && text_starts_with(rest, "/s")) {
         amount->unit = amount->unit == UNIT_BYTES ? UNIT_BYTES_PER_SECOND : UNIT_PER_SECOND;
         rest = skip_spaces(rest + 2);

@@ -79,12 +79,6 @@ static bool check_directives(const char *bytes, size_t length, const char *name,
            fail(error, "%s: more than the limit of %d directives", name, MOST_YAML_ANCHORS);
 }
 
-static bool load(struct yaml_file *file, yaml_parser_t *parser, struct error *error)
-{
-    file->loaded = yaml_parser_load(parser, &file->document);
-    return file->loaded || fail_in_parser(file, parser, error);
-}
-
 yaml_node_t *yaml_open(struct yaml_file *file, const char *bytes, size_t length, const char *name,
                        struct error *error)
 {
@@ -95,20 +89,15 @@ yaml_node_t *yaml_open(struct yaml_file *file, const char *bytes, size_t length,
         if (!yaml_parser_initialize(&parser))
             out_of_memory();
         yaml_parser_set_input_string(&parser, (const unsigned char *)bytes, length);
-        ok = pass == 0 ? check_shape(file, &parser, error) : load(file, &parser, error);
+        ok = pass == 0 ? check_shape(file, &parser, error)
+                       : yaml_parser_load(&parser, &file->document) ||
+                             fail_in_parser(file, &parser, error);
         yaml_parser_delete(&parser);
     }
     yaml_node_t *root = ok ? yaml_document_get_root_node(&file->document) : NULL;
     if (ok && !root)
         error_set(error, "%s: the file is empty", name);
     return root;
-}
-
-void yaml_close(struct yaml_file *file)
-{
-    if (file->loaded)
-        yaml_document_delete(&file->document);
-    file->loaded = false;
 }
 
 /* An alias is read again at each use, so a small file could take for ever. */
@@ -154,17 +143,10 @@ bool yaml_get_list(struct yaml_file *file, const yaml_node_t *node, struct yaml_
     return spend(file, node, error);
 }
 
-struct mapping {
-    struct yaml_file *file;
-    struct yaml_entries *entries;
-    struct name_table keys;
-};
-
 /* Adds a mapping's own entries, then the merged ones, which give way to earlier keys. */
-static bool collect(struct mapping *mapping, const yaml_node_t *node, unsigned merge_depth,
-                    struct error *error)
+static bool collect(struct yaml_file *file, const yaml_node_t *node, struct yaml_entries *entries,
+                    struct name_table *keys, unsigned merge_depth, struct error *error)
 {
-    struct yaml_file *file = mapping->file;
     if (node->type != YAML_MAPPING_NODE)
         return yaml_fail(file, node, error, "expected a mapping of keys to values");
     if (merge_depth > MOST_NESTING)
@@ -178,28 +160,26 @@ static bool collect(struct mapping *mapping, const yaml_node_t *node, unsigned m
             .value = yaml_document_get_node(&file->document, pair->value),
         };
         entry.key = yaml_get_text(file, entry.key_node, error);
-        size_t known = mapping->keys.entries.count;
+        size_t known = keys->entries.count;
         if (!entry.key)
             ok = false;
         else if (text_equals(entry.key, "<<") && entry.value->type == YAML_SEQUENCE_NODE)
             ok = yaml_get_list(file, entry.value, &merges, error);
         else if (text_equals(entry.key, "<<"))
             *vector_push(&merges) = entry;
-        else if (name_table_intern(&mapping->keys, entry.key) == known)
-            *vector_push(mapping->entries) = entry;
+        else if (name_table_intern(keys, entry.key) == known)
+            *vector_push(entries) = entry;
         else if (merge_depth == 0)
             ok = yaml_fail(file, entry.key_node, error, "repeated key \"%s\"", entry.key);
     }
     VECTOR_EACH (merge, &merges)
-        ok = ok && collect(mapping, merge->value, merge_depth + 1, error);
+        ok = ok && collect(file, merge->value, entries, keys, merge_depth + 1, error);
     return ok;
 }
 
 bool yaml_get_mapping(struct yaml_file *file, const yaml_node_t *node, struct yaml_entries *entries,
                       struct error *error)
 {
-    struct mapping mapping = {.file = file, .entries = entries};
-    bool ok = collect(&mapping, node, 0, error);
-    name_table_free(&mapping.keys);
-    return ok;
+    SCOPED(name_table) keys = {0};
+    return collect(file, node, entries, &keys, 0, error);
 }

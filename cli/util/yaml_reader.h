@@ -10,15 +10,13 @@
 struct yaml_file {
     const char *name; /* NULL leaves the place out of messages */
     yaml_document_t document;
-    bool loaded;
     size_t nodes_read;
     size_t bytes_read;
 };
 
-/* Gives the root, or NULL. Close the file either way. */
+/* Gives the root, or NULL. The caller deletes the document either way. */
 yaml_node_t *yaml_open(struct yaml_file *file, const char *bytes, size_t length, const char *name,
                        struct error *error);
-void yaml_close(struct yaml_file *file);
 
 /* Puts "NAME:LINE:COLUMN" before the message, and gives false. */
 #define yaml_fail_at(file, node, error) (yaml_locate(file, &(node)->start_mark, error), failure())

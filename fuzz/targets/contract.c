@@ -21,14 +21,13 @@ static void add_trial(struct record *record, const struct contract *contract,
 
 static void judge_a_run(const struct contract *contract)
 {
-    struct record record = {.design = contract->rule->design};
+    SCOPED(record) record = {.design = contract->rule->design};
     for (uint32_t round = 1; round <= ROUNDS_MEASURED && round <= contract->rounds.most; round++)
         for (size_t cell = 0; cell < CELLS_MEASURED && cell < contract->cells.count; cell++)
             for (uint32_t turn = 1; turn <= SIDE_COUNT; turn++)
                 add_trial(&record, contract, &contract->cells.items[cell], round,
                           (round + turn) % SIDE_COUNT);
     use_verdict(&record, contract);
-    record_free(&record);
 }
 
 /* Sealing what was sealed changes nothing. */
@@ -36,17 +35,16 @@ static void seal_twice(struct contract *contract)
 {
     struct error error = {""};
     REQUIRE(contract_seal(contract, &error), error.message);
-    struct contract copy = {0};
+    SCOPED(contract) copy = {0};
     REQUIRE(contract_parse(contract->bytes.data, contract->bytes.length, "sealed", &copy, &error) &&
                 contract_seal(&copy, &error),
             error.message);
     require_same(&contract->bytes, &copy.bytes);
-    contract_free(&copy);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct contract contract = {0};
+    SCOPED(contract) contract = {0};
     struct error error = {""};
     if (explained(contract_parse_any((const char *)data, size, "input", &contract, &error),
                   &error)) {
@@ -56,6 +54,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (!contract_is_krabkas(&contract))
             seal_twice(&contract);
     }
-    contract_free(&contract);
     return 0;
 }

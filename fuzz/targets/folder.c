@@ -36,18 +36,16 @@ static const char *const places[] = {
 static void save(const char *folder, const char *place, const uint8_t *bytes, size_t length)
 {
     struct error error = {""};
-    char *path = format_text("%s/%s", folder, place);
-    char *parent = copy_text(path);
+    OWNED char *path = format_text("%s/%s", folder, place);
+    OWNED char *parent = copy_text(path);
     REQUIRE(directory_make(dirname(parent), &error), error.message);
     FILE *file = fopen(path, "we");
     REQUIRE(file && fwrite(bytes, 1, length, file) == length && fclose(file) == 0, path);
-    free(parent);
-    free(path);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    char *folder = format_text("%s/tare-fuzz-XXXXXX", temporary_folder());
+    OWNED char *folder = format_text("%s/tare-fuzz-XXXXXX", temporary_folder());
     REQUIRE(mkdtemp(folder), folder);
     for (size_t start = 0, end; start < size; start = end + 1) {
         const uint8_t *feed = memchr(data + start, '\f', size - start);
@@ -56,13 +54,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         if (place < COUNT_OF(places))
             save(folder, places[place], data + start + 1, end - start - 1);
     }
-    struct record record = {0};
+    SCOPED(record) record = {0};
     struct error error = {""};
     bool ok = explained(input_read_record(folder, NULL, &record, &error), &error);
     directory_remove(folder);
     if (ok && record.contract.bytes.data)
         use_own_verdict(&record);
-    record_free(&record);
-    free(folder);
     return 0;
 }

@@ -6,12 +6,11 @@
 
 static void judge_with_budget(const struct record *record, const char *budget)
 {
-    struct contract contract = {0};
+    SCOPED(contract) contract = {0};
     struct error error = {""};
     contract_from_record(&contract, record);
     REQUIRE(budgets_add_flag(&contract.budgets, budget, &error), error.message);
     use_verdict(record, &contract);
-    contract_free(&contract);
 }
 
 static void report_one_side(const struct record *record)
@@ -26,7 +25,7 @@ static void report_one_side(const struct record *record)
 
 static void combine(const struct record *first, const struct record *second)
 {
-    struct record joined = {0};
+    SCOPED(record) joined = {0};
     struct error error = {""};
     if (explained(record_join(first, second, &joined, &error), &error)) {
         struct buffer out = {0};
@@ -34,7 +33,6 @@ static void combine(const struct record *first, const struct record *second)
         require_printable(&out);
         judge_with_budget(&joined, "*=5%");
     }
-    record_free(&joined);
 }
 
 static bool parse(const char *text, size_t length, struct record *record)
@@ -49,8 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *text = (const char *)data;
     const char *feed = memchr(text, '\f', size);
     size_t length = feed ? (size_t)(feed - text) : size;
-    struct record first = {0};
-    struct record second = {0};
+    SCOPED(record) first = {0};
+    SCOPED(record) second = {0};
     struct error error = {""};
     bool ok = parse(text, length, &first);
     if (ok && feed && parse(feed + 1, size - length - 1, &second)) {
@@ -63,7 +61,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         report_one_side(&first);
     else if (ok)
         judge_with_budget(&first, size % 2 ? "*=5%" : "wall=5%,slack:1ms,limit:1s");
-    record_free(&first);
-    record_free(&second);
     return 0;
 }

@@ -8,38 +8,35 @@ static void require_own_format_is_lossless(const struct record *record)
 {
     struct buffer json = {0};
     record_to_json(record, &json);
-    struct record copy = {0};
+    SCOPED(record) copy = {0};
     struct error error = {""};
     REQUIRE(record_parse(json.data, json.length, "copy", &copy, &error), error.message);
     struct buffer again = {0};
     record_to_json(&copy, &again);
     require_same(&json, &again);
     require_printable(&json);
-    record_free(&copy);
 }
 
 static void use_record(const struct record *record)
 {
     require_own_format_is_lossless(record);
     for (const struct format *const *format = formats; *format; format++) {
-        struct buffer out = {0};
+        SCOPED(buffer) out = {0};
         struct error error = {""};
         if ((*format)->write && explained((*format)->write(record, &out, &error), &error) &&
             (*format)->is_json)
             require_json(&out);
-        buffer_free(&out);
     }
 }
 
 static bool read_as(const char *format, const uint8_t *data, size_t size)
 {
-    struct record record = {0};
+    SCOPED(record) record = {0};
     struct error error = {""};
     bool ok = explained(
         input_parse_record((const char *)data, size, "input", format, &record, &error), &error);
     if (ok)
         use_record(&record);
-    record_free(&record);
     return ok;
 }
 

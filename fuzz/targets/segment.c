@@ -14,10 +14,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     reader_free(&reader);
     /* A snapshot must keep no pointer into its segment. */
     free(aligned);
-    struct snapshot snapshot = {0};
+    SCOPED(snapshot) snapshot = {0};
     if (result == READ_DONE && snapshot_append(&snapshot, &process))
         use_snapshot(&snapshot);
     process_free(&process);
-    snapshot_free(&snapshot);
     return 0;
 }

@@ -4,29 +4,26 @@
 
 static void read_totals(const char *text, size_t length)
 {
-    struct accounts accounts = {0};
+    SCOPED(accounts) accounts = {0};
     struct error error = {""};
     if (explained(accounts_parse(&accounts, text, length, "input", &error), &error)) {
         struct buffer saved = {0};
         accounts_write(&accounts, &saved);
-        struct accounts copy = {0};
+        SCOPED(accounts) copy = {0};
         REQUIRE(accounts_parse(&copy, saved.data, saved.length, "copy", &error), error.message);
-        accounts_free(&copy);
         require_printable(&saved);
         write_snapshot_every_way(&accounts.totals.programs);
     }
-    accounts_free(&accounts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct snapshot snapshot = {0};
+    SCOPED(snapshot) snapshot = {0};
     struct error error = {""};
     if (explained(snapshot_parse_json((const char *)data, size, "input", &snapshot, &error),
                   &error))
         use_snapshot(&snapshot);
     else
         read_totals((const char *)data, size);
-    snapshot_free(&snapshot);
     return 0;
 }

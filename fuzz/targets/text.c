@@ -25,22 +25,20 @@ struct part {
 
 static void read_env(const struct part *parts, struct error *error)
 {
-    struct text_pairs pairs = {0};
+    SCOPED(text_pairs) pairs = {0};
     explained(env_parse(parts->text, parts->length, "input", &pairs, error), error);
-    text_pairs_free(&pairs);
 }
 
 static void read_resources(const struct part *parts, struct error *error)
 {
-    struct resources read[2] = {0};
+    SCOPED(resources) before = {0};
+    SCOPED(resources) after = {0};
     struct resource_use use;
-    if (explained(resources_parse(parts[0].text, parts[0].length, "before", &read[0], error) &&
-                      resources_parse(parts[1].text, parts[1].length, "after", &read[1], error) &&
-                      resources_difference(&read[0], &read[1], 100, &use, error),
+    if (explained(resources_parse(parts[0].text, parts[0].length, "before", &before, error) &&
+                      resources_parse(parts[1].text, parts[1].length, "after", &after, error) &&
+                      resources_difference(&before, &after, 100, &use, error),
                   error))
         REQUIRE(isfinite(use.cpu_seconds) && use.cpu_seconds >= 0, "");
-    resources_free(&read[0]);
-    resources_free(&read[1]);
 }
 
 static void take_figure(void *context, const char *name, enum metric_source source,
@@ -53,24 +51,22 @@ static void take_figure(void *context, const char *name, enum metric_source sour
 
 static void read_scrapes(const struct part *parts, struct error *error)
 {
-    struct scrape read[2] = {0};
-    explained(prometheus_parse(parts[0].text, parts[0].length, "before", &read[0], error) &&
-                  prometheus_parse(parts[1].text, parts[1].length, "after", &read[1], error) &&
-                  prometheus_difference(&read[0], &read[1], take_figure, NULL, error),
+    SCOPED(scrape) before = {0};
+    SCOPED(scrape) after = {0};
+    explained(prometheus_parse(parts[0].text, parts[0].length, "before", &before, error) &&
+                  prometheus_parse(parts[1].text, parts[1].length, "after", &after, error) &&
+                  prometheus_difference(&before, &after, take_figure, NULL, error),
               error);
-    scrape_free(&read[0]);
-    scrape_free(&read[1]);
 }
 
 static void read_budget(const struct part *parts, struct error *error)
 {
-    struct budgets budgets = {0};
+    SCOPED(budgets) budgets = {0};
     if (explained(budgets_add_flag(&budgets, parts->text, error), error)) {
         REQUIRE(budgets.items->max_worse >= 0 || budgets.items->limit.given, "it bounds nothing");
         explained(budget_check_by_name(budgets.items, error), error);
         wildcard_matches(budgets.items->metric, parts[1].text);
     }
-    budgets_free(&budgets);
 }
 
 static void read_numbers(const struct part *parts, struct error *error)
@@ -108,24 +104,19 @@ static void read_date(const struct part *parts, struct error *error)
 
 static void read_parameters(const struct part *parts, struct error *error)
 {
-    struct text_list flags = {0};
+    SCOPED(text_list) flags = {0};
     text_list_add(&flags, parts[0].text);
     if (parts[1].length)
         text_list_add(&flags, parts[1].text);
-    struct parameters parameters = {0};
+    SCOPED(parameters) parameters = {0};
     if (explained(parameters_parse(&flags, &parameters, error), error)) {
         REQUIRE(parameters.combinations > 0, "a scan of nothing");
-        char *name = copy_text("sort {n} {m} {n");
+        OWNED char *name = copy_text("sort {n} {m} {n");
         parameters_name(&parameters, parameters.combinations - 1, &name);
-        free(name);
     }
-    parameters_free(&parameters);
-    struct text_pairs stages = {0};
-    char *command = pipeline_parse(&flags, &stages, error);
+    SCOPED(text_pairs) stages = {0};
+    OWNED char *command = pipeline_parse(&flags, &stages, error);
     explained(command, error);
-    free(command);
-    text_pairs_free(&stages);
-    text_list_free(&flags);
 }
 
 static void read_cpus_and_shard(const struct part *parts, struct error *error)
@@ -142,16 +133,14 @@ static void read_cpus_and_shard(const struct part *parts, struct error *error)
 static void split_command(const struct part *parts, struct error *error)
 {
     (void)error;
-    struct text_list words = {0};
+    SCOPED(text_list) words = {0};
     command_split(parts->text, &words);
     text_list_free(&words);
-    struct buffer line = {0};
+    SCOPED(buffer) line = {0};
     command_append_word(&line, "program");
     command_append_word(&line, parts->text);
     command_split(line.data, &words);
     REQUIRE(words.count == 2 && text_equals(words.items[1], parts->text), line.data);
-    text_list_free(&words);
-    buffer_free(&line);
 }
 
 static void read_headers(const struct part *parts, struct error *error)
@@ -170,10 +159,9 @@ static void fold_stacks(const struct part *parts, struct error *error)
     FILE *log = must_have(fmemopen(parts[1].text, parts[1].length + 1, "r"));
     struct folded_profile profile = {0};
     folded_add(&profile, samples, log, parts->length % 2 ? "outer" : NULL);
-    struct buffer out = {0};
+    SCOPED(buffer) out = {0};
     VECTOR_EACH (stacks, &profile.stacks)
         folded_write(stacks, &out);
-    buffer_free(&out);
     folded_free(&profile);
     (void)fclose(samples);
     (void)fclose(log);

@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
 
 /* Past any double, and far from overflowing an int. */
 enum { MOST_EXPONENT = 100000 };

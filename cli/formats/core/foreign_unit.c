@@ -27,24 +27,19 @@ static enum unit symbol_unit(const char *symbol, struct scale *scale)
     return unit;
 }
 
-static void parse_numerator(const char *text, struct foreign_unit *parsed)
-{
-    const char *dash = strrchr(text, '-');
-    parsed->subject_length = strlen(text);
-    /* After a subject, "min" is the least and no minute. */
-    if (!dash || !IS_WORD(dash + 1, "min", "s", "b"))
-        parsed->unit = symbol_unit(dash ? dash + 1 : text, &parsed->scale);
-    if (parsed->unit != UNIT_COUNT)
-        parsed->subject_length = dash ? (size_t)(dash - text) : 0;
-}
-
 struct foreign_unit foreign_unit_parse(const char *label)
 {
     const struct foreign_unit unknown = {UNIT_COUNT, UNSCALED, false, strlen(label)};
     struct foreign_unit parsed = unknown;
     const char *slash = strrchr(label, '/');
     OWNED char *numerator = copy_bytes(label, slash ? (size_t)(slash - label) : strlen(label));
-    parse_numerator(numerator, &parsed);
+    const char *dash = strrchr(numerator, '-');
+    /* After a subject, "min" is the least and no minute. */
+    if (!dash || !IS_WORD(dash + 1, "min", "s", "b"))
+        parsed.unit = symbol_unit(dash ? dash + 1 : numerator, &parsed.scale);
+    parsed.subject_length = strlen(numerator);
+    if (parsed.unit != UNIT_COUNT)
+        parsed.subject_length = dash ? (size_t)(dash - numerator) : 0;
     parsed.per_operation = slash && IS_WORD(slash + 1, "op", "iter");
     if (!slash || parsed.per_operation)
         return parsed;
@@ -71,20 +66,16 @@ char *foreign_unit_metric(const char *label)
     struct foreign_unit parsed = foreign_unit_parse(label);
     const char *slash = parsed.per_operation ? NULL : strrchr(label, '/');
     OWNED char *subject = copy_bytes(label, parsed.subject_length);
-    char *name;
-    if (parsed.unit == UNIT_PER_SECOND || parsed.unit == UNIT_BYTES_PER_SECOND) {
-        name = format_text("%s%s%s", subject, *subject ? "_" : "", unit_name(parsed.unit));
-    } else if (parsed.unit == UNIT_COUNT) {
+    if (parsed.unit == UNIT_COUNT) {
         bool is_own = parsed.per_operation && IS_WORD(subject, "allocs", "cycles", "instructions");
-        name = copy_text(is_own ? subject : label);
-    } else if (!*subject && parsed.per_operation) {
-        name = copy_text(parsed.unit == UNIT_SECONDS ? "wall_seconds" : "alloc_bytes");
-    } else if (parsed.unit == UNIT_BYTES && !parsed.scale.exponent && parsed.scale.factor == 1) {
-        name = copy_text(label);
-    } else {
-        /* The label's own unit would be untrue of the value in base units. */
-        name = format_text("%s%s%s%s", subject, *subject ? "_" : "", unit_name(parsed.unit),
-                           slash ? slash : "");
+        return copy_text(is_own ? subject : label);
     }
-    return name;
+    if (!*subject && parsed.per_operation)
+        return copy_text(parsed.unit == UNIT_SECONDS ? "wall_seconds" : "alloc_bytes");
+    if (parsed.unit == UNIT_BYTES && !parsed.scale.exponent && parsed.scale.factor == 1)
+        return copy_text(label);
+    /* The label's own unit would be untrue of the value in base units. */
+    bool is_rate = parsed.unit == UNIT_PER_SECOND || parsed.unit == UNIT_BYTES_PER_SECOND;
+    return format_text("%s%s%s%s", subject, *subject ? "_" : "", unit_name(parsed.unit),
+                       slash && !is_rate ? slash : "");
 }

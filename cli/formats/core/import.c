@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "base/utf8.h"
-#include "util/bounds.h"
 #include "util/timestamp.h"
 #include "util/units.h"
 
@@ -123,15 +122,6 @@ bool import_new_cell(struct import *import, const char *name, const char *qualif
     OWNED char *numbered =
         format_text("%s#%zu" QUALIFIER_END, qualifiers ? qualifiers : "", known + 1);
     return import_cell(import, name, strlen(name), numbered, cell, error);
-}
-
-void import_qualify(struct buffer *qualifiers, struct json_object *object)
-{
-    if (!json_object_is_type(object, json_type_object))
-        return;
-    json_object_object_foreach (object, key, value)
-        buffer_printf(qualifiers, "%s=%s" QUALIFIER_END, key,
-                      value ? json_object_get_string(value) : "");
 }
 
 struct trial *import_trial(struct import *import, uint32_t cell, enum side side,

@@ -42,9 +42,6 @@ bool import_cell(struct import *import, const char *name, size_t length, const c
 bool import_new_cell(struct import *import, const char *name, const char *qualifiers,
                      uint32_t *cell, struct error *error);
 
-/* Appends each member of a JSON object as a qualifier. */
-void import_qualify(struct buffer *qualifiers, struct json_object *object);
-
 /* The cell's next trial, or NULL past the limits. */
 struct trial *import_trial(struct import *import, uint32_t cell, enum side side,
                            struct error *error);

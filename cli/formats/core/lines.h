@@ -1,8 +1,6 @@
 /* Walks a text by lines and words, without copying it. */
 #pragma once
 
-#include <strings.h>
-
 #include "util/pattern.h"
 
 /* The arguments for "%.*s", cut to a length that suits a message. */

@@ -7,12 +7,12 @@ struct suite_log suite_log_begin(const struct input *input, struct record *recor
         import_begin(record, tool), {input->text, 0}, .side = SIDE_CANDIDATE, .name = input->name};
 }
 
-bool suite_log_end(struct suite_log *log, bool ok, const struct input *input, struct error *error)
+bool suite_log_end(struct suite_log *log, bool ok, struct error *error)
 {
     if (ok && log->running.length)
-        import_warn(&log->import, "%s: %.*s has no result", input->name, SPAN_SHOWN(log->running));
+        import_warn(&log->import, "%s: %.*s has no result", log->name, SPAN_SHOWN(log->running));
     buffer_free(&log->qualifiers);
-    return import_end(&log->import, ok, input->name, error);
+    return import_end(&log->import, ok, log->name, error);
 }
 
 struct trial *suite_log_trial(struct suite_log *log, struct span name, struct error *error)
@@ -47,6 +47,6 @@ bool suite_log_crash(struct suite_log *log, struct span reason, struct error *er
     if (log->failed)
         return true;
     log->import.record->incomplete = true;
-    return suite_log_failure(
-        log, log->running.length ? log->running : (struct span){tool, strlen(tool)}, reason, error);
+    return suite_log_failure(log, log->running.length ? log->running : SPAN_OF(tool), reason,
+                             error);
 }

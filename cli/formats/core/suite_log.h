@@ -19,7 +19,7 @@ struct suite_log suite_log_begin(const struct input *input, struct record *recor
                                  const char *tool);
 
 /* As import_end. */
-bool suite_log_end(struct suite_log *log, bool ok, const struct input *input, struct error *error);
+bool suite_log_end(struct suite_log *log, bool ok, struct error *error);
 
 /* The benchmark's next trial, or NULL past the limits. */
 struct trial *suite_log_trial(struct suite_log *log, struct span name, struct error *error);

@@ -4,7 +4,6 @@
 #include "formats/core/lines.h"
 #include "formats/csv/csv_columns.h"
 #include "formats/csv/csv_number.h"
-#include "formats/csv/csv_write.h"
 #include "util/bounds.h"
 #include "util/timestamp.h"
 #include "util/units.h"
@@ -100,15 +99,6 @@ static bool read_round(const char *field, struct trial *trial, struct error *err
     return round < MOST_ROUNDS || fail(error, "%s is past the limit of %d", field, MOST_ROUNDS);
 }
 
-static bool read_summary(const char *field, struct trial *trial, struct error *error)
-{
-    uint64_t count;
-    if (!parse_count(field, &count, error))
-        return false;
-    import_summary(trial, count, NAN, NAN);
-    return true;
-}
-
 static bool read_field(struct reader *reader, const struct csv_column *column, const char *field,
                        struct trial *trial, struct error *error)
 {
@@ -137,7 +127,8 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
     case ROLE_TIME:
         return read_time(column, field, trial, error);
     case ROLE_SUMMARY:
-        return read_summary(field, trial, error);
+        import_summary(trial, 0, NAN, NAN);
+        return parse_count(field, &trial->summary->count, error);
     case ROLE_REVISION:
     case ROLE_STATUS:
     case ROLE_NOTE:
@@ -165,8 +156,7 @@ static void warn_of_pooling(struct reader *reader, const struct trial *trial)
     const struct trial *first = &record->trials.items[reader->first_of_group.items[group]];
     VECTOR_EACH (note, &trial->notes) {
         /* A history keeps machines and branches apart by itself. */
-        bool is_label =
-            text_find(JSON_KEYS("time", "machine", "host", "branch"), note->key) != NAME_NOT_FOUND;
+        bool is_label = IS_ONE_OF(note->key, "time", "machine", "host", "branch");
         if (!(is_label && (*revision || *field_of(reader, ROLE_TIME))) &&
             !text_equals(note->value, text_pairs_get(&first->notes, note->key)))
             import_warn(&reader->import,
@@ -198,8 +188,8 @@ static bool read_row(struct reader *reader, struct error *error)
         by_role[ROLE_CELL] == NAME_NOT_FOUND ? "default" : field_of(reader, ROLE_CELL);
     enum side side = SIDE_CANDIDATE;
     uint32_t cell;
-    struct span cell_name = reader->columns.is_own ? (struct span){name, strlen(name)}
-                                                   : span_between(name, name + strlen(name));
+    struct span cell_name =
+        reader->columns.is_own ? SPAN_OF(name) : span_between(name, name + strlen(name));
     if (!cell_name.length)
         return fail(error, "the row names no cell");
     if ((by_role[ROLE_SIDE] != NAME_NOT_FOUND &&

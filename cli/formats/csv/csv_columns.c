@@ -4,7 +4,6 @@
 #include <ctype.h>
 
 #include "formats/csv/csv_number.h"
-#include "formats/csv/csv_write.h"
 #include "util/pattern.h"
 #include "util/units.h"
 
@@ -47,11 +46,6 @@ struct finder {
 #define EACH_ROW(row, table)                                                                       \
     for (const struct csv_row *row = (table)->rows.items + (table)->header + 1;                    \
          (row) < (table)->rows.items + (table)->rows.count; (row)++)
-
-const char *csv_unguarded(const char *field)
-{
-    return *field == '\'' && csv_needs_apostrophe(field + 1) ? field + 1 : field;
-}
 
 static struct survey survey_column(const struct csv_table *table, size_t column)
 {
@@ -101,8 +95,7 @@ static const char *own_name(const char *stem, enum unit unit)
     for (size_t i = 0; unit == UNIT_SECONDS && i < COUNT_OF(times); i++)
         if (text_equals(stem, times[i][0]))
             return times[i][1];
-    bool is_rss =
-        text_find(JSON_KEYS("rss", "maxrss", "max_rss", "peak_rss"), stem) != NAME_NOT_FOUND;
+    bool is_rss = IS_ONE_OF(stem, "rss", "maxrss", "max_rss", "peak_rss");
     return is_rss && unit == UNIT_BYTES ? "peak_rss_bytes" : NULL;
 }
 
@@ -189,17 +182,16 @@ static bool may_have_role(const struct finder *finder, size_t index, enum role r
 static void assign_roles(const struct finder *finder)
 {
     struct csv_columns *columns = finder->columns;
-    for (size_t role = 0; role < ROLE_METRIC; role++) {
-        columns->by_role[role] = NAME_NOT_FOUND;
-        for (size_t alias = 0; role_names[role][alias] && !(alias && finder->columns->is_own);
-             alias++) {
-            for (size_t i = 0; columns->by_role[role] == NAME_NOT_FOUND && i < columns->list.count;
-                 i++) {
+    for (enum role role = 0; role < ROLE_METRIC; role++) {
+        size_t *found = &columns->by_role[role];
+        *found = NAME_NOT_FOUND;
+        for (size_t alias = 0; role_names[role][alias] && !(alias && columns->is_own); alias++) {
+            for (size_t i = 0; *found == NAME_NOT_FOUND && i < columns->list.count; i++) {
                 struct csv_column *column = &columns->list.items[i];
                 if (text_equals(column->name, role_names[role][alias]) &&
-                    may_have_role(finder, i, (enum role)role, alias == 0)) {
-                    column->role = (enum role)role;
-                    columns->by_role[role] = i;
+                    may_have_role(finder, i, role, alias == 0)) {
+                    column->role = role;
+                    *found = i;
                 }
             }
         }
@@ -237,8 +229,8 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
     struct csv_column *column = &finder->columns->list.items[index];
     struct survey survey = survey_column(finder->table, index);
     const struct csv_row *header = &finder->table->rows.items[finder->table->header];
-    bool counts_rows = index == 0 && !finder->columns->is_own &&
-                       text_find(JSON_KEYS("", "#", "index"), column->name) != NAME_NOT_FOUND;
+    bool counts_rows =
+        index == 0 && !finder->columns->is_own && IS_ONE_OF(column->name, "", "#", "index");
     column->marks = survey.marks;
     if ((counts_rows && !survey.texts) || (!*column->name && !survey.numbers && !survey.texts)) {
         column->role = ROLE_NONE;
@@ -276,7 +268,7 @@ static void add_metric(struct csv_column *column, struct import *import)
 
 static bool is_plain_value(const char *name)
 {
-    return text_find(JSON_KEYS("value", "score", "result"), name) != NAME_NOT_FOUND;
+    return IS_ONE_OF(name, "value", "score", "result");
 }
 
 struct csv_column csv_column_in_row(const struct csv_column *column, const char *metric,
@@ -285,8 +277,8 @@ struct csv_column csv_column_in_row(const struct csv_column *column, const char 
     const char *stem = *metric ? metric : column->heading;
     bool is_nameless = !*metric && is_plain_value(column->name);
     struct foreign_unit parsed = foreign_unit_parse(unit);
-    struct csv_column own = {column->heading, ROLE_METRIC, fold_case(stem),
-                             .measure.scale = parsed.scale, .marks = column->marks};
+    struct csv_column own = {column->heading, ROLE_METRIC, .measure.scale = parsed.scale,
+                             .marks = column->marks};
     if (is_nameless && *unit && (parsed.unit != UNIT_SECONDS || parsed.subject_length)) {
         own.measure = import_measure(import, unit, strlen(unit));
         replace_text(&own.name, import->record->metrics.items[own.measure.metric].name);
@@ -297,7 +289,6 @@ struct csv_column csv_column_in_row(const struct csv_column *column, const char 
         /* A unit that tare doesn't know stays in the name, so that two are never pooled. */
         OWNED char *heading = *unit ? format_text("%s %s", stem, unit) : copy_text(stem);
         own.heading = heading;
-        free(own.name);
         own.name = fold_case(heading);
         name_metric(&own, &(struct survey){0});
         own.heading = column->heading;
@@ -357,25 +348,22 @@ static bool refuse_other_tools(const struct finder *finder, struct error *error)
     return true;
 }
 
-static bool check_names(const struct finder *finder, struct error *error)
+static bool check_names(const struct csv_columns *columns, struct error *error)
 {
     SCOPED(name_table) names = {0};
     size_t notes = 0;
     size_t metrics = 0;
-    bool ok = true;
-    VECTOR_EACH (column, &finder->columns->list) {
+    VECTOR_EACH (column, &columns->list) {
         size_t known = names.entries.count;
         metrics += column->role == ROLE_METRIC;
-        if (ok && column->role != ROLE_NONE && name_table_intern(&names, column->name) < known)
-            ok = fail(error, "two columns give \"%.200s\"; rename one", column->name);
-        if (ok && column->role == ROLE_NOTE && ++notes > MOST_NOTES)
-            ok = fail(error, "more than the limit of %d columns of text", MOST_NOTES);
+        if (column->role != ROLE_NONE && name_table_intern(&names, column->name) < known)
+            return fail(error, "two columns give \"%.200s\"; rename one", column->name);
+        if (column->role == ROLE_NOTE && ++notes > MOST_NOTES)
+            return fail(error, "more than the limit of %d columns of text", MOST_NOTES);
     }
-    if (ok && !metrics && finder->columns->by_role[ROLE_FAILURE] == NAME_NOT_FOUND)
-        ok = fail(error, "no column holds a metric; a duration under \"time\" needs its unit, as "
-                         "in \"time (ms)\"");
-    return ok || fail_within(error, "%s:%zu", finder->input->name,
-                             finder->table->rows.items[finder->table->header].line);
+    return metrics || columns->by_role[ROLE_FAILURE] != NAME_NOT_FOUND ||
+           fail(error, "no column holds a metric; a duration under \"time\" needs its unit, as "
+                       "in \"time (ms)\"");
 }
 
 bool csv_columns_find(const struct input *input, const struct csv_table *table,
@@ -410,7 +398,7 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
         if (column->role == ROLE_METRIC && !column->varies)
             add_metric(column, import);
     }
-    return check_names(&finder, error);
+    return check_names(columns, error) || fail_within(error, "%s:%zu", input->name, header->line);
 }
 
 void csv_columns_free(struct csv_columns *columns)

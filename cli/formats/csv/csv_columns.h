@@ -53,3 +53,5 @@ struct csv_column csv_column_in_row(const struct csv_column *column, const char 
 
 /* The field without the apostrophe that keeps a spreadsheet from running it. */
 const char *csv_unguarded(const char *field);
+
+bool csv_write_record(const struct record *record, struct buffer *out, struct error *error);

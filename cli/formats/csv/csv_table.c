@@ -2,7 +2,6 @@
 #include "formats/csv/csv_table.h"
 
 #include <csv.h>
-#include <strings.h>
 
 #include "formats/core/lines.h"
 #include "formats/csv/csv_number.h"

@@ -2,7 +2,7 @@
 #include <csv.h>
 
 #include "base/number.h"
-#include "formats/csv/csv_write.h"
+#include "formats/csv/csv_columns.h"
 #include "util/bounds.h"
 
 /* Columns that are written only where some trial needs them. */
@@ -11,9 +11,21 @@ struct extras {
     bool own_times; /* then the record's start is not the time of a trial that has none */
 };
 
+/* Whether a spreadsheet would run the text, or show it without its first character. */
+static bool needs_apostrophe(const char *text)
+{
+    text += strspn(text, "' ");
+    return *text && strchr("=+-@\t\r\n", *text);
+}
+
+const char *csv_unguarded(const char *field)
+{
+    return *field == '\'' && needs_apostrophe(field + 1) ? field + 1 : field;
+}
+
 static void write_text(struct buffer *out, const char *text)
 {
-    OWNED char *guarded = format_text("%s%s", csv_needs_apostrophe(text) ? "'" : "", text);
+    OWNED char *guarded = format_text("%s%s", needs_apostrophe(text) ? "'" : "", text);
     size_t length = strlen(guarded);
     size_t quoted = csv_write(NULL, 0, guarded, length);
     /* A spreadsheet that splits at other marks must not find a formula after one. */
@@ -33,13 +45,6 @@ static void write_extra(struct buffer *out, bool wanted, const char *text)
     write_text(out, text ? text : "");
 }
 
-static const char *time_of(const struct record *record, const struct trial *trial,
-                           const struct extras *extras)
-{
-    const char *own = text_pairs_get(&trial->notes, "time");
-    return extras->own_times ? own : record->provenance.started_at;
-}
-
 static const char *revision_of(const struct record *record, const struct trial *trial)
 {
     const char *own = text_pairs_get(&trial->notes, "revision");
@@ -49,8 +54,6 @@ static const char *revision_of(const struct record *record, const struct trial *
 static void write_header(struct buffer *out, const struct record *record,
                          const struct extras *extras, const bool *used)
 {
-    static const char *const taken[] = {"cell",     "side",    "round",   "order", "design", "time",
-                                        "revision", "failure", "summary", "",      NULL};
     buffer_append_text(out, CSV_OWN_COLUMNS);
     write_extra(out, extras->design, "design");
     write_extra(out, extras->time, "time");
@@ -59,8 +62,9 @@ static void write_header(struct buffer *out, const struct record *record,
     write_extra(out, extras->summary, "summary");
     for (size_t i = 0; i < record->metrics.count; i++) {
         const char *name = record->metrics.items[i].name;
-        OWNED char *heading =
-            format_text("%s%s", text_find(taken, name) == NAME_NOT_FOUND ? "" : "user.", name);
+        bool is_taken = IS_ONE_OF(name, "cell", "side", "round", "order", "design", "time",
+                                  "revision", "failure", "summary", "");
+        OWNED char *heading = format_text("%s%s", is_taken ? "user." : "", name);
         write_extra(out, used[i], heading);
     }
     buffer_append_char(out, '\n');
@@ -73,7 +77,9 @@ static void write_row(struct buffer *out, const struct record *record, const str
     buffer_printf(out, ",%s,%u,", side_names[trial->side], trial->round);
     buffer_append_u64(out, trial->order);
     write_extra(out, extras->design, design_names[record->design]);
-    write_extra(out, extras->time, time_of(record, trial, extras));
+    write_extra(out, extras->time,
+                extras->own_times ? text_pairs_get(&trial->notes, "time")
+                                  : record->provenance.started_at);
     write_extra(out, extras->revision, revision_of(record, trial));
     write_extra(out, extras->failure,
                 trial->failure && !*trial->failure ? "no reason given" : trial->failure);
@@ -99,7 +105,7 @@ bool csv_write_record(const struct record *record, struct buffer *out, struct er
     OWNED bool *used = allocate(record->metrics.count, sizeof *used);
     VECTOR_EACH (trial, &record->trials) {
         extras.own_times |= text_pairs_get(&trial->notes, "time") != NULL;
-        extras.time |= time_of(record, trial, &extras) != NULL;
+        extras.time |= extras.own_times || record->provenance.started_at;
         extras.revision |= revision_of(record, trial) != NULL;
         extras.failure |= trial->failure != NULL;
         extras.summary |= trial->summary != NULL;

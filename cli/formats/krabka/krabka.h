@@ -29,5 +29,8 @@ bool krabka_read_workload(struct json_object *result, struct record *record, str
                           struct error *error);
 void krabka_set_use(struct record *record, struct trial *trial, struct resource_use use);
 
+/* The text that krabka gives this key in provenance.env; NULL for any other key. */
+char **krabka_provenance_field(struct provenance *provenance, const char *key);
+
 /* Adds the keys of all that krabka requires of a provenance and this one lacks. */
 void krabka_list_lacking(const struct provenance *provenance, struct text_list *lacking);

@@ -3,7 +3,6 @@
 
 #include "formats/krabka/krabka.h"
 #include "util/file.h"
-#include "util/json_reader.h"
 
 const char *const krabka_modes[] = {"before_after", "pinned_kafka", NULL};
 const char *const krabka_metrics[] = {"records_per_second",

@@ -4,7 +4,6 @@
 #include "base/json_writer.h"
 #include "formats/krabka/krabka.h"
 #include "record/record_json.h"
-#include "util/json_reader.h"
 #include "util/timestamp.h"
 
 #define WORKLOAD_KEYS                                                                              \
@@ -22,16 +21,12 @@ bool krabka_read_workload(struct json_object *result, struct record *record, str
     for (size_t i = 0; workload_keys[i]; i++) {
         uint32_t metric = record_metric(record, workload_keys[i]);
         record->metrics.items[metric].source = SOURCE_WORKLOAD;
-        uint64_t count = 0;
-        double real = 0;
-        if (i >= WHOLE_NUMBER_KEYS &&
-            json_get_double(result, workload_keys[i], REQUIRED, &real, error))
-            trial_set_real(trial, metric, real);
-        else if (i < WHOLE_NUMBER_KEYS &&
-                 json_get_u64(result, workload_keys[i], REQUIRED, &count, error))
-            trial_set_unsigned(trial, metric, count);
-        else
+        struct value value = {metric, .type = i < WHOLE_NUMBER_KEYS ? VALUE_UNSIGNED : VALUE_REAL};
+        if (value.type == VALUE_REAL
+                ? !json_get_double(result, workload_keys[i], REQUIRED, &value.real, error)
+                : !json_get_u64(result, workload_keys[i], REQUIRED, &value.unsigned_integer, error))
             return false;
+        trial_set(trial, value);
     }
     return true;
 }
@@ -47,52 +42,64 @@ void krabka_set_use(struct record *record, struct trial *trial, struct resource_
                    (double)use.peak_rss_bytes / 0x1p20);
 }
 
-static void require(struct text_list *lacking, const char *owner, const char *key, bool known)
+static const struct {
+    const char *key;
+    size_t offset;
+} provenance_keys[] = {
+    {"mode", offsetof(struct provenance, mode)},
+    {"reference_label", offsetof(struct provenance, subjects[SIDE_REFERENCE].label)},
+    {"reference_revision", offsetof(struct provenance, subjects[SIDE_REFERENCE].revision)},
+    {"reference_image", offsetof(struct provenance, subjects[SIDE_REFERENCE].image)},
+    {"reference_image_digest", offsetof(struct provenance, subjects[SIDE_REFERENCE].image_digest)},
+    {"candidate_label", offsetof(struct provenance, subjects[SIDE_CANDIDATE].label)},
+    {"candidate_revision", offsetof(struct provenance, subjects[SIDE_CANDIDATE].revision)},
+    {"candidate_image", offsetof(struct provenance, subjects[SIDE_CANDIDATE].image)},
+    {"candidate_image_digest", offsetof(struct provenance, subjects[SIDE_CANDIDATE].image_digest)},
+    {"client_image", offsetof(struct provenance, client_image)},
+    {"client_image_digest", offsetof(struct provenance, client_image_digest)},
+    {"started_at", offsetof(struct provenance, started_at)},
+};
+
+char **krabka_provenance_field(struct provenance *provenance, const char *key)
 {
-    if (!known)
-        *vector_push(lacking) = format_text("%s%s%s", owner, *owner ? "_" : "", key);
+    for (size_t i = 0; i < COUNT_OF(provenance_keys); i++)
+        if (text_equals(key, provenance_keys[i].key))
+            return (void *)((char *)provenance + provenance_keys[i].offset);
+    return NULL;
 }
 
-static bool is_set(const char *text)
+static void require(struct text_list *lacking, const char *key, bool known)
 {
-    return text && *text;
+    if (!known)
+        text_list_add(lacking, key);
 }
 
 void krabka_list_lacking(const struct provenance *provenance, struct text_list *lacking)
 {
-    require(lacking, "", "mode", is_set(provenance->mode));
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        const struct subject *subject = &provenance->subjects[side];
-        require(lacking, side_names[side], "label", is_set(subject->label));
-        require(lacking, side_names[side], "revision", is_set(subject->revision));
-        require(lacking, side_names[side], "image", is_set(subject->image));
-        require(lacking, side_names[side], "image_digest", is_set(subject->image_digest));
+    for (size_t i = 0; i < COUNT_OF(provenance_keys); i++) {
+        char *const *text = (const void *)((const char *)provenance + provenance_keys[i].offset);
+        require(lacking, provenance_keys[i].key, *text && **text);
     }
-    require(lacking, "", "client_image", is_set(provenance->client_image));
-    require(lacking, "", "client_image_digest", is_set(provenance->client_image_digest));
-    require(lacking, "", "started_at", is_set(provenance->started_at));
 }
 
 static void list_lacking(const struct record *record, struct text_list *lacking)
 {
-    require(lacking, "", "contract_name", record->contract.name);
-    require(lacking, "", "contract_sha256", record->contract.sha256);
+    require(lacking, "contract_name", record->contract.name);
+    require(lacking, "contract_sha256", record->contract.sha256);
     krabka_list_lacking(&record->provenance, lacking);
     const struct host *host = record->provenance.hosts.items;
-    require(lacking, "", "one host with its cpu_model, kernel and clock_ticks_per_second",
+    require(lacking, "one host with its cpu_model, kernel and clock_ticks_per_second",
             record->provenance.hosts.count == 1 && host->cpu_model && host->kernel &&
                 host->clock_ticks_per_second);
 }
 
-/* Frees the list. */
-static bool check_nothing_lacks(struct text_list *lacking, const char *lead, struct error *error)
+static bool check_nothing_lacks(const struct text_list *lacking, const char *lead,
+                                struct error *error)
 {
     SCOPED(buffer) names = {0};
     VECTOR_EACH (name, lacking)
         buffer_printf(&names, "%s%s", names.length ? ", " : "", *name);
-    bool ok = !lacking->count || fail(error, "%s %s", lead, buffer_text(&names));
-    text_list_free(lacking);
-    return ok;
+    return !lacking->count || fail(error, "%s %s", lead, buffer_text(&names));
 }
 
 static bool read_outcome(struct json_object *outcome, struct record *record, struct trial *trial,
@@ -129,7 +136,7 @@ bool krabka_read_record(const struct input *input, struct record *record, struct
 {
     struct json_object *document = input->document;
     struct json_object *trials = NULL;
-    struct text_list lacking = {0};
+    SCOPED(text_list) lacking = {0};
     unsigned mode;
     time_t started_at;
     record->design = DESIGN_ALTERNATING;
@@ -216,7 +223,7 @@ static void write_provenance(struct json_writer *json, const struct provenance *
 
 bool krabka_write_record(const struct record *record, struct buffer *out, struct error *error)
 {
-    struct text_list lacking = {0};
+    SCOPED(text_list) lacking = {0};
     list_lacking(record, &lacking);
     struct json_writer json = {.out = out, .expand_depth = 4};
     json_begin_object(&json, NULL);

@@ -1,5 +1,4 @@
 /* Reads Prometheus text. Timestamps and exemplars are passed over. */
-#include <errno.h>
 #include <math.h>
 
 #include "formats/core/lines.h"
@@ -115,17 +114,14 @@ static int alphabetical(const void *a, const void *b)
 static struct scraped_series *find_series(struct parser *parser, const char *name, size_t length)
 {
     struct scrape *scrape = parser->scrape;
-    char *written = join_name(name, length, &parser->labels);
+    OWNED char *written = join_name(name, length, &parser->labels);
     vector_sort(&parser->labels, alphabetical);
     OWNED char *key = join_name(name, length, &parser->labels);
     size_t index = name_table_intern(&scrape->keys, key);
-    if (index < scrape->series.count) {
-        free(written);
-        return &scrape->series.items[index];
-    }
-    struct scraped_series *series = vector_push(&scrape->series);
-    *series = (struct scraped_series){.name = written, .value.real = NAN, .sum = NAN};
-    return series;
+    if (index == scrape->series.count)
+        *vector_push(&scrape->series) =
+            (struct scraped_series){copy_text(written), .value.real = NAN, .sum = NAN};
+    return &scrape->series.items[index];
 }
 
 static bool store(struct parser *parser, const char *name, struct value value, struct error *error)

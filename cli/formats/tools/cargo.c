@@ -1,7 +1,5 @@
 /* Reads what `cargo bench` prints: libtest's lines and criterion's, which one run may mix.
    Both give only summaries. */
-#include <math.h>
-
 #include "formats/core/suite_log.h"
 #include "formats/tools/criterion_folder.h"
 
@@ -25,9 +23,9 @@ static bool split_test(struct span line, struct span *name, struct span *rest)
 
 static bool detect_criterion(const struct input *input)
 {
-    return pattern_find(PATTERN("time" ESTIMATE), SPAN_OF(input->text), NULL) ||
-           pattern_find(PATTERN("^[ \t]*+Benchmarking .*?: Warming up for "), SPAN_OF(input->text),
-                        NULL);
+    struct span text = {input->text, input->length};
+    return pattern_find(PATTERN("time" ESTIMATE), text, NULL) ||
+           pattern_find(PATTERN("^[ \t]*+Benchmarking .*?: Warming up for "), text, NULL);
 }
 
 static bool detect_libtest(const struct input *input)
@@ -44,10 +42,10 @@ static bool parse_grouped(struct span word, struct scale scale, struct value *va
     SCOPED(buffer) digits = {0};
     buffer_append(&digits, word.start, word.length);
     pattern_replace(PATTERN(",(?=\\d{3}(?!\\d))"), &digits, "");
-    bool ok = digits.length && decimal_length(buffer_text(&digits)) == digits.length;
-    if (ok)
-        *value = decimal_read(digits.data, digits.length, scale);
-    return ok || fail(error, "\"%.*s\" is not a number", SPAN_SHOWN(word));
+    if (!digits.length || decimal_length(buffer_text(&digits)) != digits.length)
+        return fail(error, "\"%.*s\" is not a number", SPAN_SHOWN(word));
+    *value = decimal_read(digits.data, digits.length, scale);
+    return true;
 }
 
 /* Takes a number and its unit off `rest`. `per` follows the unit, as in "/iter". */
@@ -213,7 +211,7 @@ static bool read_text(const struct input *input, struct record *record, struct e
              fail_within(error, "%s:%zu", input->name, reader.log.lines.number);
         reader.previous = line;
     }
-    return suite_log_end(&reader.log, ok, input, error);
+    return suite_log_end(&reader.log, ok, error);
 }
 
 const struct format criterion_format = {

@@ -10,7 +10,6 @@ enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
 
 struct reader {
     struct suite_log log;
-    const struct input *input;
     struct text_pairs configuration;
     bool has_sides;
     bool said_fail;     /* the word alone, which is all that a test binary prints without go test */
@@ -113,7 +112,7 @@ static bool read_status(struct reader *reader, struct span line, struct error *e
     struct span status = span_take_word(&rest);
     struct span name = span_take_word(&rest);
     if (span_equals(status, "SKIP:") && is_name(name)) {
-        import_warn(&reader->log.import, "%s:%zu: %.*s was skipped", reader->input->name,
+        import_warn(&reader->log.import, "%s:%zu: %.*s was skipped", reader->log.name,
                     reader->log.lines.number, SPAN_SHOWN(name));
         reader->log.running.length = 0;
     }
@@ -144,29 +143,16 @@ static void read_unit(struct reader *reader, struct span rest)
     }
 }
 
-static void keep_first(char **field, const char *value)
+/* NULL for a key that the provenance has no place for. */
+static char **provenance_field(struct suite_log *log, const char *key)
 {
-    if (!*field && *value)
-        *field = copy_text(value);
-}
-
-/* False for a key that the provenance has no place for. */
-static bool keep_in_provenance(struct reader *reader, const char *key, const char *value)
-{
-    struct subject *subject = &reader->log.import.record->provenance.subjects[reader->log.side];
-    if (text_equals(key, "goos"))
-        keep_first(&import_host(&reader->log.import)->os, value);
-    else if (text_equals(key, "goarch"))
-        keep_first(&import_host(&reader->log.import)->architecture, value);
-    else if (text_equals(key, "cpu"))
-        keep_first(&import_host(&reader->log.import)->cpu_model, value);
-    else if (text_equals(key, "commit"))
-        keep_first(&subject->revision, value);
-    else if (text_equals(key, "branch"))
-        keep_first(&subject->branch, value);
-    else
-        return false;
-    return true;
+    struct subject *subject = &log->import.record->provenance.subjects[log->side];
+    return text_equals(key, "goos")     ? &import_host(&log->import)->os
+           : text_equals(key, "goarch") ? &import_host(&log->import)->architecture
+           : text_equals(key, "cpu")    ? &import_host(&log->import)->cpu_model
+           : text_equals(key, "commit") ? &subject->revision
+           : text_equals(key, "branch") ? &subject->branch
+                                        : NULL;
 }
 
 /* A log line may look like "key: value" too. So once results have begun, only Go's own keys
@@ -184,15 +170,17 @@ static void configure(struct reader *reader, const char *key, const char *value)
             import_start_time(&reader->log.import, value);
         return;
     }
-    bool is_own = keep_in_provenance(reader, key, value);
+    char **own = provenance_field(&reader->log, key);
+    if (own && !*own && *value)
+        *own = copy_text(value);
     bool may_add = !record->trials.count && reader->configuration.count < MOST_KEYS;
-    if (!is_own && !text_equals(key, "pkg") &&
+    if (!own && !text_equals(key, "pkg") &&
         (reader->log.running.length || !(may_add || text_pairs_get(&reader->configuration, key))))
         return;
-    if (!is_own && !record->trials.count)
+    if (!own && !record->trials.count)
         text_pairs_set(&record->settings, key, value);
     /* The sides of one comparison are meant to differ in their commits. */
-    if (reader->has_sides && (text_equals(key, "commit") || text_equals(key, "branch")))
+    if (reader->has_sides && IS_ONE_OF(key, "commit", "branch"))
         return;
     text_pairs_set(&reader->configuration, key, value);
     buffer_truncate(&reader->log.qualifiers, 0);
@@ -260,39 +248,33 @@ static bool read_lines(struct reader *reader, struct error *error)
 {
     for (struct span line; lines_next(&reader->log.lines, &line);)
         if (!read_line(reader, line, error))
-            return fail_within(error, "%s:%zu", reader->input->name, reader->log.lines.number);
+            return fail_within(error, "%s:%zu", reader->log.name, reader->log.lines.number);
     return true;
 }
 
-static bool take_next_part(struct reader *reader, struct error *error)
+static bool take_next_part(struct reader *reader, struct text_parts *parts, struct error *error)
 {
     char *copy = copy_bytes(reader->log.running.length ? reader->log.running.start : "",
                             reader->log.running.length);
     free(reader->running_copy);
     reader->log.running.start = reader->running_copy = copy;
-    if (!text_parts_next(reader->input->parts, error))
-        return fail_within(error, "%s", reader->input->name);
-    reader->log.lines.next = buffer_text(&reader->input->parts->text);
+    if (!text_parts_next(parts, error))
+        return fail_within(error, "%s", reader->log.name);
+    reader->log.lines.next = buffer_text(&parts->text);
     return true;
-}
-
-static bool has_failure(const struct record *record)
-{
-    VECTOR_EACH (trial, &record->trials)
-        if (trial->failure)
-            return true;
-    return false;
 }
 
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
-    struct reader reader = {suite_log_begin(input, record, "go test"), .input = input};
+    struct reader reader = {.log = suite_log_begin(input, record, "go test")};
     bool ok = read_lines(&reader, error);
     while (ok && input->parts && !feof(input->parts->file))
-        ok = take_next_part(&reader, error) && read_lines(&reader, error);
-    if (ok && reader.said_fail && !has_failure(record))
-        ok = suite_log_crash(&reader.log, (struct span){"FAIL", strlen("FAIL")}, error);
-    ok = suite_log_end(&reader.log, ok, input, error);
+        ok = take_next_part(&reader, input->parts, error) && read_lines(&reader, error);
+    VECTOR_EACH (trial, &record->trials)
+        reader.said_fail &= !trial->failure;
+    if (ok && reader.said_fail)
+        ok = suite_log_crash(&reader.log, SPAN_OF("FAIL"), error);
+    ok = suite_log_end(&reader.log, ok, error);
     free(reader.running_copy);
     text_pairs_free(&reader.configuration);
     return ok;

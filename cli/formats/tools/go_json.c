@@ -12,8 +12,9 @@ static bool detect(const struct input *input)
            span_has(event.groups[0], "\"Package\":");
 }
 
-static bool gather_output(const struct input *input, struct buffer *output, struct error *error)
+static bool read_events(const struct input *input, struct record *record, struct error *error)
 {
+    SCOPED(buffer) output = {0};
     struct lines lines = {input->text, 0};
     for (struct span line; lines_next(&lines, &line);) {
         if (!span_starts_with(line, "{\""))
@@ -24,21 +25,13 @@ static bool gather_output(const struct input *input, struct buffer *output, stru
             return fail(error, "%s:%zu: the event is no JSON; is the file cut short?", input->name,
                         lines.number);
         const char *text = json_object_get_string(json_member(event, "Output"));
-        buffer_append_text(output, text ? text : "");
+        buffer_append_text(&output, text ? text : "");
     }
-    return true;
-}
-
-static bool read_events(const struct input *input, struct record *record, struct error *error)
-{
-    SCOPED(buffer) output = {0};
-    OWNED char *name = format_text("the output in %s", input->name);
-    bool ok = gather_output(input, &output, error);
     if (output.failed)
         out_of_memory();
-    return ok &&
-           go_format.read(&(struct input){name, buffer_text(&output), .length = output.length},
-                          record, error);
+    OWNED char *name = format_text("the output in %s", input->name);
+    struct input gathered = {name, buffer_text(&output), .length = output.length};
+    return go_format.read(&gathered, record, error);
 }
 
 const struct format go_json_format = {.name = "go-json", .detect = detect, .read = read_events};

@@ -4,7 +4,6 @@
 #include "base/utf8.h"
 #include "formats/core/decimal.h"
 #include "formats/tools/go_write.h"
-#include "util/units.h"
 
 /* Go's tools split lines at any of Unicode's spaces. */
 static void append_word(struct buffer *out, const char *text, size_t length)
@@ -46,40 +45,27 @@ static void add_name(struct name_table *names, const char *cell)
 /* Gives the power of ten that the unit is of the metric's own. */
 static int add_unit(struct name_table *units, const struct metric *metric)
 {
-    static const struct {
+    /* One that starts with "_" is the end of a name, and the last row fits any. */
+    static const struct usual {
         const char *metric;
         const char *unit;
         int exponent;
-    } usual[] = {{"wall_seconds", "ns/op", -9},
-                 {"alloc_bytes", "B/op", 0},
-                 {"allocs", "allocs/op", 0},
-                 {"bytes_per_second", "MB/s", 6}},
-      endings[] = {
-          {"_bytes_per_second", "-B/s", 0}, {"_per_second", "/s", 0}, {"_seconds", "-ns/op", -9}};
-    size_t length = strlen(metric->name);
-    const char *ending = "";
-    int exponent = 0;
-    for (size_t i = 0; !*ending && i < COUNT_OF(usual); i++) {
-        if (text_equals(metric->name, usual[i].metric)) {
-            length = 0;
-            ending = usual[i].unit;
-            exponent = usual[i].exponent;
-        }
-    }
-    for (size_t i = 0; !*ending && i < COUNT_OF(endings); i++) {
-        if (text_ends_with(metric->name, endings[i].metric)) {
-            length -= strlen(endings[i].metric);
-            ending = endings[i].unit;
-            exponent = endings[i].exponent;
-        }
-    }
+    } rows[] = {{"wall_seconds", "ns/op", -9},    {"alloc_bytes", "B/op", 0},
+                {"allocs", "allocs/op", 0},       {"bytes_per_second", "MB/s", 6},
+                {"_bytes_per_second", "-B/s", 0}, {"_per_second", "/s", 0},
+                {"_seconds", "-ns/op", -9},       {"", "", 0}};
+    const struct usual *row = rows;
+    while (*row->metric &&
+           !(*row->metric == '_' ? text_ends_with : text_equals)(metric->name, row->metric))
+        row++;
+    size_t length = strlen(metric->name) - strlen(row->metric);
     struct buffer unit = {0};
-    if (!*ending && decimal_length(metric->name) == length)
+    if (!*row->unit && decimal_length(metric->name) == length)
         buffer_append_char(&unit, '_');
     append_word(&unit, metric->name, length);
-    buffer_append_text(&unit, ending);
+    buffer_append_text(&unit, row->unit);
     add_distinct(units, &unit);
-    return exponent;
+    return row->exponent;
 }
 
 static void write_key(struct buffer *out, const char *key, const char *value)
@@ -91,34 +77,28 @@ static void write_key(struct buffer *out, const char *key, const char *value)
     buffer_append_char(out, '\n');
 }
 
-struct writer {
-    const struct record *record;
-    struct name_table names;
-    struct name_table units;
-    int *exponents;
-};
-
-static void write_heading(const struct writer *writer, struct buffer *out)
+static void write_heading(const struct record *record, const struct name_table *units,
+                          struct buffer *out)
 {
-    const struct provenance *provenance = &writer->record->provenance;
+    const struct provenance *provenance = &record->provenance;
     if (provenance->hosts.count) {
         write_key(out, "goos", provenance->hosts.items->os);
         write_key(out, "goarch", provenance->hosts.items->architecture);
         write_key(out, "cpu", provenance->hosts.items->cpu_model);
     }
-    for (size_t i = 0; i < writer->record->metrics.count; i++) {
-        const struct metric *metric = &writer->record->metrics.items[i];
+    for (size_t i = 0; i < record->metrics.count; i++) {
+        const struct metric *metric = &record->metrics.items[i];
         if (metric->better || metric->exact)
-            buffer_printf(out, "Unit %s%s%s%s\n", writer->units.entries.items[i].name,
+            buffer_printf(out, "Unit %s%s%s%s\n", units->entries.items[i].name,
                           metric->better ? " better=" : "",
                           metric->better ? direction_names[metric->better] : "",
                           metric->exact ? " assume=exact" : "");
     }
 }
 
-static void write_trial(const struct writer *writer, const struct trial *trial, struct buffer *out)
+static void write_trial(const struct trial *trial, const char *name, const struct name_table *units,
+                        const int *exponents, struct buffer *out)
 {
-    const char *name = writer->names.entries.items[trial->cell].name;
     if (trial->failure) {
         buffer_printf(out, "--- FAIL: %s\n    ", name);
         buffer_append_printable(out, trial->failure);
@@ -130,23 +110,24 @@ static void write_trial(const struct writer *writer, const struct trial *trial, 
     buffer_printf(out, "%s\t1", name);
     VECTOR_EACH (value, &trial->values) {
         buffer_append_char(out, '\t');
-        decimal_append(out, value, writer->exponents[value->metric]);
-        buffer_printf(out, " %s", writer->units.entries.items[value->metric].name);
+        decimal_append(out, value, exponents[value->metric]);
+        buffer_printf(out, " %s", units->entries.items[value->metric].name);
     }
     buffer_append_char(out, '\n');
 }
 
 bool go_write(const struct record *record, struct buffer *out, struct error *error)
 {
-
     if (!record->cells.count)
         return fail(error, "the record has no trials to write");
-    struct writer writer = {record, .exponents = allocate(record->metrics.count, sizeof(int))};
+    SCOPED(name_table) names = {0};
+    SCOPED(name_table) units = {0};
+    OWNED int *exponents = allocate(record->metrics.count, sizeof *exponents);
     for (size_t i = 0; i < record->cells.count; i++)
-        add_name(&writer.names, record->cells.items[i].name);
+        add_name(&names, record->cells.items[i].name);
     for (size_t i = 0; i < record->metrics.count; i++)
-        writer.exponents[i] = add_unit(&writer.units, &record->metrics.items[i]);
-    write_heading(&writer, out);
+        exponents[i] = add_unit(&units, &record->metrics.items[i]);
+    write_heading(record, &units, out);
     bool has_sides = record_has_side(record, SIDE_REFERENCE);
     bool has_summary = false;
     for (size_t side = has_sides ? 0 : SIDE_CANDIDATE; side < SIDE_COUNT; side++) {
@@ -154,14 +135,11 @@ bool go_write(const struct record *record, struct buffer *out, struct error *err
         write_key(out, "commit", record->provenance.subjects[side].revision);
         VECTOR_EACH (trial, &record->trials) {
             if (trial->side == side)
-                write_trial(&writer, trial, out);
+                write_trial(trial, names.entries.items[trial->cell].name, &units, exponents, out);
             has_summary |= trial->summary != NULL;
         }
     }
     if (has_summary)
         print_warning("Go's text can't mark a summary, so each is written as one sample");
-    name_table_free(&writer.names);
-    name_table_free(&writer.units);
-    free(writer.exponents);
     return true;
 }

@@ -1,11 +1,8 @@
 /* Reads the JSON of Google Benchmark. Its aggregate rows are never samples: they serve only
    as the summary of a benchmark that has no others. */
 #include <math.h>
-#include <strings.h>
 
 #include "formats/core/import.h"
-
-static const char *const statistics[] = {"median", "mean", "stddev", "cv", "BigO", "RMS", NULL};
 
 /* A row's members that are no counters. */
 static const char *const plain_keys[] = {"name",
@@ -45,12 +42,6 @@ static bool detect(const struct input *input)
     return json_member(input->document, "context") && json_member(input->document, "benchmarks");
 }
 
-static const char *statistic_in_name(const char *name)
-{
-    const char *ending = strrchr(name, '_');
-    return ending && text_find(statistics, ending + 1) != NAME_NOT_FOUND ? ending + 1 : NULL;
-}
-
 /* Before version 1.5 only a name's ending told an aggregate. */
 static bool classify(struct json_object *object, struct row *row, struct error *error)
 {
@@ -59,7 +50,10 @@ static bool classify(struct json_object *object, struct row *row, struct error *
         return fail(error, "it has no \"name\"");
     row->name_length = strlen(row->name);
     const char *type = import_text(object, "run_type");
-    const char *ending = statistic_in_name(row->name);
+    const char *ending = strrchr(row->name, '_');
+    ending = ending && IS_ONE_OF(ending + 1, "median", "mean", "stddev", "cv", "BigO", "RMS")
+                 ? ending + 1
+                 : NULL;
     if (type && strcasecmp(type, "aggregate") != 0 && strcasecmp(type, "iteration") != 0)
         return fail(error, "\"run_type\" is \"%.20s\"; expected iteration or aggregate", type);
     if (type ? strcasecmp(type, "iteration") == 0 : !ending)

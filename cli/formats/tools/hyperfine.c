@@ -90,19 +90,17 @@ static bool read_summary(struct import *import, struct json_object *result, uint
     return import_set_json(import, trial, wall, center, error);
 }
 
-static bool keep_notes(struct json_object *result, struct trial *first, struct error *error)
+static void keep_notes(struct json_object *result, const struct text_pairs *parameters,
+                       struct trial *first)
 {
     for (size_t i = 0; i < COUNT_OF(means); i++)
         if (json_is_number(json_member(result, means[i].key)))
             text_pairs_set(&first->notes, means[i].note,
                            json_object_get_string(json_member(result, means[i].key)));
-    SCOPED(text_pairs) parameters = {0};
-    bool ok = json_get_pairs(result, "parameters", &parameters, error);
-    VECTOR_EACH (parameter, &parameters) {
+    VECTOR_EACH (parameter, parameters) {
         OWNED char *key = format_text(PARAMETER_NOTE "%s", parameter->key);
         text_pairs_set(&first->notes, key, parameter->value);
     }
-    return ok;
 }
 
 static bool read_result(struct import *import, struct json_object *result, struct error *error)
@@ -111,15 +109,21 @@ static bool read_result(struct import *import, struct json_object *result, struc
     if (!command)
         return fail(error, "it has no \"command\"");
     struct json_object *times = NULL;
-    SCOPED(buffer) parameters = {0};
-    import_qualify(&parameters, json_member(result, "parameters"));
+    SCOPED(text_pairs) parameters = {0};
+    if (!json_get(result, "times", json_type_array, OPTIONAL, &times, error) ||
+        !json_get_pairs(result, "parameters", &parameters, error))
+        return false;
+    SCOPED(buffer) qualifiers = {0};
+    VECTOR_EACH (parameter, &parameters)
+        buffer_printf(&qualifiers, "%s=%s" QUALIFIER_END, parameter->key, parameter->value);
     uint32_t cell;
     size_t first = import->record->trials.count;
-    return json_get(result, "times", json_type_array, OPTIONAL, &times, error) &&
-           import_new_cell(import, command, parameters.data, &cell, error) &&
-           (json_item_count(times) ? read_runs(import, result, times, cell, error)
-                                   : read_summary(import, result, cell, error)) &&
-           keep_notes(result, &import->record->trials.items[first], error);
+    bool ok = import_new_cell(import, command, qualifiers.data, &cell, error) &&
+              (json_item_count(times) ? read_runs(import, result, times, cell, error)
+                                      : read_summary(import, result, cell, error));
+    if (ok)
+        keep_notes(result, &parameters, &import->record->trials.items[first]);
+    return ok;
 }
 
 static bool read_document(const struct input *input, struct record *record, struct error *error)

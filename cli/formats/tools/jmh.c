@@ -42,14 +42,12 @@ static struct measure secondary_measure(struct import *import, const char *key, 
         return import_measure(import, label, strlen(label));
     /* The profiler's megabyte is 1024 times 1024 bytes. */
     struct foreign_unit unit = foreign_unit_parse(text_equals(label, "MB/sec") ? "MiB/s" : label);
-    char *plain = foreign_unit_name_with(key, unit.unit);
-    char *name = format_text("%s%s", metric_name_is_reserved(plain) ? "user." : "", plain);
+    OWNED char *plain = foreign_unit_name_with(key, unit.unit);
+    OWNED char *name = format_text("%s%s", metric_name_is_reserved(plain) ? "user." : "", plain);
     struct measure measure = {import_metric(import, name, unit_name(unit.unit)), unit.scale};
     /* Faster code allocates at a higher rate, and so does more wasteful code. */
     if (text_starts_with(key, "gc.") && unit.unit == UNIT_BYTES_PER_SECOND)
         import->record->metrics.items[measure.metric].better = BETTER_UNKNOWN;
-    free(plain);
-    free(name);
     return measure;
 }
 
@@ -119,19 +117,16 @@ static bool add_cell(struct import *import, struct json_object *result, const ch
     struct json_object *parameters = NULL;
     if (!json_get(result, "params", json_type_object, OPTIONAL, &parameters, error))
         return false;
-    struct buffer name = {0};
+    SCOPED(buffer) name = {0};
     buffer_append_text(&name, benchmark);
     if (parameters) {
         json_object_object_foreach (parameters, key, value)
             buffer_printf(&name, "/%s=%s", key, value ? json_object_get_string(value) : "");
     }
     const char *mode = import_text(result, "mode");
-    char *qualifiers = format_text("mode=%s" QUALIFIER_END "threads=%zu" QUALIFIER_END,
-                                   mode ? mode : "", (size_t)import_count(result, "threads"));
-    bool ok = import_new_cell(import, buffer_text(&name), qualifiers, cell, error);
-    free(qualifiers);
-    buffer_free(&name);
-    return ok;
+    OWNED char *qualifiers = format_text("mode=%s" QUALIFIER_END "threads=%zu" QUALIFIER_END,
+                                         mode ? mode : "", (size_t)import_count(result, "threads"));
+    return import_new_cell(import, buffer_text(&name), qualifiers, cell, error);
 }
 
 static bool read_result(struct import *import, struct json_object *result, struct error *error)

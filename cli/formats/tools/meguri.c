@@ -86,12 +86,11 @@ static bool read_field(const struct stage *stage, const struct field *field, str
     bool unmeasured = json_object_is_type(needed, json_type_boolean)
                           ? !json_object_get_boolean(needed)
                           : import_scaled(needed, UNSCALED) == 0;
-    bool ok = true;
-    if (unmeasured)
-        record_mark_absent(stage->import->record, name, "the ledger did not measure it");
-    else
-        ok = import_set_json(stage->import, stage->trial, measure, number, error);
-    return ok || fail_within(error, "%s", field->key);
+    if (!unmeasured)
+        return import_set_json(stage->import, stage->trial, measure, number, error) ||
+               fail_within(error, "%s", field->key);
+    record_mark_absent(stage->import->record, name, "the ledger did not measure it");
+    return true;
 }
 
 static void keep_note(const struct stage *stage, const char *note, const char *text)
@@ -101,22 +100,11 @@ static void keep_note(const struct stage *stage, const char *note, const char *t
         text_pairs_set(&stage->trial->notes, key, text);
 }
 
-static void add_cpu(const struct stage *stage)
-{
-    struct json_object *cpu = json_member(stage->object, "cpu");
-    OWNED char *name = format_text("stage.%s.cpu_seconds", stage->name);
-    if (cpu)
-        trial_set_real(stage->trial, import_metric(stage->import, name, NULL),
-                       import_scaled(json_member(cpu, "user_seconds"), UNSCALED) +
-                           import_scaled(json_member(cpu, "sys_seconds"), UNSCALED));
-}
-
 static void warn_of_unknown(const struct stage *stage, const char *group,
                             struct json_object *object)
 {
     json_object_object_foreach (object, key, member) {
-        bool known =
-            text_find(JSON_KEYS("stage", "notes", "op", "available"), key) != NAME_NOT_FOUND;
+        bool known = IS_ONE_OF(key, "stage", "notes", "op", "available");
         for (size_t i = 0; i < COUNT_OF(fields); i++)
             known |= text_equals(fields[i].group, group) && text_equals(fields[i].key, key);
         if (!group && json_object_is_type(member, json_type_object))
@@ -141,7 +129,12 @@ static bool read_stage(struct stage *stage, struct name_table *names, struct err
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (!read_field(stage, &fields[i], error))
             return false;
-    add_cpu(stage);
+    struct json_object *cpu = json_member(stage->object, "cpu");
+    OWNED char *cpu_name = format_text("stage.%s.cpu_seconds", stage->name);
+    if (cpu)
+        trial_set_real(stage->trial, import_metric(stage->import, cpu_name, NULL),
+                       import_scaled(json_member(cpu, "user_seconds"), UNSCALED) +
+                           import_scaled(json_member(cpu, "sys_seconds"), UNSCALED));
     keep_note(stage, "notes", import_text(stage->object, "notes"));
     keep_note(stage, "hot_operation", import_text(json_member(stage->object, "latency"), "op"));
     warn_of_unknown(stage, NULL, stage->object);
@@ -216,8 +209,12 @@ static struct value figure_of(const struct ledger *ledger, const char *stage, co
 static const char *note_of(const struct ledger *ledger, const char *stage, const char *note)
 {
     OWNED char *key = format_text("stage.%s.%s", stage, note);
-    const char *text = text_pairs_get(&ledger->trials.items[0]->notes, key);
-    return text;
+    return text_pairs_get(&ledger->trials.items[0]->notes, key);
+}
+
+static void write_text(struct json_writer *json, const char *key, const char *text)
+{
+    json_write_string(json, key, text ? text : "");
 }
 
 static void write_field(struct json_writer *json, const struct field *field, struct value value)
@@ -249,10 +246,8 @@ static size_t write_group(struct ledger *ledger, const char *stage, size_t first
         return end;
     if (group)
         json_begin_object(&ledger->json, group);
-    if (text_equals(group, "latency")) {
-        const char *operation = note_of(ledger, stage, "hot_operation");
-        json_write_string(&ledger->json, "op", operation ? operation : "");
-    }
+    if (text_equals(group, "latency"))
+        write_text(&ledger->json, "op", note_of(ledger, stage, "hot_operation"));
     for (size_t i = first; i < end; i++)
         if (fields[first].optional || !fields[i].optional || !isnan(value_as_double(&values[i])))
             write_field(&ledger->json, &fields[i], values[i]);
@@ -261,11 +256,6 @@ static size_t write_group(struct ledger *ledger, const char *stage, size_t first
     if (group)
         json_end_object(&ledger->json);
     return end;
-}
-
-static void write_text(struct json_writer *json, const char *key, const char *text)
-{
-    json_write_string(json, key, text ? text : "");
 }
 
 static void write_provenance(struct json_writer *json, const struct provenance *provenance)
@@ -309,20 +299,6 @@ static void write_ledger(struct ledger *ledger, const struct name_table *stages)
     json_end_object(json);
 }
 
-static void list_stages(const struct ledger *ledger, struct name_table *stages)
-{
-    VECTOR_EACH (trial, &ledger->trials) {
-        VECTOR_EACH (value, &(*trial)->values) {
-            const char *name = ledger->record->metrics.items[value->metric].name;
-            if (!text_starts_with(name, "stage."))
-                continue;
-            name += strlen("stage.");
-            if (name_table_add(stages, name, strcspn(name, ".")) == NAME_NOT_FOUND)
-                out_of_memory();
-        }
-    }
-}
-
 static bool write_document(const struct record *record, struct buffer *out, struct error *error)
 {
     if (record->cells.count > 1)
@@ -330,10 +306,19 @@ static bool write_document(const struct record *record, struct buffer *out, stru
                     record->cells.count);
     struct ledger ledger = {record, .json = {.out = out, .expand_depth = 4}};
     SCOPED(name_table) stages = {0};
-    VECTOR_EACH (trial, &record->trials)
-        if (trial->side == SIDE_CANDIDATE && !trial->failure)
-            *vector_push(&ledger.trials) = trial;
-    list_stages(&ledger, &stages);
+    VECTOR_EACH (trial, &record->trials) {
+        if (trial->side != SIDE_CANDIDATE || trial->failure)
+            continue;
+        *vector_push(&ledger.trials) = trial;
+        VECTOR_EACH (value, &trial->values) {
+            const char *name = record->metrics.items[value->metric].name;
+            if (!text_starts_with(name, "stage."))
+                continue;
+            name += strlen("stage.");
+            if (name_table_add(&stages, name, strcspn(name, ".")) == NAME_NOT_FOUND)
+                out_of_memory();
+        }
+    }
     bool ok = stages.entries.count ||
               fail(error, "a meguri ledger holds stages, and no completed trial has any");
     if (ok)
