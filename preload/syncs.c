@@ -36,38 +36,18 @@ uint64_t syncs_of_thread(void)
     return thread.syncs;
 }
 
-static uint64_t begin(void)
-{
-    (void)next_ready();
-    return monotonic_ns();
-}
+#define TIMED_SYNC(name, parameters, arguments)                                                    \
+    INTERPOSED int name parameters                                                                 \
+    {                                                                                              \
+        (void)next_ready();                                                                        \
+        uint64_t began_ns = monotonic_ns();                                                        \
+        int result = real.name arguments;                                                          \
+        syncs_record(monotonic_ns() - began_ns);                                                   \
+        return result;                                                                             \
+    }
 
-static int end(uint64_t began_ns, int result)
-{
-    syncs_record(monotonic_ns() - began_ns);
-    return result;
-}
-
-INTERPOSED int fsync(int file)
-{
-    uint64_t began_ns = begin();
-    return end(began_ns, real.fsync(file));
-}
-
-INTERPOSED int fdatasync(int file)
-{
-    uint64_t began_ns = begin();
-    return end(began_ns, real.fdatasync(file));
-}
-
-INTERPOSED int msync(void *address, size_t length, int flags)
-{
-    uint64_t began_ns = begin();
-    return end(began_ns, real.msync(address, length, flags));
-}
-
-INTERPOSED int sync_file_range(int file, off64_t offset, off64_t length, unsigned flags)
-{
-    uint64_t began_ns = begin();
-    return end(began_ns, real.sync_file_range(file, offset, length, flags));
-}
+TIMED_SYNC(fsync, (int file), (file))
+TIMED_SYNC(fdatasync, (int file), (file))
+TIMED_SYNC(msync, (void *address, size_t length, int flags), (address, length, flags))
+TIMED_SYNC(sync_file_range, (int file, off64_t offset, off64_t length, unsigned flags),
+           (file, offset, length, flags))
