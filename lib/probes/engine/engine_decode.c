@@ -141,9 +141,8 @@ struct item {
     const uint64_t *amounts;
     struct item *parent;          /* an operator's totals; the hub of totals */
     tare_engine_snapshot *engine; /* of a hub */
-    uint64_t last_listed;         /* of a hub, while its list is not empty */
+    size_t operator_count;        /* of a hub, listed or not */
     uint64_t memory_bytes;        /* of totals */
-    bool listed;                  /* of an operator */
 };
 
 /* In order of number, and so a parent comes before its children. */
@@ -187,6 +186,8 @@ static bool link_item(const struct items *earlier, struct item *item)
         item->parent = find_item(earlier, item->state[OPERATOR_TOTALS], PART_TOTALS);
     else if (item->state[TOTALS_BACKEND] < BACKEND_COUNT)
         item->parent = find_item(earlier, item->state[TOTALS_HUB], PART_HUB);
+    if (item->parent && item->record->part == PART_OPERATOR)
+        item->parent->parent->operator_count++;
     return item->parent != NULL;
 }
 
@@ -213,7 +214,9 @@ static bool add_hub(struct snapshot_process *process, struct item *hub,
     tare_engine_snapshot *engine = hub->engine = &section->engines[section->count++];
     engine->name = hub->record->name;
     engine_set_figures(engine, hub->state, hub->amounts);
-    bool done = engine_set_plan(process, engine, hub->record->value, hub->record->value_size);
+    engine->operators = process_allocate(process, hub->operator_count * sizeof *engine->operators);
+    bool done = engine->operators &&
+                engine_set_plan(process, engine, hub->record->value, hub->record->value_size);
     for (size_t i = 0; done && i < SPILL_WORDS; i++)
         done = derive_series(process, &spill_metrics[i], &engine->name, hub->amounts[i]);
     for (size_t i = 0; done && i < TIER_COUNT; i++) {
@@ -227,37 +230,21 @@ static bool add_hub(struct snapshot_process *process, struct item *hub,
     return done;
 }
 
-static void count_operator(struct item *op)
+static void add_operator(const struct item *op)
 {
     struct item *totals = op->parent;
-    struct item *hub = totals->parent;
+    tare_engine_snapshot *engine = totals->parent->engine;
     if (!op->state[OPERATOR_RELEASED])
         totals->memory_bytes = saturating_add(totals->memory_bytes, op->state[OPERATOR_MEMORY]);
     uint64_t id = op->state[OPERATOR_ID];
-    op->listed = id >= hub->state[HUB_FIRST_LISTED] &&
-                 (hub->engine->operator_count == 0 || id > hub->last_listed);
-    if (op->listed) {
-        hub->engine->operator_count++;
-        hub->last_listed = id;
-    }
-}
-
-/* Swaps the count of the hub's operators for room to list them. */
-static bool open_list(struct snapshot_process *process, tare_engine_snapshot *engine)
-{
-    engine->operators =
-        process_allocate(process, engine->operator_count * sizeof *engine->operators);
-    engine->operator_count = 0;
-    return engine->operators != NULL;
-}
-
-static void list_operator(const struct item *op)
-{
-    tare_engine_snapshot *engine = op->parent->parent->engine;
     tare_operator_snapshot *row =
-        (tare_operator_snapshot *)&engine->operators[engine->operator_count++];
+        (tare_operator_snapshot *)&engine->operators[engine->operator_count];
+    if (id < totals->parent->state[HUB_FIRST_LISTED] ||
+        (engine->operator_count && id <= row[-1].id))
+        return;
+    engine->operator_count++;
     row->name = op->record->name;
-    row->backend = (tare_backend)op->parent->state[TOTALS_BACKEND];
+    row->backend = (tare_backend)totals->state[TOTALS_BACKEND];
     operator_set_figures(row, op->state, op->amounts);
 }
 
@@ -284,16 +271,11 @@ static bool fill_section(struct snapshot_process *process, const struct items *i
         if (item->record->part == PART_HUB)
             done = add_hub(process, item, section);
         else if (item->record->part == PART_OPERATOR)
-            count_operator(item);
+            add_operator(item);
     }
-    for (struct item *item = items->items; done && item < items->items + items->count; item++) {
-        if (item->record->part == PART_HUB)
-            done = open_list(process, item->engine);
-        else if (item->record->part == PART_TOTALS)
+    VECTOR_EACH (item, items)
+        if (done && item->record->part == PART_TOTALS)
             done = add_totals(process, item);
-        else if (item->listed)
-            list_operator(item);
-    }
     return done;
 }
 
