@@ -12,7 +12,7 @@ enum { GITHUB_COMMENT_CHARACTERS = 65536 };
 
 static inline void use_verdict(const struct record *record, const struct contract *contract)
 {
-    struct verdict verdict;
+    SCOPED(verdict) verdict = {0};
     struct error error = {""};
     if (explained(judge(record, contract, &verdict, &error), &error)) {
         REQUIRE(verdict.outcome != OUTCOME_PASS || record->trials.count, "a pass of nothing");
@@ -27,7 +27,6 @@ static inline void use_verdict(const struct record *record, const struct contrac
         REQUIRE(out.length < GITHUB_COMMENT_CHARACTERS, "too long for a comment");
         require_printable(&out);
     }
-    verdict_free(&verdict);
 }
 
 /* By the contract that the record holds. */

@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "util/phrase.h"
-
 static bool check_same(const char *what, const char *side, const char *first, const char *second,
                        struct error *error)
 {

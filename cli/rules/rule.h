@@ -5,7 +5,7 @@
 
 #include "base/json_writer.h"
 #include "rules/result.h"
-#include "util/phrase.h"
+#include "util/text.h"
 
 struct test {
     /* In the order of the rounds, and as many a side unless the rule pools them. A rule may

@@ -4,8 +4,6 @@
 #include "rundir/run_directory.h"
 #include "util/file.h"
 
-static const char *const snapshot_files[] = {"resources-before.txt", "resources-after.txt"};
-
 static bool fail_unfinished(const char *folder, struct error *error)
 {
     SCOPED(buffer) log = {0};
@@ -62,15 +60,15 @@ static bool read_snapshot(const char *folder, const char *name, struct resources
 static bool read_use(const char *folder, bool krabka, struct record *record, struct trial *trial,
                      struct error *error)
 {
-    if (!krabka && !file_exists_in(folder, snapshot_files[0]) &&
-        !file_exists_in(folder, snapshot_files[1]))
+    static const char *const files[] = {"resources-before.txt", "resources-after.txt"};
+    if (!krabka && !file_exists_in(folder, files[0]) && !file_exists_in(folder, files[1]))
         return true;
     SCOPED(resources) before = {0};
     SCOPED(resources) after = {0};
     struct resource_use use;
     bool ok =
-        read_snapshot(folder, snapshot_files[0], &before, error) &&
-        read_snapshot(folder, snapshot_files[1], &after, error) &&
+        read_snapshot(folder, files[0], &before, error) &&
+        read_snapshot(folder, files[1], &after, error) &&
         resources_difference(&before, &after,
                              record->provenance.hosts.items[0].clock_ticks_per_second, &use, error);
     if (ok && krabka) {

@@ -6,11 +6,6 @@
 
 #include "base/json_writer.h"
 
-struct json_object *json_member(struct json_object *object, const char *key)
-{
-    return json_object_object_get(object, key);
-}
-
 bool json_is_number(struct json_object *value)
 {
     return json_object_is_type(value, json_type_int) ||
@@ -67,22 +62,20 @@ bool json_get_text(struct json_object *object, const char *key, enum presence pr
                    const char **out, struct error *error)
 {
     struct json_object *member = NULL;
-    if (!json_get(object, key, json_type_string, presence, &member, error))
-        return false;
+    bool ok = json_get(object, key, json_type_string, presence, &member, error);
     if (member)
         *out = json_object_get_string(member);
-    return true;
+    return ok;
 }
 
 bool json_copy_text(struct json_object *object, const char *key, enum presence presence, char **out,
                     struct error *error)
 {
     const char *text = NULL;
-    if (!json_get_text(object, key, presence, &text, error))
-        return false;
+    bool ok = json_get_text(object, key, presence, &text, error);
     if (text)
         replace_text(out, text);
-    return true;
+    return ok;
 }
 
 bool json_get_u64(struct json_object *object, const char *key, enum presence presence,
@@ -122,11 +115,10 @@ bool json_get_bool(struct json_object *object, const char *key, enum presence pr
                    struct error *error)
 {
     struct json_object *member = NULL;
-    if (!json_get(object, key, json_type_boolean, presence, &member, error))
-        return false;
+    bool ok = json_get(object, key, json_type_boolean, presence, &member, error);
     if (member)
         *out = json_object_get_boolean(member);
-    return true;
+    return ok;
 }
 
 bool json_get_choice(struct json_object *object, const char *key, enum presence presence,

@@ -30,7 +30,7 @@ bool json_split_array(const char *text, size_t length, const char *key, struct b
                       struct json_spans *items);
 
 /* NULL if `object` is no object, or the member is missing or null. */
-struct json_object *json_member(struct json_object *object, const char *key);
+#define json_member json_object_object_get
 
 bool json_is_number(struct json_object *value);
 

@@ -68,6 +68,16 @@ bool text_choose(const char *text, const char *const *choices, unsigned *index, 
     return fail(error, "expected %s, not \"%s\"", buffer_text(&list), text);
 }
 
+struct phrase phrase(const char *format, ...)
+{
+    struct phrase result;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
 enum { LONGEST_SUGGESTION = 200 };
 
 static size_t edit_distance(const char *a, const char *b)

@@ -30,6 +30,12 @@ static inline const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+/* A few words, formatted with no allocation. */
+struct phrase {
+    char text[96];
+};
+struct phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Finds the known name nearest to a mistyped one: set `typed`, offer each name,
    then read `nearest`, which stays NULL when none is close. */
 struct suggestion {

@@ -112,9 +112,8 @@ static bool spend(struct yaml_file *file, const yaml_node_t *node, struct error 
 
 bool yaml_is_null(const yaml_node_t *node)
 {
-    static const char *const spellings[] = {"", "~", "null", "Null", "NULL", NULL};
     return node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-           text_find(spellings, (const char *)node->data.scalar.value) != NAME_NOT_FOUND;
+           IS_ONE_OF((const char *)node->data.scalar.value, "", "~", "null", "Null", "NULL");
 }
 
 const char *yaml_get_text(struct yaml_file *file, const yaml_node_t *node, struct error *error)

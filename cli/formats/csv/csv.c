@@ -90,19 +90,11 @@ static bool read_time(const struct csv_column *column, const char *field, struct
     return true;
 }
 
-static bool read_round(const char *field, struct trial *trial, struct error *error)
-{
-    uint64_t round;
-    if (!parse_count(field, &round, error))
-        return false;
-    trial->round = (uint32_t)round;
-    return round < MOST_ROUNDS || fail(error, "%s is past the limit of %d", field, MOST_ROUNDS);
-}
-
 static bool read_field(struct reader *reader, const struct csv_column *column, const char *field,
                        struct trial *trial, struct error *error)
 {
     unsigned design;
+    uint64_t round;
     if (column->varies) {
         struct csv_column own = csv_column_in_row(column, field_of(reader, ROLE_NAME),
                                                   field_of(reader, ROLE_UNIT), &reader->import);
@@ -116,7 +108,10 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
         return true;
     switch (column->role) {
     case ROLE_ROUND:
-        return read_round(field, trial, error);
+        if (!parse_count(field, &round, error))
+            return false;
+        trial->round = (uint32_t)round;
+        return round < MOST_ROUNDS || fail(error, "%s is past the limit of %d", field, MOST_ROUNDS);
     case ROLE_ORDER:
         return parse_count(field, &trial->order, error);
     case ROLE_DESIGN:

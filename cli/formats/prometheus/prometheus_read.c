@@ -14,7 +14,6 @@ struct parser {
     struct scrape *scrape;
     struct name_table families; /* those with a TYPE line */
     struct text_list types;
-    struct text_list labels; /* of the line in hand, each as name="value" */
 };
 
 static const char *type_of(const struct parser *parser, const char *family, size_t length)
@@ -49,8 +48,8 @@ static enum part classify(const struct parser *parser, const char *name, size_t 
     return text_ends_with(name, "_total") ? PART_COUNTER : PART_GAUGE;
 }
 
-/* Takes all up to the closing brace off `rest`. */
-static bool read_labels(struct parser *parser, struct span *rest, struct error *error)
+/* Takes all up to the closing brace off `rest`, and adds each label as name="value". */
+static bool read_labels(struct text_list *labels, struct span *rest, struct error *error)
 {
     struct match match;
     while (
@@ -61,7 +60,7 @@ static bool read_labels(struct parser *parser, struct span *rest, struct error *
             return true;
         /* An empty value is the same as no label. */
         if (match.groups[2].length)
-            *vector_push(&parser->labels) =
+            *vector_push(labels) =
                 format_text("%.*s=\"%.*s\"", (int)match.groups[1].length, match.groups[1].start,
                             (int)match.groups[2].length, match.groups[2].start);
     }
@@ -111,12 +110,12 @@ static int alphabetical(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static struct scraped_series *find_series(struct parser *parser, const char *name, size_t length)
+static struct scraped_series *find_series(struct scrape *scrape, const char *name, size_t length,
+                                          struct text_list *labels)
 {
-    struct scrape *scrape = parser->scrape;
-    OWNED char *written = join_name(name, length, &parser->labels);
-    vector_sort(&parser->labels, alphabetical);
-    OWNED char *key = join_name(name, length, &parser->labels);
+    OWNED char *written = join_name(name, length, labels);
+    vector_sort(labels, alphabetical);
+    OWNED char *key = join_name(name, length, labels);
     size_t index = name_table_intern(&scrape->keys, key);
     if (index == scrape->series.count)
         *vector_push(&scrape->series) =
@@ -124,16 +123,17 @@ static struct scraped_series *find_series(struct parser *parser, const char *nam
     return &scrape->series.items[index];
 }
 
-static bool store(struct parser *parser, const char *name, struct value value, struct error *error)
+static bool store(struct parser *parser, const char *name, struct text_list *labels,
+                  struct value value, struct error *error)
 {
     size_t length = strlen(name);
     enum part part = classify(parser, name, &length);
     double bound = 0;
     if (part == PART_NONE)
         return true;
-    if (part == PART_BUCKET && !take_bound(&parser->labels, &bound, error))
+    if (part == PART_BUCKET && !take_bound(labels, &bound, error))
         return false;
-    struct scraped_series *series = find_series(parser, name, length);
+    struct scraped_series *series = find_series(parser->scrape, name, length, labels);
     series->kind = part == PART_GAUGE     ? SCRAPED_GAUGE
                    : part == PART_COUNTER ? SCRAPED_COUNTER
                                           : SCRAPED_DISTRIBUTION;
@@ -157,10 +157,9 @@ static bool read_sample(struct parser *parser, const char *line, struct error *e
     struct span rest = span_between(span_end(match.groups[0]), line + strlen(line));
     struct value value;
     OWNED char *name = copy_bytes(line, match.groups[1].length);
-    bool ok = (!match.groups[2].length || read_labels(parser, &rest, error)) &&
-              read_number(rest.start, &value, error) && store(parser, name, value, error);
-    text_list_free(&parser->labels);
-    return ok;
+    SCOPED(text_list) labels = {0};
+    return (!match.groups[2].length || read_labels(&labels, &rest, error)) &&
+           read_number(rest.start, &value, error) && store(parser, name, &labels, value, error);
 }
 
 static void read_comment(struct parser *parser, char *line)
@@ -188,9 +187,7 @@ bool prometheus_parse(const char *text, size_t length, const char *name, struct 
     buffer_append(&copy, text, length);
     bool ok = text_decode(&copy, error) || fail_within(error, "%s", name);
     /* Help may hold a NUL, which would end the text early. */
-    for (size_t i = 0; i < copy.length; i++)
-        if (!copy.data[i])
-            copy.data[i] = '?';
+    pattern_replace(PATTERN("\\x00"), &copy, "?");
     char *rest = copy.data;
     for (size_t number = 1; ok && rest; number++) {
         char *line = text_trim(strsep(&rest, "\n"));

@@ -1,7 +1,7 @@
 /* Reads what `cargo bench` prints: libtest's lines and criterion's, which one run may mix.
    Both give only summaries. */
 #include "formats/core/suite_log.h"
-#include "formats/tools/criterion_folder.h"
+#include "formats/tools/tools.h"
 
 struct reader {
     struct suite_log log;
@@ -9,14 +9,6 @@ struct reader {
     uint64_t sample_count; /* that criterion announced */
     struct trial *latest;  /* the result on the line before */
 };
-
-/* "test NAME ... REST" */
-static bool split_test(struct span line, struct span *name, struct span *rest)
-{
-    return span_starts_with(line, "test ") &&
-           span_split(span_between(line.start + strlen("test "), span_end(line)), " ...", name,
-                      rest);
-}
 
 /* What follows "NAME time". A change since the last run has the same shape, in percent. */
 #define ESTIMATE ":[ \t]*+\\[[ \t]*+(" DECIMAL "[^[%\n]*+)$"
@@ -168,7 +160,9 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     struct match match;
     struct trial *latest = reader->latest;
     reader->latest = NULL;
-    if (split_test(line, &name, &rest)) {
+    /* "test NAME ... REST" */
+    if (span_starts_with(line, "test ") && span_split(line, "test ", &name, &rest) &&
+        span_split(rest, " ...", &name, &rest)) {
         if (span_starts_with(rest, "bench:"))
             return read_libtest(reader, name, rest, error);
         if (span_equals(rest, "FAILED"))

@@ -1,11 +1,10 @@
 /* Reads the raw samples that criterion leaves under target/criterion: for each benchmark's
    latest run, GROUP/FUNCTION/VALUE/new/ holds sample.json and benchmark.json. */
-#include "formats/tools/criterion_folder.h"
-
 #include <math.h>
 #include <sys/stat.h>
 
 #include "formats/core/import.h"
+#include "formats/tools/tools.h"
 #include "util/file.h"
 
 /* "criterion", so that `target` serves too, then the three parts of a name, then "new". */

@@ -4,7 +4,7 @@
 
 #include "formats/core/log_text.h"
 #include "formats/core/suite_log.h"
-#include "formats/tools/go_write.h"
+#include "formats/tools/tools.h"
 
 enum { MOST_KEYS = 16, MOST_VALUE_BYTES = 200, MOST_VALUES = 10000 };
 
@@ -157,8 +157,14 @@ static char **provenance_field(struct suite_log *log, const char *key)
 
 /* A log line may look like "key: value" too. So once results have begun, only Go's own keys
    and those that the file opened with tell samples apart. */
-static void configure(struct reader *reader, const char *key, const char *value)
+static void configure(struct reader *reader, struct span word, struct span rest)
 {
+    if (word.length > MOST_VALUE_BYTES / 4 || rest.length > MOST_VALUE_BYTES)
+        return;
+    OWNED char *key = copy_bytes(word.start, word.length - 1);
+    OWNED char *value = copy_bytes(rest.start, rest.length);
+    if (strpbrk(key, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+        return;
     struct record *record = reader->log.import.record;
     if (text_equals(key, "side") && text_find(side_names, value) != NAME_NOT_FOUND) {
         reader->log.side = (enum side)text_find(side_names, value);
@@ -186,16 +192,6 @@ static void configure(struct reader *reader, const char *key, const char *value)
     buffer_truncate(&reader->log.qualifiers, 0);
     VECTOR_EACH (pair, &reader->configuration)
         buffer_printf(&reader->log.qualifiers, "%s=%s" QUALIFIER_END, pair->key, pair->value);
-}
-
-static void read_configuration(struct reader *reader, struct span key, struct span value)
-{
-    if (key.length > MOST_VALUE_BYTES / 4 || value.length > MOST_VALUE_BYTES)
-        return;
-    OWNED char *key_text = copy_bytes(key.start, key.length - 1);
-    OWNED char *value_text = copy_bytes(value.start, value.length);
-    if (!strpbrk(key_text, ":ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
-        configure(reader, key_text, value_text);
 }
 
 static bool read_named(struct reader *reader, struct span name, struct span rest,
@@ -238,7 +234,7 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
     else if (span_equals(first, "Unit"))
         read_unit(reader, rest);
     else if (first.length > 1 && islower((unsigned char)*first.start) && span_end(first)[-1] == ':')
-        read_configuration(reader, first, rest);
+        configure(reader, first, rest);
     else if (span_has(line, " ns/op"))
         suite_log_stray(&reader->log);
     return true;

@@ -1,8 +1,6 @@
 /* Reads `go test -json`, whose events carry the text of `go test -bench` in pieces. */
-#include "formats/core/format.h"
 #include "formats/core/lines.h"
-
-extern const struct format go_format;
+#include "formats/tools/tools.h"
 
 static bool detect(const struct input *input)
 {

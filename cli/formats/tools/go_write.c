@@ -3,7 +3,7 @@
 
 #include "base/utf8.h"
 #include "formats/core/decimal.h"
-#include "formats/tools/go_write.h"
+#include "formats/tools/tools.h"
 
 /* Go's tools split lines at any of Unicode's spaces. */
 static void append_word(struct buffer *out, const char *text, size_t length)

@@ -153,21 +153,17 @@ static bool read_row(struct import *import, struct json_object *object, struct b
     return row.rank != RANK_SAMPLE || add_row(import, &row, cell, error);
 }
 
-static void read_context(struct import *import, struct json_object *context)
-{
-    import_start_time(import, import_text(context, "date"));
-    replace_text(&import_host(import)->box, import_text(context, "host_name"));
-    import_host(import)->logical_cpus = import_count(context, "num_cpus");
-    replace_text(&import->record->provenance.subjects[SIDE_CANDIDATE].executable,
-                 import_text(context, "executable"));
-}
-
 static bool read_document(const struct input *input, struct record *record, struct error *error)
 {
     struct import import = import_begin(record, "Google Benchmark");
     struct json_object *rows = NULL;
     OWNED struct best_rows best = {0};
-    read_context(&import, json_member(input->document, "context"));
+    struct json_object *context = json_member(input->document, "context");
+    import_start_time(&import, import_text(context, "date"));
+    replace_text(&import_host(&import)->box, import_text(context, "host_name"));
+    import_host(&import)->logical_cpus = import_count(context, "num_cpus");
+    replace_text(&record->provenance.subjects[SIDE_CANDIDATE].executable,
+                 import_text(context, "executable"));
     bool ok = json_get(input->document, "benchmarks", json_type_array, REQUIRED, &rows, error);
     for (size_t i = 0; ok && i < json_item_count(rows); i++)
         ok = read_row(&import, json_item(rows, i), &best, error) ||

@@ -28,11 +28,9 @@ static bool detect(const struct input *input)
 static bool get_per_run(struct json_object *result, const char *key, size_t runs,
                         struct json_object **array, struct error *error)
 {
-    *array = NULL;
-    if (!json_get(result, key, json_type_array, OPTIONAL, array, error))
-        return false;
-    return !*array || json_item_count(*array) == runs ||
-           fail(error, "\"%s\" has %zu items for %zu times", key, json_item_count(*array), runs);
+    return json_get(result, key, json_type_array, OPTIONAL, array, error) &&
+           (!*array || json_item_count(*array) == runs ||
+            fail(error, "\"%s\" has %zu items for %zu times", key, json_item_count(*array), runs));
 }
 
 static char *describe_exit(struct json_object *code)
@@ -48,8 +46,8 @@ static bool read_runs(struct import *import, struct json_object *result, struct 
                       uint32_t cell, struct error *error)
 {
     size_t runs = json_item_count(times);
-    struct json_object *codes;
-    struct json_object *memory;
+    struct json_object *codes = NULL;
+    struct json_object *memory = NULL;
     if (!get_per_run(result, "exit_codes", runs, &codes, error) ||
         !get_per_run(result, "memory_usage_byte", runs, &memory, error))
         return false;

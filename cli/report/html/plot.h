@@ -4,7 +4,6 @@
 #pragma once
 
 #include "record/record.h"
-#include "util/phrase.h"
 
 /* A linear axis with some room past its data, and the round values on it. */
 struct axis {

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "report/model/measurements.h"
 #include "rules/statistics.h"
-#include "util/phrase.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #define ALPHA 0.05

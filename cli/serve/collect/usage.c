@@ -6,7 +6,6 @@
 
 #include "os/process_usage.h"
 #include "serve/collect/series_sets.h"
-#include "util/phrase.h"
 #include "util/text.h"
 
 #define CPU_TIME "process_cpu_seconds_total"

@@ -6,7 +6,7 @@
 
 #include "base/quantity.h"
 #include "top/screen/canvas.h"
-#include "util/phrase.h"
+#include "util/text.h"
 
 struct figure {
     double value; /* NaN is absent */
