@@ -47,17 +47,6 @@ static struct json_object *load(const char *folder, const char *name, struct err
                : NULL;
 }
 
-static void add_throughput(struct import *import, struct trial *trial,
-                           struct json_object *throughput, double seconds)
-{
-    uint64_t bytes = import_count(throughput, "Bytes") + import_count(throughput, "BytesDecimal");
-    uint64_t elements = import_count(throughput, "Elements");
-    if (bytes || elements)
-        trial_set_real(trial,
-                       import_metric(import, bytes ? "bytes_per_second" : "items_per_second", NULL),
-                       (double)(bytes ? bytes : elements) / seconds);
-}
-
 static bool read_samples(struct import *import, struct json_object *benchmark,
                          struct json_object *sample, struct error *error)
 {
@@ -73,6 +62,9 @@ static bool read_samples(struct import *import, struct json_object *benchmark,
     size_t count = json_item_count(times);
     if (!count || count != json_item_count(iterations))
         return fail(error, "\"iters\" and \"times\" must be of one length, and not empty");
+    struct json_object *throughput = json_member(benchmark, "throughput");
+    uint64_t bytes = import_count(throughput, "Bytes") + import_count(throughput, "BytesDecimal");
+    uint64_t elements = import_count(throughput, "Elements");
     for (size_t i = 0; i < count; i++) {
         double seconds = import_scaled(json_item(times, i), (struct scale){-9, 1}) /
                          import_scaled(json_item(iterations, i), UNSCALED);
@@ -82,7 +74,10 @@ static bool read_samples(struct import *import, struct json_object *benchmark,
         if (!trial)
             return false;
         trial_set_real(trial, import_metric(import, "wall_seconds", NULL), seconds);
-        add_throughput(import, trial, json_member(benchmark, "throughput"), seconds);
+        if (bytes || elements)
+            trial_set_real(
+                trial, import_metric(import, bytes ? "bytes_per_second" : "items_per_second", NULL),
+                (double)(bytes ? bytes : elements) / seconds);
     }
     return true;
 }

@@ -176,14 +176,15 @@ static void configure(struct reader *reader, struct span word, struct span rest)
             import_start_time(&reader->log.import, value);
         return;
     }
+    bool is_opening = !record->trials.count;
+    bool may_add = is_opening && reader->configuration.count < MOST_KEYS;
     char **own = provenance_field(&reader->log, key);
     if (own && !*own && *value)
         *own = copy_text(value);
-    bool may_add = !record->trials.count && reader->configuration.count < MOST_KEYS;
     if (!own && !text_equals(key, "pkg") &&
         (reader->log.running.length || !(may_add || text_pairs_get(&reader->configuration, key))))
         return;
-    if (!own && !record->trials.count)
+    if (!own && is_opening)
         text_pairs_set(&record->settings, key, value);
     /* The sides of one comparison are meant to differ in their commits. */
     if (reader->has_sides && IS_ONE_OF(key, "commit", "branch"))

@@ -111,6 +111,7 @@ static void write_trial(const struct trial *trial, const char *name, const struc
     VECTOR_EACH (value, &trial->values) {
         buffer_append_char(out, '\t');
         decimal_append(out, value, exponents[value->metric]);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each metric has its unit. */
         buffer_printf(out, " %s", units->entries.items[value->metric].name);
     }
     buffer_append_char(out, '\n');
