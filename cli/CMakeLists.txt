@@ -1,8 +1,10 @@
 # The tare program. All but main() is an archive, so that tests and fuzzers can link it.
 # A subfolder with a CMakeLists.txt of its own is a separate program.
 pkg_check_modules(TOOL_LIBRARIES REQUIRED IMPORTED_TARGET
-                  json-c yaml-0.1 ncursesw libmicrohttpd zlib sqlite3 libpcre2-8 icu-uc)
-find_library(CSV_LIBRARY csv REQUIRED) # it has no pkg-config file
+                  json-c yaml-0.1 ncursesw libmicrohttpd zlib sqlite3 libpcre2-8 icu-uc libdw)
+# These have no pkg-config file. libiberty demangles C++ and Rust.
+find_library(CSV_LIBRARY csv REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
@@ -16,7 +18,8 @@ endforeach()
 add_library(tare_tool STATIC ${sources})
 target_include_directories(tare_tool PUBLIC .)
 target_compile_definitions(tare_tool PUBLIC TARE_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES ${CSV_LIBRARY})
+target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES ${CSV_LIBRARY}
+                      ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
 tare_embed(tare_tool commands/gate_example.yaml report/html/page.css)
 tare_strict(tare_tool)
 

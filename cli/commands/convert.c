@@ -12,7 +12,7 @@ struct options {
 
 static const struct flag flags[] = {
     {"to", "FORMAT", FLAG_TEXT, offsetof(struct options, to),
-     .help = "tare (default), csv, hyperfine, go, meguri or krabka"},
+     .help = "tare, csv, hyperfine, go, meguri, krabka or folded"},
     {"from", "FORMAT", FLAG_TEXT, offsetof(struct options, from),
      .help = "the inputs' format, if their content doesn't tell"},
     {0},

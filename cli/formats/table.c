@@ -14,6 +14,7 @@
     ROW(go_format)                                                                                 \
     ROW(criterion_format)                                                                          \
     ROW(cargo_format)                                                                              \
+    ROW(folded_format)                                                                             \
     ROW(csv_format)
 
 #define DECLARE(name) extern const struct format name;

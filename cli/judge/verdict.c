@@ -5,6 +5,8 @@
 
 const char *const outcome_names[] = {"pass", "fail", "inconclusive", NULL};
 
+const char *const lead_kind_names[] = {"timer", "stage", "function", "allocation"};
+
 const char *const rejection_names[] = {
     [REJECT_CORRECTNESS_FAILURE] = "correctness_failure",
     [REJECT_MISSING_TRIAL] = "missing_trial",
@@ -35,18 +37,23 @@ void verdict_decide(struct verdict *verdict)
         verdict->outcome = OUTCOME_PASS;
 }
 
+void leads_free(struct leads *leads)
+{
+    VECTOR_EACH (lead, leads)
+        free(lead->name);
+    vector_free(leads);
+}
+
 void verdict_free(struct verdict *verdict)
 {
     VECTOR_EACH (cell, &verdict->cells)
         vector_free(&cell->results);
     VECTOR_EACH (rejection, &verdict->rejections)
         free(rejection->reason);
-    VECTOR_EACH (lead, &verdict->leads)
-        free(lead->name);
     vector_free(&verdict->cells);
     vector_free(&verdict->rejections);
     vector_free(&verdict->one_sided);
-    vector_free(&verdict->leads);
+    leads_free(&verdict->leads);
     text_list_free(&verdict->warnings);
     listed_contract_free(verdict->listed);
     verdict->listed = NULL;

@@ -43,14 +43,29 @@ struct one_sided {
     enum side side;     /* the side that has it */
 };
 
-/* A timer or stage whose total time moved: a hint where to look, not a tested claim. */
+enum lead_kind { LEAD_TIMER, LEAD_STAGE, LEAD_FUNCTION, LEAD_ALLOCATION };
+extern const char *const lead_kind_names[];
+
+/* Something whose cost moved: a hint where to look, not a tested claim. */
 struct lead {
     const char *cell;
     char *name;
-    bool is_stage;
-    double seconds[SIDE_COUNT]; /* medians per trial */
-    double change_seconds;      /* positive when the candidate took longer */
+    enum lead_kind kind;
+    enum profile_measure measure; /* here time is in seconds */
+    double amounts[SIDE_COUNT];   /* per trial */
+    double change;                /* positive when the candidate's is larger */
+
+    /* The rest is for those that come from a profile. Any text may be NULL. */
+    const struct frame *frame;
+    bool waiting;
+    double clarity; /* the change over what noise could explain */
+    bool is_clear;
+    const char *was;        /* its twin in the reference, where that has another name */
+    const char *within;     /* what it calls, where most of the change lies there */
+    const char *callers[3]; /* from the nearest, on the path that changed most */
 };
+struct leads VECTOR_OF(struct lead);
+void leads_free(struct leads *leads);
 
 struct verdict {
     const struct record *record;
@@ -67,7 +82,7 @@ struct verdict {
     VECTOR(struct verdict_cell) cells;
     VECTOR(struct rejection) rejections;
     VECTOR(struct one_sided) one_sided;
-    VECTOR(struct lead) leads; /* timers, then stages, each with the largest change first */
+    struct leads leads; /* by kind, each with the largest change first */
     struct text_list warnings;
 };
 
@@ -88,6 +103,12 @@ void verdict_decide(struct verdict *verdict);
 void verdict_free(struct verdict *verdict);
 void verdict_to_json(const struct verdict *verdict, struct buffer *out);
 
+/* The member "leads". */
+void leads_write_json(struct json_writer *json, const struct leads *leads);
+
 /* Fills the leads from the results: the program's timers, then its stages, ranked by the time
    that they gained or lost. Nothing in them is tested, so each is a lead and no claim. */
 void leads_find(struct verdict *verdict);
+
+/* Appends those of the record's functions and call sites that stand clear of the noise. */
+void leads_of_profiles(const struct record *record, struct leads *leads);

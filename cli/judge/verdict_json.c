@@ -77,16 +77,42 @@ static void write_names(struct json_writer *json, const struct verdict *verdict)
     json_end_array(json);
 }
 
-static void write_lead(struct json_writer *json, const struct lead *lead)
+static void write_function(struct json_writer *json, const struct lead *lead)
 {
-    json_begin_object(json, NULL);
-    json_write_string(json, "cell", lead->cell);
-    json_write_string(json, "kind", lead->is_stage ? "stage" : "timer");
-    json_write_string(json, "name", lead->name);
-    json_write_double(json, "reference_seconds", lead->seconds[SIDE_REFERENCE]);
-    json_write_double(json, "candidate_seconds", lead->seconds[SIDE_CANDIDATE]);
-    json_write_double(json, "change_seconds", lead->change_seconds);
-    json_end_object(json);
+    json_write_optional_string(json, "file", lead->frame->file);
+    if (lead->frame->line)
+        json_write_u64(json, "line", lead->frame->line);
+    if (lead->measure == PROFILE_TIME)
+        json_write_bool(json, "waiting", lead->waiting);
+    json_write_optional_string(json, "was", lead->was);
+    json_write_optional_string(json, "within", lead->within);
+    json_begin_array(json, "callers");
+    for (size_t i = 0; i < COUNT_OF(lead->callers) && lead->callers[i]; i++)
+        json_write_string(json, NULL, lead->callers[i]);
+    json_end_array(json);
+}
+
+void leads_write_json(struct json_writer *json, const struct leads *leads)
+{
+    static const char *const units[] = {"seconds", "instructions", "bytes", "calls", "peak_bytes"};
+    json_begin_array(json, "leads");
+    VECTOR_EACH (lead, leads) {
+        const char *unit = units[lead->measure];
+        json_begin_object(json, NULL);
+        json_write_string(json, "cell", lead->cell);
+        json_write_string(json, "kind", lead_kind_names[lead->kind]);
+        json_write_string(json, "name", lead->name);
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            json_write_double(json, phrase("%s_%s", side_names[side], unit).text,
+                              lead->amounts[side]);
+        json_write_double(json, phrase("change_%s", unit).text, lead->change);
+        if (lead->measure == PROFILE_INSTRUCTIONS)
+            json_write_null(json, "change_seconds");
+        if (lead->frame)
+            write_function(json, lead);
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static void write_heading(struct json_writer *json, const struct verdict *verdict)
@@ -128,10 +154,7 @@ void verdict_to_json(const struct verdict *verdict, struct buffer *out)
         write_rejection(&json, rejection);
     json_end_array(&json);
     write_names(&json, verdict);
-    json_begin_array(&json, "leads");
-    VECTOR_EACH (lead, &verdict->leads)
-        write_lead(&json, lead);
-    json_end_array(&json);
+    leads_write_json(&json, &verdict->leads);
     json_write_strings(&json, "warnings", verdict->warnings.items, verdict->warnings.count);
     json_end_object(&json);
 }

@@ -134,6 +134,9 @@ bool record_merge(struct record *into, const struct record *from, struct error *
         drop_disagreements(into, from);
     uint32_t first_host = add_hosts(into, from, shards);
     add_notes(into, from, first_host);
+    VECTOR_EACH (profile, &from->profiles)
+        if (!record_find_cell(into, profile->cell))
+            profile_copy(vector_push(&into->profiles), profile);
     return add_trials(into, from, first_host, error);
 }
 

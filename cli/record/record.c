@@ -30,6 +30,9 @@ void record_free(struct record *record)
         free(listing->cell);
         text_list_free(&listing->names);
     }
+    VECTOR_EACH (profile, &record->profiles)
+        profile_free(profile);
+    vector_free(&record->profiles);
     vector_free(&record->listings);
     vector_free(&record->trials);
     vector_free(&record->cells);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "record/metric.h"
+#include "record/profile.h"
 #include "record/provenance.h"
 #include "util/error.h"
 #include "util/text.h"
@@ -78,6 +79,7 @@ struct record {
     struct text_pairs settings;
     struct text_list warnings; /* what a reader of the results should know */
     char *extra;               /* JSON text */
+    struct profiles profiles;
 
     VECTOR(struct cell) cells;
     VECTOR(struct metric) metrics;

@@ -223,11 +223,11 @@ static bool read_heading(struct json_object *document, struct record *record, st
     struct json_object *contract = json_member(document, "contract");
     bool ok =
         json_get_choice(document, "format", REQUIRED, JSON_KEYS(RECORD_FORMAT), &format, error) &&
-        json_check_version(document, RECORD_FORMAT_VERSION, error) &&
+        json_check_version(document, RECORD_PROFILES_VERSION, error) &&
         json_check_keys(document,
                         JSON_KEYS("format", "format_version", "design", "complete", "seed",
                                   "contract", "listed", "settings", "warnings", "extra", "metrics",
-                                  "trials", PROVENANCE_KEYS),
+                                  "trials", "profiles", PROVENANCE_KEYS),
                         error) &&
         json_get_choice(document, "design", REQUIRED, design_names, &design, error) &&
         json_get_bool(document, "complete", OPTIONAL, &complete, error) &&
@@ -236,6 +236,7 @@ static bool read_heading(struct json_object *document, struct record *record, st
         json_get_pairs(document, "settings", &record->settings, error) &&
         read_warnings(document, record, error) && read_listings(document, record, error) &&
         read_extra(document, &record->extra, error) &&
+        profiles_read(document, &record->profiles, error) &&
         (!contract || read_contract(contract, &record->contract, error) ||
          fail_within(error, "contract"));
     record->design = design;

@@ -109,7 +109,8 @@ static void write_warnings(struct json_writer *json, const struct record *record
 void record_to_json(const struct record *record, struct buffer *out)
 {
     struct json_writer json = {.out = out, .expand_depth = 2};
-    record_begin(&json, design_names[record->design]);
+    record_begin_version(&json, design_names[record->design],
+                         record->profiles.count ? RECORD_PROFILES_VERSION : RECORD_FORMAT_VERSION);
     json_write_bool(&json, "complete", !record->incomplete);
     if (record->has_seed)
         json_write_u64(&json, "seed", record->seed);
@@ -130,6 +131,7 @@ void record_to_json(const struct record *record, struct buffer *out)
         write_metric(&json, metric);
     json_end_object(&json);
     write_trials(&json, record, 0, record->trials.count);
+    profiles_write(&json, &record->profiles);
     json_end_object(&json);
 }
 

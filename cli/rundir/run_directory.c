@@ -104,6 +104,8 @@ static bool read_heading(const char *path, struct record *record, struct error *
     /* The folders lose the order of metrics, which decides which is a benchmark's main one. */
     ok = ok && record_copy_metrics(record, &final, error);
     record->incomplete = final.incomplete;
+    VECTOR_EACH (profile, &final.profiles)
+        profile_copy(vector_push(&record->profiles), profile);
     VECTOR_EACH (warning, &final.warnings)
         record_warn(record, "%s", *warning);
     return ok;

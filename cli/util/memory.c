@@ -54,7 +54,12 @@ void replace_text(char **field, const char *text)
 
 size_t name_table_intern(struct name_table *table, const char *name)
 {
-    size_t index = name_table_add(table, name, strlen(name));
+    return name_table_intern_bytes(table, name, strlen(name));
+}
+
+size_t name_table_intern_bytes(struct name_table *table, const void *key, size_t length)
+{
+    size_t index = name_table_add(table, key, length);
     if (index == NAME_NOT_FOUND)
         out_of_memory();
     return index;

@@ -52,3 +52,4 @@ static inline char *buffer_take(struct buffer *buffer)
 
 /* The name's index, which is the table's old count if it is new. */
 size_t name_table_intern(struct name_table *table, const char *name);
+size_t name_table_intern_bytes(struct name_table *table, const void *key, size_t length);

@@ -6,6 +6,7 @@
 #include "report/html/plot.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
+#include "report/model/lead_sheets.h"
 #include "report/model/phrases.h"
 
 enum { MOST_OPEN_ROWS = 3, MOST_LEADS = 10, MOST_PLOTTED_UNBUDGETED = 100 };
@@ -190,10 +191,12 @@ static void write_notes(const struct verdict *verdict, struct buffer *out)
     buffer_append_text(out, advice.count ? "<h2>What would help</h2>\n" : "");
     page_list(out, "advice", &advice, advice.count);
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
-    if (sheet_rows(&leads))
+    struct sheet functions = profile_leads_sheet(&verdict->leads, LEAD_FUNCTION, MOST_LEADS);
+    if (verdict->leads.count)
         buffer_append_text(out, "<h2>Where the change is</h2>\n<p class=\"note\">Total time per "
                                 "trial. This is a lead, not a tested claim.</p>\n");
     sheet_finish_html(leads, out);
+    sheet_finish_html(functions, out);
 }
 
 void verdict_write_html(const struct verdict *verdict, struct buffer *out)

@@ -87,13 +87,13 @@ struct sheet leads_sheet(const struct verdict *verdict, size_t most)
     sheet_add_all(&sheet, "cell", "timer or stage", "change", "reference", "candidate");
     size_t shown[2] = {0};
     VECTOR_EACH (lead, &verdict->leads) {
-        if (shown[lead->is_stage]++ >= most)
+        if (lead->kind > LEAD_STAGE || shown[lead->kind]++ >= most)
             continue;
         sheet_add_all(&sheet, verdict->cells.count > 1 ? lead->cell : "", lead->name);
-        sheet_printf(&sheet, "%s%s", lead->change_seconds > 0 ? "+" : "",
-                     format_quantity(lead->change_seconds, UNIT_SECONDS).text);
+        sheet_printf(&sheet, "%s%s", lead->change > 0 ? "+" : "",
+                     format_quantity(lead->change, UNIT_SECONDS).text);
         for (size_t side = 0; side < SIDE_COUNT; side++)
-            sheet_add(&sheet, format_quantity(lead->seconds[side], UNIT_SECONDS).text);
+            sheet_add(&sheet, format_quantity(lead->amounts[side], UNIT_SECONDS).text);
     }
     return sheet;
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "report/model/lead_sheets.h"
 #include "report/model/phrases.h"
 
 /* What the budgeted results that are undecided have in common. */
@@ -218,6 +219,7 @@ static void list_one_sided(const struct verdict *verdict, enum side side, struct
 
 void list_remarks(const struct verdict *verdict, struct text_list *remarks)
 {
+    list_unclear_profiles(verdict, remarks);
     list_one_sided(verdict, SIDE_CANDIDATE, remarks);
     list_one_sided(verdict, SIDE_REFERENCE, remarks);
     VECTOR_EACH (cell, &verdict->cells)

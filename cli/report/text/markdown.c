@@ -4,6 +4,7 @@
 
 #include "report/model/escape.h"
 #include "report/model/findings.h"
+#include "report/model/lead_sheets.h"
 #include "report/model/measurements.h"
 #include "report/model/phrases.h"
 #include "report/model/provenance_sheets.h"
@@ -106,12 +107,14 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
 {
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
     const char *title = "Where the change is: a lead, not a tested claim";
-    if (verdict->outcome != OUTCOME_PASS && sheet_rows(&leads)) {
+    struct sheet functions = profile_leads_sheet(&verdict->leads, LEAD_FUNCTION, MOST_LEADS);
+    if (sheet_rows(&functions) || (verdict->outcome != OUTCOME_PASS && sheet_rows(&leads))) {
         buffer_printf(page, "**%s**\n\n", title);
         sheet_finish_markdown(leads, END_OF_NOTES, page);
     } else {
         write_fold(page, title, leads, END_OF_NOTES);
     }
+    sheet_finish_markdown(functions, END_OF_NOTES, page);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
@@ -179,6 +182,7 @@ void record_write_markdown(const struct record *record, struct buffer *page)
     sheet_finish_markdown(measurements_sheet(record, &measurements, 0, open), END_OF_OPEN_ROWS,
                           page);
     write_list(page, "⚠️ ", &record->warnings, record->warnings.count, END_OF_NOTES);
+    write_fold(page, "Where the time goes", record_functions_sheet(record), END_OF_BUDGETS);
     write_fold(page, "Stages", stages_sheet(record, NULL), END_OF_BUDGETS);
     write_fold(page, "The other figures",
                measurements_sheet(record, &measurements, open, measurements.all.count),

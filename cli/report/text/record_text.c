@@ -2,6 +2,7 @@
 #include "report/text/text.h"
 
 #include "base/utf8.h"
+#include "report/model/lead_sheets.h"
 #include "report/model/measurements.h"
 #include "report/model/ranking_sheet.h"
 
@@ -44,6 +45,7 @@ void record_write_text(const struct record *record, bool all_metrics, struct buf
     SCOPED(text_list) failures = {0};
     size_t failed = list_failures(record, MOST_FAILURES, &failures);
     write_figures(record, all_metrics, out);
+    record_write_functions(record, out);
     if (out->length && (failed || record->warnings.count || record->incomplete))
         buffer_append_char(out, '\n');
     write_lines(out, "Failed: ", &failures);

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "base/utf8.h"
 #include "report/model/findings.h"
+#include "report/model/lead_sheets.h"
 #include "report/model/phrases.h"
 
 enum { MOST_LEADS = 5, MOST_REJECTIONS = 20, MOST_CELLS_IN_FULL = 3 };
@@ -72,14 +73,24 @@ static void write_list(struct buffer *out, const char *heading, const char *lead
         write_sentence(out, lead, *sentence);
 }
 
+static void write_leads(const struct verdict *verdict, struct buffer *out)
+{
+    const struct leads *leads = &verdict->leads;
+    if (!leads->count)
+        return;
+    buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
+    sheet_finish_text(leads_sheet(verdict, MOST_LEADS), 2, out);
+    if (!leads->items[0].frame && leads->items[leads->count - 1].frame)
+        buffer_append_char(out, '\n');
+    profile_leads_write_text(leads, LEAD_FUNCTION, MOST_LEADS, out);
+}
+
 void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct buffer *out)
 {
     if (verdict->cells.count)
         write_table(verdict, all_metrics, out);
     write_outcome(verdict, out);
-    if (verdict->leads.count)
-        buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
-    sheet_finish_text(leads_sheet(verdict, MOST_LEADS), 2, out);
+    write_leads(verdict, out);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);

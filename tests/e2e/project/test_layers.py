@@ -18,8 +18,8 @@ LAYERS = """
     lib/probes/ledger lib/probes
     preload cli/util
     cli/os
-    cli/record cli/live cli/os/launcher
-    cli/rules cli/process
+    cli/record cli/live cli/os/launcher cli/os/sampler
+    cli/rules cli/process cli/profile
     cli/contract
     cli/judge cli/git cli/formats/core
     cli/formats/csv cli/formats/krabka cli/formats/prometheus cli/formats/tools

@@ -1,0 +1,63 @@
+/* Demangles names, and tells the standard libraries' from the user's. */
+#include "profile/names.h"
+
+#include <dlfcn.h>
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it again */
+#include <libiberty/demangle.h>
+
+#include "util/pattern.h"
+#include "util/text.h"
+
+char *name_readable(const char *symbol)
+{
+    struct buffer name = {0};
+    buffer_append_text(&name, symbol);
+    (void)pattern_replace(
+        PATTERN("(\\.(cold|(part|isra|constprop|lto_priv|llvm|cold|__uniq)\\.\\d+|"
+                "abi0|localalias))+$|@@?\\w+_[\\d.]+$"),
+        &name, "");
+    OWNED char *demangled = cplus_demangle(buffer_text(&name), DMGL_AUTO);
+    if (demangled) {
+        buffer_truncate(&name, 0);
+        buffer_append_text(&name, demangled);
+    }
+    (void)pattern_replace(
+        PATTERN("\\(anonymous namespace\\)::|\\[abi:\\w+\\]|"
+                "(?<=\\w)(?<!operator)(?:::)?(<(?:->|[^<>]|(?1))*+>)|"
+                "(?<=\\w)(?<!operator)(\\((?:[^()]|(?2))*+\\))(?: const)?(?=::|#)"),
+        &name, "");
+    return buffer_take(&name);
+}
+
+bool name_is_standard(const char *name, const char *file, bool is_go)
+{
+    if (file &&
+        pattern_find(PATTERN("^/usr/include/|/include/c\\+\\+/|/lib/(gcc|clang)/|^/rustc/|"
+                             "/rustlib/src/|^/rust/deps/|^/cargo/registry/|/src/runtime/|"
+                             "/src/internal/bytealg/"),
+                     SPAN_OF(file), NULL) &&
+        (is_go || !strstr(file, "/src/runtime/")))
+        return true;
+    if (is_go)
+        return pattern_find(
+            PATTERN("^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|"
+                    "encoding|errors|expvar|flag|fmt|go|hash|html|image|index|internal|io|iter|log|"
+                    "maps|math|mime|net|os|path|reflect|regexp|runtime|slices|sort|strconv|strings|"
+                    "sync|syscall|testing|text|time|type|unicode|unique|vendor|weak)"
+                    "[./:](?!(com|org|dev|io|net|uber\\.org)/)"),
+            SPAN_OF(name), NULL);
+    /* Rust's `<T as Trait>::f` is the user's if either the type or the trait is. */
+    if (pattern_find(PATTERN("^(std|core|alloc|hashbrown|__gnu_cxx|__cxxabiv1|__rustc)::|"
+                             "^operator (new|delete)|^__r(ust|dl)_|"
+                             "^<(?:[&*](?:mut |const )?|dyn )*+(?:(?1)::|(?!\\w+::))"
+                             "(?!.* as (?!(?1)::))"),
+                     SPAN_OF(name), NULL))
+        return !file || name[0] == '<' || !text_ends_with(file, ".rs") ||
+               strstr(file, "library/") || text_starts_with(name, "hashbrown::");
+    /* With no source to go by: reserved names, and those of the libc that tare itself runs on. */
+    Dl_info found;
+    void *address = file ? NULL : dlsym(RTLD_DEFAULT, name);
+    return !file && (name[0] == '_' ||
+                     (address && dladdr(address, &found) &&
+                      pattern_find(PATTERN("/lib[cm]\\.so"), SPAN_OF(found.dli_fname), NULL)));
+}

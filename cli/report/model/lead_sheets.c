@@ -1,0 +1,142 @@
+/* The tables of functions and call sites. */
+#include "report/model/lead_sheets.h"
+
+#include <math.h>
+
+#include "base/utf8.h"
+
+enum { MOST_LOSSES = 2, MOST_OF_ONE_SIDE = 10 };
+
+struct shown VECTOR_OF(const struct lead *);
+
+static struct shown choose(const struct leads *leads, enum lead_kind kind, size_t most)
+{
+    struct shown shown = {0};
+    SCOPED(name_table) cells = {0};
+    OWNED struct {
+        size_t gains, losses, losses_seen;
+    } *counts = allocate(leads->count + 1, sizeof *counts);
+    VECTOR_EACH (lead, leads)
+        counts[name_table_intern(&cells, lead->cell)].losses +=
+            lead->kind == kind && lead->change < 0;
+    VECTOR_EACH (lead, leads) {
+        __typeof__(counts) count = &counts[name_table_intern(&cells, lead->cell)];
+        /* The largest losses come last. */
+        if (lead->kind == kind &&
+            (lead->change < 0 ? count->losses - count->losses_seen++ <= MOST_LOSSES
+                              : count->gains++ < most))
+            *vector_push(&shown) = lead;
+    }
+    return shown;
+}
+
+static char *describe_context(const struct lead *lead)
+{
+    struct buffer text = {0};
+    if (lead->was)
+        buffer_printf(&text, "in place of %s", lead->was);
+    if (lead->within)
+        buffer_printf(&text, "%s%s %s", text.length ? ", " : "", lead->waiting ? "in" : "mostly in",
+                      lead->within);
+    for (size_t i = 0; i < COUNT_OF(lead->callers) && lead->callers[i]; i++)
+        buffer_printf(&text, "%s%s",
+                      i             ? " < "
+                      : text.length ? ", called from "
+                                    : "called from ",
+                      lead->callers[i]);
+    return buffer_take(&text);
+}
+
+static void add_amount(struct sheet *sheet, const struct lead *lead, const char *sign, double value)
+{
+    static const enum unit units[] = {[PROFILE_TIME] = UNIT_SECONDS,
+                                      [PROFILE_ALLOC_BYTES] = UNIT_BYTES,
+                                      [PROFILE_PEAK_BYTES] = UNIT_BYTES};
+    if (isnan(value))
+        sheet_add(sheet, "");
+    else
+        sheet_printf(sheet, "%s%s%s", sign, format_quantity(value, units[lead->measure]).text,
+                     *sign && lead->measure == PROFILE_INSTRUCTIONS ? " instructions" : "");
+}
+
+static struct sheet lay_out(const struct shown *shown, bool with_context)
+{
+    struct sheet sheet = {.alignment = "lllrrrl"};
+    bool names_cells = false;
+    VECTOR_EACH (lead, shown)
+        names_cells |= !text_equals((*lead)->cell, UNNAMED_CELL);
+    VECTOR_EACH (each, shown) {
+        const struct lead *lead = *each;
+        bool paired = !isnan(lead->amounts[SIDE_REFERENCE]);
+        if (each == shown->items)
+            sheet_add_all(&sheet, "cell", lead->kind == LEAD_FUNCTION ? "function" : "call site",
+                          "source", "change", "reference", paired ? "candidate" : "per run",
+                          "context");
+        sheet_add(&sheet, names_cells ? lead->cell : "");
+        sheet_printf(&sheet, "%s%s", lead->name, lead->waiting ? " (waiting)" : "");
+        const char *file = lead->frame->file ? lead->frame->file : "";
+        const char *slash = strrchr(file, '/');
+        sheet_printf(&sheet, "%s%s%.0u", slash ? slash + 1 : file, lead->frame->line ? ":" : "",
+                     lead->frame->line);
+        add_amount(&sheet, lead, lead->change > 0 ? "+" : "", paired ? lead->change : NAN);
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            add_amount(&sheet, lead, "", lead->amounts[side]);
+        *vector_push(&sheet.texts) = with_context ? describe_context(lead) : copy_text("");
+    }
+    return sheet;
+}
+
+struct sheet profile_leads_sheet(const struct leads *leads, enum lead_kind kind, size_t most)
+{
+    OWNED struct shown shown = choose(leads, kind, most);
+    return lay_out(&shown, true);
+}
+
+void profile_leads_write_text(const struct leads *leads, enum lead_kind kind, size_t most,
+                              struct buffer *out)
+{
+    OWNED struct shown shown = choose(leads, kind, most);
+    SCOPED(buffer) table = {0};
+    sheet_finish_text(lay_out(&shown, false), 2, &table);
+    char *rest = table.data;
+    for (size_t row = 0; shown.count && row <= shown.count; row++) {
+        buffer_printf(out, "%s\n", strsep(&rest, "\n"));
+        OWNED char *context = row ? describe_context(shown.items[row - 1]) : NULL;
+        if (context && *context) {
+            buffer_append_text(out, "    ");
+            buffer_append_printable(out, context);
+            buffer_append_char(out, '\n');
+        }
+    }
+}
+
+void list_unclear_profiles(const struct verdict *verdict, struct text_list *sentences)
+{
+    VECTOR_EACH (profile, &verdict->record->profiles) {
+        bool has_lead = profile->measure > PROFILE_INSTRUCTIONS || !profile->runs[SIDE_REFERENCE];
+        VECTOR_EACH (lead, &verdict->leads)
+            has_lead |= lead->kind == LEAD_FUNCTION && lead->cell == profile->cell;
+        bool is_named = !text_equals(profile->cell, UNNAMED_CELL);
+        size_t pairs = profile->runs[SIDE_CANDIDATE];
+        if (!has_lead)
+            *vector_push(sentences) = format_text(
+                "No function's change stands clear of the noise in %zu profiled pair%s%s%s", pairs,
+                plural(pairs), is_named ? " of " : "", is_named ? profile->cell : "");
+    }
+}
+
+void record_write_functions(const struct record *record, struct buffer *out)
+{
+    SCOPED(leads) leads = {0};
+    leads_of_profiles(record, &leads);
+    if (leads.count)
+        buffer_append_text(out, "\nWhere the time goes (from runs that were not measured):\n");
+    profile_leads_write_text(&leads, LEAD_FUNCTION, MOST_OF_ONE_SIDE, out);
+}
+
+struct sheet record_functions_sheet(const struct record *record)
+{
+    SCOPED(leads) leads = {0};
+    leads_of_profiles(record, &leads);
+    return profile_leads_sheet(&leads, LEAD_FUNCTION, MOST_OF_ONE_SIDE);
+}
