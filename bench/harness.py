@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1]
@@ -18,13 +20,14 @@ SOURCE = Path(__file__).resolve().parents[1]
 class Bench:
     """A suite's paths, its way to run programs, and its way to report."""
 
-    def __init__(self, build: Path, scratch: Path) -> None:
+    def __init__(self, build: Path, scratch: Path, most_repeats: int | None) -> None:
         self.source = SOURCE
         self.build = build
         self.tare = build / "tare"
         self.scratch = scratch
         self.env = {**os.environ, "TARE_DIR": str(scratch / "segments")}
         self.missed = 0
+        self.most_repeats = most_repeats
 
     def run(self, *argv: object, check: bool = True,
             env: dict[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
@@ -40,6 +43,22 @@ class Bench:
         start = time.perf_counter()
         self.run(*argv, check=check)
         return time.perf_counter() - start
+
+    def repeats(self, full: int) -> int:
+        """How often to repeat a case: `full`, unless --repeats asks for fewer."""
+        count = min(full, self.most_repeats or full)
+        if count < full:
+            print(f"  (a development run: {count} of {full} repeats, which proves no target)")
+        return count
+
+    @contextmanager
+    def uneven_load(self) -> Iterator[None]:
+        """Bursts of CPU and memory work on every core, for as long as the block lasts."""
+        with subprocess.Popen(self.build / "bench" / "load" / "uneven_load",
+                              stdin=subprocess.PIPE) as load:
+            yield
+            if load.poll() is not None:
+                sys.exit("the load ended early, so the figures above are of a quiet machine")
 
     def figure(self, name: str, value: float, unit: str = "", *, at_least: float | None = None,
                at_most: float | None = None, detail: str = "") -> None:
@@ -63,6 +82,8 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="SUITE", help=", ".join(suites))
     parser.add_argument("--all", action="store_true", help="run the live suites too")
     parser.add_argument("--build", type=Path, default=SOURCE / "build")
+    parser.add_argument("--repeats", type=int, metavar="N",
+                        help="repeat a live suite's cases at most N times, for development")
     options = parser.parse_args()
     if unknown := set(options.names) - set(suites):
         parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(suites)}")
@@ -75,7 +96,7 @@ def main() -> int:
             continue
         print(f"{name}:", flush=True)
         with tempfile.TemporaryDirectory(prefix="tare-bench-", dir="/dev/shm") as scratch:
-            bench = Bench(options.build.resolve(), Path(scratch))
+            bench = Bench(options.build.resolve(), Path(scratch), options.repeats)
             suite["run"](bench)
             missed += bench.missed
     print(f"Targets missed: {missed}" if missed else "Every target that was measured holds.")
