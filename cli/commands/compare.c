@@ -123,6 +123,7 @@ const struct command compare_command = {
                                           {conclusion_flags, FIELD(verdict)},
                                           {compare_flags, 0},
                                           {measure_flags, FIELD(measure)},
+                                          {pairing_flags, FIELD(measure)},
                                           {hook_flags, FIELD(hooks)},
                                           {0}},
     .options_size = sizeof(struct compare_options),

@@ -164,6 +164,7 @@ const struct command gate_command = {
                                           {verdict_flags, FIELD(verdict)},
                                           {conclusion_flags, FIELD(verdict)},
                                           {measure_flags, FIELD(measure)},
+                                          {pairing_flags, FIELD(measure)},
                                           {0}},
     .options_size = sizeof(struct gate_options),
     .run = gate,

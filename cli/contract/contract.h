@@ -75,6 +75,7 @@ struct contract {
     double alpha;
     bool gate_performance;
     bool heap;
+    bool lockstep;
     char *cpus;
     bool allow_missing;
     struct text_list accept;

@@ -13,6 +13,7 @@ const struct key contract_keys[] = {
     {"alpha", KEY_NUMBER, offsetof(struct contract, alpha)},
     {"gate_performance", KEY_BOOL, offsetof(struct contract, gate_performance)},
     {"heap", KEY_BOOL, offsetof(struct contract, heap)},
+    {"lockstep", KEY_SWITCH, offsetof(struct contract, lockstep)},
     {"cpus", KEY_TEXT, offsetof(struct contract, cpus)},
     {"allow_missing", KEY_BOOL, offsetof(struct contract, allow_missing)},
     {"accept", KEY_TEXTS, offsetof(struct contract, accept)},

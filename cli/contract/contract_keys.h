@@ -10,6 +10,7 @@ enum key_type {
     KEY_ID,        /* char *, of a-z, 0-9 and - */
     KEY_FREE_ID,   /* the same field, where the text is free */
     KEY_BOOL,      /* bool */
+    KEY_SWITCH,    /* bool, written only when true, so that older contracts keep their digest */
     KEY_COUNT,     /* uint64_t */
     KEY_NUMBER,    /* double, not negative */
     KEY_PERCENT,   /* double, as a fraction; NaN if not given */

@@ -55,6 +55,7 @@ static bool store_text(enum key_type type, const char *text, void *field, struct
     case KEY_FREE_ID:
         return read_id(type, text, field, error);
     case KEY_BOOL:
+    case KEY_SWITCH:
         return read_bool(text, field, error);
     case KEY_COUNT:
         return parse_count(text, field, error);

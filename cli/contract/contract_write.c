@@ -40,7 +40,7 @@ static void write_single(struct json_writer *json, const struct key *key, const 
     if (type == KEY_TEXT || (type == KEY_ID && *text && contract_id_is_plain(*text)) ||
         (type == KEY_FREE_ID && *text && !contract_id_is_plain(*text)))
         json_write_optional_string(json, key->name, *text);
-    else if (type == KEY_BOOL)
+    else if (type == KEY_BOOL || (type == KEY_SWITCH && *(const bool *)field))
         json_write_bool(json, key->name, *(const bool *)field);
     else if (type == KEY_COUNT)
         json_write_u64(json, key->name, *(const uint64_t *)field);

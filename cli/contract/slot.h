@@ -14,6 +14,7 @@ struct cell_progress {
     uint32_t rounds; /* that are complete */
     bool failed;
     bool begun;
+    bool is_running; /* on one of several lanes */
     bool finished;
 };
 

@@ -7,6 +7,7 @@
 #include "contract/listing.h"
 #include "judge/agenda.h"
 #include "judge/cohort.h"
+#include "judge/control.h"
 
 struct judging {
     struct verdict *verdict;
@@ -140,6 +141,8 @@ static void judge_metric(struct judging *judging, const struct cohort *cohort,
                                format_text("round %zu lacks it", first_gap + 1));
         return;
     }
+    if (contract->lockstep && result_is_tested(&result))
+        control_check(verdict, member, test.tests / test.alpha, &result);
     if (result.budget)
         account(verdict, cohort, member->name, &result, could_fail);
     if (result.budget && result.exact)
@@ -299,8 +302,11 @@ bool judge_standing(const struct record *record, const struct contract *contract
     bool ok = judge_cells(&judging, cell, cell + 1, error) &&
               check_rounds_suffice(contract, judging.tests, error);
     *standing = (struct standing){.tests = verdict.tested, .undecided = verdict.undecided};
-    standing->finished = ok && (judging.pairs >= contract->rounds.most ||
-                                (judging.pairs >= contract->rounds.least && !verdict.undecided));
+    standing->wants_control = verdict.wants_control;
+    standing->finished =
+        ok &&
+        (judging.pairs >= contract->rounds.most ||
+         (judging.pairs >= contract->rounds.least && !verdict.undecided && !verdict.wants_control));
     VECTOR_EACH (rejection, &verdict.rejections)
         standing->finished |= rejection->kind == REJECT_CORRECTNESS_FAILURE &&
                               text_equals(rejection->cell, contract->cells.items[cell].id);

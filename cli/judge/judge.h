@@ -11,7 +11,8 @@ bool judge(const struct record *record, const struct contract *contract, struct 
 
 /* Where one of the contract's cells stands, with the benchmarks parsed from it. */
 struct standing {
-    bool finished; /* more rounds can't change its verdict */
+    bool finished;      /* more rounds can't change its verdict */
+    bool wants_control; /* see struct verdict */
     size_t tests;
     size_t undecided;
     /* The undecided test whose interval is widest, else the worst one. Its `metric` is

@@ -76,6 +76,7 @@ struct verdict {
     bool in_progress;      /* of a run that goes on: only its budgets are judged */
     bool could_fail;       /* false if some test ended too early to reject anything */
     bool cut_short;        /* the run was stopped before some cell had its least rounds */
+    bool wants_control;    /* another plain pair would settle a doubt about a lockstep result */
     size_t rounds_spanned; /* by all cells, gaps included: what judging costs */
     size_t undecided;      /* budgets that are inconclusive */
     size_t tested;         /* budgets that were judged, those included */

@@ -21,6 +21,10 @@ static void write_result(struct json_writer *json, const struct rule *rule,
     json_write_double(json, "candidate_median", result->medians[SIDE_CANDIDATE]);
     write_changes(json, result);
     rule->write_json(json, result);
+    if (result->plain_pairs) {
+        json_write_u64(json, "plain_pairs", result->plain_pairs);
+        json_write_double(json, "plain_worse_change", result->plain_change);
+    }
     if (result->slack > 0)
         json_write_double(json, "slack", result->slack);
     if (result->budget && result->budget->limit.given)
@@ -124,6 +128,8 @@ static void write_heading(struct json_writer *json, const struct verdict *verdic
     json_write_string(json, "verdict", outcome_names[verdict->outcome]);
     json_write_bool(json, "passed", verdict->outcome == OUTCOME_PASS);
     json_write_string(json, "rule", contract->rule->name);
+    if (contract->lockstep)
+        json_write_bool(json, "lockstep", true);
     json_write_optional_string(json, "contract_name", contract->name);
     if (contract->bytes.data)
         json_write_string(json, "contract_sha256", contract->digest.hex);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LAUNCH_PROTOCOL = 1 };
+enum { LAUNCH_PROTOCOL = 2 };
 
 enum launch_kind {
     /* Processes that outlive the command get a moment to finish, and are then ended. */
@@ -17,6 +17,12 @@ enum launch_kind {
     LAUNCH_STOP, /* ends every process; a command that is running replies first */
 };
 
+/* The CPU on which a command takes turns with the other side of a lockstep pair. */
+struct shared_cpu {
+    uint32_t is_given;
+    int32_t number;
+};
+
 /* All kinds but LAUNCH_STOP come with three descriptors, and are followed by texts that
    each end in a NUL: the folder, the program, the arguments, the environment. */
 struct launch_request {
@@ -25,6 +31,7 @@ struct launch_request {
     uint32_t argument_count;
     uint32_t variable_count;
     uint64_t text_bytes;
+    struct shared_cpu shared;
 };
 
 /* A figure that the machine may not give. */
@@ -52,5 +59,7 @@ struct launch_reply {
     bool outlived;      /* by other processes of its tree */
     bool ended_orphans; /* some of which did not finish by themselves */
     uint64_t wall_ns;
+    uint64_t own_ns, blocked_ns; /* on a shared CPU, else 0; see launcher/own_time.h */
+    bool had_helpers;            /* there, more than one thread was seen to do the work */
     struct tree_usage usage;
 };

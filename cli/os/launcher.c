@@ -126,7 +126,8 @@ bool launcher_start(struct launcher *launcher, const struct job *job, struct err
     if (!launcher->pid && !launcher_open(launcher, error))
         return false;
     SCOPED(buffer) texts = {0};
-    struct launch_request request = {.protocol = LAUNCH_PROTOCOL, .kind = job->kind};
+    struct launch_request request = {
+        .protocol = LAUNCH_PROTOCOL, .kind = job->kind, .shared = job->shared};
     request.argument_count = add_command(&texts, job);
     request.variable_count =
         add_environment(&texts, job->environment ? job->environment : &(struct text_pairs){0});

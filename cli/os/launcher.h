@@ -25,6 +25,7 @@ struct job {
     /* Changes to tare's own environment; a NULL value removes the variable. */
     const struct text_pairs *environment;
     int input, output, errors;
+    struct shared_cpu shared;
 };
 
 /* Starts the process ahead of its first job. */

@@ -16,6 +16,7 @@ void record_free(struct record *record)
     VECTOR_EACH (trial, &record->trials) {
         free(trial->failure);
         vector_free(&trial->values);
+        vector_free(&trial->plain);
         free(trial->summary);
         text_pairs_free(&trial->notes);
         free(trial->extra);
@@ -238,6 +239,12 @@ struct trial *record_copy_trial(struct record *into, const struct record *from,
             return NULL;
         trial_set(copy, moved);
     }
+    VECTOR_EACH (value, &trial->plain) {
+        struct value *moved = vector_push(&copy->plain);
+        *moved = *value;
+        if (!record_copy_metric(into, &from->metrics.items[value->metric], &moved->metric, error))
+            return NULL;
+    }
     return copy;
 }
 
@@ -321,6 +328,14 @@ double trial_get(const struct trial *trial, uint32_t metric)
 {
     const struct value *value = trial_find(trial, metric);
     return value ? value_as_double(value) : NAN;
+}
+
+double trial_get_plain(const struct trial *trial, uint32_t metric)
+{
+    for (size_t i = 0; trial && i < trial->plain.count; i++)
+        if (trial->plain.items[i].metric == metric)
+            return value_as_double(&trial->plain.items[i]);
+    return NAN;
 }
 
 double trial_get_named(const struct record *record, const struct trial *trial, const char *metric)

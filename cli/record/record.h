@@ -31,6 +31,8 @@ struct summary {
     double lower_bound, upper_bound; /* of its main metric; NaN if unknown */
 };
 
+struct values VECTOR_OF(struct value);
+
 struct trial {
     uint32_t cell;
     enum side side;
@@ -38,7 +40,8 @@ struct trial {
     uint32_t host;  /* an index into the record's hosts */
     uint64_t order; /* position in the whole run, from 1 */
     char *failure;  /* the reason; NULL if the trial completed */
-    VECTOR(struct value) values;
+    struct values values;
+    struct values plain; /* in lockstep: this side's, in the round's control pair; in any order */
     struct summary *summary;
     /* Facts that are no numbers, named like metrics: `exit_status` for a failure
        that was kept, `stage.load.notes`. */
@@ -157,6 +160,7 @@ void trial_set_signed(struct trial *trial, uint32_t metric, int64_t integer);
 /* NULL, or NaN, where the trial has no value. */
 const struct value *trial_find(const struct trial *trial, uint32_t metric);
 double trial_get(const struct trial *trial, uint32_t metric);
+double trial_get_plain(const struct trial *trial, uint32_t metric); /* `trial` may be NULL */
 double trial_get_named(const struct record *record, const struct trial *trial, const char *metric);
 
 double value_as_double(const struct value *value);

@@ -73,19 +73,24 @@ static bool read_outcome(struct json_object *outcome, struct record *record, str
 {
     unsigned failed = 0;
     struct json_object *values = NULL;
+    struct json_object *plain = NULL;
     struct json_object *summary = json_member(outcome, "summary");
-    if (!json_check_keys(outcome, JSON_KEYS("status", "values", "reason", "summary", "notes"),
-                         error) ||
+    if (!json_check_keys(
+            outcome, JSON_KEYS("status", "values", "reason", "summary", "notes", "plain"), error) ||
         !json_get_choice(outcome, "status", REQUIRED, JSON_KEYS("completed", "failed"), &failed,
                          error) ||
         !json_copy_text(outcome, "reason", failed ? REQUIRED : OPTIONAL, &trial->failure, error) ||
         !json_get(outcome, "values", json_type_object, failed ? OPTIONAL : REQUIRED, &values,
                   error) ||
+        !json_get(outcome, "plain", json_type_object, OPTIONAL, &plain, error) ||
         !json_get_pairs(outcome, "notes", &trial->notes, error))
         return false;
     if (!failed && trial->failure)
         return fail(error, "a completed trial has no \"reason\"");
-    return (!values || read_values(values, record, trial, error)) &&
+    struct trial control = {0};
+    bool ok = !plain || read_values(plain, record, &control, error) || fail_within(error, "plain");
+    trial->plain = control.values;
+    return ok && (!values || read_values(values, record, trial, error)) &&
            (!summary || read_summary(summary, trial, error) || fail_within(error, "summary"));
 }
 

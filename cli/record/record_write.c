@@ -49,18 +49,25 @@ static void write_metric(struct json_writer *json, const struct metric *metric)
     json_end_object(json);
 }
 
+static void write_values(struct json_writer *json, const char *key, const struct record *record,
+                         const struct values *values)
+{
+    json_begin_object(json, key);
+    VECTOR_EACH (value, values) {
+        json_write_raw(json, record->metrics.items[value->metric].name, "");
+        buffer_append_value(json->out, value);
+    }
+    json_end_object(json);
+}
+
 static void write_outcome(struct json_writer *json, const struct record *record,
                           const struct trial *trial)
 {
     record_begin_outcome(json, trial->failure);
-    if (!trial->failure || trial->values.count) {
-        json_begin_object(json, "values");
-        VECTOR_EACH (value, &trial->values) {
-            json_write_raw(json, record->metrics.items[value->metric].name, "");
-            buffer_append_value(json->out, value);
-        }
-        json_end_object(json);
-    }
+    if (!trial->failure || trial->values.count)
+        write_values(json, "values", record, &trial->values);
+    if (trial->plain.count)
+        write_values(json, "plain", record, &trial->plain);
     if (trial->summary) {
         json_begin_object(json, "summary");
         if (trial->summary->count)

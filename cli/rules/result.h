@@ -34,6 +34,9 @@ struct result {
     bool summary_only;          /* one side is known by its central value alone */
     double span[2];             /* the doubt that a plot draws round the change; NaN if open */
 
+    size_t plain_pairs; /* that checked a lockstep result, and their median change */
+    double plain_change;
+
     /* Each rule's own figures, and NaN under the others. */
     double interval[2];         /* paired */
     double spreads[SIDE_COUNT]; /* spread */

@@ -2,29 +2,43 @@
    this file holds the record, the journal and the progress while trials run. */
 #include "runner/runner.h"
 
+#include <pthread.h>
+
+#include "judge/control.h"
 #include "os/interrupt.h"
 #include "os/remove.h"
 #include "os/seconds.h"
+#include "runner/lane/crew.h"
 #include "runner/prepare/prepare.h"
 #include "runner/prepare/suite.h"
 #include "runner/profile/profile.h"
+#include "runner/trial/lockstep_values.h"
+#include "runner/trial/pair.h"
 #include "runner/trial/trial_values.h"
 
 struct cell_state {
     bool is_set_up[SIDE_COUNT];
     /* Why a side's setup or warm-up failed. Its trials are recorded as failed, and not run. */
     char *early_failure[SIDE_COUNT];
+    bool wants_control;
 };
 
 struct runner {
     struct prepared_run run;
-    struct lane lane;
+    struct lane lane; /* builds, setups and profiles; the trials too, unless there are several */
+    pthread_mutex_t lock; /* over all that follows: a lane holds it unless its trial is running */
     struct schedule schedule;
     struct cell_state *cells;
     struct record *record;
     struct journal journal;
     struct progress progress;
     bool has_warned_of_unread; /* each trial's segments have new names, so once is enough */
+};
+
+/* An executor's context. */
+struct worker {
+    struct runner *runner;
+    struct lane *lane;
 };
 
 static enum step run_cell_hook(const struct prepared_run *run, struct lane *lane, enum hook hook,
@@ -56,7 +70,7 @@ static enum step set_up_side(struct runner *runner, struct slot slot, struct err
 
 static enum step begin_cell(void *context, size_t cell, struct error *error)
 {
-    struct runner *runner = context;
+    struct runner *runner = ((struct worker *)context)->runner;
     for (enum side side = contract_first_side(runner->run.contract); side < SIDE_COUNT; side++) {
         enum step step = set_up_side(runner, (struct slot){.cell = cell, .side = side}, error);
         if (step == STEP_FAILED)
@@ -89,26 +103,76 @@ static enum step keep(struct runner *runner, struct trial_outcome *outcome, cons
     return completed ? STEP_DONE : STEP_FAILED;
 }
 
+static const char *early_failure(const struct runner *runner, const struct slot *slot)
+{
+    return suite_side_lacks(&runner->run, slot)
+               ? NULL
+               : runner->cells[slot->cell].early_failure[slot->side];
+}
+
+/* Keeps a trial that came to an end, and else leaves nothing of it. */
+static enum step settle(struct runner *runner, enum step step, struct trial_outcome *outcome,
+                        const char *folder, struct error *error)
+{
+    if (step == STEP_DONE || step == STEP_FAILED)
+        return keep(runner, outcome, folder, error);
+    if (folder)
+        directory_remove(folder);
+    return step;
+}
+
 static enum step run_trial(void *context, const struct slot *slot, struct error *error)
 {
-    struct runner *runner = context;
+    const struct worker *worker = context;
+    struct runner *runner = worker->runner;
     progress_trial_starts(&runner->progress, slot);
-    const char *early = suite_side_lacks(&runner->run, slot)
-                            ? NULL
-                            : runner->cells[slot->cell].early_failure[slot->side];
-    SCOPED(trial_outcome) outcome = {.slot = *slot, .failure = copy_text(early)};
-    char *folder;
+    SCOPED(trial_outcome) outcome = {.slot = *slot,
+                                     .failure = copy_text(early_failure(runner, slot))};
+    OWNED char *folder = NULL;
+    enum step step = outcome.failure ? STEP_FAILED : STEP_DONE;
+    if (!journal_begin_trial(&runner->journal, runner->run.contract, slot, &folder, error))
+        step = STEP_ERROR;
+    if (step == STEP_DONE) {
+        pthread_mutex_unlock(&runner->lock);
+        step = trial_run(&runner->run, worker->lane,
+                         &(struct trial_order){*slot, .log_folder = folder}, &outcome, error);
+        pthread_mutex_lock(&runner->lock);
+    }
+    return settle(runner, step, &outcome, folder, error);
+}
+
+static enum step run_in_lockstep(void *context, const struct slot slots[SIDE_COUNT],
+                                 struct error *error)
+{
+    const struct worker *worker = context;
+    struct runner *runner = worker->runner;
+    if (early_failure(runner, &slots[0]) || early_failure(runner, &slots[1])) {
+        enum step first = run_trial(context, &slots[0], error);
+        enum step second = first <= STEP_FAILED ? run_trial(context, &slots[1], error) : first;
+        return second == STEP_DONE ? first : second;
+    }
+    progress_trial_starts(&runner->progress, slots);
+    char *folders[SIDE_COUNT] = {0};
+    struct trial_outcome outcomes[SIDE_COUNT] = {0};
     enum step step = STEP_ERROR;
-    if (journal_begin_trial(&runner->journal, runner->run.contract, slot, &folder, error))
-        step = early
-                   ? STEP_FAILED
-                   : trial_run(&runner->run, &runner->lane,
-                               &(struct trial_order){*slot, .log_folder = folder}, &outcome, error);
-    if (step == STEP_DONE || step == STEP_FAILED)
-        step = keep(runner, &outcome, folder, error);
-    else if (folder)
-        directory_remove(folder);
-    free(folder);
+    if (journal_begin_trial(&runner->journal, runner->run.contract, &slots[0], &folders[0],
+                            error) &&
+        journal_begin_trial(&runner->journal, runner->run.contract, &slots[1], &folders[1],
+                            error)) {
+        bool controls =
+            runner->cells[slots->cell].wants_control || control_is_routine(slots->round);
+        struct trial_order orders[] = {{slots[0], .log_folder = folders[0]},
+                                       {slots[1], .log_folder = folders[1]}};
+        pthread_mutex_unlock(&runner->lock);
+        step = pair_run_checked(&runner->run, worker->lane, orders, controls, outcomes, error);
+        pthread_mutex_lock(&runner->lock);
+    }
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        enum step kept = settle(runner, step, &outcomes[i], folders[i], error);
+        step = kept > step ? kept : step;
+        trial_outcome_free(&outcomes[i]);
+        free(folders[i]);
+    }
     return step;
 }
 
@@ -123,7 +187,7 @@ static bool is_due_for_judging(const struct contract *contract, uint32_t rounds)
 
 static bool end_round(void *context, size_t cell, bool *decided, struct error *error)
 {
-    struct runner *runner = context;
+    struct runner *runner = ((struct worker *)context)->runner;
     const struct contract *contract = runner->run.contract;
     const struct cell_progress *so_far = &runner->schedule.at.cells[cell];
     struct standing standing = {0};
@@ -132,9 +196,14 @@ static bool end_round(void *context, size_t cell, bool *decided, struct error *e
     if (judged && runner->run.request->check_metric_names && so_far->rounds == 1 &&
         !judge_check_metric_names(runner->record, contract, error))
         return false;
+    if (judged && contract->lockstep && so_far->rounds == 1 &&
+        !lockstep_check_budgets(runner->record, contract, cell, error))
+        return false;
     if (judged && !judge_standing(runner->record, contract, cell, &standing, error))
         return false;
     *decided = standing.finished;
+    if (judged)
+        runner->cells[cell].wants_control = standing.wants_control;
     progress_round_ended(&runner->progress, cell, judged ? &standing : NULL);
     return true;
 }
@@ -160,6 +229,57 @@ static void end_cell(struct runner *runner, size_t cell)
     }
 }
 
+static struct executor executor_of(struct worker *worker)
+{
+    return (struct executor){worker,    begin_cell,  run_trial,
+                             end_round, seconds_now, run_in_lockstep};
+}
+
+static enum step work_on_lane(void *context, struct lane *lane, struct error *error)
+{
+    struct runner *runner = context;
+    struct executor executor = executor_of(&(struct worker){runner, lane});
+    pthread_mutex_lock(&runner->lock);
+    enum step step = (lane == &runner->lane ? schedule_in_turn : schedule_side_by_side)(
+        &runner->schedule, &executor, error);
+    pthread_mutex_unlock(&runner->lock);
+    return step;
+}
+
+/* A share for each lane that --jobs, the cells and the machine allow. */
+static struct cpu_shares plan_lanes(struct runner *runner)
+{
+    const struct run_request *request = runner->run.request;
+    size_t wanted = 0;
+    for (size_t i = 0; i < runner->run.contract->cells.count && wanted < request->jobs; i++)
+        wanted += shard_has_cell(request->shard, i);
+    if (wanted < 2)
+        return (struct cpu_shares){0};
+    struct cpu_shares shares = cpu_share_out(&runner->lane.cpus, wanted);
+    if (shares.count < wanted)
+        progress_say(&runner->progress, "--jobs %zu: this run may use only %zu CPU%s, so %s.",
+                     request->jobs, shares.count, plural(shares.count),
+                     shares.count > 1 ? "that many cells run side by side"
+                                      : "the cells run in turn");
+    OWNED char *text = format_text("%zu", shares.count);
+    if (shares.count > 1)
+        text_pairs_set(&runner->record->settings, "jobs", text);
+    return shares;
+}
+
+static enum step run_schedule(struct runner *runner, const struct cpu_shares *shares,
+                              struct error *error)
+{
+    if (shares->count < 2)
+        return work_on_lane(runner, &runner->lane, error);
+    struct executor executor = executor_of(&(struct worker){runner, &runner->lane});
+    enum step step = schedule_begin_cells(&runner->schedule, &executor, error);
+    if (step == STEP_DONE)
+        step = crew_run(&runner->lane, shares, work_on_lane, runner, error);
+    record_sort_trials(runner->record);
+    return step;
+}
+
 static enum step run_trials(struct runner *runner, struct error *error)
 {
     const struct run_request *request = runner->run.request;
@@ -167,6 +287,7 @@ static enum step run_trials(struct runner *runner, struct error *error)
     struct record *record = runner->record;
     struct journal *journal = &runner->journal;
     struct run_position at = {.cells = allocate(contract->cells.count, sizeof *at.cells)};
+    OWNED struct cpu_shares shares = plan_lanes(runner);
     bool ok = journal->resumes
                   ? journal_resume(journal, contract, request->has_seed, record, &at, error)
                   : journal_start(journal, record, error);
@@ -175,10 +296,9 @@ static enum step run_trials(struct runner *runner, struct error *error)
                      record->trials.count, plural(record->trials.count));
     runner->schedule = (struct schedule){
         contract, record->seed, request->shard, request->default_seconds, request->stop_at_failure,
-        at};
+        .at = at};
     runner->cells = allocate(contract->cells.count, sizeof *runner->cells);
-    struct executor executor = {runner, begin_cell, run_trial, end_round, seconds_now};
-    enum step step = ok ? schedule_in_turn(&runner->schedule, &executor, error) : STEP_ERROR;
+    enum step step = ok ? run_schedule(runner, &shares, error) : STEP_ERROR;
     if (step == STEP_DONE)
         profile_take(&runner->run, &runner->lane, record);
     for (size_t cell = 0; cell < contract->cells.count; cell++)
@@ -213,11 +333,12 @@ bool runner_run(const struct run_request *request, struct record *record, struct
         return false;
     interrupt_catch();
     const struct contract *contract = request->contract;
-    struct runner runner = {.record = record};
+    struct runner runner = {.record = record, .lock = PTHREAD_MUTEX_INITIALIZER};
     progress_begin(&runner.progress, &runner.schedule, request->echo_errors != 0);
     enum step step = STEP_ERROR;
     if (journal_open(&runner.journal, request->run_directory, request->resume, contract, error) &&
-        lane_open(&runner.lane, contract->cpus, contract->services.count, error))
+        lane_open(&runner.lane, contract->cpus, contract->services.count, error) &&
+        (!contract->lockstep || lane_open_twin(&runner.lane, error)))
         step = prepare_run(&runner.run, request, &runner.lane, &runner.journal, &runner.progress,
                            record, error);
     if (step == STEP_DONE)

@@ -63,9 +63,9 @@ static void set_up(struct fake *fake, const struct rule *rule, size_t cells, uin
 static enum step run(struct fake *fake)
 {
     struct error error;
-    return schedule_in_turn(&fake->schedule,
-                            &(struct executor){fake, begin_cell, run_trial, end_round, seconds_now},
-                            &error);
+    return schedule_in_turn(
+        &fake->schedule,
+        &(struct executor){fake, begin_cell, run_trial, end_round, seconds_now, NULL}, &error);
 }
 
 static void tear_down(struct fake *fake)

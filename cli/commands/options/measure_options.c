@@ -40,6 +40,14 @@ const struct flag measure_flags[] = {
     {0},
 };
 
+const struct flag pairing_flags[] = {
+    {"lockstep", NULL, FLAG_SWITCH, MEASURE(lockstep),
+     .help = "run both sides at once on one CPU, to cancel noise"},
+    {"jobs", "N", FLAG_COUNT, MEASURE(jobs), .help = "run N cells side by side, on separate CPUs",
+     .rare = true},
+    {0},
+};
+
 #define HOOK(field) offsetof(struct hook_options, field)
 const struct flag hook_flags[] = {
     {"prepare", "CMD", FLAG_LIST, HOOK(prepare), .help = "run before each trial, unmeasured"},
@@ -61,7 +69,7 @@ bool measure_options_change_contract(const struct measure_options *options)
 {
     return options->rounds.given || options->min_rounds.given || options->max_rounds.given ||
            options->warmup.given || options->max_time.given || options->timeout.given ||
-           options->hook_timeout.given || options->cpus || options->heap;
+           options->hook_timeout.given || options->cpus || options->heap || options->lockstep;
 }
 
 static bool check_rounds(const char *flag, struct flag_count rounds, struct error *error)
@@ -103,6 +111,8 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
         !check_time("timeout", options->timeout, error) ||
         !check_time("hook-timeout", options->hook_timeout, error))
         return false;
+    if (options->jobs.given && !options->jobs.value)
+        return fail(error, "--jobs must be 1 or more");
     if (options->warmup.given)
         contract->warmup = options->warmup.value;
     if (options->max_time.given)
@@ -110,6 +120,7 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
     if (options->hook_timeout.given)
         contract->hook_timeout_seconds = options->hook_timeout.seconds;
     contract->heap |= options->heap;
+    contract->lockstep |= options->lockstep;
     if (options->cpus)
         replace_text(&contract->cpus, options->cpus);
     if (options->timeout.given)
@@ -124,6 +135,7 @@ struct run_request measure_options_request(const struct measure_options *options
     struct run_request request = {
         .contract = contract, .has_seed = options->seed.given, .seed = options->seed.value};
     request.labels = options->labels;
+    request.jobs = options->jobs.value;
     if (options->show_output) {
         request.echo_output = json ? STDERR_FILENO : STDOUT_FILENO;
         request.echo_errors = STDERR_FILENO;

@@ -6,15 +6,17 @@
 
 /* For run, compare and gate. */
 struct measure_options {
-    struct flag_count rounds, min_rounds, max_rounds, warmup, seed;
+    struct flag_count rounds, min_rounds, max_rounds, warmup, seed, jobs;
     struct flag_duration max_time, timeout, hook_timeout;
     const char *cpus;
     const char *output;
     bool show_output;
     bool heap;
+    bool lockstep;
     struct run_labels labels;
 };
 extern const struct flag measure_flags[];
+extern const struct flag pairing_flags[]; /* for those that compare two sides */
 
 /* For run and compare, which have no contract file to say these. */
 struct hook_options {

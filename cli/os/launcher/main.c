@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/launcher/own_time.h"
 #include "os/launcher/usage.h"
 #include "os/process_tree.h"
 #include "os/remove.h"
@@ -29,6 +30,7 @@ enum {
 struct launcher {
     int child_signals;
     struct usage_meter meter;
+    struct own_timer own;
     pid_t command; /* 0 once it is reaped */
     uint64_t started_ns;
     uint64_t woken_ns;
@@ -78,8 +80,9 @@ static bool reap(struct launcher *launcher)
 static bool await(struct launcher *launcher, bool listen, int timeout_ms)
 {
     struct pollfd events[] = {{.fd = launcher->child_signals, .events = POLLIN},
-                              {.fd = TARE_SOCKET, .events = POLLIN}};
-    (void)poll(events, listen ? 2 : 1, timeout_ms);
+                              {.fd = TARE_SOCKET, .events = POLLIN},
+                              {.fd = launcher->own.timer, .events = POLLIN}};
+    (void)poll(events, listen ? 3 : 1, timeout_ms);
     launcher->woken_ns = now_ns();
     struct signalfd_siginfo signal;
     if (events[0].revents && read(launcher->child_signals, &signal, sizeof signal) < 0)
@@ -174,13 +177,20 @@ static void run(struct launcher *launcher, const struct launch *launch)
     enum launch_kind kind = launch->request.kind;
     struct launch_reply *reply = &launcher->reply;
     usage_begin(&launcher->meter, kind == LAUNCH_MEASURED);
-    start(launcher, launch);
+    struct shared_cpu shared = launch->request.shared;
+    if (shared.is_given)
+        reply->start_error = own_timer_begin(&launcher->own, shared.number, launch->descriptors[1]);
+    if (!reply->start_error)
+        start(launcher, launch);
     bool left = launcher->command != 0;
     while (!reply->stopped && !is_over(launcher, kind, left)) {
         bool tare_spoke = await(launcher, true, -1);
         left = reap(launcher);
         reply->stopped = tare_spoke && !is_over(launcher, kind, left);
+        if (launcher->command)
+            own_timer_look(&launcher->own);
     }
+    own_timer_end(&launcher->own, &launcher->meter.total, left, reply);
     if (launcher->command || reply->stopped || kind == LAUNCH_SERVICE) {
         end_all(launcher);
     } else if (left && kind != LAUNCH_LASTING) {
@@ -271,7 +281,8 @@ int main(int argc, char **argv)
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals);
     sigaddset(&signals, SIGCHLD);
-    struct launcher launcher = {.child_signals = signalfd(-1, &signals, SFD_CLOEXEC)};
+    struct launcher launcher = {.child_signals = signalfd(-1, &signals, SFD_CLOEXEC),
+                                .own.timer = -1};
     if (launcher.child_signals < 0) {
         perror("tare-launcher: signalfd");
         return 2;

@@ -227,6 +227,9 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks)
             if (result->accepted)
                 *vector_push(remarks) = format_text("Accepted: %s in %s, %s", result->metric->name,
                                                     cell->name, phrase_change(result).text);
+    if (verdict->contract->lockstep)
+        text_list_add(remarks, "Timed in lockstep: wall time is each side's own, without its wait "
+                               "for the CPU");
     if (verdict->contract->rule->caveat)
         text_list_add(remarks, verdict->contract->rule->caveat);
     if (verdict_is_sought(verdict) && !verdict_fixed_in_advance(verdict))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "os/cpu_list.h"
+#include "os/cpu_shares.h"
 #include "os/machine.h"
 #include "os/remove.h"
 #include "util/file.h"
@@ -32,6 +33,7 @@ bool lane_open(struct lane *lane, const char *cpus, size_t service_count, struct
     lane->workload_launcher = launcher;
     while (lane->service_launchers.count < service_count)
         *vector_push(&lane->service_launchers) = launcher;
+    lane->cpus = cpus_of_thread();
     if (cpus && !cpu_list_parse(cpus, &lane->cpus, error))
         return false;
     if (!(lane->files = make_root(lane, temporary_folder())))
@@ -45,8 +47,27 @@ bool lane_open(struct lane *lane, const char *cpus, size_t service_count, struct
     return launcher_open(&lane->workload_launcher, error);
 }
 
+bool lane_open_twin(struct lane *lane, struct error *error)
+{
+    lane->twin = allocate(1, sizeof *lane->twin);
+    return lane_open(lane->twin, NULL, 0, error);
+}
+
+int lane_next_cpu(struct lane *lane)
+{
+    for (size_t i = 0; i < CPU_SETSIZE; i++) {
+        lane->last_cpu = (lane->last_cpu + 1) % CPU_SETSIZE;
+        if (CPU_ISSET(lane->last_cpu, &lane->cpus))
+            break;
+    }
+    return (int)lane->last_cpu;
+}
+
 void lane_close(struct lane *lane)
 {
+    if (lane->twin)
+        lane_close(lane->twin);
+    free(lane->twin);
     VECTOR_EACH (launcher, &lane->service_launchers)
         launcher_close(launcher);
     launcher_close(&lane->workload_launcher);

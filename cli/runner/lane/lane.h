@@ -12,7 +12,9 @@ struct lane {
     struct launcher workload_launcher; /* nothing outlasts these two's commands */
     struct launcher probe_launcher;
     VECTOR(struct launcher) service_launchers;
-    cpu_set_t cpus; /* of workloads and services */
+    cpu_set_t cpus;    /* of workloads and services */
+    struct lane *twin; /* in lockstep: for a pair's second trial, on the same CPUs */
+    size_t last_cpu;
 
     struct text_list roots; /* all that is to be removed at the end */
     char *files;            /* a folder on disk, for as long as the lane lasts */
@@ -26,6 +28,12 @@ struct lane {
    failure. */
 bool lane_open(struct lane *lane, const char *cpus, size_t service_count, struct error *error);
 void lane_close(struct lane *lane);
+
+/* Readies an open lane, which has no services, for lockstep. */
+bool lane_open_twin(struct lane *lane, struct error *error);
+
+/* The lane's CPUs take turns, so that a run is not stuck on a crowded one. */
+int lane_next_cpu(struct lane *lane);
 
 /* Exchanges the lane's ports for TCP ports that are free just now, and are no other lane's. */
 bool lane_renew_ports(struct lane *lane, size_t count, struct error *error);

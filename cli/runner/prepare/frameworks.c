@@ -8,6 +8,7 @@ static const struct framework frameworks[] = {
         .list_flags = "--benchmark_list_tests=true",
         .run_flags = "--benchmark_format=json --benchmark_filter=\"$TARE_FILTER\"",
         .brevity = {"--benchmark_min_time=0.01"},
+        .rates_by_cpu_time = true,
     },
     {
         .name = "go",
@@ -15,6 +16,7 @@ static const struct framework frameworks[] = {
         .line_start = "Benchmark",
         .run_flags = "-test.run='^$' -test.bench=\"$TARE_FILTER\" -test.benchmem",
         .brevity = {"-test.benchtime=20ms"},
+        .lockstep_brevity = {"-test.benchtime=60ms"},
     },
     {
         .name = "criterion",
@@ -23,6 +25,8 @@ static const struct framework frameworks[] = {
         .run_flags = "--bench --noplot \"$TARE_FILTER\"",
         .brevity = {"--warm-up-time=0.01", "--measurement-time=0.03", "--sample-size=10",
                     "--nresamples=1001"},
+        .lockstep_brevity = {"--warm-up-time=0.02", "--measurement-time=0.1", "--sample-size=10",
+                             "--nresamples=1001"},
         /* Before 0.4 it takes whole seconds only. */
         .older_brevity = {"--warm-up-time=1", "--measurement-time=1", "--sample-size=10",
                           "--nresamples=1001"},
@@ -40,13 +44,15 @@ const struct framework *framework_find(const char *name, struct error *error)
 }
 
 char *framework_command(const struct framework *framework, const char *command, const char *flags,
-                        bool older)
+                        bool older, bool lockstep)
 {
     struct buffer whole = {0};
     OWNED char *trimmed = copy_text(command);
     buffer_printf(&whole, "%s %s", text_trim(trimmed), flags);
-    const char *const *brevity =
-        older && framework->older_brevity[0] ? framework->older_brevity : framework->brevity;
+    const char *const *brevity = older && framework->older_brevity[0] ? framework->older_brevity
+                                 : lockstep && framework->lockstep_brevity[0]
+                                     ? framework->lockstep_brevity
+                                     : framework->brevity;
     for (size_t i = 0; i < COUNT_OF(framework->brevity) && brevity[i]; i++) {
         const char *name = brevity[i] + strspn(brevity[i], "-");
         name += text_starts_with(name, "test.") ? strlen("test.") : 0;

@@ -12,6 +12,10 @@ struct framework {
     const char *brevity[4]; /* each left out if the user's command has that flag */
     /* For versions that refuse the first of those; the listing shows whether they do. */
     const char *older_brevity[4];
+    /* In lockstep, for one that measures by the clock: it has the CPU for half that time or less.
+     */
+    const char *lockstep_brevity[4];
+    bool rates_by_cpu_time;
     const char *folder_variable; /* tells it where to keep its own files */
 };
 
@@ -20,7 +24,7 @@ const struct framework *framework_find(const char *name, struct error *error);
 
 /* The user's command with `flags` and the short measuring time; the caller frees it. */
 char *framework_command(const struct framework *framework, const char *command, const char *flags,
-                        bool older);
+                        bool older, bool lockstep);
 
 /* A regular expression for that name alone, in a syntax that all three share. */
 char *framework_filter(const char *name);

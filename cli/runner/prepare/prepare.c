@@ -34,6 +34,9 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
     text_pairs_set(&record->settings, "shell", run->use_shell ? "/bin/sh" : "none");
     if (run->request->ignore_failure)
         text_pairs_set(&record->settings, "ignore_failure", "true");
+    if (contract->lockstep)
+        text_pairs_set(&record->settings, "timing",
+                       "lockstep: each side's own time, without its wait for the CPU");
     if (contract->cpus)
         text_pairs_set(&record->settings, "cpus", contract->cpus);
     struct shard shard = run->request->shard;

@@ -66,6 +66,24 @@ static bool check_cell(const struct run_request *request, const struct contract 
     return true;
 }
 
+static bool check_lockstep(const struct contract *contract, struct error *error)
+{
+    if (contract->rule->design != DESIGN_RANDOMIZED || !contract->rule->compares)
+        return fail(error, "the %s rule runs one side at a time; use the paired rule",
+                    contract->rule->name);
+    if (contract->services.count)
+        return fail(error,
+                    "a workload's wait for the service %s would include the other side's turns; "
+                    "start the server in the command itself, or run plain pairs",
+                    contract->services.items[0].name);
+    VECTOR_EACH (cell, &contract->cells)
+        if (cell->parse && !cell->suite)
+            return fail(error, "the times that --parse reads would include the other side's turns, "
+                               "and tare can correct only those of a --suite; use that, or run "
+                               "plain pairs");
+    return true;
+}
+
 bool request_check(const struct run_request *request, const struct contract *contract,
                    struct error *error)
 {
@@ -75,6 +93,8 @@ bool request_check(const struct run_request *request, const struct contract *con
                     request->shard.index, request->shard.count, contract->cells.count);
     if (contract->cpus && !cpu_list_parse(contract->cpus, &cpus, error))
         return fail_within(error, "cpus");
+    if (contract->lockstep && !check_lockstep(contract, error))
+        return fail_within(error, "can't run in lockstep");
     for (size_t i = 0; i < contract->cells.count; i++)
         if (!check_cell(request, contract, i, error))
             return false;

@@ -11,6 +11,7 @@ struct run_request {
     bool has_seed;
     uint64_t seed;
     struct shard shard;
+    size_t jobs;            /* the most cells that run side by side */
     double default_seconds; /* see struct schedule */
     bool stop_at_failure;
     bool ignore_failure; /* a command that exits with an error is measured, and marked */

@@ -43,7 +43,8 @@ static enum step ask_framework(const struct lister *lister, const char *program,
     const struct framework *framework = lister->framework;
     bool *older = &lister->run->sides[lister->side].has_older_framework;
     for (;; *older = true) {
-        OWNED char *command = framework_command(framework, program, framework->list_flags, *older);
+        OWNED char *command =
+            framework_command(framework, program, framework->list_flags, *older, false);
         enum step step = run_listing(lister, command, run, error);
         if (step != STEP_FAILED || *older || !framework->older_brevity[0])
             return step;
@@ -154,5 +155,5 @@ char *suite_command(const struct prepared_run *run, const struct slot *slot, con
     if (framework->folder_variable)
         text_pairs_set(environment, framework->folder_variable, scratch);
     return framework_command(framework, command, framework->run_flags,
-                             run->sides[slot->side].has_older_framework);
+                             run->sides[slot->side].has_older_framework, run->contract->lockstep);
 }

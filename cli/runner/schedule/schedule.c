@@ -3,6 +3,7 @@
 #include "runner/schedule/schedule.h"
 
 #include <endian.h>
+#include <math.h>
 
 static uint64_t draw(const struct schedule *schedule, size_t cell, uint32_t round)
 {
@@ -87,4 +88,45 @@ bool schedule_begin(struct schedule *schedule, const struct executor *executor, 
             return false;
     }
     return true;
+}
+
+/* A pair is finished even after its first trial fails, so the record shows both sides. */
+static enum step run_slots(struct schedule *schedule, const struct executor *executor, size_t index,
+                           struct error *error)
+{
+    struct slot slots[SIDE_COUNT];
+    size_t count = schedule_take_slots(schedule, index, slots);
+    if (schedule->contract->lockstep)
+        return executor->run_in_lockstep(executor->context, slots, error);
+    bool failed = false;
+    for (size_t i = 0; i < count; i++) {
+        enum step step = executor->run_trial(executor->context, &slots[i], error);
+        if (step == STEP_INTERRUPTED || step == STEP_ERROR)
+            return step;
+        failed |= step == STEP_FAILED;
+    }
+    return failed ? STEP_FAILED : STEP_DONE;
+}
+
+enum step schedule_run_turn(struct schedule *schedule, const struct executor *executor,
+                            size_t index, struct error *error)
+{
+    struct cell_progress *cell = &schedule->at.cells[index];
+    enum step step =
+        cell->begun ? STEP_DONE : executor->begin_cell(executor->context, index, error);
+    if (step != STEP_DONE)
+        return step;
+    cell->begun = true;
+    double started = executor->seconds_now(executor->context);
+    step = run_slots(schedule, executor, index, error);
+    if (step == STEP_INTERRUPTED || step == STEP_ERROR)
+        return step;
+    cell->failed |= step == STEP_FAILED;
+    double ended = executor->seconds_now(executor->context);
+    schedule->at.spent_seconds += ended - fmax(started, schedule->counted_until);
+    schedule->counted_until = ended;
+    cell->rounds++;
+    if (!schedule_end_round(schedule, executor, index, error))
+        return STEP_ERROR;
+    return cell->failed && schedule->stop_at_failure ? STEP_FAILED : STEP_DONE;
 }

@@ -17,6 +17,9 @@ struct executor {
        more rounds can't change the cell's verdict. */
     bool (*end_round)(void *context, size_t cell, bool *decided, struct error *error);
     double (*seconds_now)(void *context);
+    /* In place of run_trial, for a contract that says so. */
+    enum step (*run_in_lockstep)(void *context, const struct slot slots[SIDE_COUNT],
+                                 struct error *error);
 };
 
 struct schedule {
@@ -27,6 +30,8 @@ struct schedule {
     double default_seconds;
     bool stop_at_failure; /* of any cell, where otherwise the other cells go on */
     struct run_position at;
+    double counted_until; /* so that time in which several lanes ran is spent once */
+    bool halted;          /* one lane can't go on, so none does */
 };
 
 /* ---- The schedules. Each runs rounds until every cell is finished or the time is up, which
@@ -36,7 +41,19 @@ struct schedule {
 enum step schedule_in_turn(struct schedule *schedule, const struct executor *executor,
                            struct error *error);
 
+/* Cells on several lanes. The first call runs every setup and warm-up, so that none disturbs a
+   trial. Then each lane's thread makes the second, holding a lock that its executor gives up only
+   while a trial runs. */
+enum step schedule_begin_cells(struct schedule *schedule, const struct executor *executor,
+                               struct error *error);
+enum step schedule_side_by_side(struct schedule *schedule, const struct executor *executor,
+                                struct error *error);
+
 /* ---- Their steps ---- */
+
+/* Runs the cell's next round. STEP_FAILED means that the whole run is to stop for it. */
+enum step schedule_run_turn(struct schedule *schedule, const struct executor *executor,
+                            size_t index, struct error *error);
 
 /* Finishes the cells of other shards, and those that an earlier run decided. */
 bool schedule_begin(struct schedule *schedule, const struct executor *executor,

@@ -5,6 +5,7 @@
 
 #include "rundir/journal.h"
 #include "runner/prepare/suite.h"
+#include "runner/trial/meeting.h"
 #include "util/bounds.h"
 
 enum { MOST_RESULT_LINE_BYTES = 1 << 20 };
@@ -43,10 +44,18 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
     workload->alarms = outcome->services.alarms.items;
     workload->alarm_count = outcome->services.alarms.count;
 
+    if (order->meeting) {
+        job.shared = (struct shared_cpu){true, order->meeting->cpu};
+        workload->timeout_seconds *= SIDE_COUNT;
+        workload->timeout_source = "lockstep, which doubles the timeout,";
+        meeting_start_workload(order->meeting);
+    }
     enum step step = run->request->stages ? pipeline_run(run->request->stages, lane, order->wrapper,
                                                          job, workload, &outcome->pipeline, error)
                                           : workload_run(lane, order->wrapper, job, run->use_shell,
                                                          NULL, workload, error);
+    if (order->meeting)
+        meeting_end_workload(order->meeting);
     if (step == STEP_FAILED && run->request->ignore_failure && !workload->timed_out &&
         !workload->reply.stopped)
         step = STEP_DONE;
@@ -113,6 +122,9 @@ enum step trial_run(const struct prepared_run *run, struct lane *lane,
 
 void trial_outcome_free(struct trial_outcome *outcome)
 {
+    if (outcome->control)
+        trial_outcome_free(outcome->control);
+    free(outcome->control);
     free(outcome->failure);
     free(outcome->unread);
     job_run_free(&outcome->workload);

@@ -10,6 +10,7 @@ struct trial_order {
     struct slot slot;
     const char *log_folder; /* keeps what the commands print */
     const struct wrapper *wrapper;
+    struct meeting *meeting; /* in lockstep; see pair.h */
 };
 
 /* What was seen of a trial, before it becomes values; see trial_values.h. It holds nothing of the
@@ -23,6 +24,7 @@ struct trial_outcome {
     struct snapshot instruments; /* the workload's */
     char *unread;                /* why some instruments could not be read */
     struct services services;
+    struct trial_outcome *control; /* in lockstep: this side in the round's plain pair, if any */
 };
 
 /* Changes nothing but the lane, the log folder and `outcome`, so that other threads may run trials

@@ -2,6 +2,7 @@
 #include "runner/trial/trial_values.h"
 
 #include "rundir/journal.h"
+#include "runner/trial/lockstep_values.h"
 #include "util/json_reader.h"
 #include "values/command_values.h"
 #include "values/heap_values.h"
@@ -80,6 +81,14 @@ bool trial_values_record(struct record *record, const struct contract *contract,
     if (outcome->failure && outcome->workload.reply.wall_ns) {
         pipeline_note_unfinished(&outcome->pipeline, trial);
         stage_values_note_unfinished(trial, &outcome->instruments);
+    }
+    if (outcome->workload.reply.own_ns)
+        lockstep_values_correct(record, index, &contract->cells.items[slot->cell],
+                                &outcome->workload.reply);
+    if (outcome->control) {
+        SCOPED(record) control = {0};
+        (void)trial_values_record(&control, contract, outcome->control);
+        lockstep_values_add_control(record, index, &control);
     }
     return !trial->failure;
 }

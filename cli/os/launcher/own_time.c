@@ -1,0 +1,192 @@
+/* The kernel keeps a thread's wait for the CPU, but not a tree's: threads wait at the same time,
+   also for each other, and their figures go when they end. So the launcher looks, about every
+   millisecond, whether any thread is runnable. It shares their one CPU, so none moves meanwhile. */
+#include "os/launcher/own_time.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/timerfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "os/process_tree.h"
+#include "os/turns.h"
+
+enum { LOOK_NS = 1000000, PIPE_BYTES = 1 << 20, MOST_TRIES = 3 };
+enum { STAT_NAME = 2, STAT_THREADS = 20 }; /* fields, numbered as in proc(5) */
+enum { HANDOVERS_OF_A_SHELL = 3 };
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now = {0};
+    (void)clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static bool is_runnable(struct own_timer *own)
+{
+    char text[512];
+    ssize_t length = pread(own->last_runner, text, sizeof text - 1, 0);
+    text[length > 0 ? length : 0] = '\0';
+    const char *field = strrchr(text, ')');
+    if (!field || strncmp(field, ") R", 3) != 0)
+        return false;
+    for (int i = STAT_NAME; field && i < STAT_THREADS; i++)
+        field = strchr(field + 1, ' ');
+    own->saw_threads |= field && strtol(field, NULL, 10) > 1;
+    return true;
+}
+
+static void close_file(int *descriptor)
+{
+    if (*descriptor >= 0)
+        close(*descriptor);
+    *descriptor = -1;
+}
+
+static bool has_runner(struct own_timer *own, pid_t pid, bool with_children);
+
+static bool child_has_runner(struct own_timer *own, pid_t pid, pid_t thread)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, thread);
+    FILE *file = fopen(path, "re");
+    bool found = false;
+    for (char word[16]; file && !found && fscanf(file, "%15s", word) == 1;)
+        found = has_runner(own, (pid_t)strtol(word, NULL, 10), true);
+    if (file)
+        (void)fclose(file);
+    return found;
+}
+
+static bool has_runner(struct own_timer *own, pid_t pid, bool with_children)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%d/task", pid);
+    DIR *threads = opendir(path);
+    bool found = false;
+    for (const struct dirent *entry; threads && !found && (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (thread <= 0)
+            continue;
+        (void)snprintf(path, sizeof path, "%d/stat", thread);
+        close_file(&own->last_runner);
+        own->last_runner = openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
+        found = is_runnable(own) || (with_children && child_has_runner(own, pid, thread));
+    }
+    if (threads)
+        closedir(threads);
+    return found;
+}
+
+static bool tree_has_runner(struct own_timer *own)
+{
+    if (access("/proc/thread-self/children", R_OK) == 0)
+        return child_has_runner(own, getpid(), getpid());
+    struct process_tree tree = {0};
+    bool found = !process_tree_list(getpid(), &tree);
+    VECTOR_EACH (process, &tree)
+        found = found || has_runner(own, process->pid, false);
+    vector_free(&tree);
+    return found;
+}
+
+static long own_switches(void)
+{
+    struct rusage used = {0};
+    (void)getrusage(RUSAGE_SELF, &used);
+    return used.ru_nivcsw + used.ru_nvcsw;
+}
+
+/* If the launcher lost the CPU in mid-search, the work may have passed to a thread behind it. */
+static bool tree_is_blocked(struct own_timer *own)
+{
+    for (int tries = 1;; tries++) {
+        long switches = own_switches();
+        if (is_runnable(own))
+            return false;
+        if (tree_has_runner(own)) {
+            own->handovers += !own->was_blocked;
+            return false;
+        }
+        if (own_switches() == switches || tries == MOST_TRIES)
+            return true;
+    }
+}
+
+/* A change between two looks is put half way. */
+static void count_since_last_look(struct own_timer *own, bool is_blocked)
+{
+    uint64_t now = read_clock(CLOCK_MONOTONIC);
+    own->blocked_ns += (now - own->looked_ns) / 2 * (uint64_t)(own->was_blocked + is_blocked);
+    own->looked_ns = now;
+    own->was_blocked = is_blocked;
+}
+
+/* At uneven times, so as not to fall in step with a program's own timer, and seldom enough that a
+   large tree costs a tenth of the CPU at most. */
+static void plan_look(const struct own_timer *own, uint64_t cost_ns)
+{
+    uint64_t mean_ns = 10 * cost_ns > LOOK_NS ? 10 * cost_ns : LOOK_NS;
+    uint64_t wait_ns = mean_ns / 2 + (own->looked_ns * 0x9e3779b97f4a7c15 >> 32) % mean_ns;
+    struct itimerspec due = {
+        .it_value = {(time_t)(wait_ns / 1000000000), (long)(wait_ns % 1000000000)}};
+    (void)timerfd_settime(own->timer, 0, &due, NULL);
+}
+
+int own_timer_begin(struct own_timer *own, int cpu, int output)
+{
+    *own = (struct own_timer){.timer = -1, .last_runner = -1};
+    if (!turns_join(cpu, &own->usual_cpus) ||
+        (own->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) < 0)
+        return errno;
+    /* A wait for tare to read the output would count as the command's own. */
+    (void)fcntl(output, F_SETPIPE_SZ, PIPE_BYTES);
+    own->looked_ns = read_clock(CLOCK_MONOTONIC);
+    plan_look(own, 0);
+    return 0;
+}
+
+void own_timer_look(struct own_timer *own)
+{
+    if (own->timer < 0)
+        return;
+    uint64_t spent_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    count_since_last_look(own, tree_is_blocked(own));
+    plan_look(own, read_clock(CLOCK_THREAD_CPUTIME_ID) - spent_ns);
+}
+
+/* The command may have waited for processes that outlive it, such as a server that it started. */
+static uint64_t survivors_cpu_ns(void)
+{
+    struct process_tree tree = {0};
+    uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t sum = 0;
+    (void)process_tree_list(getpid(), &tree);
+    VECTOR_EACH (process, &tree) {
+        clockid_t clock;
+        sum += (process->reaped_user_ticks + process->reaped_sys_ticks) * tick_ns;
+        sum += clock_getcpuclockid(process->pid, &clock) == 0 ? read_clock(clock) : 0;
+    }
+    vector_free(&tree);
+    return sum;
+}
+
+void own_timer_end(struct own_timer *own, const struct tree_usage *reaped, bool any_left,
+                   struct launch_reply *reply)
+{
+    if (own->timer < 0)
+        return;
+    count_since_last_look(own, false);
+    reply->had_helpers = own->saw_threads || own->handovers > HANDOVERS_OF_A_SHELL;
+    reply->blocked_ns = own->blocked_ns;
+    reply->own_ns = reaped->user_ns + reaped->sys_ns + own->blocked_ns;
+    reply->own_ns += any_left ? survivors_cpu_ns() : 0;
+    close_file(&own->timer);
+    close_file(&own->last_runner);
+    turns_leave(&own->usual_cpus);
+}
