@@ -1,6 +1,7 @@
 /* The search. Narrowing is quick and may go astray, so nothing rests on it: a step counts only once
    its own pairs confirm it, and where they don't, the narrowing is done again with more pairs.
-   Every test is a sign test that may be looked at after each pair. docs/bisect.md has the method. */
+   Every test is a sign test that may be looked at after each pair. docs/bisect.md has the method.
+ */
 #include "bisect/search.h"
 
 #include <math.h>

@@ -32,8 +32,7 @@ struct prober {
     void *context;
     /* Adds pairs until the question is answered, time is up or a commit proves broken. False ends
        the search. */
-    bool (*measure)(void *context, struct comparison *comparison,
-                    const struct question *question);
+    bool (*measure)(void *context, struct comparison *comparison, const struct question *question);
     /* Whether it is known not to build or run. */
     bool (*is_broken)(void *context, size_t commit);
     /* Whether `merge` has a branch of that number, from 0, besides `parent`. It then fills the line

@@ -1,18 +1,16 @@
 /* `tare compare`: two commands, or two revisions of one, under the paired rule. */
 #include "commands/command.h"
+#include "commands/options/contract_options.h"
 #include "commands/options/measure_options.h"
 #include "judge/judge.h"
 
 enum { DEFAULT_SECONDS = 5 * 60 };
 
 struct compare_options {
-    const char *git;
+    const char *git, *candidate_git;
     const char *build;
-    bool parse;
-    const char *from;
-    const char *cells_from;
-    const char *suite;
     const char *shard;
+    struct suite_options suite;
     struct verdict_options verdict;
     struct measure_options measure;
     struct hook_options hooks;
@@ -21,15 +19,9 @@ struct compare_options {
 #define FIELD(field) offsetof(struct compare_options, field)
 static const struct flag compare_flags[] = {
     {"git", "REV", FLAG_TEXT, FIELD(git), .help = "take the merge base with REV as the reference"},
+    {"candidate-git", "REV", FLAG_TEXT, FIELD(candidate_git),
+     .help = "with --git: compare the two revisions themselves", .rare = true},
     {"build", "CMD", FLAG_TEXT, FIELD(build), .help = "with --git: build each side first"},
-    {"suite", "NAME", FLAG_TEXT, FIELD(suite),
-     .help = "gate a google-benchmark, go or criterion binary"},
-    {"parse", NULL, FLAG_SWITCH, FIELD(parse),
-     .help = "judge the benchmark results that they print"},
-    {"from", "FORMAT", FLAG_TEXT, FIELD(from), .help = "the same, naming the results' format",
-     .rare = true},
-    {"cells-from", "CMD", FLAG_TEXT, FIELD(cells_from),
-     .help = "list benchmarks, to run each alone as $TARE_CELL", .rare = true},
     {"shard", "I/N", FLAG_TEXT, FIELD(shard), .help = "run share I of N of the listed benchmarks",
      .rare = true},
     {0},
@@ -38,6 +30,8 @@ static const struct flag compare_flags[] = {
 static bool set_sides(const struct compare_options *options, const struct arguments *arguments,
                       struct contract *contract, struct error *error)
 {
+    if (options->candidate_git && !options->git)
+        return fail(error, "--candidate-git needs --git, which names the reference");
     if (options->git && arguments->count != 1)
         return fail(error, "--git compares one command across two revisions; put it in quotes, "
                            "as in tare compare --git main './bench --quick'");
@@ -58,6 +52,14 @@ static bool set_sides(const struct compare_options *options, const struct argume
         contract->sides[SIDE_REFERENCE].label = copy_text(options->git);
         contract->sides[SIDE_CANDIDATE].label = copy_text("working tree");
     }
+    if (options->candidate_git) {
+        OWNED char *reference =
+            format_text("%s%s", options->git,
+                        text_ends_with(options->git, "...") ? options->candidate_git : "");
+        replace_text(&contract->sides[SIDE_REFERENCE].git, reference);
+        replace_text(&contract->sides[SIDE_CANDIDATE].git, options->candidate_git);
+        replace_text(&contract->sides[SIDE_CANDIDATE].label, options->candidate_git);
+    }
     for (size_t i = 0; i < options->hooks.names.count; i++)
         replace_text(&contract->sides[i].label, options->hooks.names.items[i]);
     return true;
@@ -72,10 +74,7 @@ static bool build_contract(const struct compare_options *options, const struct a
     replace_text(&contract->name, "compare");
     struct contract_cell *cell = vector_push(&contract->cells);
     cell->id = copy_text("default");
-    cell->cells_from = copy_text(options->cells_from);
-    cell->suite = copy_text(options->suite);
-    if (options->from || options->parse || options->suite)
-        cell->parse = copy_text(options->from ? options->from : "auto");
+    suite_options_apply(&options->suite, cell);
     if (options->shard && !cell->cells_from && !cell->suite)
         return fail(error, "--shard needs --cells-from or --suite, which give it cells to share");
     hook_options_apply(&options->hooks, BOTH_SIDES, cell);
@@ -98,7 +97,8 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
         measure_options_request(&options->measure, &contract, options->verdict.json);
     request.avoid_shell = true;
     /* Listed benchmarks go on past one that fails, and need not all have the same metrics. */
-    request.stop_at_failure = request.check_metric_names = !options->cells_from && !options->suite;
+    request.stop_at_failure = request.check_metric_names =
+        !options->suite.cells_from && !options->suite.suite;
     request.default_seconds = DEFAULT_SECONDS;
     enum exit_code code = EXIT_ERROR;
     if (build_contract(options, arguments, &contract, error) &&
@@ -122,6 +122,7 @@ const struct command compare_command = {
     .groups = (const struct flag_group[]){{verdict_flags, FIELD(verdict)},
                                           {conclusion_flags, FIELD(verdict)},
                                           {compare_flags, 0},
+                                          {suite_flags, FIELD(suite)},
                                           {measure_flags, FIELD(measure)},
                                           {pairing_flags, FIELD(measure)},
                                           {hook_flags, FIELD(hooks)},

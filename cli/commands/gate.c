@@ -1,10 +1,8 @@
 /* `tare gate`: runs a contract, keeps every trial in a run directory, and gives a verdict. */
-#include <libgen.h>
-
 #include "base/utf8.h"
 #include "commands/command.h"
+#include "commands/options/contract_options.h"
 #include "commands/options/measure_options.h"
-#include "formats/krabka/krabka.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
 #include "report/text/text.h"
@@ -14,7 +12,7 @@ extern const char gate_example_yaml[];
 
 struct gate_options {
     const char *out;
-    const char *reference_git;
+    const char *reference_git, *candidate_git;
     const char *shard;
     bool check;
     bool example;
@@ -32,6 +30,8 @@ static const struct flag gate_flags[] = {
     {"shard", "I/N", FLAG_TEXT, FIELD(shard), .help = "run share I of N of the cells, from 1"},
     {"reference-git", "REV", FLAG_TEXT, FIELD(reference_git),
      .help = "build the reference from this revision"},
+    {"candidate-git", "REV", FLAG_TEXT, FIELD(candidate_git),
+     .help = "build the candidate from this revision", .rare = true},
     {0},
 };
 
@@ -50,29 +50,9 @@ static bool apply_flags(const struct gate_options *options, struct contract *con
     }
     if (options->reference_git)
         replace_text(&contract->sides[SIDE_REFERENCE].git, options->reference_git);
+    if (options->candidate_git)
+        replace_text(&contract->sides[SIDE_CANDIDATE].git, options->candidate_git);
     return true;
-}
-
-static bool read_contract(const char *path, struct contract *contract, struct error *error)
-{
-    SCOPED(buffer) bytes = {0};
-    const char *name = file_display_name(path);
-    return file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-           contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error) &&
-           (!contract_is_krabkas(contract) ||
-            fail(error,
-                 "%s is krabka's contract, which names no commands: tare judge takes it, "
-                 "and tare gate --example shows one that can be run",
-                 name)) &&
-           contract_check_runnable(contract, name, error);
-}
-
-/* Where its commands run. A contract that comes through a pipe has the current folder. */
-static char *contract_folder(const char *path)
-{
-    OWNED char *copy = copy_text(
-        text_starts_with(path, "/dev/fd/") || text_equals(path, "/dev/stdin") ? "." : path);
-    return realpath(dirname(copy), NULL);
 }
 
 static enum exit_code print_checked(const char *path, const struct contract *contract,
@@ -150,7 +130,7 @@ static enum exit_code gate(const void *given, const struct arguments *arguments,
     SCOPED(contract) contract = {0};
     contract_init(&contract);
     const char *path = arguments->words[0];
-    bool ok = read_contract(path, &contract, error) && apply_flags(options, &contract, error);
+    bool ok = contract_read_file(path, &contract, error) && apply_flags(options, &contract, error);
     return measure_conclude(ok ? run_gate(options, path, &contract, error) : EXIT_ERROR);
 }
 

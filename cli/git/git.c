@@ -9,11 +9,8 @@
 #include "provenance/checkout.h"
 #include "util/file.h"
 
-/* Runs `git ARGUMENTS` in `folder`. `out` may be NULL. */
-#define git(folder, out, error, ...)                                                               \
-    run_git(folder, (const char *const[]){__VA_ARGS__, NULL}, out, error)
-static bool run_git(const char *folder, const char *const *arguments, struct buffer *out,
-                    struct error *error)
+bool run_git(const char *folder, const char *const *arguments, struct buffer *out,
+             struct error *error)
 {
     SCOPED(buffer) unwanted = {0};
     SCOPED(buffer) said = {0};

@@ -11,6 +11,12 @@ struct worktrees {
 
 /* In all of these a NULL `folder` is tare's own. */
 
+/* Runs `git ARGUMENTS` in `folder`. `out` may be NULL, and loses its last newline. */
+#define git(folder, out, error, ...)                                                               \
+    run_git(folder, (const char *const[]){__VA_ARGS__, NULL}, out, error)
+bool run_git(const char *folder, const char *const *arguments, struct buffer *out,
+             struct error *error);
+
 /* Sets the subject's revision, branch and `dirty`, if the folder is in a repository. */
 void git_describe(const char *folder, struct subject *subject);
 

@@ -190,6 +190,10 @@ static bool end_round(void *context, size_t cell, bool *decided, struct error *e
     struct runner *runner = ((struct worker *)context)->runner;
     const struct contract *contract = runner->run.contract;
     const struct cell_progress *so_far = &runner->schedule.at.cells[cell];
+    const struct run_request *request = runner->run.request;
+    if (request->watch_round)
+        return request->watch_round(request->watcher, runner->record, so_far->rounds, decided,
+                                    error);
     struct standing standing = {0};
     bool judged =
         contract->rule->compares && !so_far->failed && is_due_for_judging(contract, so_far->rounds);

@@ -78,3 +78,25 @@ class RunningTest(TareTest):
         match = re.search(rf"^ *{re.escape(first_cell)}  .*", text, re.M)
         self.assertTrue(match, text)
         return re.split(r"  +", match[0].strip())[1:]
+
+
+class RepositoryTest(RunningTest):
+    """Has an empty git repository, which no setting of this machine reaches."""
+
+    def setUp(self):
+        super().setUp()
+        self.write("gitconfig", "[user]\nname = Test\nemail = test@example.com\n"
+                                '[protocol "file"]\nallow = always\n')
+        self.env = {key: value for key, value in self.env.items()
+                    if not key.startswith("GIT_CONFIG")}
+        self.env.update(GIT_CONFIG_GLOBAL=str(self.dir / "gitconfig"), GIT_CONFIG_NOSYSTEM="1")
+        self.repo = self.dir / "repo"
+        self.git("init", "-b", "main", "repo", cwd=self.dir)
+        self.write("repo/.gitignore", "built\n")
+
+    def git(self, *arguments, cwd=None):
+        return self.run_program("git", *arguments, cwd=cwd or self.repo).stdout.strip()
+
+    def state(self):
+        return (self.git("status", "--porcelain", "--branch"), self.git("worktree", "list"),
+                (self.repo / ".git/config").read_text())

@@ -7,6 +7,9 @@
    Without `all_metrics` the table has the budgeted metrics and the main ones. */
 void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct buffer *out);
 
+/* Of that, where the change is; nothing if there is no lead. */
+void verdict_write_leads(const struct verdict *verdict, struct buffer *out);
+
 /* What `tare run` printed for it, or one table for a suite; then its failures and warnings.
    Without `all_metrics` a suite's table has the main metrics alone. */
 void record_write_text(const struct record *record, bool all_metrics, struct buffer *out);

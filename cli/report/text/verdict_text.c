@@ -73,7 +73,7 @@ static void write_list(struct buffer *out, const char *heading, const char *lead
         write_sentence(out, lead, *sentence);
 }
 
-static void write_leads(const struct verdict *verdict, struct buffer *out)
+void verdict_write_leads(const struct verdict *verdict, struct buffer *out)
 {
     const struct leads *leads = &verdict->leads;
     if (!leads->count)
@@ -90,7 +90,7 @@ void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct 
     if (verdict->cells.count)
         write_table(verdict, all_metrics, out);
     write_outcome(verdict, out);
-    write_leads(verdict, out);
+    verdict_write_leads(verdict, out);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);

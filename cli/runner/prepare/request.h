@@ -25,6 +25,11 @@ struct run_request {
     const char *profile_folder;
     const char *run_directory;
     bool resume;
+    const char *built_in[SIDE_COUNT]; /* the folder of a side with `git` that is built already */
+    /* Unless NULL, this and not the verdict says after each round whether a cell has had enough. */
+    bool (*watch_round)(void *watcher, const struct record *record, uint32_t round, bool *enough,
+                        struct error *error);
+    void *watcher;
 };
 
 /* Refuses what this machine can't run of `contract`, which is the request's own or the one that

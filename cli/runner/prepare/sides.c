@@ -18,6 +18,11 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
     }
     if (!(*commit = git_resolve(folder, revision, error)))
         return fail_within(error, "%s", side_names[side]);
+    if (run->request->built_in[side]) {
+        run->sides[side].folder = copy_text(run->request->built_in[side]);
+        *built = true;
+        return true;
+    }
     OWNED char *path = format_text("%s/%s", builder->parent, side_names[side]);
     *built &= is_directory(path);
     if (!*built) {

@@ -13,8 +13,17 @@ bool shard_parse(const char *text, struct shard *shard, struct error *error)
               parse_count(count_text, &count, error) && index >= 1 && index <= count;
     if (!ok)
         return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
-    *shard = (struct shard){index, count};
+    *shard = (struct shard){.index = index, .count = count};
     return true;
+}
+
+bool shard_wants(struct shard shard, const char *id)
+{
+    if (!shard.only_cell)
+        return true;
+    OWNED char *own = format_text("%s/", id);
+    OWNED char *wanted = format_text("%s/", shard.only_cell);
+    return text_starts_with(own, wanted) || text_starts_with(wanted, own);
 }
 
 static void drop_others_rejections(const struct name_table *others, struct verdict *verdict)

@@ -31,7 +31,7 @@ LAYERS = """
     cli/runner/trial
     cli/runner/profile
     cli/runner cli/report/text cli/report/html cli/serve/http cli/top/views
-    cli/history cli/serve cli/top
+    cli/bisect cli/history cli/serve cli/top
     cli/commands/options
     cli/commands
     cli cli/manual

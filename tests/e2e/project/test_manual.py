@@ -101,7 +101,7 @@ class Reference(TareTest):
                           and not re.search(words[1] + r"(?![\w-])", manual)}, set())
 
     def test_each_help_fits_a_screen_and_has_an_example(self):
-        self.assertEqual(len(COMMANDS), 10)
+        self.assertEqual(len(COMMANDS), 11)
         for command in ((), *((name,) for name in COMMANDS)):
             lines = self.tare(*command, "--help").stdout.splitlines()
             self.assertLessEqual(len(lines), 24, command)

@@ -2,7 +2,7 @@
 import unittest
 
 from harness import TARE, needs_program, wait_until
-from running import RunningTest, report
+from running import RepositoryTest, report
 
 BUILD = "cp source built"
 RUN = report(cost="$(cat built)")
@@ -10,31 +10,16 @@ COMPARE = ["compare", "--budget", "cost=5%,lower", "--json", "--build", BUILD]
 
 
 @needs_program("git")
-class GitSides(RunningTest):
+class GitSides(RepositoryTest):
     def setUp(self):
         super().setUp()
-        self.write("gitconfig", "[user]\nname = Test\nemail = test@example.com\n"
-                                '[protocol "file"]\nallow = always\n')
-        self.env = {key: value for key, value in self.env.items()
-                    if not key.startswith("GIT_CONFIG")}
-        self.env.update(GIT_CONFIG_GLOBAL=str(self.dir / "gitconfig"), GIT_CONFIG_NOSYSTEM="1")
-        self.repo = self.dir / "repo"
-        self.git("init", "-b", "main", "repo", cwd=self.dir)
-        self.write("repo/.gitignore", "built\n")
         self.base = self.commit(100)
-
-    def git(self, *arguments, cwd=None):
-        return self.run_program("git", *arguments, cwd=cwd or self.repo).stdout.strip()
 
     def commit(self, cost, repo=None):
         self.write((repo or self.repo) / "source", str(cost))
         self.git("add", "-A", cwd=repo)
         self.git("commit", "-m", f"Cost {cost}", cwd=repo)
         return self.git("rev-parse", "HEAD", cwd=repo)
-
-    def state(self):
-        return (self.git("status", "--porcelain", "--branch"), self.git("worktree", "list"),
-                (self.repo / ".git/config").read_text())
 
     def medians(self, verdict):
         cost = next(iter(verdict["cells"].values()))["cost"]
