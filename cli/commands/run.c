@@ -17,6 +17,7 @@ struct run_options {
     bool json;
     struct text_list parameters;
     bool ignore_failure;
+    bool instructions;
     struct text_list stages;
     const char *profile;
     struct measure_options measure;
@@ -33,6 +34,8 @@ static const struct flag run_flags[] = {
      .help = "one step of a pipeline to measure; repeatable"},
     {"profile", "DIR", FLAG_TEXT, FIELD(profile),
      .help = "run once more under perf, for each stage's stacks", .rare = true},
+    {"instructions", NULL, FLAG_SWITCH, FIELD(instructions),
+     .help = "count instructions, with valgrind if need be", .rare = true},
     {"ignore-failure", NULL, FLAG_SWITCH, FIELD(ignore_failure),
      .help = "keep and mark runs that exit with an error", .rare = true},
     {0},
@@ -148,6 +151,7 @@ static enum exit_code run_contract(const struct run_options *options,
     struct run_request request =
         measure_options_request(&options->measure, contract, options->json);
     request.avoid_shell = request.stop_at_failure = true;
+    request.count_instructions = options->instructions;
     request.ignore_failure = options->ignore_failure;
     request.stages = stages->count ? stages : NULL;
     request.profile_folder = options->profile;

@@ -3,8 +3,10 @@
 
 void contract_init(struct contract *contract)
 {
-    *contract = (struct contract){
-        .rule = &paired_rule, .rounds = {10, 400}, .alpha = 0.05, .gate_performance = true};
+    *contract = (struct contract){.rule = &paired_rule,
+                                  .rounds = {DEFAULT_LEAST_ROUNDS, DEFAULT_MOST_ROUNDS},
+                                  .alpha = 0.05,
+                                  .gate_performance = true};
 }
 
 void record_bind_contract(struct record *record, const struct contract *contract)

@@ -92,6 +92,8 @@ struct contract {
     struct text_list ungated_modes; /* a record of such a mode is judged for correctness alone */
 };
 
+enum { DEFAULT_LEAST_ROUNDS = 10, DEFAULT_MOST_ROUNDS = 400 };
+
 /* The defaults: paired, 10 to 400 rounds, alpha 0.05, performance gated. */
 void contract_init(struct contract *contract);
 void contract_free(struct contract *contract);

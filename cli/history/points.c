@@ -26,7 +26,7 @@ static char *machine_name(const struct host *host)
     return name;
 }
 
-enum { MACHINE, CELL, METRIC, ROUND, SIDE, KEY_COUNT };
+enum { MACHINE, CELL, METRIC, BY_VALGRIND, ROUND, SIDE, KEY_COUNT };
 struct sample {
     uint32_t keys[KEY_COUNT];
     double value;
@@ -58,12 +58,17 @@ static struct sample_list sorted_samples(const struct record *record, const char
     if (!hosts)
         name_table_intern(machines, machine ? machine : "unknown");
     struct sample_list samples = {0};
-    VECTOR_EACH (trial, &record->trials)
-        for (size_t i = 0; !trial->failure && i < trial->values.count; i++)
-            *vector_push(&samples) =
-                (struct sample){{machine_of[trial->host < hosts ? trial->host : 0], trial->cell,
-                                 trial->values.items[i].metric, trial->round, trial->side},
-                                value_as_double(&trial->values.items[i])};
+    VECTOR_EACH (trial, &record->trials) {
+        bool emulated = text_equals(text_pairs_get(&trial->notes, COUNTED_BY), "valgrind");
+        for (size_t i = 0; !trial->failure && i < trial->values.count; i++) {
+            uint32_t metric = trial->values.items[i].metric;
+            *vector_push(&samples) = (struct sample){
+                {machine_of[trial->host < hosts ? trial->host : 0], trial->cell, metric,
+                 emulated && metric_is_instructions(record->metrics.items[metric].name),
+                 trial->round, trial->side},
+                value_as_double(&trial->values.items[i])};
+        }
+    }
     vector_sort(&samples, by_keys);
     return samples;
 }
@@ -117,7 +122,8 @@ struct new_points points_of(const struct record *record, const char *machine)
         const uint32_t *keys = group->keys;
         const char *name = points.machines.entries.items[keys[MACHINE]].name;
         double value = side_median(group, end - first, side);
-        struct new_point point = {name, keys[CELL], keys[METRIC], value, NAN, NAN};
+        struct new_point point = {name, keys[CELL], keys[METRIC],     value,
+                                  NAN,  NAN,        keys[BY_VALGRIND]};
         if (record->design != DESIGN_BLOCKS)
             set_ratio(group, end - first, &point);
         if (!isnan(point.value))

@@ -10,6 +10,7 @@ struct new_point {
     double value;       /* the candidate's median */
     double ratio;       /* the median of candidate / reference within a round; NaN if unpaired */
     double ratio_error; /* the standard error of its logarithm */
+    bool by_valgrind;   /* such counts are a series of their own */
 };
 
 struct new_points {

@@ -82,10 +82,11 @@ static bool store_point(struct database *database, const struct new_run *run,
         "ON CONFLICT (machine, branch, cell, metric, unit) DO UPDATE "
         "SET better = iif(excluded.better = 'unknown', better, excluded.better) RETURNING id";
     const struct metric *metric = &run->record->metrics.items[point->metric];
+    OWNED char *name = format_text("%s%s", metric->name, point->by_valgrind ? ".valgrind" : "");
     int64_t series = 0;
     return database_do(database, &series, error, add, "tttttt", point->machine,
                        run->labels.branch ? run->labels.branch : "",
-                       run->record->cells.items[point->cell].name, metric->name, metric->unit,
+                       run->record->cells.items[point->cell].name, name, metric->unit,
                        direction_names[run->better[point->metric]]) &&
            database_do(database, NULL, error, "INSERT INTO points VALUES (?, ?, ?, ?, ?)", "iiddd",
                        series, run->id, point->value, point->ratio, point->ratio_error);

@@ -155,6 +155,57 @@ static void handle_late(const struct draft *draft, const struct member *member,
                                copy_text("round 1 lacks it"));
 }
 
+/* The budget of that very name on a statistic of the metric, or NULL. */
+static const struct budget *find_tail_budget(const struct draft *draft, const struct metric *metric,
+                                             enum statistic statistic)
+{
+    OWNED char *name = format_text("%s%s", metric->name, statistic_suffixes[statistic]);
+    const struct budget *budget =
+        record_find_metric(draft->verdict->record, name)
+            ? NULL
+            : contract_find_budget(draft->verdict->contract, draft->cohort->cell, name);
+    return budget && !budget_is_wildcard(budget) ? budget : NULL;
+}
+
+static bool has_tail_budget(const struct budgets *budgets)
+{
+    VECTOR_EACH (budget, budgets)
+        if (metric_statistic(budget->metric))
+            return true;
+    return false;
+}
+
+/* Adds an item for each budget on a statistic of the metric, whose own item is the last. */
+static bool draft_tails(const struct draft *draft, unsigned where, bool whole_cell,
+                        struct error *error)
+{
+    if (!has_tail_budget(&draft->verdict->contract->budgets) &&
+        !has_tail_budget(&draft->cohort->cell->budgets))
+        return true;
+    size_t own = draft->agenda->count - 1;
+    const struct member *member = draft->agenda->items[own].member;
+    const struct metric *metric = draft->agenda->items[own].result.metric;
+    for (enum statistic statistic = STATISTIC_P90; statistic < STATISTIC_COUNT; statistic++) {
+        const struct budget *budget = find_tail_budget(draft, metric, statistic);
+        if (!budget)
+            continue;
+        draft->agenda->items[own].has_tail_budget = true;
+        if (where == IN_BOTH) {
+            struct agenda_item *item = vector_push(draft->agenda);
+            *item =
+                (struct agenda_item){member, .result = {.metric = metric, .statistic = statistic}};
+            if (!attach_budget(draft, budget, &item->result, error))
+                return false;
+        } else if (where) {
+            handle_one_sided(draft, member, metric, budget,
+                             where == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE, whole_cell);
+        } else {
+            handle_late(draft, member, metric, budget);
+        }
+    }
+    return true;
+}
+
 static bool draft_member(struct draft *draft, const struct member *member, struct error *error)
 {
     const struct record *record = draft->verdict->record;
@@ -180,7 +231,8 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
             by_default && (metric == main || counts_allocations(metric->name))
                 ? &benchmark_default
                 : contract_find_budget(draft->verdict->contract, cohort->cell, metric->name);
-        if (is_suite_run && (seen[*index] & IN_BENCHMARK))
+        bool is_benchmarks = is_suite_run && (seen[*index] & IN_BENCHMARK);
+        if (is_benchmarks)
             budget = NULL;
         unsigned where = seen[*index] & IN_BOTH;
         seen[*index] &= IN_BENCHMARK;
@@ -188,7 +240,8 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
         if (!budget && shown && text_find(shown, metric->name) == NAME_NOT_FOUND)
             continue;
         struct agenda_item *item = vector_push(draft->agenda);
-        *item = (struct agenda_item){member, {.metric = metric, .better = metric->better}};
+        *item =
+            (struct agenda_item){member, .result = {.metric = metric, .better = metric->better}};
         if (budget && where == IN_BOTH)
             ok = ok && attach_budget(draft, budget, &item->result, error);
         else if (budget && where)
@@ -196,6 +249,7 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
                              where == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE, whole_cell);
         else if (budget)
             handle_late(draft, member, metric, budget);
+        ok = ok && (is_benchmarks || draft_tails(draft, where, whole_cell, error));
         if (where)
             *vector_push(&draft->in_cohort) = *index;
     }
@@ -214,6 +268,7 @@ static void mark_benchmark_metrics(const struct draft *draft, bool mark)
 
 static const char *why_unmeasured(const struct verdict *verdict, const char *name)
 {
+    name = record_metric_behind(verdict->record, name);
     VECTOR_EACH (metric, &verdict->record->metrics)
         if (metric->absent && wildcard_matches(name, metric->name))
             return metric->absent;
@@ -233,12 +288,13 @@ static void reject_unmeasured(const struct draft *draft, const char *name)
                            copy_text(why_unmeasured(draft->verdict, name)));
 }
 
-static void require_in_cohort(const struct draft *draft, const char *pattern)
+static void require_in_cohort(const struct draft *draft, const char *name)
 {
+    const char *pattern = record_metric_behind(draft->verdict->record, name);
     VECTOR_EACH (index, &draft->in_cohort)
         if (wildcard_matches(pattern, draft->verdict->record->metrics.items[*index].name))
             return;
-    reject_unmeasured(draft, pattern);
+    reject_unmeasured(draft, name);
 }
 
 /* A budget that need not match in every cell must still match in one. */
@@ -254,10 +310,11 @@ static bool require_in_record(const struct draft *draft, const struct budget *bu
                 VECTOR_EACH (value, &trial->values)
                     drafter->measured_first[value->metric] = true;
     }
+    const char *pattern = record_metric_behind(verdict->record, budget->metric);
     const char *undirected = NULL;
     for (size_t index = 0; index < verdict->record->metrics.count; index++) {
         const struct metric *metric = &verdict->record->metrics.items[index];
-        if (!drafter->measured_first[index] || !wildcard_matches(budget->metric, metric->name))
+        if (!drafter->measured_first[index] || !wildcard_matches(pattern, metric->name))
             continue;
         if (budget->better || metric->better)
             return true;

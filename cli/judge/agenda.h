@@ -8,6 +8,7 @@
 struct agenda_item {
     const struct member *member;
     struct result result; /* with its metric, budget, direction, slack and `exact` */
+    bool has_tail_budget; /* another item judges a statistic of its metric */
 };
 struct agenda VECTOR_OF(struct agenda_item);
 

@@ -4,11 +4,26 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "rules/steady.h"
+
+static bool are_all_counts(const struct budgets *budgets)
+{
+    VECTOR_EACH (budget, budgets)
+        if (!metric_is_instructions(budget->metric))
+            return false;
+    return true;
+}
+
 bool check_rounds_suffice(const struct contract *contract, double tests, struct error *error)
 {
     if (!contract->rule->rounds_needed || !contract->gate_performance || tests < 1)
         return true;
     size_t needed = contract->rule->rounds_needed(tests / contract->alpha);
+    bool only_counts = are_all_counts(&contract->budgets);
+    VECTOR_EACH (cell, &contract->cells)
+        only_counts &= are_all_counts(&cell->budgets) && !cell->parse;
+    if (only_counts)
+        needed = steady_pairs(tests / contract->alpha);
     return needed <= contract->rounds.most ||
            fail(error,
                 "with at most %" PRIu64 " round%s no budget could ever fail: %.0f test%s need%s at "
@@ -38,6 +53,29 @@ bool judge_check_can_fail(const struct contract *contract, struct error *error)
     return check_rounds_suffice(contract, (double)contract->cells.count * (double)most, error);
 }
 
+bool judge_check_counted(const struct record *record, const struct contract *contract,
+                         struct error *error)
+{
+    const struct budget *budget = budgets_find(&contract->budgets, "instructions");
+    bool parses = false;
+    VECTOR_EACH (cell, &contract->cells) {
+        budget = budget ? budget : budgets_find(&cell->budgets, "instructions");
+        parses |= cell->parse != NULL;
+    }
+    if (!budget || budget_is_wildcard(budget))
+        return true;
+    VECTOR_EACH (trial, &record->trials)
+        if (trial->failure || trial_counted_by(record, trial))
+            return true;
+    return !record->trials.count ||
+           fail(error, "no trial has a count of instructions: %s",
+                parses ? "a framework repeats a benchmark for as long as it likes, so a count of "
+                         "its run says nothing; list the benchmarks with --cells-from, and run "
+                         "each a fixed number of times, unparsed"
+                       : "measure again with the budget, or with tare run --instructions, which "
+                         "use the package valgrind where there are no hardware counters");
+}
+
 bool judge_check_metric_names(const struct record *record, const struct contract *contract,
                               struct error *error)
 {
@@ -47,7 +85,8 @@ bool judge_check_metric_names(const struct record *record, const struct contract
     VECTOR_EACH (budget, &contract->budgets) {
         enum metric_source source = metric_meaning_of(budget->metric).source;
         if (!any_completed || budget_is_wildcard(budget) || source == SOURCE_PROCESS ||
-            source == SOURCE_HEAP || record_find_metric(record, budget->metric))
+            source == SOURCE_HEAP ||
+            record_find_metric(record, record_metric_behind(record, budget->metric)))
             continue;
         struct suggestion suggestion = {.typed = budget->metric};
         VECTOR_EACH (metric, &record->metrics)

@@ -8,6 +8,7 @@
 #include "judge/agenda.h"
 #include "judge/cohort.h"
 #include "judge/control.h"
+#include "judge/unseen.h"
 
 struct judging {
     struct verdict *verdict;
@@ -78,13 +79,13 @@ static void reject_result(struct verdict *verdict, enum rejection_kind kind, con
                           const struct result *result)
 {
     *vector_push(&verdict->rejections) = (struct rejection){
-        .kind = kind, .cell = cell, .metric = result->metric->name, .result = *result};
+        .kind = kind, .cell = cell, .metric = result_name(result), .result = *result};
 }
 
 static void account(struct verdict *verdict, const struct cohort *cohort, const char *cell,
                     struct result *result, bool could_fail)
 {
-    bool accepted = is_accepted(verdict->contract, cohort, cell, result->metric->name);
+    bool accepted = is_accepted(verdict->contract, cohort, cell, result_name(result));
     bool gated = verdict->gate_performance;
     verdict->tested++;
     result->accepted = accepted && (result->status == STATUS_MATERIAL_REGRESSION ||
@@ -111,37 +112,59 @@ static void warn_if_it_varies(struct verdict *verdict, const char *cell, const s
         if (least != most) {
             *vector_push(&verdict->warnings) = format_text(
                 "%s is budgeted as exact, but in cell %s the %s's values vary from %.12g to %.12g",
-                result->metric->name, cell, side_names[side], least, most);
+                result_name(result), cell, side_names[side], least, most);
             return;
         }
     }
 }
 
-static void judge_metric(struct judging *judging, const struct cohort *cohort,
-                         const struct agenda_item *item, struct test test)
+/* The default is no wish of the user's, so steady counts need not wait for it. */
+static bool has_default_least_rounds(const struct contract *contract)
+{
+    return contract->rounds.least == DEFAULT_LEAST_ROUNDS &&
+           contract->rounds.most > DEFAULT_LEAST_ROUNDS;
+}
+
+static bool judge_metric(struct judging *judging, const struct cohort *cohort,
+                         const struct agenda_item *item, struct test test, struct error *error)
 {
     struct verdict *verdict = judging->verdict;
     const struct contract *contract = verdict->contract;
     const struct member *member = item->member;
     struct result result = item->result;
     uint32_t metric = metric_index(verdict->record, result.metric);
+    bool is_count = metric_is_instructions(result.metric->name);
+    if (is_count && !cell_check_counts(verdict->record, member->cell, NULL, error)) {
+        if (!result.budget || budget_is_wildcard(result.budget))
+            text_list_add(&verdict->warnings, error->message);
+        return !result.budget || budget_is_wildcard(result.budget);
+    }
+    bool is_from_1_0 = !text_pairs_get(&verdict->record->settings, RULE_VERSION_SETTING);
+    test.guards = !is_from_1_0 && !item->has_tail_budget;
+    if (is_count && !is_from_1_0)
+        test.steady_from = has_default_least_rounds(contract) ? 1 : contract->rounds.least;
     size_t first_gap = SIZE_MAX;
     if (contract->rule->pooled)
         result.summary_only = gather_samples(member, metric, &test);
     else
         first_gap = gather_pairs(member, cohort->pairs, metric, &test);
     if (!test.counts[SIDE_REFERENCE] || !test.counts[SIDE_CANDIDATE])
-        return;
+        return true;
+    /* Counting under valgrind stops once it has decided, though the timed pairs go on. */
+    if (is_count && !is_from_1_0 && first_gap == test.counts[SIDE_REFERENCE] &&
+        text_pairs_get(&member_trial(member, SIDE_REFERENCE, 0)->notes, COUNTED_BY))
+        first_gap = SIZE_MAX;
     bool could_fail = rule_apply(contract->rule, &test, &result);
+    result.far.notable &= !item->has_tail_budget;
     bool decided_before_gap = contract->rule->stops_early && result_is_tested(&result) &&
                               result.status != STATUS_INCONCLUSIVE &&
                               result.samples[SIDE_REFERENCE] <= first_gap;
     if (result.budget && first_gap != SIZE_MAX && !decided_before_gap && !contract->allow_missing) {
-        verdict_reject_missing(verdict, member->name, result.metric->name,
+        verdict_reject_missing(verdict, member->name, result_name(&result),
                                format_text("round %zu lacks it", first_gap + 1));
-        return;
+        return true;
     }
-    if (contract->lockstep && result_is_tested(&result))
+    if (contract->lockstep && result_is_tested(&result) && !is_count)
         control_check(verdict, member, test.tests / test.alpha, &result);
     if (result.budget)
         account(verdict, cohort, member->name, &result, could_fail);
@@ -152,10 +175,11 @@ static void judge_metric(struct judging *judging, const struct cohort *cohort,
         verdict->cells.items[verdict->cells.count - 1].name != member->name)
         vector_push(&verdict->cells)->name = member->name;
     *vector_push(&verdict->cells.items[verdict->cells.count - 1].results) = result;
+    return true;
 }
 
-static void judge_agenda(struct judging *judging, const struct cohort *cohort,
-                         const struct agenda *agenda)
+static bool judge_agenda(struct judging *judging, const struct cohort *cohort,
+                         const struct agenda *agenda, struct error *error)
 {
     struct verdict *verdict = judging->verdict;
     const struct contract *contract = verdict->contract;
@@ -166,18 +190,23 @@ static void judge_agenda(struct judging *judging, const struct cohort *cohort,
     judging->tests =
         (double)(contract->rule->pooled ? judging->pooled_tests : contract->cells.count * tests);
     judging->pairs = cohort->pairs;
-    struct test test = {
-        .alpha = contract->alpha, .tests = judging->tests, .least_pairs = contract->rounds.least};
+    struct test test = {.alpha = contract->alpha,
+                        .tests = judging->tests,
+                        .least_pairs = contract->rounds.least,
+                        .has_ended = verdict->in_progress ? cohort->pairs >= contract->rounds.most
+                                                          : !verdict->record->incomplete};
     const struct member *head = cohort->members.items;
     verdict->cut_short |= verdict->record->incomplete && contract->rule->stops_early &&
                           head->sound && cohort->pairs < contract->rounds.least;
     for (size_t side = 0; side < SIDE_COUNT; side++)
         test.values[side] = allocate(head->counts[side] + 1, sizeof(double));
+    bool ok = true;
     VECTOR_EACH (item, agenda)
         if (!judging->only_counts && (item->result.budget || !verdict->in_progress))
-            judge_metric(judging, cohort, item, test);
+            ok = ok && judge_metric(judging, cohort, item, test, error);
     free(test.values[SIDE_REFERENCE]);
     free(test.values[SIDE_CANDIDATE]);
+    return ok;
 }
 
 /* Judges the contract's cells from `first` to before `end`, or to their own end. */
@@ -190,9 +219,8 @@ static bool judge_cells(struct judging *judging, size_t first, size_t end, struc
     for (size_t i = first; ok && i < end && i < cohorts.count; i++) {
         OWNED struct agenda agenda = {0};
         ok = cohort_lay_out(&cohorts.items[i], verdict, error) &&
-             agenda_draft(&drafter, &cohorts.items[i], verdict, &agenda, error);
-        if (ok)
-            judge_agenda(judging, &cohorts.items[i], &agenda);
+             agenda_draft(&drafter, &cohorts.items[i], verdict, &agenda, error) &&
+             judge_agenda(judging, &cohorts.items[i], &agenda, error);
     }
     return ok;
 }
@@ -252,6 +280,7 @@ static void conclude(const struct judging *judging)
     if (verdict->record->incomplete)
         text_list_add(&verdict->warnings, "the run was cut short, and its record is incomplete");
     warn_of_idle_budgets(verdict);
+    warn_of_what_passes_unseen(verdict);
     leads_find(verdict);
 }
 
@@ -301,18 +330,28 @@ bool judge_standing(const struct record *record, const struct contract *contract
     struct judging judging = {.verdict = &verdict};
     bool ok = judge_cells(&judging, cell, cell + 1, error) &&
               check_rounds_suffice(contract, judging.tests, error);
-    *standing = (struct standing){.tests = verdict.tested, .undecided = verdict.undecided};
+    *standing = (struct standing){.tests = verdict.tested, .counts_suffice = true};
     standing->wants_control = verdict.wants_control;
-    standing->finished =
-        ok &&
-        (judging.pairs >= contract->rounds.most ||
-         (judging.pairs >= contract->rounds.least && !verdict.undecided && !verdict.wants_control));
+    bool all_steady = verdict.tested && has_default_least_rounds(contract);
+    VECTOR_EACH (judged, &verdict.cells) {
+        VECTOR_EACH (result, &judged->results) {
+            bool is_open =
+                result->status == STATUS_INCONCLUSIVE && !result->accepted && !result->far.persist;
+            standing->undecided += is_open;
+            all_steady &= result->steady;
+            if (metric_is_instructions(result->metric->name))
+                standing->counts_suffice &=
+                    contract->rule->stops_early && !is_open &&
+                    (result->steady || judging.pairs >= contract->rounds.least);
+            if (deserves_focus(result, &standing->focus))
+                standing->focus = *result;
+        }
+    }
+    standing->finished = ok && (judging.pairs >= contract->rounds.most || all_steady ||
+                                (judging.pairs >= contract->rounds.least && !standing->undecided &&
+                                 !verdict.wants_control));
     VECTOR_EACH (rejection, &verdict.rejections)
         standing->finished |= rejection->kind == REJECT_CORRECTNESS_FAILURE &&
                               text_equals(rejection->cell, contract->cells.items[cell].id);
-    VECTOR_EACH (judged, &verdict.cells)
-        VECTOR_EACH (result, &judged->results)
-            if (deserves_focus(result, &standing->focus))
-                standing->focus = *result;
     return ok;
 }

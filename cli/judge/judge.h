@@ -15,6 +15,7 @@ struct standing {
     bool wants_control; /* see struct verdict */
     size_t tests;
     size_t undecided;
+    bool counts_suffice; /* no budget on instructions needs more pairs */
     /* The undecided test whose interval is widest, else the worst one. Its `metric` is
        NULL if there is none, and holds until the record gains a metric. */
     struct result focus;
@@ -29,6 +30,11 @@ bool judge_standing(const struct record *record, const struct contract *contract
 
 /* Refuses a round limit at which none of `tests` tests could fail. */
 bool check_rounds_suffice(const struct contract *contract, double tests, struct error *error);
+
+/* Refuses a budget on instructions if nothing counted them, which is no fault of the candidate's.
+ */
+bool judge_check_counted(const struct record *record, const struct contract *contract,
+                         struct error *error);
 
 /* Refuses a budget whose name is neither tare's own nor in the record, suggesting the
    nearest. Judging alone would reject it as a missing metric. */

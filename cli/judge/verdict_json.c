@@ -16,7 +16,7 @@ static void write_changes(struct json_writer *json, const struct result *result)
 static void write_result(struct json_writer *json, const struct rule *rule,
                          const struct result *result)
 {
-    json_begin_object(json, result->metric->name);
+    json_begin_object(json, result_name(result));
     json_write_double(json, "reference_median", result->medians[SIDE_REFERENCE]);
     json_write_double(json, "candidate_median", result->medians[SIDE_CANDIDATE]);
     write_changes(json, result);
@@ -77,7 +77,7 @@ static void write_names(struct json_writer *json, const struct verdict *verdict)
     VECTOR_EACH (cell, &verdict->cells)
         VECTOR_EACH (result, &cell->results)
             if (result->accepted)
-                write_name(json, cell->name, result->metric->name);
+                write_name(json, cell->name, result_name(result));
     json_end_array(json);
 }
 

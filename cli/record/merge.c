@@ -130,6 +130,9 @@ bool record_merge(struct record *into, const struct record *from, struct error *
                   !into->trials.count || !from->trials.count;
     if (shards && !check_shards(into, from, error))
         return false;
+    VECTOR_EACH (cell, &into->cells)
+        if (!cell_check_counts(into, cell, from, error))
+            return false;
     if (!shards)
         drop_disagreements(into, from);
     uint32_t first_host = add_hosts(into, from, shards);

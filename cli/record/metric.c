@@ -11,6 +11,8 @@ const char *const metric_source_names[] = {"unknown",  "process",   "heap",     
                                            "counter",  "gauge",     "histogram", "timer",
                                            "workload", "benchmark", NULL};
 
+const char *const statistic_suffixes[] = {"", ".p90", ".p99", ".mean"};
+
 static const struct built_in {
     const char *name;
     struct metric_meaning meaning;
@@ -138,13 +140,33 @@ void metric_offer_built_in_names(struct suggestion *suggestion)
     }
 }
 
+enum statistic metric_statistic(const char *name)
+{
+    enum statistic statistic = STATISTIC_COUNT - 1;
+    while (statistic && !text_ends_with(name, statistic_suffixes[statistic]))
+        statistic--;
+    return statistic;
+}
+
+char *metric_without_statistic(const char *name)
+{
+    return copy_bytes(name, strlen(name) - strlen(statistic_suffixes[metric_statistic(name)]));
+}
+
 char *metric_expand_short_name(const char *name)
 {
-    const char *bare = skip_scope(skip_service(name), "stage.");
+    OWNED char *base = metric_without_statistic(name);
+    const char *bare = skip_scope(skip_service(base), "stage.");
     for (size_t i = 0; i < COUNT_OF(built_ins); i++)
         if (text_equals(bare, built_ins[i].short_name))
-            return format_text("%.*s%s", (int)(bare - name), name, built_ins[i].name);
+            return format_text("%.*s%s%s", (int)(bare - base), base, built_ins[i].name,
+                               name + strlen(base));
     return copy_text(name);
+}
+
+bool metric_is_instructions(const char *name)
+{
+    return text_equals(skip_scope(name, "stage."), "instructions");
 }
 
 bool metric_is_headline(const struct metric *metric)

@@ -23,6 +23,10 @@ enum metric_source {
 };
 extern const char *const metric_source_names[];
 
+/* What a budget compares across runs. A suffix on the metric's name chooses one. */
+enum statistic { STATISTIC_MEDIAN, STATISTIC_P90, STATISTIC_P99, STATISTIC_MEAN, STATISTIC_COUNT };
+extern const char *const statistic_suffixes[];
+
 struct metric {
     const char *name;
     char *unit; /* a name from unit_name(), or a foreign one such as "cycles" */
@@ -51,8 +55,16 @@ struct suggestion;
 void metric_offer_built_in_names(struct suggestion *suggestion);
 
 /* The full name for `wall`, `cpu` or `rss`, also after a stage's or a service's
-   prefix; else a copy of `name`. The caller frees it. */
+   prefix and before a statistic's suffix; else a copy of `name`. The caller frees it. */
 char *metric_expand_short_name(const char *name);
+
+/* The statistic that the name's suffix stands for, and the name without it, which the caller
+   frees. A metric that has the whole name, as a timer's .p99 does, comes before this reading. */
+enum statistic metric_statistic(const char *name);
+char *metric_without_statistic(const char *name);
+
+/* Whether it counts instructions, of the whole workload or of a stage. */
+bool metric_is_instructions(const char *name);
 
 /* Whether a short table shows it even without a budget. */
 bool metric_is_headline(const struct metric *metric);

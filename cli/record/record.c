@@ -86,6 +86,13 @@ const struct metric *record_find_metric(const struct record *record, const char 
     return index == NAME_NOT_FOUND ? NULL : &record->metrics.items[index];
 }
 
+const char *record_metric_behind(const struct record *record, const char *name)
+{
+    OWNED char *base = metric_without_statistic(name);
+    const struct metric *metric = record_find_metric(record, base);
+    return metric && !record_find_metric(record, name) ? metric->name : name;
+}
+
 struct trial *record_add_trial(struct record *record, uint32_t cell, uint32_t round, enum side side,
                                uint64_t order)
 {

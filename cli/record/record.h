@@ -49,6 +49,13 @@ struct trial {
     char *extra; /* JSON text */
 };
 
+/* The note on a trial whose instructions are not the hardware's count. Counts are comparable only
+   where it is the same. */
+#define COUNTED_BY "instructions_source"
+
+/* The setting of a run that stopped by today's rule; docs/verdicts.md has what 1.0's lacks. */
+#define RULE_VERSION_SETTING "rule_version"
+
 /* The name of the one cell of a run that names none. Saved records hold it. */
 #define UNNAMED_CELL "default"
 
@@ -103,6 +110,10 @@ uint32_t record_metric(struct record *record, const char *name);
 const struct cell *record_find_cell(const struct record *record, const char *name);
 const struct metric *record_find_metric(const struct record *record, const char *name);
 
+/* "wall_seconds" for a budget on "wall_seconds.p90", if the record has that metric and none of the
+   whole name; else `name` itself. */
+const char *record_metric_behind(const struct record *record, const char *name);
+
 static inline uint32_t metric_index(const struct record *record, const struct metric *metric)
 {
     return (uint32_t)(metric - record->metrics.items);
@@ -118,6 +129,14 @@ void record_warn(struct record *record, const char *format, ...)
 
 /* Notes why a metric has no value. The first reason stays. */
 void record_mark_absent(struct record *record, const char *metric, const char *reason);
+
+/* "valgrind" or "hardware counters" for a trial that has instructions; else NULL. */
+const char *trial_counted_by(const struct record *record, const struct trial *trial);
+
+/* Refuses a cell whose counts have two sources. `other`, which may be NULL, is a record whose cell
+   of that name is to join it. */
+bool cell_check_counts(const struct record *record, const struct cell *cell,
+                       const struct record *other, struct error *error);
 
 bool record_has_side(const struct record *record, enum side side);
 

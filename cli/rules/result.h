@@ -15,17 +15,27 @@ enum status {
 };
 extern const char *const status_names[];
 
+/* Pairs in which one side was more than twice as bad as the budget allows. */
+struct far_runs {
+    size_t counts[SIDE_COUNT];
+    double factor; /* the candidate's worst, against the reference */
+    bool notable;  /* the candidate has some that the reference lacks */
+    bool hold;     /* they alone keep the budget from passing */
+    bool persist;  /* and are no chance, so more pairs would not help */
+};
+
 /* One metric of one cell. Changes are fractions, positive when the candidate is worse;
    a rise from 0 is infinite. With no known direction, higher counts as worse. */
 struct result {
     const struct metric *metric;
     const struct budget *budget; /* NULL if it has none */
+    enum statistic statistic;
     enum direction better;
     enum status status;
     bool over_limit;
     bool accepted; /* a regression that --accept lets through */
     bool exact;
-    double medians[SIDE_COUNT];
+    double medians[SIDE_COUNT]; /* or the statistic that stands in their place */
     double worse_change;
     double difference; /* candidate less reference; of the pairs, where there are pairs */
     double allowed_change;
@@ -36,12 +46,23 @@ struct result {
 
     size_t plain_pairs; /* that checked a lockstep result, and their median change */
     double plain_change;
+    struct far_runs far;
+    bool steady; /* counts that barely vary, and so were decided before the least rounds */
 
     /* Each rule's own figures, and NaN under the others. */
     double interval[2];         /* paired */
     double spreads[SIDE_COUNT]; /* spread */
     double p_value;             /* unpaired */
 };
+
+/* The metric's name, with the statistic's suffix. */
+static inline const char *result_name(const struct result *result)
+{
+    return result->statistic ? result->budget->metric : result->metric->name;
+}
+
+/* The share of runs that are at least as good as each quantile. */
+extern const double statistic_levels[];
 
 /* The change as the metric itself moved, whichever way is better. */
 static inline double result_raw_change(const struct result *result, double worse_change)

@@ -15,6 +15,9 @@ struct test {
     double alpha;
     double tests; /* m: how many tests share alpha */
     size_t least_pairs;
+    size_t steady_from; /* the least pairs in which steady counts may decide; 0 for never */
+    bool guards;        /* far-worse runs hold a pass back, and are not just told of */
+    bool has_ended;     /* no more pairs will come */
 };
 
 enum { LEAST_FIXED_ROUNDS = 3 };

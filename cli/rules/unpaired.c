@@ -1,9 +1,32 @@
 /* The unpaired rule: a rank test on two samples that were measured apart. */
+#include <math.h>
+
 #include "rules/rule.h"
 #include "rules/statistics.h"
+#include "rules/tails.h"
+
+/* Independent samples may be paired at will, but not by rank, which is how some files list them.
+   The longer one's surplus is left out. */
+static bool apply_to_tail(struct test test, struct result *result)
+{
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        double *values = test.values[side];
+        for (size_t i = 1; i < test.counts[side]; i++) {
+            size_t other = hash_bytes("", 0, 2 * i + side) % (i + 1);
+            double value = values[i];
+            values[i] = values[other];
+            values[other] = value;
+        }
+    }
+    test.least_pairs = test.counts[test.counts[SIDE_CANDIDATE] < test.counts[SIDE_REFERENCE]];
+    test.counts[SIDE_REFERENCE] = test.counts[SIDE_CANDIDATE] = test.least_pairs;
+    return tail_apply(&test, result);
+}
 
 static bool apply(const struct test *test, struct result *result)
 {
+    if (result->statistic && result_is_tested(result) && !result->summary_only)
+        return apply_to_tail(*test, result);
     result_compare_medians(result, test->values);
     result->span[0] = result->span[1] = result->worse_change;
     if (result->summary_only)
@@ -47,6 +70,8 @@ static struct phrase uncertainty(const struct result *result)
     size_t candidates = result->samples[SIDE_CANDIDATE];
     if (result->summary_only)
         return phrase("summary only");
+    if (isnan(result->p_value))
+        return phrase("%s n=%zu", paired_rule.uncertainty(result).text, references);
     return references == candidates
                ? phrase("p=%.3f n=%zu", result->p_value, references)
                : phrase("p=%.3f n=%zu+%zu", result->p_value, references, candidates);

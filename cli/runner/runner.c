@@ -8,6 +8,7 @@
 #include "os/interrupt.h"
 #include "os/remove.h"
 #include "os/seconds.h"
+#include "runner/counting/counting.h"
 #include "runner/lane/crew.h"
 #include "runner/prepare/prepare.h"
 #include "runner/prepare/suite.h"
@@ -21,6 +22,7 @@ struct cell_state {
     /* Why a side's setup or warm-up failed. Its trials are recorded as failed, and not run. */
     char *early_failure[SIDE_COUNT];
     bool wants_control;
+    struct counts counts;
 };
 
 struct runner {
@@ -32,6 +34,7 @@ struct runner {
     struct record *record;
     struct journal journal;
     struct progress progress;
+    char *valgrind;            /* where it stands in for hardware counters */
     bool has_warned_of_unread; /* each trial's segments have new names, so once is enough */
 };
 
@@ -90,6 +93,8 @@ static enum step keep(struct runner *runner, struct trial_outcome *outcome, cons
     if (outcome->unread && !runner->has_warned_of_unread)
         record_warn(record, "some instruments could not be read: %s", outcome->unread);
     runner->has_warned_of_unread |= outcome->unread != NULL;
+    if (!counting_apply(&runner->cells[slot->cell].counts, outcome, error))
+        return STEP_ERROR;
     size_t first = record->trials.count;
     bool completed = trial_values_record(record, runner->run.contract, outcome);
     if (!record_check_limits(record, error) ||
@@ -121,11 +126,27 @@ static enum step settle(struct runner *runner, enum step step, struct trial_outc
     return step;
 }
 
+static enum step count_round(const struct worker *worker, const struct slot *slot,
+                             struct error *error)
+{
+    struct runner *runner = worker->runner;
+    if (!runner->valgrind || early_failure(runner, slot))
+        return STEP_DONE;
+    pthread_mutex_unlock(&runner->lock);
+    enum step step = counting_take(&runner->run, runner->valgrind, worker->lane, slot,
+                                   &runner->cells[slot->cell].counts, error);
+    pthread_mutex_lock(&runner->lock);
+    return step;
+}
+
 static enum step run_trial(void *context, const struct slot *slot, struct error *error)
 {
     const struct worker *worker = context;
     struct runner *runner = worker->runner;
     progress_trial_starts(&runner->progress, slot);
+    enum step counted = count_round(worker, slot, error);
+    if (counted != STEP_DONE)
+        return counted;
     SCOPED(trial_outcome) outcome = {.slot = *slot,
                                      .failure = copy_text(early_failure(runner, slot))};
     OWNED char *folder = NULL;
@@ -152,6 +173,9 @@ static enum step run_in_lockstep(void *context, const struct slot slots[SIDE_COU
         return second == STEP_DONE ? first : second;
     }
     progress_trial_starts(&runner->progress, slots);
+    enum step counted = count_round(worker, slots, error);
+    if (counted != STEP_DONE)
+        return counted;
     char *folders[SIDE_COUNT] = {0};
     struct trial_outcome outcomes[SIDE_COUNT] = {0};
     enum step step = STEP_ERROR;
@@ -203,11 +227,15 @@ static bool end_round(void *context, size_t cell, bool *decided, struct error *e
     if (judged && contract->lockstep && so_far->rounds == 1 &&
         !lockstep_check_budgets(runner->record, contract, cell, error))
         return false;
+    if (judged && so_far->rounds == 2 && !judge_check_counted(runner->record, contract, error))
+        return false;
     if (judged && !judge_standing(runner->record, contract, cell, &standing, error))
         return false;
     *decided = standing.finished;
-    if (judged)
+    if (judged) {
         runner->cells[cell].wants_control = standing.wants_control;
+        runner->cells[cell].counts.suffice = standing.counts_suffice;
+    }
     progress_round_ended(&runner->progress, cell, judged ? &standing : NULL);
     return true;
 }
@@ -221,6 +249,7 @@ static double seconds_now(void *context)
 /* The measurements are whole by now, so a teardown that fails is only a warning. */
 static void end_cell(struct runner *runner, size_t cell)
 {
+    counts_free(&runner->cells[cell].counts);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         free(runner->cells[cell].early_failure[side]);
         if (!runner->cells[cell].is_set_up[side])
@@ -323,6 +352,7 @@ static void wind_up(struct runner *runner, enum step step)
     prepared_run_free(&runner->run, runner->journal.directory && has_trials && step != STEP_DONE);
     journal_close(&runner->journal, !has_trials && step == STEP_ERROR);
     lane_close(&runner->lane);
+    free(runner->valgrind);
 }
 
 bool runner_check(const struct run_request *request, struct error *error)
@@ -343,8 +373,12 @@ bool runner_run(const struct run_request *request, struct record *record, struct
     if (journal_open(&runner.journal, request->run_directory, request->resume, contract, error) &&
         lane_open(&runner.lane, contract->cpus, contract->services.count, error) &&
         (!contract->lockstep || lane_open_twin(&runner.lane, error)))
+        step = counting_choose(request, &runner.lane, &runner.valgrind, error);
+    if (step == STEP_DONE)
         step = prepare_run(&runner.run, request, &runner.lane, &runner.journal, &runner.progress,
                            record, error);
+    if (runner.valgrind)
+        text_pairs_set(&record->settings, COUNTED_BY, "valgrind");
     if (step == STEP_DONE)
         step = run_trials(&runner, error);
     wind_up(&runner, step);

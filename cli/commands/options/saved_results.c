@@ -69,6 +69,7 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
         contract->rule = &measuring_rule;
     if (verdict_options->budgets.count)
         return verdict_options_apply(verdict_options, contract, error) &&
+               judge_check_counted(record, contract, error) &&
                judge_check_metric_names(record, contract, error);
     if (!contract->bytes.data && rule_can_gate(contract->rule)) {
         if (record->contract.name && record->contract.sha256)

@@ -87,7 +87,7 @@ static void write_row(const struct page *page, const struct change_scale *scale,
     struct buffer *out = page->out;
     buffer_printf(out, "<details class=\"row\"%s><summary class=\"line %s\">", open ? " open" : "",
                   concern_tone(finding->concern));
-    page_name(out, verdict_names_cells(page->verdict) ? finding->cell : NULL, result->metric->name);
+    page_name(out, verdict_names_cells(page->verdict) ? finding->cell : NULL, result_name(result));
     draw_interval(scale, finding, out);
     buffer_printf(out, "<span class=\"amount\"><b>%s</b><small>%s%s%s</small></span>",
                   phrase_change(result).text,
@@ -107,8 +107,8 @@ static void write_row(const struct page *page, const struct change_scale *scale,
     write_medians(result, "b", out);
     size_t pairs = result->samples[SIDE_REFERENCE];
     if (rule->stops_early)
-        buffer_printf(out, ", the medians of the %zu pair%s that it was judged on", pairs,
-                      plural(pairs));
+        buffer_printf(out, ", %s the %zu pair%s that it was judged on",
+                      result->statistic ? "over" : "the medians of", pairs, plural(pairs));
     buffer_printf(out, ". %s</p>", direction_notes[result->better]);
     write_sample_plots(record, record_find_cell(record, finding->cell), result->metric, out);
     buffer_append_text(out, "</div></details>\n");

@@ -34,7 +34,7 @@ static int worst_first(const void *left, const void *right)
         return a->concern < b->concern ? -1 : 1;
     if (badness(a) != badness(b))
         return badness(a) > badness(b) ? -1 : 1;
-    return text_equals(a->cell, b->cell) ? strcmp(a->result->metric->name, b->result->metric->name)
+    return text_equals(a->cell, b->cell) ? strcmp(result_name(a->result), result_name(b->result))
                                          : strcmp(a->cell, b->cell);
 }
 
@@ -72,7 +72,7 @@ struct sheet findings_sheet(const struct verdict *verdict, const struct findings
         const struct finding *finding = &findings->all.items[i];
         const struct result *result = finding->result;
         sheet_printf(&sheet, "%s%s", marks[finding->concern], phrase_status(result).text);
-        sheet_add_all(&sheet, names_cells ? finding->cell : "", result->metric->name,
+        sheet_add_all(&sheet, names_cells ? finding->cell : "", result_name(result),
                       phrase_change(result).text, rule->uncertainty(result).text,
                       phrase_budget(result).text,
                       phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,

@@ -193,7 +193,7 @@ void list_advice(const struct verdict *verdict, struct text_list *advice)
     if (isfinite(reach(doubt.worst)))
         *vector_push(advice) = format_text(
             "Or ask for less in the next run: these pairs would support a budget of %s on %s",
-            format_percent(ceil(reach(doubt.worst) * 100) / 100).text, doubt.worst->metric->name);
+            format_percent(ceil(reach(doubt.worst) * 100) / 100).text, result_name(doubt.worst));
 }
 
 static void list_one_sided(const struct verdict *verdict, enum side side, struct text_list *remarks)
@@ -225,7 +225,7 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks)
     VECTOR_EACH (cell, &verdict->cells)
         VECTOR_EACH (result, &cell->results)
             if (result->accepted)
-                *vector_push(remarks) = format_text("Accepted: %s in %s, %s", result->metric->name,
+                *vector_push(remarks) = format_text("Accepted: %s in %s, %s", result_name(result),
                                                     cell->name, phrase_change(result).text);
     if (verdict->contract->lockstep)
         text_list_add(remarks, "Timed in lockstep: wall time is each side's own, without its wait "

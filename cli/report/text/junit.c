@@ -121,7 +121,7 @@ static char *describe_figures(const struct result *result, const struct rule *ru
 static void add_finding(struct suite *suite, const struct verdict *verdict,
                         const struct finding *finding)
 {
-    struct test_case *test = case_for(suite, finding->cell, finding->result->metric->name);
+    struct test_case *test = case_for(suite, finding->cell, result_name(finding->result));
     OWNED char *figures = describe_figures(finding->result, verdict->contract->rule);
     buffer_append_text(&test->output, figures);
     bool held = finding->concern == CONCERN_HELD || finding->concern == CONCERN_IMPROVED;

@@ -11,7 +11,7 @@ enum { MOST_LEADS = 5, MOST_REJECTIONS = 20, MOST_CELLS_IN_FULL = 3 };
 
 static bool is_worth_a_row(const struct verdict *verdict, const struct result *result)
 {
-    if (result->budget || (!verdict->tested && !metric_is_from_probe(result->metric->name)))
+    if (result->budget || (!verdict->tested && !metric_is_from_probe(result_name(result))))
         return true;
     return verdict->cells.count <= MOST_CELLS_IN_FULL &&
            (metric_is_headline(result->metric) ||
@@ -30,7 +30,7 @@ static void write_table(const struct verdict *verdict, bool all_metrics, struct 
         VECTOR_EACH (result, &cell->results) {
             if (!all_metrics && !is_worth_a_row(verdict, result))
                 continue;
-            table_add_all(&table, name, result->metric->name,
+            table_add_all(&table, name, result_name(result),
                           phrase_value(result->metric, result->medians[SIDE_REFERENCE]).text,
                           phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text,
                           phrase_change(result).text, rule->uncertainty(result).text,

@@ -29,6 +29,8 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
     record->provenance.started_at = copy_text(timestamp_format(unix_seconds()).text);
     *vector_push(&record->provenance.hosts) = machine_describe(scratch);
     stamp_record(&run->request->labels, record);
+    if (contract->rule->stops_early)
+        text_pairs_set(&record->settings, RULE_VERSION_SETTING, "2");
     if (contract->heap)
         text_pairs_set(&record->settings, "heap", "true");
     text_pairs_set(&record->settings, "shell", run->use_shell ? "/bin/sh" : "none");

@@ -110,7 +110,7 @@ static void describe_standing(struct buffer *out, const char *cell, const struct
     buffer_truncate(out, 0);
     if (!focus->metric)
         return;
-    buffer_printf(out, "%s%s%s %s", cell ? cell : "", cell ? " " : "", focus->metric->name,
+    buffer_printf(out, "%s%s%s %s", cell ? cell : "", cell ? " " : "", result_name(focus),
                   format_change(result_raw_change(focus, focus->worse_change)).text);
     bool flipped = focus->better == BETTER_HIGHER;
     double low = result_raw_change(focus, focus->interval[flipped]);

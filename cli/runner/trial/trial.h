@@ -25,6 +25,7 @@ struct trial_outcome {
     char *unread;                /* why some instruments could not be read */
     struct services services;
     struct trial_outcome *control; /* in lockstep: this side in the round's plain pair, if any */
+    const char *counted_by;        /* what gave its instructions, if the hardware did not */
 };
 
 /* Changes nothing but the lane, the log folder and `outcome`, so that other threads may run trials

@@ -41,6 +41,8 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
                         &workload->reply);
     if (!launch_succeeded(&workload->reply))
         mark_kept_failure(sink, &workload->reply);
+    if (outcome->counted_by)
+        text_pairs_set(&sink->trial->notes, COUNTED_BY, outcome->counted_by);
     if (cell->parse && cell->listed_name) {
         /* A framework repeats a benchmark as often as it likes, so totals mean nothing. */
         sink_add_count(sink, "peak_rss_bytes", workload->reply.usage.peak_rss_bytes);
