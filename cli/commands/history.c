@@ -2,6 +2,7 @@
 #include "base/json_writer.h"
 #include "base/utf8.h"
 #include "commands/command.h"
+#include "history/follow_up.h"
 #include "history/intake.h"
 #include "history/views.h"
 #include "util/file.h"
@@ -9,7 +10,7 @@
 
 enum action { ACTION_ADD, ACTION_LIST, ACTION_SHOW, ACTION_CHANGES };
 static const char *const action_names[] = {"add", "list", "show", "changes", NULL};
-enum show_format { SHOW_TEXT, SHOW_HTML };
+enum show_format { SHOW_TEXT, SHOW_HTML, SHOW_MARKDOWN };
 
 static const char DEFAULT_DATABASE[] = ".tare/history.db";
 static const double DEFAULT_LEAST_CHANGE = 0.02;
@@ -21,6 +22,8 @@ struct options {
     const char *cell;
     const char *record;
     const char *min_change;
+    const char *since;
+    bool fail_on_new;
     struct flag_count format;
     bool json;
 };
@@ -37,11 +40,16 @@ static const struct flag flags[] = {
     {"from", "FORMAT", FLAG_TEXT, AT(from),
      .help = "add: the files' format, if their content doesn't tell", .rare = true},
     {"cell", "PATTERN", FLAG_TEXT, AT(cell), .help = "show, changes: only these cells"},
-    {"format", "FORMAT", FLAG_CHOICE, AT(format), .help = "show: text (default) or html",
-     .choices = (const char *const[]){"text", "html", NULL}},
+    {"format", "FORMAT", FLAG_CHOICE, AT(format),
+     .help = "text (default); show: html; changes: markdown",
+     .choices = (const char *const[]){"text", "html", "markdown", NULL}},
     {"record", "RUN", FLAG_TEXT, AT(record), .help = "show: print the record of a run or revision"},
     {"min-change", "2%", FLAG_TEXT, AT(min_change),
      .help = "show, changes: ignore anything smaller"},
+    {"fail-on-new", NULL, FLAG_SWITCH, AT(fail_on_new),
+     .help = "changes: exit 1 for a new shift that is no gain"},
+    {"since", "RUN|TIME", FLAG_TEXT, AT(since),
+     .help = "changes: call shifts new that did not show by then", .rare = true},
     {"json", NULL, FLAG_SWITCH, AT(json), .help = "print JSON"},
     {0},
 };
@@ -60,7 +68,11 @@ static bool check_flags(const struct options *options, enum action action, struc
         {"record", options->record, action == ACTION_SHOW},
         {"cell", options->cell, analyses},
         {"min-change", options->min_change, analyses},
-        {"format", options->format.given, action == ACTION_SHOW && analyses},
+        {"format", options->format.given, analyses},
+        {"format html", options->format.value == SHOW_HTML, action == ACTION_SHOW},
+        {"format markdown", options->format.value == SHOW_MARKDOWN, action == ACTION_CHANGES},
+        {"fail-on-new", options->fail_on_new, action == ACTION_CHANGES},
+        {"since", options->since, action == ACTION_CHANGES},
     };
     for (size_t i = 0; i < COUNT_OF(uses); i++)
         if (uses[i].given && !uses[i].applies)
@@ -118,14 +130,20 @@ static bool add(const struct options *options, const char *path, const struct ar
     return true;
 }
 
-static bool analyse(const struct options *options, enum action action, const struct past *past,
-                    struct buffer *out, struct error *error)
+static bool analyse(const struct options *options, enum action action, struct database *database,
+                    const struct past *past, struct buffer *out, bool *alerts, struct error *error)
 {
     double least_change = DEFAULT_LEAST_CHANGE;
     if (options->min_change && !parse_percent(options->min_change, &least_change, error))
         return fail_within(error, "--min-change");
     SCOPED(analyses) analyses = analyse_trends(past, least_change);
-    if (action == ACTION_CHANGES)
+    if (action == ACTION_CHANGES &&
+        !follow_shifts_up(&analyses, database, past, options->since, least_change, error))
+        return false;
+    *alerts = options->fail_on_new && count_alerts(&analyses);
+    if (options->format.value == SHOW_MARKDOWN)
+        changes_write_markdown(&analyses, out);
+    else if (action == ACTION_CHANGES)
         (options->json ? changes_write_json : changes_write_text)(&analyses, out);
     else if (options->format.value == SHOW_HTML)
         trends_write_html(&analyses, out);
@@ -135,7 +153,8 @@ static bool analyse(const struct options *options, enum action action, const str
 }
 
 static bool look_up(const struct options *options, enum action action, const char *path,
-                    const struct arguments *arguments, struct buffer *out, struct error *error)
+                    const struct arguments *arguments, struct buffer *out, bool *alerts,
+                    struct error *error)
 {
     bool analyses = action != ACTION_LIST && !options->record;
     size_t most_words = analyses ? 2 : 1;
@@ -150,13 +169,14 @@ static bool look_up(const struct options *options, enum action action, const cha
     SCOPED(past) past = {0};
     bool ok = database_open(&database, path, ACCESS_READ, error) &&
               past_read_runs(&database, &past, error) &&
-              (!analyses || past_read_trends(&database, &selection, &past, error)) &&
+              (!analyses || (past_read_trends(&database, &selection, &past, error) &&
+                             analyse(options, action, &database, &past, out, alerts, error))) &&
               (!options->record ||
                past_read_record(&database, &past, &selection, options->record, out, error));
     database_close(&database);
     if (ok && action == ACTION_LIST)
         (options->json ? runs_write_json : runs_write_text)(&past, &selection, out);
-    return ok && (!analyses || analyse(options, action, &past, out, error));
+    return ok;
 }
 
 static enum exit_code run(const void *parsed, const struct arguments *arguments,
@@ -166,14 +186,18 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     const char *path = options->database ? options->database : DEFAULT_DATABASE;
     SCOPED(buffer) out = {0};
     unsigned action = 0;
-    bool ok = (arguments->count || fail(error, "history needs add, list, show or changes")) &&
-              (text_choose(arguments->words[0], action_names, &action, error) ||
-               fail_within(error, "history")) &&
-              check_flags(options, action, error) &&
-              (action == ACTION_ADD ? add(options, path, arguments, &out, error)
-                                    : look_up(options, action, path, arguments, &out, error)) &&
-              print_output(&out, error);
-    return ok ? EXIT_PASS : EXIT_ERROR;
+    bool alerts = false;
+    bool ok =
+        (arguments->count || fail(error, "history needs add, list, show or changes")) &&
+        (text_choose(arguments->words[0], action_names, &action, error) ||
+         fail_within(error, "history")) &&
+        check_flags(options, action, error) &&
+        (action == ACTION_ADD ? add(options, path, arguments, &out, error)
+                              : look_up(options, action, path, arguments, &out, &alerts, error)) &&
+        print_output(&out, error);
+    if (!ok)
+        return EXIT_ERROR;
+    return alerts ? EXIT_FAIL : EXIT_PASS;
 }
 
 const struct command history_command = {

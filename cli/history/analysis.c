@@ -58,15 +58,19 @@ struct analyses analyse_trends(const struct past *past, double least_change)
             values[i] = trend->points.items[i].value;
         *vector_push(&analyses) =
             (struct analysis){trend, find_shifts(values, trend->points.count, least_change),
-                              find_drift(trend, least_change)};
+                              find_drift(trend, least_change), NULL};
     }
     return analyses;
 }
 
 void analyses_free(struct analyses *analyses)
 {
-    VECTOR_EACH (analysis, analyses)
+    VECTOR_EACH (analysis, analyses) {
+        for (size_t i = 0; analysis->follow_ups && i < analysis->shifts.count; i++)
+            free(analysis->follow_ups[i].command);
+        free(analysis->follow_ups);
         vector_free(&analysis->shifts);
+    }
     vector_free(analyses);
 }
 

@@ -13,10 +13,18 @@ struct drift {
     bool is_clear;      /* over several runs, large enough, and not within its noise */
 };
 
+/* See follow_up.h. */
+struct follow_up {
+    bool is_new;
+    const char *older, *newer; /* revisions on either side of the shift, or NULL */
+    char *command;             /* for a shell; NULL without those */
+};
+
 struct analysis {
     const struct trend *trend;
     struct shifts shifts;
     struct drift drift;
+    struct follow_up *follow_ups; /* one for each shift, or NULL */
 };
 struct analyses VECTOR_OF(struct analysis);
 

@@ -15,9 +15,10 @@ void trends_write_json(const struct analyses *analyses, struct buffer *out);
 void trends_write_html(const struct analyses *analyses, struct buffer *out);
 
 void changes_write_text(const struct analyses *analyses, struct buffer *out);
+void changes_write_markdown(const struct analyses *analyses, struct buffer *page);
 void changes_write_json(const struct analyses *analyses, struct buffer *out);
 
-/* What the text and the page share. */
+/* What the text and the pages share. */
 
 /* Where the series from `first` on that share a machine and a branch end. */
 size_t end_of_group(const struct analyses *analyses, size_t first);
@@ -29,5 +30,7 @@ char *describe_changes(const struct analyses *analyses);
 /* The shifts, and the clear drifts, of `count` series. */
 struct sheet shifts_sheet(const struct analysis *analyses, size_t count);
 struct sheet drifts_sheet(const struct analysis *analyses, size_t count);
+/* Of those, one command for each cell and pair of revisions. Each is one printable line. */
+struct text_list list_bisect_commands(const struct analysis *analyses, size_t count);
 /* The last `most` runs of a series. */
 struct sheet points_sheet(const struct analysis *analysis, size_t most);

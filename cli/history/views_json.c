@@ -104,6 +104,10 @@ void changes_write_json(const struct analyses *analyses, struct buffer *out)
             json_write_double(&json, "change", shift->change);
             json_write_string(&json, "direction",
                               movement_of(analysis->trend, shift->change)->word);
+            const struct follow_up *follow_up =
+                &analysis->follow_ups[shift - analysis->shifts.items];
+            json_write_bool(&json, "new", follow_up->is_new);
+            json_write_string(&json, "bisect", follow_up->command);
             json_end_object(&json);
         }
     }

@@ -90,8 +90,9 @@ static void add_series_name(struct sheet *sheet, const struct trend *trend)
 
 struct sheet shifts_sheet(const struct analysis *analyses, size_t count)
 {
-    struct sheet sheet = {.alignment = "llllrrrl"};
-    sheet_add_all(&sheet, "cell", "metric", "shift at", "date", "before", "after", "change", "");
+    struct sheet sheet = {.alignment = "llllrrrll"};
+    sheet_add_all(&sheet, "cell", "metric", "shift at", "date", "before", "after", "change", "",
+                  "");
     for (size_t i = 0; i < count; i++) {
         const struct trend *trend = analyses[i].trend;
         VECTOR_EACH (shift, &analyses[i].shifts) {
@@ -103,9 +104,37 @@ struct sheet shifts_sheet(const struct analysis *analyses, size_t count)
                           phrase_value(&trend->metric, shift->after).text,
                           phrase_relative(shift->change).text,
                           movement_of(trend, shift->change)->word);
+            bool is_new = analyses[i].follow_ups &&
+                          analyses[i].follow_ups[shift - analyses[i].shifts.items].is_new;
+            sheet_add(&sheet, is_new ? "new" : "");
         }
     }
     return sheet;
+}
+
+struct text_list list_bisect_commands(const struct analysis *analyses, size_t count)
+{
+    struct text_list commands = {0};
+    SCOPED(name_table) seen = {0};
+    for (const struct analysis *analysis = analyses; analysis < analyses + count; analysis++) {
+        for (size_t i = 0; i < analysis->shifts.count; i++) {
+            const struct follow_up *follow_up = &analysis->follow_ups[i];
+            if (!follow_up->command)
+                continue;
+            OWNED char *key = format_text("%s\n%s\n%s", analysis->trend->cell, follow_up->older,
+                                          follow_up->newer);
+            if (name_table_intern(&seen, key) < commands.count)
+                continue;
+            /* Spelling a control character out would make another command of it. */
+            SCOPED(buffer) shown = {0};
+            buffer_append_printable(&shown, follow_up->command);
+            text_list_add(&commands,
+                          text_equals(buffer_text(&shown), follow_up->command)
+                              ? follow_up->command
+                              : "# --json has a command that can't be shown on one line");
+        }
+    }
+    return commands;
 }
 
 struct sheet drifts_sheet(const struct analysis *analyses, size_t count)
@@ -231,6 +260,10 @@ void changes_write_text(const struct analyses *analyses, struct buffer *out)
         struct sheet sheets[] = {shifts_sheet(group, end - first),
                                  drifts_sheet(group, end - first)};
         write_group(group->trend, sheets, COUNT_OF(sheets), out);
+        SCOPED(text_list) commands = list_bisect_commands(group, end - first);
+        buffer_append_text(out, commands.count ? "\n  To find the commit:\n" : "");
+        VECTOR_EACH (command, &commands)
+            buffer_printf(out, "    %s\n", *command);
     }
     OWNED char *summary = describe_changes(analyses);
     buffer_printf(out, "%s%s.\n", out->length ? "\n" : "", summary);

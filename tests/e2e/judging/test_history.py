@@ -3,6 +3,7 @@ import json
 import os
 import random
 import resource
+import shlex
 import sqlite3
 import unittest
 from contextlib import closing
@@ -241,6 +242,42 @@ class Shifts(HistoryTest):
         self.assertRegex(self.tare("history", "changes", "wall").stdout,
                          r"r15 +2026-01-01 +1.00 s +1.20 s +\+20.0% +worse")
         self.assertEqual(self.ask("changes", "--min-change", "25%")["changes"], [])
+
+    def test_only_a_shift_that_the_latest_run_brought_to_light_fails_a_job_that_asks(self):
+        codes = []
+        for night, value in enumerate([1] * 10 + [2] * 8 + [1] * 6):
+            self.ask("add", self.write("night.json", measured(night, value)))
+            done = self.tare("history", "changes", "--fail-on-new", "--json", code=None)
+            codes.append(done.returncode)
+            if done.returncode:
+                self.assertEqual([change["new"] for change in self.ask("changes")["changes"]],
+                                 [True])
+        self.assertEqual(sorted(codes), [0] * 23 + [1])
+        self.assertIn(codes.index(1), range(12, 15))
+        for since, code in (("r9", 1), ("2026-01-01T00:00:09Z", 1), ("r16", 0), ("never", 2)):
+            self.tare("history", "changes", "--fail-on-new", "--since", since, code=code)
+
+    def test_markdown_leads_with_what_is_new_and_keeps_names_as_text(self):
+        self.add(*(one_side({"<b>|`x": [1 + (i >= 6)]}, **stamp(i)) for i in range(12)))
+        page = self.tare("history", "changes", "--format", "markdown", "--since", "r0").stdout
+        self.assertRegex(page, r"\A### ❌ 1 new shift")
+        self.assertRegex(page, r"\n\|.* r6 .*worse \| new \|\n")
+        self.assertNotIn("<b>", page)
+        self.assertIn("\n\n    tare bisect r5 r6 ", page)
+        self.assert_refused(["history", "show", "--format", "markdown"], "does not apply")
+
+    def test_the_bisect_command_gives_a_shell_the_words_that_were_recorded(self):
+        command, hook = "echo \"it's\" $(true) `true` | cat", "true; true"
+        made = self.tare_json("run", "--json", "--prepare", hook, command)
+        records = [json.loads(json.dumps(made)) | stamp(i) for i in range(12)]
+        for i, each in enumerate(records):
+            each["trials"][0]["outcome"]["values"] = {"wall_seconds": 1 + 0.04 * (i >= 6)}
+        records[5]["candidate"]["revision"] = "-$(old) one"
+        self.add(*records)
+        line = self.ask("changes")["changes"][0]["bisect"]
+        self.assertEqual(shlex.split(line), ["tare", "bisect", "--prepare", hook, "--budget",
+                                             "wall_seconds=2%", "--", "-$(old) one", "r6", command])
+        self.assertIn(f"\n    {line}\n", self.tare("history", "changes").stdout)
 
     def test_the_sparkline_follows_the_values(self):
         self.add(*(measured(i, i) for i in range(8)))
