@@ -51,6 +51,14 @@ struct tree_usage {
     struct optional_count instructions, cycles; /* EBUSY: counted only part of the time */
 };
 
+/* A command's own time so far, at even steps from its start. The step grows so that they fit. */
+enum { TIMELINE_MARKS = 1024 };
+struct own_timeline {
+    uint64_t started_ns, step_ns;
+    uint32_t count;
+    float cpu_seconds[TIMELINE_MARKS], blocked_seconds[TIMELINE_MARKS];
+};
+
 struct launch_reply {
     int start_error; /* an errno if the command could not be started */
     int status;      /* as wait() gives it */
@@ -62,4 +70,5 @@ struct launch_reply {
     uint64_t own_ns, blocked_ns; /* on a shared CPU, else 0; see launcher/own_time.h */
     bool had_helpers;            /* there, more than one thread was seen to do the work */
     struct tree_usage usage;
+    struct own_timeline timeline; /* on a shared CPU */
 };

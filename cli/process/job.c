@@ -76,6 +76,8 @@ static bool capture_add(struct capture *capture, const char *bytes, size_t lengt
     buffer_append(text, bytes, length);
     if (text->failed)
         out_of_memory();
+    if (capture->keeps_arrivals)
+        *vector_push(&capture->arrivals) = (struct arrival){text->length, monotonic_ns()};
     if (capture->echo && !write_all(capture->echo, bytes, length))
         return fail_errno(error, "can't show the command's output");
     return !capture->log || write_all(capture->log, bytes, length) ||
@@ -188,6 +190,8 @@ void job_run_free(struct job_run *run)
 {
     buffer_free(&run->output.text);
     buffer_free(&run->errors.text);
+    vector_free(&run->output.arrivals);
+    vector_free(&run->errors.arrivals);
 }
 
 void append_last_lines(struct buffer *out, const char *text, size_t length)

@@ -12,12 +12,20 @@ enum step {
     STEP_ERROR, /* tare can't go on */
 };
 
+/* How long a stream's text had grown by that time. */
+struct arrival {
+    size_t length;
+    uint64_t at_ns;
+};
+
 /* One of a command's two output streams. All zero keeps its last lines and nothing more. */
 struct capture {
     size_t keep_bytes; /* at least this much of its end is kept */
     int echo;          /* a descriptor of tare's that shows it too; 0 for none */
     int log;           /* a file that gets all of it; 0 for none */
+    bool keeps_arrivals;
     struct buffer text;
+    VECTOR(struct arrival) arrivals;
     bool cut; /* `text` lacks the start */
 };
 

@@ -52,20 +52,25 @@ static const char *name_within(const struct contract_cell *cell, const struct re
     return parsed->cells.count == 1 || text_equals(name, listed) ? NULL : name;
 }
 
-bool parsed_values_add(struct record *record, const struct contract_cell *cell,
-                       const struct capture *output, struct error *error)
+bool parsed_values_read(const struct contract_cell *cell, const struct capture *output,
+                        struct record *parsed, struct error *error)
 {
-    SCOPED(record) parsed = {0};
+    return input_parse_record(buffer_text(&output->text), output->text.length, "its output",
+                              cell->parse, parsed, error) &&
+           (parsed->trials.count || fail(error, "its output has no benchmark result"));
+}
+
+bool parsed_values_add(struct record *record, const struct contract_cell *cell,
+                       const struct record *parsed, struct error *error)
+{
     size_t head = record->trials.count - 1;
-    bool ok = input_parse_record(buffer_text(&output->text), output->text.length, "its output",
-                                 cell->parse, &parsed, error) &&
-              (parsed.trials.count || fail(error, "its output has no benchmark result"));
-    VECTOR_EACH (warning, &parsed.warnings)
+    bool ok = true;
+    VECTOR_EACH (warning, &parsed->warnings)
         record_warn(record, "%s", *warning);
-    for (size_t i = 0; ok && i < parsed.cells.count; i++) {
-        const struct cell *benchmark = &parsed.cells.items[i];
+    for (size_t i = 0; ok && i < parsed->cells.count; i++) {
+        const struct cell *benchmark = &parsed->cells.items[i];
         struct trial *trial = &record->trials.items[head];
-        const char *within = name_within(cell, &parsed, benchmark->name);
+        const char *within = name_within(cell, parsed, benchmark->name);
         if (within) {
             OWNED char *name = format_text("%s/%s", cell->id, within);
             const struct cell *known = record_find_cell(record, name);
@@ -75,8 +80,8 @@ bool parsed_values_add(struct record *record, const struct contract_cell *cell,
                 trial = record_add_trial(record, record_cell(record, name), trial->round,
                                          trial->side, trial->order);
         }
-        ok = ok && add_medians(record, trial, &parsed, benchmark, error);
-        take_failure(trial, &parsed, benchmark);
+        ok = ok && add_medians(record, trial, parsed, benchmark, error);
+        take_failure(trial, parsed, benchmark);
     }
     return ok;
 }

@@ -13,8 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/launcher/turns.h"
 #include "os/process_tree.h"
-#include "os/turns.h"
 
 enum { LOOK_NS = 1000000, PIPE_BYTES = 1 << 20, MOST_TRIES = 3 };
 enum { STAT_NAME = 2, STAT_THREADS = 20 }; /* fields, numbered as in proc(5) */
@@ -48,6 +48,33 @@ static void close_file(int *descriptor)
     *descriptor = -1;
 }
 
+/* 0 if it is gone. */
+static uint64_t process_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    return pid && clock_getcpuclockid(pid, &clock) == 0 ? read_clock(clock) : 0;
+}
+
+static void count_cpu_time(struct own_timer *own)
+{
+    uint64_t cpu_ns = process_cpu_ns(own->last_process);
+    if (cpu_ns > own->last_cpu_ns) {
+        own->seen_cpu_ns += cpu_ns - own->last_cpu_ns;
+        own->last_cpu_ns = cpu_ns;
+    }
+}
+
+/* A process that is new counts from its start. */
+static void follow_process(struct own_timer *own, pid_t pid)
+{
+    if (pid == own->last_process)
+        return;
+    count_cpu_time(own);
+    own->last_process = pid;
+    own->last_cpu_ns = pid > own->newest_process ? 0 : process_cpu_ns(pid);
+    own->newest_process = pid > own->newest_process ? pid : own->newest_process;
+}
+
 static bool has_runner(struct own_timer *own, pid_t pid, bool with_children);
 
 static bool child_has_runner(struct own_timer *own, pid_t pid, pid_t thread)
@@ -76,7 +103,11 @@ static bool has_runner(struct own_timer *own, pid_t pid, bool with_children)
         (void)snprintf(path, sizeof path, "%d/stat", thread);
         close_file(&own->last_runner);
         own->last_runner = openat(dirfd(threads), path, O_RDONLY | O_CLOEXEC);
-        found = is_runnable(own) || (with_children && child_has_runner(own, pid, thread));
+        found = is_runnable(own);
+        if (found)
+            follow_process(own, pid);
+        else if (with_children)
+            found = child_has_runner(own, pid, thread);
     }
     if (threads)
         closedir(threads);
@@ -118,11 +149,39 @@ static bool tree_is_blocked(struct own_timer *own)
     }
 }
 
+static void halve(struct own_timeline *timeline)
+{
+    timeline->count /= 2;
+    timeline->step_ns *= 2;
+    for (size_t i = 0; i < timeline->count; i++) {
+        timeline->cpu_seconds[i] = timeline->cpu_seconds[2 * i];
+        timeline->blocked_seconds[i] = timeline->blocked_seconds[2 * i];
+    }
+}
+
+static float between(uint64_t from_ns, uint64_t to_ns, double part)
+{
+    return (float)(((double)from_ns + part * (double)(to_ns - from_ns)) / 1e9);
+}
+
 /* A change between two looks is put half way. */
 static void count_since_last_look(struct own_timer *own, bool is_blocked)
 {
+    struct own_timeline *timeline = &own->timeline;
     uint64_t now = read_clock(CLOCK_MONOTONIC);
-    own->blocked_ns += (now - own->looked_ns) / 2 * (uint64_t)(own->was_blocked + is_blocked);
+    uint64_t blocked_ns =
+        own->blocked_ns + (now - own->looked_ns) / 2 * (uint64_t)(own->was_blocked + is_blocked);
+    count_cpu_time(own);
+    for (uint64_t due; (due = timeline->started_ns + timeline->count * timeline->step_ns) < now;) {
+        double part = (double)(due - own->looked_ns) / (double)(now - own->looked_ns);
+        timeline->cpu_seconds[timeline->count] =
+            between(own->marked_cpu_ns, own->seen_cpu_ns, part);
+        timeline->blocked_seconds[timeline->count] = between(own->blocked_ns, blocked_ns, part);
+        if (++timeline->count == TIMELINE_MARKS)
+            halve(timeline);
+    }
+    own->marked_cpu_ns = own->seen_cpu_ns;
+    own->blocked_ns = blocked_ns;
     own->looked_ns = now;
     own->was_blocked = is_blocked;
 }
@@ -146,7 +205,8 @@ int own_timer_begin(struct own_timer *own, int cpu, int output)
         return errno;
     /* A wait for tare to read the output would count as the command's own. */
     (void)fcntl(output, F_SETPIPE_SZ, PIPE_BYTES);
-    own->looked_ns = read_clock(CLOCK_MONOTONIC);
+    own->looked_ns = own->timeline.started_ns = read_clock(CLOCK_MONOTONIC);
+    own->timeline.step_ns = LOOK_NS / 4;
     plan_look(own, 0);
     return 0;
 }
@@ -168,9 +228,8 @@ static uint64_t survivors_cpu_ns(void)
     uint64_t sum = 0;
     (void)process_tree_list(getpid(), &tree);
     VECTOR_EACH (process, &tree) {
-        clockid_t clock;
         sum += (process->reaped_user_ticks + process->reaped_sys_ticks) * tick_ns;
-        sum += clock_getcpuclockid(process->pid, &clock) == 0 ? read_clock(clock) : 0;
+        sum += process_cpu_ns(process->pid);
     }
     vector_free(&tree);
     return sum;
@@ -181,10 +240,16 @@ void own_timer_end(struct own_timer *own, const struct tree_usage *reaped, bool 
 {
     if (own->timer < 0)
         return;
+    uint64_t cpu_ns = reaped->user_ns + reaped->sys_ns;
+    /* What a process used after the last look can't be read once it is gone. */
+    uint64_t unseen_ns = cpu_ns > own->seen_cpu_ns ? cpu_ns - own->seen_cpu_ns : 0;
+    uint64_t since_ns = read_clock(CLOCK_MONOTONIC) - own->looked_ns;
+    own->seen_cpu_ns += unseen_ns < since_ns ? unseen_ns : since_ns;
     count_since_last_look(own, false);
     reply->had_helpers = own->saw_threads || own->handovers > HANDOVERS_OF_A_SHELL;
+    reply->timeline = own->timeline;
     reply->blocked_ns = own->blocked_ns;
-    reply->own_ns = reaped->user_ns + reaped->sys_ns + own->blocked_ns;
+    reply->own_ns = cpu_ns + own->blocked_ns;
     reply->own_ns += any_left ? survivors_cpu_ns() : 0;
     close_file(&own->timer);
     close_file(&own->last_runner);

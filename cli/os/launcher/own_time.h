@@ -9,14 +9,20 @@
 
 /* Set `timer` to -1 before the first use. */
 struct own_timer {
-    int timer;       /* readable when the next look is due; -1 unless a command is being timed */
-    int last_runner; /* the stat file of the thread that was last seen runnable, or -1 */
+    int timer;          /* readable when the next look is due; -1 unless a command is being timed */
+    int last_runner;    /* the stat file of the thread that was last seen runnable, or -1 */
+    pid_t last_process; /* that thread's, and its CPU time at the last look */
+    uint64_t last_cpu_ns;
+    pid_t newest_process;
     cpu_set_t usual_cpus;
     bool was_blocked;
     bool saw_threads;
     unsigned handovers; /* looks that found another thread runnable than the last one */
     uint64_t looked_ns;
     uint64_t blocked_ns;
+    uint64_t seen_cpu_ns;   /* of the processes that were seen runnable */
+    uint64_t marked_cpu_ns; /* that, at the last look */
+    struct own_timeline timeline;
 };
 
 /* Moves the launcher, and so the command that it starts next, to that CPU. Gives an errno, or 0. */

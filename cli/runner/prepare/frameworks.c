@@ -8,6 +8,8 @@ static const struct framework frameworks[] = {
         .list_flags = "--benchmark_list_tests=true",
         .run_flags = "--benchmark_format=json --benchmark_filter=\"$TARE_FILTER\"",
         .brevity = {"--benchmark_min_time=0.01"},
+        .measuring = &(
+            struct pattern){.source = "\"run_type\": \"iteration\",[^}]*?\"iterations\": (\\d++)"},
         .rates_by_cpu_time = true,
     },
     {
@@ -17,6 +19,7 @@ static const struct framework frameworks[] = {
         .run_flags = "-test.run='^$' -test.bench=\"$TARE_FILTER\" -test.benchmem",
         .brevity = {"-test.benchtime=20ms"},
         .lockstep_brevity = {"-test.benchtime=60ms"},
+        .measuring = &(struct pattern){.source = "(?<![\\d.])(\\d++)[ \t]++[\\d.]++ ns/op"},
     },
     {
         .name = "criterion",
@@ -27,6 +30,7 @@ static const struct framework frameworks[] = {
                     "--nresamples=1001"},
         .lockstep_brevity = {"--warm-up-time=0.02", "--measurement-time=0.1", "--sample-size=10",
                              "--nresamples=1001"},
+        .measuring = &(struct pattern){.source = ": Collecting \\d.*+()\n(?s:.*?): Analyzing"},
         /* Before 0.4 it takes whole seconds only. */
         .older_brevity = {"--warm-up-time=1", "--measurement-time=1", "--sample-size=10",
                           "--nresamples=1001"},

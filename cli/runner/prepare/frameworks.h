@@ -1,6 +1,7 @@
 /* What each benchmark framework needs to list its benchmarks, and to run one briefly. */
 #pragma once
 
+#include "util/pattern.h"
 #include "util/text.h"
 
 struct framework {
@@ -15,6 +16,9 @@ struct framework {
     /* In lockstep, for one that measures by the clock: it has the CPU for half that time or less.
      */
     const char *lockstep_brevity[4];
+    /* What it prints once it has measured a sample. The group holds the number of calls, or is
+       empty and marks what was printed just before the first. */
+    struct pattern *measuring;
     bool rates_by_cpu_time;
     const char *folder_variable; /* tells it where to keep its own files */
 };

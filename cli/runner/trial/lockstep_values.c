@@ -1,11 +1,8 @@
-/* A program's own clock runs on during the other side's turns. A mean over many turns is stretched
-   by a known factor, and is corrected. A single short time is either not stretched or much, so
+/* A program's own clock runs on during the other side's turns. A framework's mean over many turns
+   can be corrected; see framework_times.c. A single short time is stretched much or not at all, so
    timers and their like can't be, and are left out. */
 #include "runner/trial/lockstep_values.h"
 
-#include <math.h>
-
-#include "runner/prepare/frameworks.h"
 #include "util/pattern.h"
 
 #define SELF_TIMED "the program timed it itself, which in lockstep includes the other side's turns"
@@ -27,39 +24,17 @@ static bool is_by_the_clock(const struct metric *metric)
                         name, NULL);
 }
 
-/* The factor that turns a benchmark's time by its own clock into own time. */
-static double correction(const struct record *record, const struct trial *trial,
-                         const struct launch_reply *reply)
+static void correct_trial(struct record *record, struct trial *trial, bool is_of_suite,
+                          const struct launch_reply *reply)
 {
-    double wall_ns = (double)reply->wall_ns;
-    double running = trial_get_named(record, trial, "cpu_seconds") /
-                     trial_get_named(record, trial, "wall_seconds");
-    /* A framework's CPU time is exact, but leaves out other threads and processes. */
-    if (isfinite(running) && !reply->had_helpers)
-        return fmin(running + (double)reply->blocked_ns / wall_ns, 1);
-    return (double)reply->own_ns / wall_ns;
-}
-
-static void correct_trial(struct record *record, struct trial *trial,
-                          const struct contract_cell *cell, const struct launch_reply *reply)
-{
-    const struct framework *framework =
-        cell->suite ? framework_find(cell->suite, &(struct error){""}) : NULL;
-    double factor = correction(record, trial, reply);
-    const char *name = record->cells.items[trial->cell].name;
-    bool rates_are_own = framework && framework->rates_by_cpu_time && !strstr(name, "/real_time") &&
-                         !strstr(name, "/manual_time");
     size_t kept = 0;
     VECTOR_EACH (value, &trial->values) {
         const struct metric *metric = &record->metrics.items[value->metric];
-        double raw = value_as_double(value);
-        if (text_equals(metric->name, "wall_seconds")) {
-            *value = (struct value){value->metric, VALUE_REAL,
-                                    .real = framework ? raw * factor : (double)reply->own_ns / 1e9};
-        } else if (framework && text_ends_with(metric->name, "_per_second")) {
-            *value = (struct value){value->metric, VALUE_REAL,
-                                    .real = raw / (rates_are_own ? 1 : factor)};
-        } else if (is_by_the_clock(metric)) {
+        bool is_wall = text_equals(metric->name, "wall_seconds");
+        bool is_corrected = is_of_suite && (is_wall || text_ends_with(metric->name, "_per_second"));
+        if (is_wall && !is_of_suite) {
+            value->real = (double)reply->own_ns / 1e9;
+        } else if (!is_corrected && is_by_the_clock(metric)) {
             record_mark_absent(record, metric->name, SELF_TIMED);
             record_warn(record, "timers and other times that the program took itself are left "
                                 "out: in lockstep they include the other side's turns");
@@ -74,7 +49,7 @@ void lockstep_values_correct(struct record *record, size_t first, const struct c
                              const struct launch_reply *reply)
 {
     for (size_t i = first; i < record->trials.count; i++)
-        correct_trial(record, &record->trials.items[i], cell, reply);
+        correct_trial(record, &record->trials.items[i], cell->suite != NULL, reply);
 }
 
 /* Go ends a benchmark's name with the number of CPUs, unless that is one, as in lockstep. */

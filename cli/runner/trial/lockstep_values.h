@@ -4,7 +4,8 @@
 #include "runner/trial/trial.h"
 
 /* For the record's trials from `first` on, which came of one outcome: puts own time in the place
-   of wall time, and corrects or takes out the times that the program took itself. */
+   of wall time, and takes out the times that the program took itself, but for a suite's corrected
+   ones. */
 void lockstep_values_correct(struct record *record, size_t first, const struct contract_cell *cell,
                              const struct launch_reply *reply);
 

@@ -1,8 +1,6 @@
 /* Where the two trials of a lockstep pair wait for each other. */
 #include "runner/trial/meeting.h"
 
-#include "os/turns.h"
-
 void meeting_enter(struct meeting *meeting)
 {
     pthread_mutex_lock(&meeting->floor);
@@ -19,14 +17,8 @@ void meeting_start_workload(struct meeting *meeting)
 
 void meeting_end_workload(struct meeting *meeting)
 {
-    cpu_set_t usual;
-    if (++meeting->ended < meeting->ready && meeting->keeps_company &&
-        turns_join(meeting->cpu, &usual)) {
-        while (meeting->ended < meeting->ready)
-            continue;
-        turns_leave(&usual);
-    }
     pthread_mutex_lock(&meeting->floor);
+    meeting->ended++;
     pthread_cond_broadcast(&meeting->changed);
     while (meeting->ended < meeting->ready)
         pthread_cond_wait(&meeting->changed, &meeting->floor);

@@ -3,19 +3,13 @@
 #pragma once
 
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 
 struct meeting {
     pthread_mutex_t floor; /* a trial holds it for all but its workload */
     pthread_cond_t changed;
     int cpu;
-    /* The side that ends first goes on taking its turns, so that a program's own clock is
-       stretched alike from start to end. */
-    bool keeps_company;
-    unsigned ready; /* how many trials have reached their workload, are past it, and have left */
-    atomic_uint ended;
-    unsigned left;
+    /* How many trials have reached their workload, are past it, and have left. */
+    unsigned ready, ended, left;
 };
 #define MEETING_OF_TWO                                                                             \
     {                                                                                              \

@@ -57,7 +57,6 @@ enum step pair_run(const struct prepared_run *run, struct lane *lane,
         return pair_run_plain(run, lane, orders, outcomes, error);
     struct meeting meeting = MEETING_OF_TWO;
     meeting.cpu = lane_next_cpu(lane);
-    meeting.keeps_company = run->contract->cells.items[orders[0].slot.cell].suite != NULL;
     struct half halves[] = {{run, lane, orders[0], .outcome = &outcomes[0]},
                             {run, lane->twin, orders[1], .outcome = &outcomes[1]}};
     halves[0].order.meeting = halves[1].order.meeting = &meeting;

@@ -48,6 +48,7 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
         job.shared = (struct shared_cpu){true, order->meeting->cpu};
         workload->timeout_seconds *= SIDE_COUNT;
         workload->timeout_source = "lockstep, which doubles the timeout,";
+        workload->output.keeps_arrivals = workload->errors.keeps_arrivals = cell->suite != NULL;
         meeting_start_workload(order->meeting);
     }
     enum step step = run->request->stages ? pipeline_run(run->request->stages, lane, order->wrapper,

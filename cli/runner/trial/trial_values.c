@@ -2,6 +2,7 @@
 #include "runner/trial/trial_values.h"
 
 #include "rundir/journal.h"
+#include "runner/trial/framework_times.h"
 #include "runner/trial/lockstep_values.h"
 #include "util/json_reader.h"
 #include "values/command_values.h"
@@ -27,6 +28,17 @@ static void mark_kept_failure(const struct value_sink *sink, const struct launch
     text_pairs_set(&sink->trial->notes, "exit_status", buffer_text(&status));
     record_warn(sink->record, "runs of \"%s\" that failed were kept: %s",
                 sink->record->cells.items[sink->trial->cell].name, buffer_text(&status));
+}
+
+static bool add_parsed(struct record *record, const struct contract_cell *cell,
+                       const struct job_run *workload, struct error *reason)
+{
+    SCOPED(record) parsed = {0};
+    if (!parsed_values_read(cell, &workload->output, &parsed, reason))
+        return false;
+    if (workload->reply.own_ns)
+        framework_times_correct(&parsed, framework_find(cell->suite, reason), workload);
+    return parsed_values_add(record, cell, &parsed, reason);
 }
 
 static bool add_values(const struct value_sink *sink, const struct contract *contract,
@@ -56,7 +68,7 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
     if (!cell->parse)
         command_values_add_result(sink, &workload->output);
     return services_add_values(&outcome->services, sink->record, sink->trial, reason) &&
-           (!cell->parse || parsed_values_add(sink->record, cell, &workload->output, reason));
+           (!cell->parse || add_parsed(sink->record, cell, workload, reason));
 }
 
 bool trial_values_record(struct record *record, const struct contract *contract,

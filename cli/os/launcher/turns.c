@@ -1,5 +1,5 @@
 /* Taking short turns on one CPU. */
-#include "os/turns.h"
+#include "os/launcher/turns.h"
 
 #include <stdint.h>
 #include <sys/syscall.h>

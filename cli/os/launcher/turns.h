@@ -1,5 +1,4 @@
-/* Taking short turns on one CPU, as the sides of a lockstep pair do. The launcher links this too,
-   so it needs libc alone. */
+/* Taking short turns on one CPU, as the sides of a lockstep pair do. */
 #pragma once
 
 #include <sched.h>
