@@ -7,7 +7,7 @@
 #include "snapshot/names.h"
 #include "snapshot/write.h"
 
-#define SHARED_KEYS "name", "type", "labels", "help", "serial", "derived"
+#define SHARED_KEYS "name", "type", "labels", "help", "serial", "derived", "exact_name", "saturated"
 
 /* The metric, and the arrays that it points to until it is copied. */
 struct description {
@@ -25,16 +25,47 @@ const char *saved_text(struct json_object *value)
     return strlen(text) == (size_t)json_object_get_string_len(value) ? text : NULL;
 }
 
+static bool read_real(struct json_object *value, double *real)
+{
+    static const double special[] = {NAN, INFINITY, -INFINITY};
+    const char *text = saved_text(value);
+    size_t found = text ? text_find(JSON_KEYS("NaN", "+Inf", "-Inf"), text) : NAME_NOT_FOUND;
+    *real = found == NAME_NOT_FOUND ? json_object_get_double(value) : special[found];
+    return found != NAME_NOT_FOUND || json_is_number(value);
+}
+
+/* How a distribution keeps a number in a word. */
+enum word_form { WORD_WHOLE, WORD_ORDERED, WORD_BITS };
+
+static bool read_word(struct json_object *value, enum word_form form, uint64_t *word)
+{
+    double real;
+    if (form == WORD_WHOLE) {
+        *word = json_object_get_uint64(value);
+        return json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0;
+    }
+    if (!read_real(value, &real))
+        return false;
+    *word = form == WORD_BITS ? word_from_double(real) : ordered_from_double(real);
+    return form == WORD_BITS || isfinite(real);
+}
+
+static bool get_word(struct json_object *object, const char *key, enum word_form form,
+                     uint64_t *word, struct error *error)
+{
+    if (form == WORD_WHOLE)
+        return json_get_u64(object, key, REQUIRED, word, error);
+    return read_word(json_member(object, key), form, word) ||
+           fail(error, "\"%s\" must be a number", key);
+}
+
 bool saved_words(struct json_object *array, uint64_t *words, size_t count)
 {
     if (!json_object_is_type(array, json_type_array) || json_item_count(array) != count)
         return false;
-    for (size_t i = 0; i < count; i++) {
-        struct json_object *value = json_object_array_get_idx(array, i);
-        if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
+    for (size_t i = 0; i < count; i++)
+        if (!read_word(json_object_array_get_idx(array, i), WORD_WHOLE, &words[i]))
             return false;
-        words[i] = json_object_get_uint64(value);
-    }
     return true;
 }
 
@@ -76,9 +107,12 @@ static bool read_bounds(struct json_object *object, struct description *descript
     if (!bounds)
         return true;
     metric->bound_count = json_object_array_length(bounds);
-    if (metric->bound_count <= BOUND_LIMIT &&
-        !saved_words(bounds, description->bounds, metric->bound_count))
-        return fail(error, "\"bounds\" must be whole numbers of 0 or more");
+    bool real = metric_is_real_histogram(metric);
+    for (size_t i = 0; i < metric->bound_count && i < BOUND_LIMIT; i++)
+        if (!read_word(json_object_array_get_idx(bounds, i), real ? WORD_ORDERED : WORD_WHOLE,
+                       &description->bounds[i]))
+            return fail(error, "\"bounds\" must be %s",
+                        real ? "numbers" : "whole numbers of 0 or more");
     const char *problem = bounds_problem(description->bounds, metric->bound_count);
     return problem ? fail(error, "%s", problem) : true;
 }
@@ -96,7 +130,8 @@ static bool check_keys(struct json_object *object, enum series_type type, struct
     return json_check_keys(object,
                            JSON_KEYS(SHARED_KEYS, keys->count, keys->sum, keys->max,
                                      keys->quantiles[0], keys->quantiles[1], keys->quantiles[2],
-                                     "bounds", "buckets"),
+                                     "bounds", "buckets",
+                                     type == SERIES_HISTOGRAM ? "number" : NULL),
                            error);
 }
 
@@ -133,9 +168,12 @@ static bool describe(struct json_object *object, struct description *description
         !json_get_text(object, "help", OPTIONAL, &metric->help, error) ||
         !json_get_choice(object, "number", OPTIONAL, number_type_names, &number, error) ||
         !json_get_choice(object, "merge", OPTIONAL, gauge_merge_names, &merge, error) ||
+        !json_get_bool(object, "exact_name", OPTIONAL, &metric->exact_name, error) ||
         !json_get_bool(object, "derived", OPTIONAL, &metric->derived, error) ||
         !json_get_bool(object, "in_flight", OPTIONAL, &metric->in_flight, error))
         return false;
+    if (metric->type == SERIES_HISTOGRAM && number == NUMBER_SIGNED)
+        return fail(error, "a histogram's \"number\" is \"unsigned\" or \"double\"");
     metric->number = (enum number_type)number;
     metric->merge = (enum gauge_merge)merge;
     return read_labels(object, description, error) && read_bounds(object, description, error);
@@ -149,12 +187,7 @@ static bool read_number(struct json_object *object, struct snapshot_series *seri
     if (number == NUMBER_UNSIGNED)
         return json_get_u64(object, "value", REQUIRED, &series->value.as_unsigned, error);
     if (number == NUMBER_DOUBLE) {
-        static const double special[] = {NAN, INFINITY, -INFINITY};
-        const char *text = saved_text(value);
-        size_t found = text ? text_find(JSON_KEYS("NaN", "+Inf", "-Inf"), text) : NAME_NOT_FOUND;
-        series->value.as_double =
-            found == NAME_NOT_FOUND ? json_object_get_double(value) : special[found];
-        if (found == NAME_NOT_FOUND && !json_is_number(value))
+        if (!read_real(value, &series->value.as_double))
             return fail(error, "\"value\" must be a number");
     } else {
         if (!json_object_is_type(value, json_type_int) || json_object_get_uint64(value) > INT64_MAX)
@@ -166,6 +199,16 @@ static bool read_number(struct json_object *object, struct snapshot_series *seri
     return true;
 }
 
+static bool read_bucket(struct json_object *array, bool real, uint64_t *words)
+{
+    static const enum word_form forms[] = {WORD_ORDERED, WORD_WHOLE, WORD_BITS};
+    bool read = json_object_is_type(array, json_type_array) && json_item_count(array) == 3;
+    for (size_t i = 0; read && i < 3; i++)
+        read =
+            read_word(json_object_array_get_idx(array, i), real ? forms[i] : WORD_WHOLE, &words[i]);
+    return read;
+}
+
 static bool read_buckets(struct json_object *array, struct distribution *distribution,
                          struct error *error)
 {
@@ -173,8 +216,8 @@ static bool read_buckets(struct json_object *array, struct distribution *distrib
     distribution->buckets = count ? allocate(count, sizeof *distribution->buckets) : NULL;
     for (size_t i = 0; i < count; i++) {
         uint64_t words[3];
-        if (!saved_words(json_object_array_get_idx(array, i), words, 3) || words[1] == 0 ||
-            (i > 0 && words[0] <= distribution->buckets[i - 1].upper))
+        if (!read_bucket(json_object_array_get_idx(array, i), distribution->real, words) ||
+            words[1] == 0 || (i > 0 && words[0] <= distribution->buckets[i - 1].upper))
             return fail(error,
                         "buckets[%zu] must be [upper, count, sum], with a count above 0 "
                         "and an upper edge above the last",
@@ -192,10 +235,12 @@ static bool read_distribution(struct json_object *object, struct snapshot_proces
     const struct distribution_keys *keys = distribution_keys(series->metric->type);
     struct distribution *distribution = &series->distribution;
     struct json_object *buckets = NULL;
+    enum word_form form = distribution->real ? WORD_ORDERED : WORD_WHOLE;
     if (!json_get_u64(object, keys->count, REQUIRED, &distribution->count, error) ||
-        !json_get_u64(object, keys->sum, REQUIRED, &distribution->sum, error) ||
-        !json_get_u64(object, keys->max, distribution->count ? REQUIRED : OPTIONAL,
-                      &distribution->max, error) ||
+        !get_word(object, keys->sum, distribution->real ? WORD_BITS : WORD_WHOLE,
+                  &distribution->sum, error) ||
+        ((distribution->count || json_member(object, keys->max)) &&
+         !get_word(object, keys->max, form, &distribution->max, error)) ||
         !json_get(object, "buckets", json_type_array, OPTIONAL, &buckets, error))
         return false;
     if (buckets)
@@ -205,7 +250,7 @@ static bool read_distribution(struct json_object *object, struct snapshot_proces
     uint64_t *stated = must_have(process_allocate(process, USUAL_QUANTILES * sizeof *stated));
     distribution->stated_quantiles = stated;
     for (size_t i = 0; i < USUAL_QUANTILES; i++) {
-        if (!json_get_u64(object, keys->quantiles[i], REQUIRED, &stated[i], error))
+        if (!get_word(object, keys->quantiles[i], form, &stated[i], error))
             return false;
         if (i > 0 && stated[i] < stated[i - 1])
             return fail(error, "\"%s\" is below \"%s\"", keys->quantiles[i],

@@ -1,13 +1,16 @@
 /* A snapshot for a person: a heading for each process, and a table for each sort of series. */
 #include "live/snapshot_text.h"
 
-#include "base/number.h"
+#include <math.h>
+
+#include "base/words.h"
 #include "live/section_text.h"
 #include "util/memory.h"
 
 static void add_number(struct table *table, const struct snapshot_series *series,
                        struct buffer *text)
 {
+    buffer_append_text(text, series_is_saturated(series) ? "saturated: " : "");
     series_append_value(series, text);
     table_add_all(table, series_type_name(series->metric->type), buffer_text(text));
 }
@@ -17,6 +20,8 @@ static void add_measure(struct table *table, const struct snapshot_series *serie
 {
     if (!known)
         table_add(table, "-");
+    else if (series->distribution.real)
+        table_printf(table, "%.6g", double_from_ordered(value));
     else if (series->metric->type == SERIES_TIMER)
         table_add(table, format_quantity((double)value / 1e9, UNIT_SECONDS).text);
     else
@@ -29,7 +34,12 @@ static void add_distribution(struct table *table, const struct snapshot_series *
     const struct distribution *distribution = &series->distribution;
     buffer_append_u64(text, distribution->count);
     table_add_all(table, series_type_name(series->metric->type), buffer_text(text));
-    add_measure(table, series, true, distribution->sum);
+    double sum = distribution_sum(distribution, distribution->sum);
+    if (isnan(sum))
+        table_add(table, "saturated");
+    else
+        add_measure(table, series, true,
+                    distribution->real ? ordered_from_double(sum) : distribution->sum);
     for (size_t i = 0; i < USUAL_QUANTILES; i++) {
         uint64_t value = 0;
         bool known = distribution_quantile(distribution, usual_quantiles[i], &value);

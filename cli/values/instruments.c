@@ -1,6 +1,9 @@
 /* A program's libtare instruments as a trial's values. */
 #include "values/instruments.h"
 
+#include <math.h>
+
+#include "base/words.h"
 #include "live/source.h"
 #include "util/units.h"
 #include "values/device_gaps.h"
@@ -29,13 +32,22 @@ void instruments_read(const char *folder, struct snapshot *snapshot, char **unre
         *unread = copy_text(skipped.items[0]);
 }
 
+/* Two sides that are both pinned at the limit must not pass as equal. */
+static void mark_saturated(const struct value_sink *sink, uint32_t metric)
+{
+    record_mark_absent(sink->record, sink->record->metrics.items[metric].name,
+                       "its total is saturated; was a negative number added?");
+}
+
 static void add_number(const struct value_sink *sink, const char *name,
                        const struct snapshot_series *series)
 {
     const struct snapshot_metric *kind = series->metric;
     uint32_t metric = sink_program_metric(
         sink, name, kind->type == SERIES_COUNTER ? SOURCE_COUNTER : SOURCE_GAUGE);
-    if (kind->number == NUMBER_UNSIGNED)
+    if (series_is_saturated(series))
+        mark_saturated(sink, metric);
+    else if (kind->number == NUMBER_UNSIGNED)
         trial_set_unsigned(sink->trial, metric, series->value.as_unsigned);
     else if (kind->number == NUMBER_SIGNED)
         trial_set_signed(sink->trial, metric, series->value.as_signed);
@@ -47,6 +59,7 @@ struct distribution_sink {
     const struct value_sink *sink;
     const char *name;
     bool is_timer;
+    bool is_real;
 };
 
 /* A timer's figures are seconds and better lower, whatever it is called. */
@@ -71,6 +84,8 @@ static void add_part(const struct distribution_sink *to, const char *suffix, boo
     uint32_t metric = part_metric(to, suffix);
     if (!known)
         record_mark_absent(record, record->metrics.items[metric].name, "it had no samples");
+    else if (to->is_real)
+        trial_set_real(to->sink->trial, metric, double_from_ordered(amount));
     else if (to->is_timer)
         trial_set_real(to->sink->trial, metric, (double)amount / 1e9);
     else
@@ -81,12 +96,17 @@ static void add_distribution(const struct distribution_sink *to, const struct di
 {
     static const char *const quantile_suffixes[USUAL_QUANTILES] = {".p50", ".p90", ".p99"};
     trial_set_unsigned(to->sink->trial, part_metric(to, ".count"), values->count);
-    add_part(to, ".sum", true, values->sum);
-    if (values->count) {
-        double mean = (double)values->sum / (double)values->count;
-        trial_set_real(to->sink->trial, part_metric(to, ".mean"), to->is_timer ? mean / 1e9 : mean);
+    double sum = distribution_sum(values, values->sum);
+    if (isnan(sum)) {
+        mark_saturated(to->sink, part_metric(to, ".sum"));
+        mark_saturated(to->sink, part_metric(to, ".mean"));
     } else {
-        add_part(to, ".mean", false, 0);
+        double mean = sum / (double)values->count / (to->is_timer ? 1e9 : 1);
+        add_part(to, ".sum", true, values->real ? ordered_from_double(sum) : values->sum);
+        if (values->count)
+            trial_set_real(to->sink->trial, part_metric(to, ".mean"), mean);
+        else
+            add_part(to, ".mean", false, 0);
     }
     add_part(to, ".max", values->count > 0, values->max);
     for (size_t i = 0; i < USUAL_QUANTILES; i++) {
@@ -104,9 +124,9 @@ static void add_series(const struct value_sink *sink, const struct snapshot_seri
     series_append_name(series, &name);
     enum series_type type = series->metric->type;
     if (metric_is_distribution(series->metric))
-        add_distribution(
-            &(struct distribution_sink){sink, buffer_text(&name), type == SERIES_TIMER},
-            &series->distribution);
+        add_distribution(&(struct distribution_sink){sink, buffer_text(&name), type == SERIES_TIMER,
+                                                     series->distribution.real},
+                         &series->distribution);
     else if (name_table_find(withheld, buffer_text(&name), name.length) != NAME_NOT_FOUND)
         record_warn(sink->record, "%s is left out: some device operations were not timed",
                     buffer_text(&name));

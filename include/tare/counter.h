@@ -20,15 +20,27 @@ TARE_API tare_counter tare_counter_new(const char *name, const char *help);
 TARE_API tare_counter tare_counter_with(tare_family *family, const char *const *values,
                                         size_t count);
 
-/* The total stops at UINT64_MAX. Inline in C and C++, and exported for other languages. */
+/* The total stops at UINT64_MAX, as it does when given a negative number, and readers then call
+   it saturated. Inline in C and C++, and exported for other languages. */
 TARE_API void tare_counter_add(tare_counter counter, uint64_t amount);
+
+/* The sum over this process's threads; 0 for a failed or removed counter. It takes a lock. */
+TARE_API uint64_t tare_counter_get(tare_counter counter);
+
+/* Follows a total that is kept elsewhere, by adding what that has risen since the last call.
+   A total that has fallen was started again, and is added whole. So only one thread at a time
+   may read the total and pass it on. It takes a lock. */
+TARE_API void tare_counter_mirror(tare_counter counter, uint64_t total);
 
 TARE_API tare_double_counter tare_double_counter_new(const char *name, const char *help);
 TARE_API tare_double_counter tare_double_counter_with(tare_family *family,
                                                       const char *const *values, size_t count);
 
-/* Ignores an amount that is negative or not finite. The total stops at DBL_MAX. */
+/* An amount that is negative or not finite is left out, and counted in tare_rejected_total.
+   The total stops at DBL_MAX. */
 TARE_API void tare_double_counter_add(tare_double_counter counter, double amount);
+TARE_API double tare_double_counter_get(tare_double_counter counter);
+TARE_API void tare_double_counter_mirror(tare_double_counter counter, double total);
 
 TARE_API void tare_counter_add_slowly_(tare_counter counter, uint64_t amount);
 

@@ -19,15 +19,19 @@ typedef enum tare_kind {
     TARE_KIND_HISTOGRAM,
     TARE_KIND_TIMER,
     TARE_KIND_GAUGE_HISTOGRAM,
-    TARE_KIND_IN_FLIGHT
+    TARE_KIND_IN_FLIGHT,
+    TARE_KIND_DOUBLE_HISTOGRAM
 } tare_kind;
 
 /* How a gauge combines across the processes of one program. */
 typedef enum tare_merge { TARE_MERGE_SUM, TARE_MERGE_MAX, TARE_MERGE_MIN } tare_merge;
 
+/* Export the name as it is given, with no _total or _seconds added. */
+#define TARE_FAMILY_EXACT_NAME 1U
+
 /* Zero is the default for every member. The arrays are copied. */
 typedef struct tare_family_options {
-    /* At most 16 names; "program", "pid", "le" and "gt" are reserved. */
+    /* At most 16 names; "le" and "gt" are reserved. */
     const char *const *labels;
     size_t label_count;
     /* At most 255, strictly ascending. A histogram or timer (in nanoseconds) exports
@@ -39,7 +43,15 @@ typedef struct tare_family_options {
        are all "__overflow__", and tare_overflows_total counts the lookups. */
     size_t max_series;
     tare_merge merge;
-    uint64_t reserved_[4]; /* must be zero */
+    __extension__ union {
+        uint64_t reserved_[4];
+        __extension__ struct {
+            uint64_t spare_[2]; /* must be zero */
+            /* A double histogram's `bound_count` bounds, in place of `bounds`. */
+            const double *double_bounds;
+            uint64_t flags; /* TARE_FAMILY_EXACT_NAME */
+        };
+    };
 } tare_family_options;
 
 /* Gives the family of that name, making it if it is new. `help` and `options` may be
@@ -59,6 +71,16 @@ TARE_API tare_family *tare_family_new(tare_kind kind, const char *name, const ch
 #define TARE_LABELS(...)                                                                           \
     (const char *const[]){__VA_ARGS__}, sizeof((const char *const[]){__VA_ARGS__}) / sizeof(char *)
 #endif
+
+/* Text that need not end in a NUL. */
+typedef struct tare_text {
+    const char *bytes;
+    size_t length;
+} tare_text;
+
+/* As each instrument's _with call, for a family of any kind and values with a length. Gives
+   the `id` for a handle of that kind. A NUL in a value is replaced, as invalid UTF-8 is. */
+TARE_API uint64_t tare_family_lookup(tare_family *family, const tare_text *values, size_t count);
 
 /* Takes a series out of the output and reuses its memory. False if there was none. */
 TARE_API bool tare_family_remove(tare_family *family, const char *const *values, size_t count);

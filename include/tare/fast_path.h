@@ -42,6 +42,11 @@ enum {
        every value goes to the library, and the words that follow may mean anything. */
     TARE_CELL_LIMIT_ = 1,
     TARE_CELL_RANGES_ = 2, /* addresses of ranges of buckets, or zeroes */
+    /* A histogram with bounds of its own has its limit here instead. Each bound below a value
+       moves its bucket up by one. */
+    TARE_CELL_BOUNDED_LIMIT_ = -1,
+    TARE_CELL_BOUNDS_ = -2, /* the address of the bounds, which end with UINT64_MAX */
+    TARE_CELL_PASSED_ = -3, /* that of a byte for each bucket: the bounds below all its values */
 
     /* The words of a range, which is aligned to 16. A bucket is a count, then a sum. */
     TARE_RANGE_SPARE_SUM_ = 2,
@@ -79,6 +84,15 @@ TARE_HELPER_ uint64_t tare_bucket_of_positive_(uint64_t value)
     shift = (63 ^ __builtin_clzll(shift)) & 63;
 #endif
     return (shift << TARE_SUB_BUCKET_BITS_) + (below >> shift) + 1;
+}
+
+TARE_HELPER_ uint64_t tare_bounds_passed_(const uint64_t *cell, uint64_t number, uint64_t value)
+{
+    uint64_t passed = TARE_POINTER_(const uint8_t, cell[TARE_CELL_PASSED_])[number];
+    while (
+        __builtin_expect(TARE_POINTER_(const uint64_t, cell[TARE_CELL_BOUNDS_])[passed] < value, 0))
+        passed++;
+    return passed;
 }
 
 /* Changes a bucket with 8-byte stores, of which the second commits. The count must differ
@@ -132,15 +146,24 @@ TARE_HELPER_ bool tare_record_usual_(uint64_t id, uint64_t kind, uint64_t value)
     uint64_t address;
     /* The id 0 has no cell. Unlike a branch, this moves out of a caller's loop. */
     id = (id >> 32 & 15) == kind ? id : 0;
-    if (!tare_find_cell_(id, &cell) || __builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0))
+    if (!tare_find_cell_(id, &cell))
         return false;
     number = tare_bucket_of_positive_(value);
+    if (__builtin_expect(value - 1 >= cell[TARE_CELL_LIMIT_], 0)) {
+        if (value - 1 >= cell[TARE_CELL_BOUNDED_LIMIT_])
+            return false;
+        number += tare_bounds_passed_(cell, number, value);
+    }
     address = cell[TARE_CELL_RANGES_ + number / TARE_RANGE_BUCKETS_];
     return __builtin_expect(address != 0, 1) &&
            tare_add_to_bucket_(TARE_POINTER_(uint64_t, address), number % TARE_RANGE_BUCKETS_,
                                value);
 }
 /* NOLINTEND(performance-no-int-to-ptr) */
+
+/* The other cases. Calling it also keeps a program from loading a library whose cells lack the
+   words before their id. */
+TARE_API void tare_record_slowly_(uint64_t id, uint64_t kind, uint64_t value);
 
 TARE_END_DECLARATIONS_
 

@@ -7,7 +7,8 @@
 
 TARE_BEGIN_DECLARATIONS_
 
-/* Stops at INT64_MIN and INT64_MAX. */
+/* Stops at INT64_MIN and INT64_MAX. Once threads collide in adding to it, each adds to a part
+   of its own, so this is the gauge for a count that many threads change. */
 typedef struct tare_gauge {
     uint64_t id;
 } tare_gauge;
@@ -44,6 +45,11 @@ TARE_API void tare_double_gauge_set(tare_double_gauge gauge, double value);
 TARE_API void tare_double_gauge_add(tare_double_gauge gauge, double amount);
 TARE_API void tare_double_gauge_sub(tare_double_gauge gauge, double amount);
 TARE_API double tare_double_gauge_get(tare_double_gauge gauge);
+
+/* A series such as build_info{version="2.1"}: a gauge that is 1, and that stays 1 when a
+   program's processes are merged. `labels` and `values` each hold `count` strings. */
+TARE_API bool tare_info_set(const char *name, const char *help, const char *const *labels,
+                            const char *const *values, size_t count);
 
 TARE_END_DECLARATIONS_
 

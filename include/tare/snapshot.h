@@ -1,4 +1,4 @@
-/* Snapshots from within the process: walk one, or write it as JSON or for Prometheus.
+/* Snapshots of this process or of others: walk one, or write it as JSON or for Prometheus.
    Taking one never holds up a thread that records. */
 #ifndef TARE_SNAPSHOT_H
 #define TARE_SNAPSHOT_H
@@ -15,6 +15,18 @@ typedef struct tare_snapshot tare_snapshot;
 /* Copies everything that this process has measured. NULL if memory runs out. */
 TARE_API tare_snapshot *tare_snapshot_take(void);
 TARE_API void tare_snapshot_free(tare_snapshot *snapshot);
+
+/* The same for the process of a segment file, live or dead. A damaged one is an error, but one
+   that is truncated while it is read raises SIGBUS, as it does in its own process. */
+TARE_API tare_snapshot *tare_snapshot_read_segment(const char *path);
+
+/* The same for a process in the segment folder, by its PID as it sees that itself. */
+TARE_API tare_snapshot *tare_snapshot_read_process(int64_t pid);
+
+/* The sum of a program's processes in the segment folder, for a host that serves one page for
+   all its workers. NULL stands for this process's program. One that has ended adds its totals
+   but not its gauges, for as long as its segment is there. */
+TARE_API tare_snapshot *tare_snapshot_read_program(const char *program);
 
 typedef enum tare_format {
     TARE_FORMAT_JSON,
@@ -47,6 +59,7 @@ typedef struct tare_series {
     double as_double;
     /* Of a histogram or timer; `count` also of a gauge histogram or in-flight tracker. */
     uint64_t count;
+    /* A double histogram has 0 in these two; its sum is `as_double`. */
     uint64_t sum;
     uint64_t max;
     size_t bucket_count;
@@ -66,6 +79,13 @@ TARE_API bool tare_snapshot_bucket(const tare_snapshot *snapshot, size_t positio
    False if it has no sample. */
 TARE_API bool tare_snapshot_quantile(const tare_snapshot *snapshot, size_t position,
                                      double fraction, uint64_t *value);
+
+/* These two do the same for a double histogram, which the two above refuse. The quantile at 1
+   is the maximum. */
+TARE_API bool tare_snapshot_double_bucket(const tare_snapshot *snapshot, size_t position,
+                                          size_t bucket, double *upper, uint64_t *count);
+TARE_API bool tare_snapshot_double_quantile(const tare_snapshot *snapshot, size_t position,
+                                            double fraction, double *value);
 
 TARE_END_DECLARATIONS_
 

@@ -6,6 +6,7 @@
 #define TARE_TARE_H
 
 #include <tare/base.h>
+#include <tare/cell.h>
 #include <tare/checkpoint.h>
 #include <tare/counter.h>
 #include <tare/device.h>

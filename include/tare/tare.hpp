@@ -3,21 +3,32 @@
 #ifndef TARE_TARE_HPP
 #define TARE_TARE_HPP
 
+#include <cstring>
 #include <exception>
 #include <initializer_list>
 #include <memory>
 #include <string>
 
+#include <tare/instruments.hpp>
 #include <tare/tare.h>
 
-// As in C: the two arguments `values, count`. The list lasts to the end of the statement.
-#define TARE_LABELS(...)                                                                           \
-    std::initializer_list<const char *>{__VA_ARGS__}.begin(), sizeof(tare::count_(__VA_ARGS__))
+// As in C: the two arguments `values, count`. The list lasts until its thread comes to the same
+// place again, so it may also start a tare_family_options. The strings are not copied.
+#define TARE_LABELS(...) tare::keep_([] {}, {__VA_ARGS__}), sizeof(tare::count_(__VA_ARGS__))
 
 namespace tare
 {
 
 template <typename... Values> char (&count_(const Values &...))[sizeof...(Values)];
+
+// Each lambda has a type of its own, and so each place has a list of its own.
+template <typename Place, size_t Count>
+const char *const *keep_(Place, const char *const (&values)[Count]) noexcept
+{
+    static thread_local const char *kept[Count];
+    std::memcpy(kept, values, sizeof kept);
+    return kept;
+}
 
 // Times its own life. Moving it moves the timing, so a task can carry one to another thread.
 class time_scope
@@ -136,6 +147,10 @@ class snapshot
 {
 public:
     snapshot() noexcept : snapshot_(tare_snapshot_take(), tare_snapshot_free)
+    {
+    }
+    // Owns what a call such as tare_snapshot_read_program gave.
+    explicit snapshot(tare_snapshot *taken) noexcept : snapshot_(taken, tare_snapshot_free)
     {
     }
     explicit operator bool() const noexcept

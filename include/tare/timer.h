@@ -38,7 +38,7 @@ TARE_API uint64_t tare_timer_end(tare_timing *timing);
 TARE_INLINE_ void tare_timer_record(tare_timer timer, uint64_t elapsed_ns)
 {
     if (!tare_record_usual_(timer.id, TARE_KIND_TIMER, elapsed_ns))
-        tare_timer_record_weighted(timer, elapsed_ns, 1);
+        tare_record_slowly_(timer.id, TARE_KIND_TIMER, elapsed_ns);
 }
 #endif
 

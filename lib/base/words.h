@@ -63,3 +63,27 @@ static inline double double_from_word(uint64_t word)
     memcpy(&value, &word, sizeof value);
     return value;
 }
+
+/* An ordered word stands for a double that is not NaN, and compares as that does. */
+#define ORDERED_ZERO (UINT64_C(1) << 63)
+
+static inline uint64_t ordered_from_double(double value)
+{
+    uint64_t word = word_from_double(value);
+    return word & ORDERED_ZERO ? ORDERED_ZERO - (word - ORDERED_ZERO) : ORDERED_ZERO + word;
+}
+
+static inline double double_from_ordered(uint64_t word)
+{
+    return word >= ORDERED_ZERO ? double_from_word(word - ORDERED_ZERO)
+                                : -double_from_word(ORDERED_ZERO - word);
+}
+
+/* Of three sums of words that are changing. One whose reader was preempted half way is an
+   outlier, which this passes over. */
+static inline int64_t median_of_three(const int64_t *sums)
+{
+    int64_t low = sums[0] < sums[1] ? sums[0] : sums[1];
+    int64_t high = sums[0] < sums[1] ? sums[1] : sums[0];
+    return sums[2] < low ? low : sums[2] > high ? high : sums[2];
+}

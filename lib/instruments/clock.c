@@ -14,17 +14,20 @@ enum {
 
 uint64_t cycle_scale;
 
-/* When calibration next has work to do: at once, after the wait, and then never. */
-static uint64_t due_ns;
+/* When calibration next has work to do: once it is set up, after the wait, and then never. */
+static uint64_t due_ns = UINT64_MAX;
 static struct reading {
     uint64_t ns;
     uint64_t cycles;
 } first_reading;
 
-static bool may_use_cycles(void)
+void clock_set_up(void)
 {
+    static bool done; /* a forked child goes on from where its parent was */
     const char *chosen = setting_text("TARE_CLOCK");
-    return (!chosen || strcmp(chosen, "monotonic") != 0) && kernel_trusts_cycles();
+    if (!done && (!chosen || strcmp(chosen, "monotonic") != 0) && kernel_trusts_cycles())
+        STORE_RELEASE(&due_ns, 0);
+    done = true;
 }
 
 static bool read_both_clocks(struct reading *reading)
@@ -44,8 +47,6 @@ static bool read_both_clocks(struct reading *reading)
 /* Returns when it is next due. */
 static uint64_t calibrate(uint64_t now_ns)
 {
-    if (!first_reading.ns && !may_use_cycles())
-        return UINT64_MAX;
     struct reading reading;
     if (!read_both_clocks(&reading))
         return now_ns + CALIBRATION_NS;

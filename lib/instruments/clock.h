@@ -8,6 +8,10 @@
 /* Nanoseconds per cycle, times 2^32; 0 while the cycle counter is not in use. */
 extern uint64_t cycle_scale __attribute__((visibility("hidden")));
 
+/* Asks the system whether the cycle counter is sound. Under the lock, when a segment is made:
+   later the host may be in a sandbox. */
+void clock_set_up(void);
+
 /* CLOCK_MONOTONIC; on the way it calibrates the cycle counter when that is due. */
 uint64_t calibrating_ns(void);
 

@@ -1,15 +1,15 @@
 /* Checks and creates families. Whatever would spoil a scrape is refused here. */
+#include <math.h>
 #include <tare/gauge_histogram.h>
 
 #include "base/name_table.h"
 #include "instruments/label_table.h"
 #include "instruments/labels.h"
 #include "instruments/library.h"
-#include "os/self.h"
 #include "snapshot/names.h"
 
 static_assert((int)TARE_KIND_COUNTER == (int)KIND_COUNTER &&
-                  (int)TARE_KIND_IN_FLIGHT == (int)KIND_IN_FLIGHT,
+                  (int)TARE_KIND_DOUBLE_HISTOGRAM == (int)KIND_DOUBLE_HISTOGRAM,
               "the public kinds are the segment's");
 
 enum { DEFAULT_MAX_SERIES = 100000, CLAIM_CHAINS = 2048, FIRST_TABLE_PLACES = 4 };
@@ -35,6 +35,7 @@ const char *kind_name(enum series_kind kind)
         [KIND_TIMER] = "a timer",
         [KIND_GAUGE_HISTOGRAM] = "a gauge histogram",
         [KIND_IN_FLIGHT] = "an in-flight tracker",
+        [KIND_DOUBLE_HISTOGRAM] = "a double histogram",
     };
     return names[kind];
 }
@@ -42,14 +43,16 @@ const char *kind_name(enum series_kind kind)
 static bool check_labels(const char *name, const tare_family_options *options)
 {
     if (options->label_count > LABEL_LIMIT)
-        return library_fail("%.80s has %zu labels; the most is %d", name, options->label_count,
-                            LABEL_LIMIT);
+        return library_fail_as(TARE_ERROR_LIMIT, "%.80s has %zu labels; the most is %d", name,
+                               options->label_count, LABEL_LIMIT);
     for (size_t i = 0; i < options->label_count; i++) {
         const char *label = options->labels ? options->labels[i] : NULL;
         const char *problem = label ? label_name_problem(label) : "is missing";
         for (size_t j = 0; !problem && j < i; j++)
             if (strcmp(label, options->labels[j]) == 0)
                 problem = "is repeated";
+            else if (labels_clash(label, options->labels[j]))
+                problem = "is reserved beside another of these";
         if (problem)
             return library_fail("%.50s: the label \"%.50s\" %s", name, label ? label : "", problem);
     }
@@ -59,9 +62,11 @@ static bool check_labels(const char *name, const tare_family_options *options)
 static bool check_options(enum series_kind kind, const char *name,
                           const tare_family_options *options)
 {
-    for (size_t i = 0; i < COUNT_OF(options->reserved_); i++)
-        if (options->reserved_[i])
-            return library_fail("%.80s: unknown options; start them as zeroes", name);
+    if (options->spare_[0] || options->spare_[1] ||
+        options->flags & ~(uint64_t)TARE_FAMILY_EXACT_NAME)
+        return library_fail("%.80s: unknown options; start them as zeroes", name);
+    if (options->double_bounds && kind != KIND_DOUBLE_HISTOGRAM)
+        return library_fail("%.80s: only a double histogram has double_bounds", name);
     if ((unsigned)options->merge > TARE_MERGE_MIN)
         return library_fail("%.80s: %d is not a tare_merge", name, (int)options->merge);
     if (options->merge != TARE_MERGE_SUM && !kind_is_gauge(kind))
@@ -106,16 +111,21 @@ static bool check_same(const struct tare_family *family, enum series_kind kind,
 {
     const char *name = family->text;
     if (family->kind != kind)
-        return library_fail("%.80s is %s already, so it can't be %s", name, kind_name(family->kind),
-                            kind_name(kind));
+        return library_fail_as(TARE_ERROR_CONFLICT, "%.80s is %s already, so it can't be %s", name,
+                               kind_name(family->kind), kind_name(kind));
     if (!same_labels(family, options))
-        return library_fail("%.80s exists already, with other labels", name);
+        return library_fail_as(TARE_ERROR_CONFLICT, "%.80s exists already, with other labels",
+                               name);
+    if (family->flags != options->flags)
+        return library_fail_as(TARE_ERROR_CONFLICT, "%.80s exists already, with other flags", name);
     if (family->merge != options->merge)
-        return library_fail("%.80s exists already, and merges another way", name);
+        return library_fail_as(TARE_ERROR_CONFLICT, "%.80s exists already, and merges another way",
+                               name);
     if (family->bound_count != options->bound_count ||
         (options->bound_count &&
          memcmp(family->bounds, options->bounds, options->bound_count * 8) != 0))
-        return library_fail("%.80s exists already, with other bounds", name);
+        return library_fail_as(TARE_ERROR_CONFLICT, "%.80s exists already, with other bounds",
+                               name);
     return true;
 }
 
@@ -147,14 +157,6 @@ static bool claim(const char *name, struct tare_family *family)
     return true;
 }
 
-static uint64_t hash_seed(void)
-{
-    static uint64_t random[2];
-    if (!random[0])
-        random_words(random);
-    return (random[0] ^ random[1]) | 1 | UINT64_C(1) << 63;
-}
-
 static struct tare_family *make_family(enum series_kind kind, const char *name, const char *help,
                                        const tare_family_options *options)
 {
@@ -162,12 +164,13 @@ static struct tare_family *make_family(enum series_kind kind, const char *name, 
     size_t text_size = strlen(name) + help_length + 2;
     for (size_t i = 0; i < options->label_count; i++)
         text_size += strlen(options->labels[i]) + 1;
-    size_t bounds_size = options->bound_count * 8;
+    size_t bounds_size = options->bound_count ? (options->bound_count + 1) * 8 : 0;
     struct tare_family *family =
         arena_allocate(&registry.lasting, sizeof *family + bounds_size + text_size);
     if (!family)
         return NULL;
     char *text = (char *)(family + 1) + bounds_size;
+    memset(family + 1, 0xff, bounds_size);
     *family = (struct tare_family){
         .table = label_table_new(FIRST_TABLE_PLACES),
         .kind = kind,
@@ -175,8 +178,9 @@ static struct tare_family *make_family(enum series_kind kind, const char *name, 
         .max_series = options->max_series ? options->max_series : DEFAULT_MAX_SERIES,
         .label_count = options->label_count,
         .bound_count = options->bound_count,
-        .bounds = bounds_size ? memcpy(family + 1, options->bounds, bounds_size) : NULL,
-        .hash_seed = hash_seed(),
+        .bounds = bounds_size ? memcpy(family + 1, options->bounds, bounds_size - 8) : NULL,
+        .flags = options->flags,
+        .hash_seed = registry.hash_seed,
         .text = text,
         .text_size = text_size,
         .kept_on_fork = kind_is_gauge(kind) || kind == KIND_GAUGE_HISTOGRAM,
@@ -185,8 +189,10 @@ static struct tare_family *make_family(enum series_kind kind, const char *name, 
     sort_labels(options, family->sorted_labels);
     text = stpcpy(text, name) + 1;
     text = (char *)mempcpy(text, help, help_length) + 1;
-    for (size_t i = 0; i < options->label_count; i++)
+    for (size_t i = 0; i < options->label_count; i++) {
         text = stpcpy(text, options->labels[family->sorted_labels[i]]) + 1;
+        family->is_extended |= label_is_exporters(options->labels[i]);
+    }
     return family->table ? family : NULL;
 }
 
@@ -196,11 +202,13 @@ static bool check_names_free(const char *name, const struct exported_names *expo
         const char *wanted = i < exported->count ? exported->names[i] : name;
         const struct tare_family *other = claimant(wanted);
         if (other)
-            return library_fail("%.50s and %.50s would both be exported as %.60s", name,
-                                other->text, wanted);
+            return library_fail_as(TARE_ERROR_CONFLICT,
+                                   "%.50s and %.50s would both be exported as %.60s", name,
+                                   other->text, wanted);
     }
     if (registry.family_count == FAMILY_LIMIT)
-        return library_fail("%.80s: a process has at most %d families", name, FAMILY_LIMIT);
+        return library_fail_as(TARE_ERROR_LIMIT, "%.80s: a process has at most %d families", name,
+                               FAMILY_LIMIT);
     return true;
 }
 
@@ -211,7 +219,10 @@ static struct tare_family *find_or_make(enum series_kind kind, const char *name,
     if (family && strcmp(family->text, name) == 0)
         return check_same(family, kind, options) ? family : NULL;
     struct exported_names exported;
-    exported_names_make(&exported, name, kind_series_type(kind));
+    exported_names_make(&exported, &(struct snapshot_metric){.name = name,
+                                                             .type = kind_series_type(kind),
+                                                             .exact_name = options->flags &
+                                                                           TARE_FAMILY_EXACT_NAME});
     if (!check_names_free(name, &exported))
         return NULL;
     family = make_family(kind, name, help, options);
@@ -241,11 +252,29 @@ static bool check_request(tare_kind kind, const char *name, const char *help,
     const char *problem = name ? own_name_problem(name) : "is missing";
     if (problem)
         return library_fail("the name \"%.80s\" %s", name ? name : "", problem);
-    if (kind < TARE_KIND_COUNTER || kind > TARE_KIND_IN_FLIGHT)
+    if (kind < TARE_KIND_COUNTER || kind > TARE_KIND_DOUBLE_HISTOGRAM)
         return library_fail("%.80s: %d is not a tare_kind", name, (int)kind);
     if (help && strnlen(help, HELP_LIMIT + 1) > HELP_LIMIT)
-        return library_fail("%.80s: its help is longer than %d bytes", name, HELP_LIMIT);
+        return library_fail_as(TARE_ERROR_LIMIT, "%.80s: its help is longer than %d bytes", name,
+                               HELP_LIMIT);
     return check_options((enum series_kind)kind, name, options);
+}
+
+/* Sets the options' `bounds` to ordered words, which it puts in `words`. */
+static bool take_double_bounds(const char *name, tare_family_options *options, uint64_t *words)
+{
+    const double *bounds = options->double_bounds;
+    if (options->bounds || (!bounds && options->bound_count > 0))
+        return library_fail("%.80s: a double histogram takes double_bounds", name);
+    if (options->bound_count - 1 <= BOUND_LIMIT && bounds[options->bound_count - 1] == INFINITY)
+        options->bound_count--;
+    for (size_t i = 0; i < options->bound_count && i < BOUND_LIMIT; i++) {
+        if (!isfinite(bounds[i]))
+            return library_fail("%.80s: bound %zu is not a finite number", name, i);
+        words[i] = ordered_from_double(bounds[i]);
+    }
+    options->bounds = words;
+    return true;
 }
 
 tare_family *tare_family_new(tare_kind kind, const char *name, const char *help,
@@ -256,17 +285,21 @@ tare_family *tare_family_new(tare_kind kind, const char *name, const char *help,
         chosen.bounds = tare_bounds_ages().values;
         chosen.bound_count = tare_bounds_ages().count;
     }
+    uint64_t words[BOUND_LIMIT];
+    if (kind == TARE_KIND_DOUBLE_HISTOGRAM && name && !take_double_bounds(name, &chosen, words))
+        return NULL;
     if (!check_request(kind, name, help, &chosen))
         return NULL;
     if (!library_lock()) {
         library_fail(INTERRUPTED_LIBRARY);
         return NULL;
     }
-    struct tare_family *family =
-        find_or_make((enum series_kind)kind, name, help ? help : "", &chosen);
-    /* So that a server shows in `tare top` before its first request. */
-    if (family)
-        registry_open();
+    /* The segment is made now, so that a server shows in `tare top` before its first request. */
+    struct tare_family *family = NULL;
+    if (registry_open())
+        family = find_or_make((enum series_kind)kind, name, help ? help : "", &chosen);
+    else
+        library_fail(OUT_OF_MEMORY);
     library_unlock();
     return family;
 }

@@ -2,6 +2,7 @@
 #include "instruments/library.h"
 #include "instruments/published.h"
 #include "instruments/shelf.h"
+#include "instruments/signed_gauge.h"
 #include "os/pages.h"
 
 /* For each series, a saved_series, then its words, then its published value. */
@@ -41,6 +42,8 @@ static size_t save_series(const struct entry *entry, struct saved_series *place)
     if (is_ring) {
         while (!ring_try_read(entry->shared->stripe->words, place->rest, words))
             ; /* other threads may still be writing */
+    } else if (family->kind == KIND_GAUGE) {
+        place->rest[0] = (uint64_t)gauge_total(entry->shared);
     } else if (entry->shared) {
         words_load(place->rest, entry->shared->stripe->words, words);
     }
@@ -114,6 +117,7 @@ static void resume_parent(void)
 
 static void resume_child(void)
 {
+    pages_end_reserve();
     shelves_abandon();
     registry_close();
 }

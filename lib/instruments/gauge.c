@@ -1,4 +1,4 @@
-/* Gauges: one atomic word, read as signed, unsigned or a double. */
+/* Gauges that are one atomic word: unsigned ones, which must stop at zero, and doubles. */
 #include <tare/gauge.h>
 
 #include "instruments/labels.h"
@@ -35,52 +35,9 @@ static inline void change_word(uint64_t key, enum series_kind kind,
         ;
 }
 
-static uint64_t add_signed(uint64_t value, uint64_t amount)
-{
-    return (uint64_t)saturating_add_signed((int64_t)value, (int64_t)amount);
-}
-
-static uint64_t subtract_signed(uint64_t value, uint64_t amount)
-{
-    int64_t difference;
-    if (__builtin_sub_overflow((int64_t)value, (int64_t)amount, &difference))
-        difference = (int64_t)amount < 0 ? INT64_MAX : INT64_MIN;
-    return (uint64_t)difference;
-}
-
 static uint64_t add_doubles(uint64_t value, uint64_t amount)
 {
     return word_from_double(double_from_word(value) + double_from_word(amount));
-}
-
-tare_gauge tare_gauge_new(const char *name, const char *help)
-{
-    return (tare_gauge){plain_series(KIND_GAUGE, name, help, NULL, 0)};
-}
-
-tare_gauge tare_gauge_with(tare_family *family, const char *const *values, size_t count)
-{
-    return (tare_gauge){family_lookup(family, KIND_GAUGE, values, count)};
-}
-
-void tare_gauge_set(tare_gauge gauge, int64_t value)
-{
-    set_word(gauge.id, KIND_GAUGE, (uint64_t)value);
-}
-
-void tare_gauge_add(tare_gauge gauge, int64_t amount)
-{
-    change_word(gauge.id, KIND_GAUGE, add_signed, (uint64_t)amount);
-}
-
-void tare_gauge_sub(tare_gauge gauge, int64_t amount)
-{
-    change_word(gauge.id, KIND_GAUGE, subtract_signed, (uint64_t)amount);
-}
-
-int64_t tare_gauge_get(tare_gauge gauge)
-{
-    return (int64_t)get_word(gauge.id, KIND_GAUGE);
 }
 
 tare_unsigned_gauge tare_unsigned_gauge_new(const char *name, const char *help)

@@ -47,7 +47,8 @@ static bool add_page(struct shared_stripe *shared, unsigned page_count)
     if (page_count == IN_FLIGHT_PAGES || !library_lock())
         return false;
     if (shared->page_count == page_count) {
-        uint64_t *page = arena_allocate(&registry.values, page_slots(page_count) * 8);
+        uint64_t *page =
+            segment_allocate_for(shared->stripe, &registry.values, page_slots(page_count) * 8);
         if (page) {
             shared->pages[page_count] = page;
             STORE_RELEASE(&shared->stripe->words[page_count], segment_offset_of(page));

@@ -49,24 +49,40 @@ static inline uint32_t hash_finish(uint64_t hash)
     return (uint32_t)(hash * UINT64_C(0x9e3779b97f4a7c15) >> 32);
 }
 
-/* False if the values are too long. */
-static inline __attribute__((always_inline)) bool
-label_key_make(struct label_key *key, const struct tare_family *family, const char *const *values)
+/* Whether any of the word's first `length` bytes, at most 8, is 0. */
+static inline bool has_nul(uint64_t word, size_t length)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    word |= length < 8 ? UINT64_MAX << 8 * length : 0;
+    return ((word - ones) & ~word & ones << 7) != 0;
+}
+
+/* From `texts`, or if that is NULL from `strings`. False if the values are too long, or hold
+   a NUL. */
+static inline __attribute__((always_inline)) bool label_key_make(struct label_key *key,
+                                                                 const struct tare_family *family,
+                                                                 const char *const *strings,
+                                                                 const tare_text *texts)
 {
     uint64_t seed = family->hash_seed;
     uint64_t hash = seed;
     size_t used = 0;
     for (size_t i = 0; i < family->label_count; i++) {
-        const char *value = values[i] ? values[i] : "";
-        size_t length = strlen(value);
+        const char *value = texts ? texts[i].bytes : strings[i];
+        size_t length = !value ? 0 : texts ? texts[i].length : strlen(value);
         if (length / 8 >= LABEL_VALUES_LIMIT / 8 - used)
             return false;
+        uint64_t word;
         for (; length >= 8; length -= 8, value += 8) {
-            uint64_t word;
             memcpy(&word, value, 8);
+            if (texts && has_nul(word, 8))
+                return false;
             hash = hash_step(hash, key->words[used++] = word, seed);
         }
-        hash = hash_step(hash, key->words[used++] = tail_word(value, length), seed);
+        word = tail_word(value, length);
+        if (texts && has_nul(word, length))
+            return false;
+        hash = hash_step(hash, key->words[used++] = word, seed);
     }
     key->word_count = used;
     key->hash = hash_finish(hash);

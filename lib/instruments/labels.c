@@ -11,44 +11,64 @@
 
 #define OVERFLOW_VALUE "__overflow__"
 
-/* Appends the value with its invalid bytes replaced. False if it does not fit. */
-static bool append_repaired(char **end, const char *limit, const char *value)
+/* Appends the value with its invalid bytes and NULs replaced, and then a NUL. False if it does
+   not fit. */
+static bool append_repaired(char **end, const char *limit, tare_text value)
 {
-    for (size_t left = strlen(value) + 1; left > 0;) {
+    for (size_t at = 0; value.bytes && at < value.length;) {
         uint32_t code_point;
-        size_t length = *value ? utf8_decode(value, left, &code_point) : 1;
+        const char *next = value.bytes + at;
+        size_t length = *next ? utf8_decode(next, value.length - at, &code_point) : 0;
         size_t written = length ? length : sizeof UTF8_REPLACEMENT - 1;
         if (written > (size_t)(limit - *end))
             return false;
-        memcpy(*end, length ? value : UTF8_REPLACEMENT, written);
-        *end += written;
-        value += length ? length : 1;
-        left -= length ? length : 1;
+        *end = mempcpy(*end, length ? next : UTF8_REPLACEMENT, written);
+        at += length ? length : 1;
     }
+    if (*end == limit)
+        return false;
+    *(*end)++ = '\0';
     return true;
+}
+
+/* Label values as a caller gave them: one of the two is NULL. */
+struct given_values {
+    const char *const *strings;
+    const tare_text *texts;
+};
+
+static tare_text given_value(struct given_values values, size_t position)
+{
+    if (values.texts)
+        return values.texts[position];
+    const char *string = values.strings ? values.strings[position] : NULL;
+    return (tare_text){string, string ? strlen(string) : 0};
 }
 
 /* Repairing comes before registering, so that two broken values that read the same are
    one series. False if the values are too long. */
 static bool make_repaired_key(struct label_key *key, const struct tare_family *family,
-                              const char *const *values)
+                              struct given_values values)
 {
     char text[LABEL_VALUES_LIMIT];
     const char *repaired[LABEL_LIMIT];
     char *end = text;
     for (size_t i = 0; i < family->label_count; i++) {
         repaired[i] = end;
-        if (!append_repaired(&end, text + sizeof text, values && values[i] ? values[i] : ""))
+        if (!append_repaired(&end, text + sizeof text, given_value(values, i)))
             return false;
     }
-    return label_key_make(key, family, repaired);
+    return label_key_make(key, family, repaired, NULL);
 }
 
-static bool names_overflow(const struct tare_family *family, const char *const *values)
+static bool names_overflow(const struct tare_family *family, struct given_values values)
 {
-    for (size_t i = 0; i < family->label_count; i++)
-        if (!values[i] || strcmp(values[i], OVERFLOW_VALUE) != 0)
+    for (size_t i = 0; i < family->label_count; i++) {
+        tare_text value = given_value(values, i);
+        if (!value.bytes || value.length != strlen(OVERFLOW_VALUE) ||
+            memcmp(value.bytes, OVERFLOW_VALUE, value.length) != 0)
             return false;
+    }
     return family->label_count > 0;
 }
 
@@ -70,19 +90,29 @@ static uint64_t overflow_series(struct tare_family *family)
     return key ? key : library_fail(OUT_OF_MEMORY);
 }
 
-static void count_overflow(struct tare_family *family)
+/* Adds to one of the library's own counters, whose key for this family is kept in `*key`. */
+static void count_for(const struct tare_family *family, uint64_t *key, const char *name,
+                      const char *help)
 {
-    tare_counter counter = {LOAD_ACQUIRE(&family->overflow_counter)};
+    tare_counter counter = {LOAD_ACQUIRE(key)};
     if (!counter.id) {
         const char *label = "family";
-        tare_family *overflows = tare_family_new(
-            TARE_KIND_COUNTER, "tare_overflows_total",
-            "Lookups that were sent to the overflow series of their family.",
+        tare_family *counters = tare_family_new(
+            TARE_KIND_COUNTER, name, help,
             &(tare_family_options){.labels = &label, .label_count = 1, .max_series = SIZE_MAX});
-        counter = tare_counter_with(overflows, &family->text, 1);
-        STORE_RELEASE(&family->overflow_counter, counter.id);
+        counter = tare_counter_with(counters, &family->text, 1);
+        STORE_RELEASE(key, counter.id);
     }
     tare_counter_add(counter, 1);
+}
+
+void count_rejection(uint64_t key)
+{
+    const struct entry *entry = entry_of(key);
+    struct tare_family *family = entry ? LOAD_ACQUIRE(&entry->family) : NULL;
+    if (family && entry_of(key) && !kind_is_probe(family->kind))
+        count_for(family, &family->rejected_counter, "tare_rejected_total",
+                  "Values that were left out for being negative or not finite.");
 }
 
 /* 0 with `*full` set if the family has no room. Neither a series that exists nor a full
@@ -108,7 +138,7 @@ static uint64_t find_or_add(struct tare_family *family, const struct label_key *
 }
 
 __attribute__((noinline)) static uint64_t
-lookup_after_miss(struct tare_family *family, const char *const *values, struct label_key *labels)
+lookup_after_miss(struct tare_family *family, struct given_values values, struct label_key *labels)
 {
     if (names_overflow(family, values))
         return overflow_series(family);
@@ -116,11 +146,12 @@ lookup_after_miss(struct tare_family *family, const char *const *values, struct 
     uint64_t key = full ? 0 : find_or_add(family, labels, &full);
     if (!full)
         return key;
-    count_overflow(family);
+    count_for(family, &family->overflow_counter, "tare_overflows_total",
+              "Lookups that were sent to the overflow series of their family.");
     return overflow_series(family);
 }
 
-static bool values_fit(const struct tare_family *family, const char *const *values, size_t count)
+static bool values_fit(const struct tare_family *family, const void *values, size_t count)
 {
     if (count == family->label_count && (values || family->label_count == 0))
         return true;
@@ -138,8 +169,21 @@ uint64_t family_lookup(struct tare_family *family, enum series_kind kind, const 
         return library_fail("%.80s is %s, not %s", family->text, kind_name(family->kind),
                             kind_name(kind));
     struct label_key labels;
-    uint64_t key = label_key_make(&labels, family, values) ? label_table_find(family, &labels) : 0;
-    return key ? key : lookup_after_miss(family, values, &labels);
+    uint64_t key =
+        label_key_make(&labels, family, values, NULL) ? label_table_find(family, &labels) : 0;
+    return key ? key : lookup_after_miss(family, (struct given_values){values, NULL}, &labels);
+}
+
+uint64_t tare_family_lookup(tare_family *family, const tare_text *values, size_t count)
+{
+    if (!family || !values_fit(family, values, count))
+        return 0;
+    if (!values)
+        return family_lookup(family, family->kind, NULL, 0);
+    struct label_key labels;
+    uint64_t key =
+        label_key_make(&labels, family, NULL, values) ? label_table_find(family, &labels) : 0;
+    return key ? key : lookup_after_miss(family, (struct given_values){NULL, values}, &labels);
 }
 
 uint64_t plain_series(enum series_kind kind, const char *name, const char *help,
@@ -152,15 +196,15 @@ uint64_t plain_series(enum series_kind kind, const char *name, const char *help,
 bool tare_family_remove(tare_family *family, const char *const *values, size_t count)
 {
     struct label_key labels;
-    if (!family || !values_fit(family, values, count) ||
-        !make_repaired_key(&labels, family, values))
+    struct given_values given = {values, NULL};
+    if (!family || !values_fit(family, values, count) || !make_repaired_key(&labels, family, given))
         return false;
     if (!library_lock())
         return library_fail(INTERRUPTED_LIBRARY);
     uint64_t key = label_table_find(family, &labels);
     if (key) {
         label_table_remove(family, key_slot(key), labels.hash);
-    } else if (names_overflow(family, values) && (key = family->overflow_key)) {
+    } else if (names_overflow(family, given) && (key = family->overflow_key)) {
         STORE_RELEASE(&family->overflow_key, 0);
         registry_remove(entry_of(key));
     }
@@ -174,7 +218,7 @@ static ptrdiff_t retain(struct tare_family *family, const char *const *values, s
 {
     for (size_t i = 0; i < count; i += family->label_count) {
         struct label_key labels;
-        if (make_repaired_key(&labels, family, values + i))
+        if (make_repaired_key(&labels, family, (struct given_values){values + i, NULL}))
             kept[key_slot(label_table_find(family, &labels))] = true;
     }
     ptrdiff_t removed = 0;
@@ -257,6 +301,9 @@ bool tare_family_each(tare_family *family,
         labels_split(copy + at + 1, family->label_count, values);
         visit(values, family->label_count, context);
     }
-    pages_unmap(copy, size);
+    if (library_lock()) {
+        pages_unmap(copy, size);
+        library_unlock();
+    }
     return true;
 }

@@ -11,5 +11,8 @@ uint64_t family_lookup(struct tare_family *family, enum series_kind kind, const 
 uint64_t plain_series(enum series_kind kind, const char *name, const char *help,
                       const uint64_t *bounds, size_t bound_count);
 
+/* Counts a value that the series could not take, in tare_rejected_total. */
+void count_rejection(uint64_t key) __attribute__((cold));
+
 /* What messages call the kind: "a counter". */
 const char *kind_name(enum series_kind kind);

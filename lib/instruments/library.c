@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <tare/base.h>
+#include <string.h>
 
 #include "base/words.h"
 #include "os/segment_file.h"
@@ -22,19 +22,33 @@ static bool has_thread_exit_key;
 static THREAD_LOCAL bool holds_lock;
 static THREAD_LOCAL bool locked_for_fork;
 static THREAD_LOCAL char last_error[200];
+static THREAD_LOCAL tare_error last_error_code;
+
+const char *tare_version(void)
+{
+    return TARE_VERSION;
+}
+
+tare_error tare_last_error_code(void)
+{
+    return last_error_code;
+}
 
 const char *tare_last_error(void)
 {
     return last_error;
 }
 
-bool library_fail(const char *format, ...)
+bool library_fail_as(tare_error code, const char *format, ...)
 {
     int saved_errno = errno;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(last_error, sizeof last_error, format, arguments);
     va_end(arguments);
+    last_error_code = strcmp(last_error, OUT_OF_MEMORY) == 0         ? TARE_ERROR_NO_MEMORY
+                      : strcmp(last_error, INTERRUPTED_LIBRARY) == 0 ? TARE_ERROR_INTERRUPTED
+                                                                     : code;
     errno = saved_errno;
     return false;
 }
@@ -89,7 +103,7 @@ static void install_hooks(void)
     STORE_RELEASE(&has_thread_exit_key, pthread_key_create(&thread_exit_key, on_thread_exit) == 0);
 }
 
-bool library_lock(void)
+static bool take_lock(int (*take)(pthread_mutex_t *))
 {
     if (LOAD_RELAXED(&holds_lock))
         return false;
@@ -98,10 +112,24 @@ bool library_lock(void)
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_once(&hooks_once, install_hooks);
-    pthread_mutex_lock(&lock);
+    if (take(&lock) != 0) {
+        pthread_setcancelstate(cancel_state, NULL);
+        STORE_RELEASE(&holds_lock, false);
+        return false;
+    }
     holder_errno = saved_errno;
     holder_cancel_state = cancel_state;
     return true;
+}
+
+bool library_lock(void)
+{
+    return take_lock(pthread_mutex_lock);
+}
+
+bool library_try_lock(void)
+{
+    return take_lock(pthread_mutex_trylock);
 }
 
 void library_unlock(void)

@@ -1,15 +1,19 @@
 /* How the library behaves as a guest: its one lock, its errors, and its hooks in the host. */
 #pragma once
 
-#include <stdbool.h>
+#include <tare/base.h>
 
 #include "os/threads.h"
 
 /* Static TLS is scarce in a library that is loaded late, so keep these few and small. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-/* Sets tare_last_error, and returns false. The library's one error convention. */
-bool library_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Sets tare_last_error and its code, and returns false. The library's one error convention. */
+bool library_fail_as(tare_error code, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The code is TARE_ERROR_INVALID, unless the message is one of the two below. */
+#define library_fail(...) library_fail_as(TARE_ERROR_INVALID, __VA_ARGS__)
 
 #define OUT_OF_MEMORY "out of memory"
 #define INTERRUPTED_LIBRARY "called from a signal handler that interrupted libtare"
@@ -18,6 +22,8 @@ bool library_fail(const char *format, ...) __attribute__((format(printf, 1, 2)))
    False in a signal handler that has interrupted its holder. While it is held the thread
    can't be cancelled, and unlocking restores errno. Never call malloc under it. */
 bool library_lock(void);
+/* For work that can be left undone: false as well if another thread has the lock. */
+bool library_try_lock(void);
 void library_unlock(void);
 
 /* As pthread_atfork, but ordered against the library's own handlers: `prepare` runs

@@ -12,11 +12,6 @@
 
 static_assert(COUNT_OF(((tare_series *)0)->label_names) == LABEL_LIMIT, "every label fits");
 
-struct tare_snapshot {
-    struct snapshot_process process;
-    struct buffer text;
-};
-
 /* A key of 0 reads everything. */
 static bool read_own(uint64_t key, struct snapshot_process *process)
 {
@@ -34,8 +29,9 @@ static bool read_own(uint64_t key, struct snapshot_process *process)
     if (result == READ_DONE)
         return true;
     process_free(process);
-    return library_fail("%s", result == READ_OUT_OF_MEMORY ? OUT_OF_MEMORY
-                                                           : "the segment has been overwritten");
+    return library_fail_as(TARE_ERROR_SEGMENT, "%s",
+                           result == READ_OUT_OF_MEMORY ? OUT_OF_MEMORY
+                                                        : "the segment has been overwritten");
 }
 
 bool own_process_read(struct snapshot_process *process)
@@ -53,18 +49,31 @@ bool own_series_read(uint64_t key, struct snapshot_process *process)
     return true;
 }
 
-tare_snapshot *tare_snapshot_take(void)
+tare_snapshot *snapshot_make(bool (*read)(struct snapshot_process *process, const void *what),
+                             const void *what)
 {
     own_allocations_begin();
     tare_snapshot *snapshot = calloc(1, sizeof *snapshot);
     if (!snapshot) {
         library_fail(OUT_OF_MEMORY);
-    } else if (!own_process_read(&snapshot->process)) {
+    } else if (!read(&snapshot->process, what)) {
+        process_free(&snapshot->process);
         free(snapshot);
         snapshot = NULL;
     }
     own_allocations_end();
     return snapshot;
+}
+
+static bool read_everything(struct snapshot_process *process, const void *unused)
+{
+    (void)unused;
+    return own_process_read(process);
+}
+
+tare_snapshot *tare_snapshot_take(void)
+{
+    return snapshot_make(read_everything, NULL);
 }
 
 void tare_snapshot_free(tare_snapshot *snapshot)
@@ -113,8 +122,8 @@ bool own_text_write(struct buffer *text, FILE *stream, const char *what)
     bool done = !text->failed || library_fail(OUT_OF_MEMORY);
     if (done &&
         (fwrite(buffer_text(text), 1, text->length, stream) != text->length || fflush(stream) != 0))
-        done =
-            library_fail("can't write the %s: %s", what, errno_text(errno, reason, sizeof reason));
+        done = library_fail_as(TARE_ERROR_SYSTEM, "can't write the %s: %s", what,
+                               errno_text(errno, reason, sizeof reason));
     own_allocations_begin();
     buffer_free(text);
     own_allocations_end();
@@ -147,7 +156,7 @@ static tare_kind public_kind(const struct snapshot_metric *metric)
             return TARE_KIND_DOUBLE_GAUGE;
         return metric->number == NUMBER_SIGNED ? TARE_KIND_GAUGE : TARE_KIND_UNSIGNED_GAUGE;
     case SERIES_HISTOGRAM:
-        return TARE_KIND_HISTOGRAM;
+        return is_double ? TARE_KIND_DOUBLE_HISTOGRAM : TARE_KIND_HISTOGRAM;
     case SERIES_TIMER:
         return TARE_KIND_TIMER;
     default:
@@ -171,8 +180,12 @@ bool tare_snapshot_series(const tare_snapshot *snapshot, size_t position, tare_s
     }
     if (metric_is_distribution(metric)) {
         series->count = found->distribution.count;
-        series->sum = found->distribution.sum;
-        series->max = found->distribution.max;
+        if (found->distribution.real) {
+            series->as_double = double_from_word(found->distribution.sum);
+        } else {
+            series->sum = found->distribution.sum;
+            series->max = found->distribution.max;
+        }
         series->bucket_count = found->distribution.bucket_count;
     } else if (metric->type == SERIES_GAUGE_HISTOGRAM) {
         series->bucket_count = metric->bound_count + 1;
@@ -193,7 +206,8 @@ bool tare_snapshot_bucket(const tare_snapshot *snapshot, size_t position, size_t
     if (!series)
         return false;
     const struct snapshot_metric *metric = series->metric;
-    if (metric_is_distribution(metric) && bucket < series->distribution.bucket_count) {
+    if (metric_is_distribution(metric) && !series->distribution.real &&
+        bucket < series->distribution.bucket_count) {
         *upper = series->distribution.buckets[bucket].upper;
         *count = series->distribution.buckets[bucket].count;
         return true;
@@ -209,6 +223,34 @@ bool tare_snapshot_quantile(const tare_snapshot *snapshot, size_t position, doub
                             uint64_t *value)
 {
     const struct snapshot_series *series = series_at(snapshot, position);
-    return series && metric_is_distribution(series->metric) &&
+    return series && metric_is_distribution(series->metric) && !series->distribution.real &&
            distribution_quantile(&series->distribution, fraction, value);
+}
+
+static const struct distribution *real_at(const tare_snapshot *snapshot, size_t position)
+{
+    const struct snapshot_series *series = series_at(snapshot, position);
+    return series && metric_is_real_histogram(series->metric) ? &series->distribution : NULL;
+}
+
+bool tare_snapshot_double_bucket(const tare_snapshot *snapshot, size_t position, size_t bucket,
+                                 double *upper, uint64_t *count)
+{
+    const struct distribution *distribution = real_at(snapshot, position);
+    if (!distribution || bucket >= distribution->bucket_count)
+        return false;
+    *upper = double_from_ordered(distribution->buckets[bucket].upper);
+    *count = distribution->buckets[bucket].count;
+    return true;
+}
+
+bool tare_snapshot_double_quantile(const tare_snapshot *snapshot, size_t position, double fraction,
+                                   double *value)
+{
+    const struct distribution *distribution = real_at(snapshot, position);
+    uint64_t word;
+    if (!distribution || !distribution_quantile(distribution, fraction, &word))
+        return false;
+    *value = double_from_ordered(word);
+    return true;
 }

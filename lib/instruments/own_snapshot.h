@@ -2,9 +2,19 @@
    call them between own_allocations_begin and own_allocations_end, and not under the lock. */
 #pragma once
 
-#include <stdio.h>
+#include <tare/snapshot.h>
 
+#include "base/buffer.h"
 #include "snapshot/snapshot.h"
+
+struct tare_snapshot {
+    struct snapshot_process process;
+    struct buffer text;
+};
+
+/* A public snapshot of whatever `read` fills in. It brackets its own allocations. */
+tare_snapshot *snapshot_make(bool (*read)(struct snapshot_process *process, const void *what),
+                             const void *what);
 
 /* Fills an empty process with every series and section. On failure it stays empty,
    and tare_last_error says why. */

@@ -52,11 +52,9 @@ void probe_record_remove(uint64_t key)
     library_unlock();
 }
 
-/* Under the lock: the entry, if the record exists and is in the segment. */
-static const struct entry *open_entry(uint64_t key)
+static const struct entry *open_record(uint64_t key)
 {
-    const struct entry *entry = kind_is_probe(key_kind(key)) ? entry_of(key) : NULL;
-    return entry && registry_open() && entry->link ? entry : NULL;
+    return kind_is_probe(key_kind(key)) ? open_entry(key) : NULL;
 }
 
 bool probe_record_publish(uint64_t key, const void *bytes, size_t size)
@@ -68,7 +66,7 @@ bool probe_record_publish(uint64_t key, const void *bytes, size_t size)
         segment_flag(SEGMENT_LOST_DATA);
         return library_fail(INTERRUPTED_LIBRARY);
     }
-    const struct entry *entry = open_entry(key);
+    const struct entry *entry = open_record(key);
     bool published = entry && published_replace(&registry.values, entry_record(entry), bytes, size);
     if (entry && !published) {
         segment_flag(SEGMENT_LOST_DATA);
@@ -96,7 +94,7 @@ bool probe_record_read(uint64_t key, uint64_t *words)
 {
     if (!library_lock())
         return false;
-    const struct entry *entry = open_entry(key);
+    const struct entry *entry = open_record(key);
     if (entry && entry->shared)
         words_load(words, entry->shared->stripe->words, entry->family->probe_words);
     else if (entry)

@@ -14,7 +14,7 @@ bool published_replace(struct arena *arena, struct series_record *record, const 
 {
     struct published_ring *ring = segment_at(record->rest[0]);
     if (!ring) {
-        ring = arena_allocate(arena, sizeof *ring);
+        ring = segment_allocate_for(record, arena, sizeof *ring);
         if (!ring)
             return false;
         STORE_RELEASE(&record->rest[0], segment_offset_of(ring));
@@ -26,7 +26,8 @@ bool published_replace(struct arena *arena, struct series_record *record, const 
         /* Doubling keeps the blocks that a growing value leaves behind in proportion. */
         size_t capacity =
             round_up(block && size < block->capacity * 2 ? block->capacity * 2 : size, 8);
-        struct published_block *larger = arena_allocate(arena, sizeof *larger + capacity);
+        struct published_block *larger =
+            segment_allocate_for(record, arena, sizeof *larger + capacity);
         if (!larger)
             return false;
         STORE_RELEASE(&larger->capacity, capacity);

@@ -1,7 +1,9 @@
 /* Gives series their slots, and publishes them in the segment and takes them out. */
 #include "instruments/registry.h"
 
+#include "instruments/clock.h"
 #include "instruments/published.h"
+#include "os/self.h"
 
 struct registry registry = {
     .lasting = {.take_chunk = lasting_chunk},
@@ -13,16 +15,28 @@ size_t stripe_words(const struct tare_family *family)
     return kind_stripe_words(family->kind, family->bound_count, family->probe_words);
 }
 
-struct stripe *stripe_add(struct arena *arena, const struct entry *entry, uint64_t key)
+static void link_stripe(struct series_record *record, struct stripe *stripe, uint64_t key,
+                        size_t size)
 {
-    size_t size = sizeof(struct stripe) + stripe_words(entry->family) * 8;
-    struct stripe *stripe = arena_allocate(arena, size);
-    if (!stripe)
-        return NULL;
-    struct series_record *record = entry_record(entry);
     STORE_RELEASE(&stripe->key, key);
     STORE_RELEASE(&stripe->next_and_size, pair_make(record->first_stripe, size));
     STORE_RELEASE(&record->first_stripe, segment_offset_of(stripe));
+}
+
+struct stripe *stripe_add(struct arena *arena, const struct entry *entry, uint64_t key)
+{
+    size_t size = arena == &registry.lanes
+                      ? LANE_SIZE
+                      : sizeof(struct stripe) + stripe_words(entry->family) * 8;
+    struct series_record *record = entry_record(entry);
+    /* The common stripe comes with the series, and readers lose nothing if they lose both. */
+    bool is_common = !record->first_stripe && key_kind(key) != KIND_PROBE_STRIPED;
+    if (is_common && kind_is_histogram(key_kind(key)))
+        size += sizeof(struct bucket_range); /* its coarse range */
+    struct stripe *stripe =
+        is_common ? arena_allocate(arena, size) : segment_allocate_for(record, arena, size);
+    if (stripe)
+        link_stripe(record, stripe, key, size);
     return stripe;
 }
 
@@ -31,12 +45,15 @@ void stripe_free(struct arena *arena, struct stripe *stripe)
     arena_free(arena, stripe, pair_high(stripe->next_and_size));
 }
 
-static size_t shared_stripe_size(enum series_kind kind)
+size_t shared_stripe_size(enum series_kind kind)
 {
     if (kind == KIND_IN_FLIGHT)
         return sizeof(struct shared_stripe);
-    return kind == KIND_GAUGE_HISTOGRAM ? offsetof(struct shared_stripe, pages)
-                                        : offsetof(struct shared_stripe, writer_lock);
+    if (kind == KIND_GAUGE_HISTOGRAM)
+        return offsetof(struct shared_stripe, pages);
+    return kind == KIND_GAUGE || kind_is_histogram(kind)
+               ? offsetof(struct shared_stripe, is_near_limit) + 1
+               : offsetof(struct shared_stripe, writer_lock);
 }
 
 static bool shared_stripe_add(struct entry *entry, uint64_t key)
@@ -54,8 +71,27 @@ static bool shared_stripe_add(struct entry *entry, uint64_t key)
     shared->references = 1;
     if (key_kind(key) == KIND_GAUGE_HISTOGRAM)
         pthread_mutex_init(&shared->writer_lock, NULL);
+    if (kind_is_histogram(key_kind(key)))
+        shared->coarse = (struct bucket_range *)(stripe->words + stripe_words(entry->family));
     entry->shared = shared;
     return true;
+}
+
+static void free_ranges(const struct shared_stripe *shared)
+{
+    size_t count = kind_range_limit(key_kind(shared->key));
+    for (size_t i = 0; shared->ranges && i < count; i++)
+        arena_free(&registry.values, shared->ranges[i], sizeof(struct bucket_range));
+    arena_free(&registry.transient, (void *)shared->ranges, count * sizeof(void *));
+}
+
+static void free_lanes(const struct shared_stripe *shared)
+{
+    for (struct stripe *lane = shared->newest_lane, *next; lane && lane != shared->stripe;
+         lane = next) {
+        next = segment_at(pair_offset(lane->next_and_size));
+        stripe_free(&registry.lanes, lane);
+    }
 }
 
 void shared_stripe_release(struct shared_stripe *shared)
@@ -65,6 +101,10 @@ void shared_stripe_release(struct shared_stripe *shared)
     enum series_kind kind = key_kind(shared->key);
     if (kind == KIND_GAUGE_HISTOGRAM)
         pthread_mutex_destroy(&shared->writer_lock);
+    else if (kind == KIND_GAUGE)
+        free_lanes(shared);
+    else if (kind_is_histogram(kind))
+        free_ranges(shared);
     for (unsigned page = 0; kind == KIND_IN_FLIGHT && page < shared->page_count; page++)
         arena_free(&registry.values, shared->pages[page], page_slots(page) * 8);
     stripe_free(&registry.values, shared->stripe);
@@ -81,7 +121,7 @@ static bool publish_family(struct tare_family *family)
         .merge = family->merge,
         .label_count = family->label_count,
         .bound_count = family->bound_count,
-        .probe_part = family->probe_part,
+        .flags = kind_is_probe(family->kind) ? family->probe_part : family->flags,
         .probe_words = family->probe_words,
         .text_size = family->text_size,
     };
@@ -110,9 +150,19 @@ static size_t sort_labels(const struct entry *entry, char *packed)
     return (size_t)(end - packed);
 }
 
+/* A counter's common stripe follows its labels. */
+enum { COUNTER_STRIPE_SIZE = sizeof(struct stripe) + 8 };
+
 static size_t record_size(enum series_kind kind, size_t labels_size)
 {
-    return sizeof(struct series_record) + (kind_is_probe(kind) ? 8 : 0) + labels_size;
+    size_t more = kind_is_probe(kind) ? 8 : kind_is_counter(kind) ? COUNTER_STRIPE_SIZE : 0;
+    return sizeof(struct series_record) + words_for(labels_size) * 8 + more;
+}
+
+struct stripe *common_counter_stripe(const struct entry *entry)
+{
+    struct series_record *record = entry_record(entry);
+    return (struct stripe *)(record->rest + words_for(pair_high(record->family_and_size)));
 }
 
 static void free_record(struct entry *entry)
@@ -157,7 +207,9 @@ static bool write_record(struct entry *entry, uint64_t key)
     STORE_RELEASE(&record->family_and_size, pair_make(entry->family->record, labels_size));
     words_store(record->rest + kind_is_probe(kind), labels, labels_size);
     entry->link = (uint32_t)(segment_offset_of(record) / 8);
-    if (kind_is_shared(kind) && !shared_stripe_add(entry, key)) {
+    if (kind_is_counter(kind))
+        link_stripe(record, common_counter_stripe(entry), key, COUNTER_STRIPE_SIZE);
+    if ((kind_is_shared(kind) || kind_is_histogram(kind)) && !shared_stripe_add(entry, key)) {
         free_record(entry);
         return false;
     }
@@ -167,9 +219,20 @@ static bool write_record(struct entry *entry, uint64_t key)
 static void publish_record(const struct entry *entry, uint64_t key)
 {
     struct segment_header *header = registry.header;
+    if (entry->family->is_extended)
+        key = key_as_kind(key, KIND_EXTENDED);
     STORE_RELEASE(directory_slot(key_slot(key)), pair_make((uint64_t)entry->link * 8, key >> 32));
     if (key_slot(key) >= header->slot_count)
         STORE_RELEASE(&header->slot_count, (uint64_t)key_slot(key) + 1);
+}
+
+struct stripe *lane_add(const struct entry *entry)
+{
+    publish_record(entry, key_as_kind(entry->key, KIND_EXTENDED));
+    struct stripe *lane = stripe_add(&registry.lanes, entry, entry->key);
+    if (lane)
+        STORE_RELEASE(&entry->shared->newest_lane, lane);
+    return lane;
 }
 
 bool registry_open(void)
@@ -179,7 +242,15 @@ bool registry_open(void)
     registry.header = segment_create();
     if (!registry.header)
         return false;
+    clock_set_up();
+    if (!registry.hash_seed) {
+        uint64_t random[2];
+        random_words(random);
+        registry.hash_seed = (random[0] ^ random[1]) | 1 | UINT64_C(1) << 63;
+    }
     registry.epoch++;
+    registry.writer_count = 0;
+    registry.lanes = (struct arena){.take_chunk = segment_take};
     registry.transient = (struct arena){.take_chunk = transient_chunk};
     registry.records = (struct arena){.take_chunk = segment_take};
     registry.values = (struct arena){.take_chunk = segment_take};
@@ -253,6 +324,7 @@ uint64_t registry_add(struct tare_family *family, const uint64_t *labels, size_t
     uint64_t key = key_make(key_generation(entry->serial) + 1, family->kind, slot);
     registry.first_free = entry->link;
     entry->serial = ++registry.last_serial;
+    entry->mirrored = 0;
     STORE_RELEASE(&entry->family, family);
     STORE_RELEASE(&entry->labels, copy);
     STORE_RELEASE(&entry->label_words, (uint32_t)label_words);

@@ -24,7 +24,9 @@ struct tare_family {
     size_t max_series;
     size_t label_count;
     size_t bound_count;
-    const uint64_t *bounds;
+    const uint64_t *bounds; /* followed by UINT64_MAX */
+    uint64_t flags;         /* as in tare_family_options */
+    bool is_extended;       /* see KIND_EXTENDED */
     uint64_t hash_seed;
     const char *text; /* name, help, and the label names in strcmp order, each with its NUL */
     size_t text_size;
@@ -35,21 +37,39 @@ struct tare_family {
     uint32_t number;
 
     uint64_t overflow_counter; /* the key of its series of tare_overflows_total */
+    uint64_t rejected_counter; /* and of tare_rejected_total */
+    const uint8_t *passed;     /* see TARE_CELL_PASSED_; made when a series first gets busy */
     uint64_t record;           /* offset of its family_record, while `epoch` is the registry's */
     uint64_t epoch;
 };
 
-/* The stripe of a kind that all threads write to. A thread's table holds a reference, so a
+/* A series' common stripe, unless it is a counter's. A thread's table holds a reference, so a
    thread that is preempted in mid-record can't write into memory that has been reused. */
 struct shared_stripe {
     uint64_t key;
     struct stripe *stripe;
     const struct tare_family *family;
     size_t references;
-    /* Gauges have no room for these. */
-    pthread_mutex_t writer_lock;
-    uint64_t *pages[IN_FLIGHT_PAGES];
-    unsigned page_count;
+    /* Each kind has room only for its own. */
+    union {
+        struct {
+            pthread_mutex_t writer_lock; /* a gauge histogram's */
+            uint64_t *pages[IN_FLIGHT_PAGES];
+            unsigned page_count;
+        };
+        struct {
+            struct bucket_range **ranges; /* a histogram's, by number; NULL until it is used */
+            struct bucket_range *coarse;
+        };
+        /* A signed gauge's. A thread with a lane has a copy of all this, in which `stripe` is
+           the lane and `origin` is set. */
+        struct {
+            struct shared_stripe *origin;
+            struct stripe *newest_lane;
+            uint32_t collisions;
+            bool is_near_limit;
+        };
+    };
 };
 
 /* A slot. Entries never move, so a lookup loads the first four members with no lock, and
@@ -62,6 +82,7 @@ struct entry {
     uint32_t link;   /* offset of its series_record over 8; if free, the next free slot */
     uint64_t serial; /* if free, the last key, for its generation */
     struct shared_stripe *shared;
+    uint64_t mirrored; /* the total that a counter was last given to follow */
 };
 
 struct registry {
@@ -70,6 +91,7 @@ struct registry {
     uint32_t first_free;
     uint32_t family_count;
     uint64_t last_serial;
+    uint64_t hash_seed;
     size_t kept_count; /* series whose values a forked child keeps */
     /* Set at a fork. It is called when a new segment has its records, before readers see them. */
     void (*restore_values)(void);
@@ -82,9 +104,13 @@ struct registry {
     struct arena transient;        /* private memory */
     struct arena records;          /* the segment: names, apart from values */
     struct arena values;           /* the segment: values that no one thread owns */
+    size_t writer_count;           /* of histograms' stripes that have one writer */
+    struct arena lanes;            /* the segment: blocks of LANE_SIZE, each a stripe of one word */
 };
 
 extern struct registry registry;
+
+enum { LANE_SIZE = CHUNK_ALIGNMENT };
 
 /* The slot must have been used. Needs no lock. */
 static inline struct entry *entry_at(uint32_t slot)
@@ -119,6 +145,13 @@ static inline void labels_split(const uint64_t *labels, size_t count, const char
 /* Makes the segment if there is none, with every series in it. False without memory. */
 bool registry_open(void);
 
+/* The entry of a series that exists and is in the segment, or NULL. */
+static inline struct entry *open_entry(uint64_t key)
+{
+    struct entry *entry = entry_of(key);
+    return entry && registry_open() && entry->link ? entry : NULL;
+}
+
 /* In a forked child: forgets the parent's segment and all that pointed into it. */
 void registry_close(void);
 
@@ -129,8 +162,16 @@ void registry_remove(struct entry *entry);
 /* The words of value in each of the family's stripes. */
 size_t stripe_words(const struct tare_family *family);
 
-/* Makes a zeroed stripe in `arena` and links it to the series. NULL without memory. */
+/* Makes a zeroed stripe in `arena` and links it to the series. NULL without memory, or without
+   room in the file that holds the series. */
 struct stripe *stripe_add(struct arena *arena, const struct entry *entry, uint64_t key);
 void stripe_free(struct arena *arena, struct stripe *stripe);
 
+/* A counter's common stripe, which is written only under the lock. */
+struct stripe *common_counter_stripe(const struct entry *entry);
+
+/* Gives a signed gauge one more lane, which lasts as long as its shared stripe. */
+struct stripe *lane_add(const struct entry *entry);
+
+size_t shared_stripe_size(enum series_kind kind);
 void shared_stripe_release(struct shared_stripe *shared);

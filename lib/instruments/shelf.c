@@ -1,18 +1,14 @@
 /* Hands shelves to threads, and fills a thread's table on its first touch of a series. */
 #include "instruments/shelf.h"
 
+#include "instruments/histogram_writer.h"
 #include "instruments/library.h"
 #include "os/pages.h"
 
 static_assert(sizeof(uintptr_t) == 8, "libtare is for 64-bit machines");
 static_assert(offsetof(struct stripe, key) == 8UL * TARE_CELL_ID_ &&
                   offsetof(struct stripe, words) == 8UL * TARE_CELL_TOTAL_ &&
-                  offsetof(struct shared_stripe, key) == 0 &&
-                  offsetof(struct histogram_writer, key) == 0 &&
-                  offsetof(struct histogram_writer, usual_limit) == 8UL * TARE_CELL_LIMIT_ &&
-                  offsetof(struct histogram_writer, ranges) == 8UL * TARE_CELL_RANGES_ &&
-                  offsetof(struct bucket_range, spare_sum) == 8UL * TARE_RANGE_SPARE_SUM_ &&
-                  offsetof(struct bucket_range, buckets) == 8UL * TARE_RANGE_FIRST_BUCKET_,
+                  offsetof(struct shared_stripe, key) == 0,
               "tare/fast_path.h is compiled into programs");
 
 enum { FIRST_TABLE_SIZE = 4096 };
@@ -85,6 +81,16 @@ void shelves_abandon(void)
     all_shelves = idle_shelves = NULL;
 }
 
+struct arena *shelf_arena(void)
+{
+    return &own_shelf->stripes;
+}
+
+void shelf_replace(uint64_t key, void *cell)
+{
+    STORE_RELEASE(&own_shelf->pages->table[1 + (size_t)key_slot(key)], (uintptr_t)cell);
+}
+
 static bool widen_table(struct shelf *shelf, uint32_t slot)
 {
     struct table_pages *old = shelf->pages;
@@ -113,41 +119,21 @@ static bool widen_table(struct shelf *shelf, uint32_t slot)
     return true;
 }
 
-static bool is_histogram(uint64_t key)
-{
-    return key_kind(key) == KIND_HISTOGRAM || key_kind(key) == KIND_TIMER;
-}
-
 /* Frees what the table held for a series that has been removed. */
 static void detach(struct shelf *shelf, void *stale)
 {
-    uint64_t key = *(const uint64_t *)stale;
-    if (kind_is_shared(key_kind(key))) {
-        shared_stripe_release(stale);
-    } else if (is_histogram(key)) {
-        struct histogram_writer *writer = stale;
-        for (size_t i = 0; i < RANGE_LIMIT; i++)
-            arena_free(&shelf->stripes, writer_range(writer, i), sizeof(struct bucket_range));
-        stripe_free(&shelf->stripes, writer->stripe);
-        arena_free(&registry.transient, writer, sizeof *writer);
+    enum series_kind kind = key_kind(*(const uint64_t *)stale);
+    struct shared_stripe *shared = stale;
+    if (kind == KIND_GAUGE && shared->origin) {
+        shared_stripe_release(shared->origin);
+        arena_free(&registry.transient, shared, shared_stripe_size(kind));
+    } else if (kind_is_shared(kind)) {
+        shared_stripe_release(shared);
+    } else if (kind_is_histogram(kind)) {
+        writer_free(writer_of(stale));
     } else {
         stripe_free(&shelf->stripes, stale);
     }
-}
-
-static struct histogram_writer *make_writer(struct shelf *shelf, const struct entry *entry)
-{
-    struct histogram_writer *writer = arena_allocate(&registry.transient, sizeof *writer);
-    struct stripe *stripe = writer ? stripe_add(&shelf->stripes, entry, entry->key) : NULL;
-    if (!stripe) {
-        arena_free(&registry.transient, writer, sizeof *writer);
-        return NULL;
-    }
-    writer->key = entry->key;
-    writer->bounds = entry->family->bounds;
-    writer->bound_count = entry->family->bound_count;
-    writer->stripe = stripe;
-    return writer;
 }
 
 static void *attach(const struct entry *entry)
@@ -168,8 +154,9 @@ static void *attach(const struct entry *entry)
     if (kind_is_shared(key_kind(key))) {
         entry->shared->references++;
         found = entry->shared;
-    } else if (is_histogram(key)) {
-        found = make_writer(shelf, entry);
+    } else if (kind_is_histogram(key_kind(key))) {
+        struct histogram_writer *writer = writer_new(entry, NULL);
+        found = writer ? &writer->key : NULL;
     } else {
         found = stripe_add(&shelf->stripes, entry, key);
     }
@@ -187,27 +174,8 @@ void *shelf_attach(uint64_t key)
     }
     const struct entry *entry = entry_of(key);
     void *attached = entry ? attach(entry) : NULL;
-    if (entry && !attached)
+    if (entry && !attached && !kind_is_counter(key_kind(key)))
         segment_flag(SEGMENT_LOST_DATA);
     library_unlock();
     return attached;
-}
-
-struct bucket_range *shelf_add_range(struct histogram_writer *writer, size_t number)
-{
-    struct bucket_range *range = NULL;
-    if (library_lock()) {
-        range = arena_allocate(&own_shelf->stripes, sizeof *range);
-        if (range) {
-            struct histogram_words *words = (struct histogram_words *)writer->stripe->words;
-            STORE_RELEASE(&range->number, number);
-            STORE_RELEASE(&range->next, words->first_range);
-            STORE_RELEASE(&words->first_range, segment_offset_of(range));
-            writer->ranges[number] = (uintptr_t)range;
-        }
-        library_unlock();
-    }
-    if (!range)
-        segment_flag(SEGMENT_LOST_DATA);
-    return range;
 }

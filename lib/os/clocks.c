@@ -18,6 +18,11 @@ uint64_t monotonic_ns(void)
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+uint64_t coarse_ns(void)
+{
+    return clock_ns(CLOCK_MONOTONIC_COARSE);
+}
+
 uint64_t unix_ns(void)
 {
     return clock_ns(CLOCK_REALTIME);

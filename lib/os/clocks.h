@@ -6,6 +6,8 @@
 
 uint64_t monotonic_ns(void);
 uint64_t unix_ns(void);
+/* Good to a few milliseconds. It needs no system call, whatever the clock source is. */
+uint64_t coarse_ns(void);
 
 /* Whether the kernel has found the cycle counter steady, and the same on every core. */
 bool kernel_trusts_cycles(void);

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,8 +42,9 @@ bool file_sha256(const char *path, char hex[SHA256_HEX_SIZE])
     sha256_begin(&hash);
     char bytes[16384];
     ssize_t length;
-    while ((length = TEMP_FAILURE_RETRY(read(file, bytes, sizeof bytes))) > 0)
-        sha256_add(&hash, bytes, (size_t)length);
+    while ((length = read(file, bytes, sizeof bytes)) > 0 || (length < 0 && errno == EINTR))
+        if (length > 0)
+            sha256_add(&hash, bytes, (size_t)length);
     int cause = errno;
     close(file);
     sha256_finish(&hash, hex);
@@ -127,11 +129,20 @@ bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_H
     return ok;
 }
 
+static size_t buffered_size(FILE *stream)
+{
+#ifdef __GLIBC__
+    return (size_t)(stream->_IO_read_end - stream->_IO_read_ptr);
+#else
+    return __freadahead(stream);
+#endif
+}
+
 size_t stream_read_some(FILE *stream, char *bytes, size_t size)
 {
     flockfile(stream);
     size_t length = fread(bytes, 1, size > 0, stream);
-    size_t ready = length ? (size_t)(stream->_IO_read_end - stream->_IO_read_ptr) : 0;
+    size_t ready = length ? buffered_size(stream) : 0;
     length += fread(bytes + length, 1, ready < size - length ? ready : size - length, stream);
     funlockfile(stream);
     return length;
@@ -139,5 +150,9 @@ size_t stream_read_some(FILE *stream, char *bytes, size_t size)
 
 const char *errno_text(int error, char *room, size_t size)
 {
+#ifdef __GLIBC__
     return strerror_r(error, room, size);
+#else
+    return strerror_r(error, room, size) == 0 ? room : "unknown error";
+#endif
 }

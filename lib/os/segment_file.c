@@ -8,9 +8,11 @@
 #include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/words.h"
+#include "os/pages.h"
 #include "os/segment_folder.h"
 
 enum {
@@ -35,10 +37,20 @@ static struct {
     char folder[PATH_MAX];
 } own;
 
+/* glibc makes fstat a newfstatat, which takes a path, and so is seldom let through a sandbox. */
+static bool read_status(int file, struct stat *status)
+{
+#if defined(__x86_64__) || defined(__aarch64__)
+    return syscall(SYS_fstat, file, status) == 0;
+#else
+    return fstat(file, status) == 0;
+#endif
+}
+
 static bool is_own_file(int file)
 {
     struct stat status;
-    return fstat(file, &status) == 0 && status.st_dev == own.device && status.st_ino == own.inode;
+    return read_status(file, &status) && status.st_dev == own.device && status.st_ino == own.inode;
 }
 
 /* -1 if there is none, or the host has closed it. Whoever takes it is its only user. */
@@ -130,7 +142,7 @@ static gid_t chosen_group(void)
 bool segment_file_is_removed(int file)
 {
     struct stat status;
-    return fstat(file, &status) == 0 && status.st_nlink == 0;
+    return read_status(file, &status) && status.st_nlink == 0;
 }
 
 bool segment_file_lacks_group(void)
@@ -228,7 +240,7 @@ void segment_file_finish(void)
 {
     STORE_RELEASE(&own.exiting, true);
     /* A child made without fork's handlers must not remove its parent's file. */
-    if (LOAD_ACQUIRE(&own.owner) != getpid())
+    if (pages_are_reserved() || LOAD_ACQUIRE(&own.owner) != getpid())
         return;
     close_spare();
     if (!own.kept)

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -185,16 +186,16 @@ bool folder_read_dead(int folder, const char *name, void *start, size_t size, in
     return dead;
 }
 
-/* getdents64 stands in for readdir, which allocates. */
+/* getdents64 stands in for readdir, which allocates. On 64 bits its entries are `dirent`s. */
 size_t folder_each_segment(int folder, void (*visit)(int, const char *, void *), void *context)
 {
-    _Alignas(struct dirent64) char entries[2048];
+    _Alignas(struct dirent) char entries[2048];
     size_t count = 0;
     ssize_t size;
     lseek(folder, 0, SEEK_SET);
-    while ((size = getdents64(folder, entries, sizeof entries)) > 0) {
-        for (ssize_t at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
-            const char *name = entries + at + offsetof(struct dirent64, d_name);
+    while ((size = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < size; at += ((struct dirent *)(entries + at))->d_reclen) {
+            const char *name = entries + at + offsetof(struct dirent, d_name);
             if (!folder_is_segment_name(name))
                 continue;
             count++;

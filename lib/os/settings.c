@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "os/interpreters.h"
 #include "os/self.h"
 
 /* Empty for a constructor that runs before ours, which then gets the present values. */
@@ -66,6 +67,11 @@ const char *setting_program(void)
     return name && *name ? name : "unknown";
 }
 
+void setting_name_program(const char *name)
+{
+    snprintf(at_load.program, sizeof at_load.program, "%s", name);
+}
+
 static void note_variables(void)
 {
     size_t used = 0;
@@ -82,8 +88,9 @@ __attribute__((constructor(101))) static void note_settings(void)
 {
     int saved_errno = errno;
     const char *name = program_invocation_short_name;
-    if (name)
-        memcpy(at_load.program, name, strnlen(name, NAME_MAX));
+    if (name && !*at_load.program &&
+        !interpreted_name(name, at_load.program, sizeof at_load.program))
+        setting_name_program(name);
     if (!self_is_privileged())
         note_variables();
     const char *folder = setting_text("TARE_DIR");

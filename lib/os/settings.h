@@ -16,5 +16,7 @@ bool setting_is_on(const char *name);
 /* The directory that a relative TARE_DIR starts from. False if it does not fit. */
 bool setting_base_directory(char *path, size_t size);
 
-/* $TARE_PROGRAM, else the name that the program was started under. Never empty. */
+/* $TARE_PROGRAM, else the name that the program was given, or started under. For an interpreter
+   that is the name of its script. Never empty. */
 const char *setting_program(void);
+void setting_name_program(const char *name);

@@ -3,6 +3,7 @@
 
 #include "base/words.h"
 #include "os/pages.h"
+#include "segment/layout.h"
 
 enum {
     SMALL_LIMIT = 128, /* classes step by 8 bytes up to here, then by an eighth */
@@ -18,6 +19,9 @@ static size_t size_class(size_t *size)
         *size = *size ? round_up(*size, 8) : 8;
         return *size / 8 - 1;
     }
+    /* Most of a segment is these, so they are not rounded. */
+    if (*size == sizeof(struct bucket_range))
+        return ARENA_CLASSES - 1;
     unsigned shift = 60U - (unsigned)__builtin_clzll(*size - 1);
     size_t eighths = ((*size - 1) >> shift) + 1;
     *size = eighths << shift;

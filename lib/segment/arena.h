@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 enum {
-    ARENA_CLASSES = 168,
+    ARENA_CLASSES = 169,
     ARENA_BLOCK_LIMIT = 64 << 20,
     /* Chunks share no cache line, nor a pair that is fetched together. */
     CHUNK_ALIGNMENT = 128,
@@ -21,6 +21,7 @@ struct arena {
     unsigned char *cursor;
     size_t left;
     size_t chunk_size;
+    size_t writer_count; /* the histograms' stripes in it, which histogram_writer.c counts */
     uint64_t *free_blocks[ARENA_CLASSES];
 };
 

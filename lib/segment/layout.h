@@ -37,9 +37,11 @@ enum segment_flag {
     SEGMENT_KEPT = 1,      /* made under TARE_KEEP=1: never pruned */
     SEGMENT_OUTGROWN = 2,  /* the file could not grow: some offsets lead to private memory */
     SEGMENT_LOST_DATA = 4, /* an observation could not be recorded */
+    SEGMENT_COARSE = 16,   /* a histogram has used its coarse range */
 };
 
 #define LOST_DATA_TEXT "some observations were dropped, for want of memory or in a signal handler"
+#define COARSE_TEXT "some quantiles are rough, for want of room or in a signal handler"
 
 struct segment_header {
     uint64_t magic; /* stored last: 0 in a segment that is still being made */
@@ -58,7 +60,7 @@ struct segment_header {
     uint64_t spare[4]; /* writers leave these 0 and readers ignore them, until they get a use */
 };
 
-/* The first nine are the values of the public tare_kind. */
+/* The first ten are the values of the public tare_kind. */
 enum series_kind {
     KIND_COUNTER = 1,
     KIND_DOUBLE_COUNTER,
@@ -69,6 +71,11 @@ enum series_kind {
     KIND_TIMER,
     KIND_GAUGE_HISTOGRAM,
     KIND_IN_FLIGHT,
+    KIND_DOUBLE_HISTOGRAM,
+    /* Only in a slot: the kind is the family's, but the series is one that release 1.0 would
+       misread, and so must pass over. It is a gauge with lanes, or has a label `program` or `pid`.
+     */
+    KIND_EXTENDED,
     KIND_PROBE_STRIPED = 14,
     KIND_PROBE_SHARED = 15,
 };
@@ -76,12 +83,22 @@ enum series_kind {
 /* The numbers between the two sorts are left for later versions. */
 static inline bool kind_is_future(enum series_kind kind)
 {
-    return kind > KIND_IN_FLIGHT && kind < KIND_PROBE_STRIPED;
+    return kind > KIND_EXTENDED && kind < KIND_PROBE_STRIPED;
 }
 
 static inline bool kind_is_gauge(enum series_kind kind)
 {
     return kind == KIND_GAUGE || kind == KIND_UNSIGNED_GAUGE || kind == KIND_DOUBLE_GAUGE;
+}
+
+static inline bool kind_is_counter(enum series_kind kind)
+{
+    return kind == KIND_COUNTER || kind == KIND_DOUBLE_COUNTER;
+}
+
+static inline bool kind_is_histogram(enum series_kind kind)
+{
+    return kind == KIND_HISTOGRAM || kind == KIND_TIMER || kind == KIND_DOUBLE_HISTOGRAM;
 }
 
 static inline bool kind_is_probe(enum series_kind kind)
@@ -120,6 +137,11 @@ static inline enum series_kind key_kind(uint64_t key)
     return (enum series_kind)(key >> 32 & 15);
 }
 
+static inline uint64_t key_as_kind(uint64_t key, enum series_kind kind)
+{
+    return key_make(key_generation(key), kind, key_slot(key));
+}
+
 static inline size_t page_slots(unsigned page)
 {
     return (size_t)FIRST_PAGE_SLOTS << page;
@@ -142,10 +164,14 @@ struct family_record {
     uint64_t merge; /* a tare_merge */
     uint64_t label_count;
     uint64_t bound_count;
-    uint64_t probe_part;
+    union {
+        uint64_t probe_part;
+        uint64_t flags; /* of any other family, as in tare_family_options */
+    };
     uint64_t probe_words;
     uint64_t text_size;
-    /* The bounds, then NUL-terminated text: name, help, label names in strcmp order. */
+    /* The bounds, which are ordered words for a double histogram. Then NUL-terminated text:
+       name, help, label names in strcmp order. */
     uint64_t rest[];
 };
 
@@ -158,7 +184,9 @@ struct series_record {
     uint64_t rest[];
 };
 
-/* A series' values: one stripe for each thread, or one for all where the kind is shared.
+/* A series' values. The last stripe of its list is common to all threads, and the others have
+   one writer each. A striped probe has no common one, and a shared kind no other, except for
+   the lanes of a signed gauge.
 
      counter, gauge     1 word
      histogram, timer   struct histogram_words
@@ -187,7 +215,8 @@ static inline uint32_t pair_high(uint64_t pair)
     return (uint32_t)(pair >> 32);
 }
 
-/* An observation that sets a new maximum is announced before its bucket commits it. */
+/* An observation that sets a new maximum is announced before its bucket commits it. A common
+   stripe announces nothing: the value in its first bank is raised after the bucket. */
 enum { ANNOUNCED_VALUE, ANNOUNCED_WEIGHT, ANNOUNCED_COUNT, ANNOUNCEMENT_WORDS };
 
 struct histogram_words {
@@ -201,6 +230,7 @@ static inline size_t kind_stripe_words(enum series_kind kind, size_t bound_count
     switch (kind) {
     case KIND_HISTOGRAM:
     case KIND_TIMER:
+    case KIND_DOUBLE_HISTOGRAM:
         return sizeof(struct histogram_words) / 8;
     case KIND_GAUGE_HISTOGRAM:
         return RING_WORDS(bound_count + 1);
@@ -217,13 +247,25 @@ static inline size_t kind_stripe_words(enum series_kind kind, size_t bound_count
 
 struct bucket_words {
     uint64_t count; /* with TARE_SUM_IS_SPARE_ while its sum is the range's spare one */
-    uint64_t sum;
+    uint64_t sum;   /* a double, in a double histogram */
 };
 
 /* A bucket that reaches this count is full, and reads as UINT64_MAX. */
 #define BUCKET_COUNT_LIMIT (UINT64_MAX >> 1)
 
-enum { RANGE_BUCKETS = TARE_RANGE_BUCKETS_, RANGE_LIMIT = 120 };
+enum {
+    RANGE_BUCKETS = TARE_RANGE_BUCKETS_,
+    RANGE_LIMIT = 120,
+    REAL_RANGE_LIMIT = 517, /* in a double histogram */
+    /* The number of a range with a bucket for each power of two, which a common stripe holds
+       in reserve for when there is no room for another. */
+    COARSE_RANGE = 1023,
+};
+
+static inline size_t kind_range_limit(enum series_kind kind)
+{
+    return kind == KIND_DOUBLE_HISTOGRAM ? REAL_RANGE_LIMIT : RANGE_LIMIT;
+}
 
 /* Buckets are made a range at a time, when a thread first records to one. */
 struct bucket_range {

@@ -10,13 +10,14 @@
 #include "os/pages.h"
 #include "os/self.h"
 #include "os/settings.h"
-#include "segment/arena.h"
 #include "segment/prune.h"
 
 enum {
     EXTENT_STEP = 1 << 20,
     EXTENT_LIMIT = 32, /* each is as large as all before it, so 16 would reach the limit */
     RESERVE_STEP = 16 << 10,
+    /* Private memory that goes with a reserve: this much, and four times its size. */
+    PRIVATE_RESERVE = 32 << 20,
 };
 
 struct extent {
@@ -31,6 +32,7 @@ static struct {
     size_t extent_count;
     uint64_t used;
     uint64_t file_end;           /* the file may reach this far, even where reserving failed */
+    uint64_t outgrown_at;        /* where the extents of the file end, once it can't grow; else 0 */
     uint64_t early_flags;        /* those set before there was a header */
     struct file_problem problem; /* while there is none, new space comes from the file */
 } segment;
@@ -103,24 +105,66 @@ static void note_problem(const char *what)
     segment.problem.error = errno;
 }
 
+static bool borrow_and_grow(size_t needed)
+{
+    int file = segment_file_borrow();
+    if (file < 0)
+        return false;
+    bool grown = grow_file(file, needed);
+    int error = errno;
+    segment_file_give_back(file);
+    errno = error;
+    return grown;
+}
+
 static bool grow(size_t needed)
 {
     if (segment.problem.what)
         return add_extent(-1, needed);
-    int file = segment_file_borrow();
-    bool grown = file >= 0 && grow_file(file, needed);
-    if (!grown) {
-        note_problem("the segment could not grow");
-        segment_flag(SEGMENT_OUTGROWN);
-    }
-    if (file >= 0)
-        segment_file_give_back(file);
-    return grown || add_extent(-1, needed);
+    errno = 0;
+    if (!pages_are_reserved() && borrow_and_grow(needed))
+        return true;
+    note_problem(errno ? "the segment could not grow" : "the segment's reserve is used up");
+    segment_flag(SEGMENT_OUTGROWN);
+    STORE_RELEASE(&segment.outgrown_at, segment.extents[segment.extent_count - 1].end);
+    return add_extent(-1, needed);
+}
+
+static bool has_room(size_t size)
+{
+    return size <= segment.extents[segment.extent_count - 1].reserved_end - segment.used;
+}
+
+struct file_problem segment_reserve(size_t size)
+{
+    struct file_problem problem = segment.problem;
+    errno = EFBIG;
+    bool fits = size <= SEGMENT_SIZE_LIMIT;
+    if (!problem.what && !has_room(size) && !(fits && borrow_and_grow(size)))
+        problem = (struct file_problem){"can't reserve that much room", errno, problem.folder};
+    if (!pages_reserve(PRIVATE_RESERVE + (fits ? 4 * size : 0)) && !problem.what)
+        problem = (struct file_problem){"can't reserve private memory", errno, ""};
+    return problem;
+}
+
+bool segment_is_full_for(const void *anchor)
+{
+    uint64_t outgrown_at = LOAD_ACQUIRE(&segment.outgrown_at);
+    return outgrown_at && segment_offset_of(anchor) < outgrown_at;
+}
+
+void *segment_allocate_for(const void *anchor, struct arena *arena, size_t size)
+{
+    void *block = arena_allocate(arena, size);
+    if (!block || !segment_is_full_for(anchor) || segment_is_full_for(block))
+        return block;
+    arena_free(arena, block, size);
+    return NULL;
 }
 
 void *segment_take(size_t size)
 {
-    if (segment.used + size > segment.extents[segment.extent_count - 1].reserved_end && !grow(size))
+    if (!has_room(size) && !grow(size))
         return NULL;
     const struct extent *last = &segment.extents[segment.extent_count - 1];
     void *place = last->bytes + (segment.used - last->begin);
@@ -130,7 +174,7 @@ void *segment_take(size_t size)
 
 uint64_t segment_offset_of(const void *place)
 {
-    for (size_t i = segment.extent_count; i-- > 0;) {
+    for (size_t i = LOAD_ACQUIRE(&segment.extent_count); i-- > 0;) {
         const struct extent *extent = &segment.extents[i];
         uint64_t distance = (uintptr_t)place - (uintptr_t)extent->bytes;
         if (distance < extent->end - extent->begin)
@@ -190,6 +234,7 @@ struct segment_header *segment_create(void)
     random_words(id);
     bool kept = setting_is_on("TARE_KEEP");
     segment.file_end = 0;
+    STORE_RELEASE(&segment.outgrown_at, 0);
     if (!map_new_file(id[0], kept) && !add_extent(-1, sizeof(struct segment_header)))
         return NULL;
 
@@ -208,21 +253,28 @@ struct segment_header *segment_create(void)
     return made;
 }
 
-struct file_problem segment_problem(void)
+static struct file_problem file_problem(void)
 {
     struct file_problem problem = segment.problem;
-    if (problem.what)
-        return problem;
     int file = segment_file_borrow();
     if (file < 0)
         return (struct file_problem){"can't reach the segment to grow it", errno, problem.folder};
     if (segment_file_is_removed(file))
         problem.what = "the segment has been removed";
-    else if (segment_file_lacks_group())
-        problem.what = "the segment is private, since TARE_GROUP is not a group of this user's";
-    else if (LOAD_ACQUIRE(&header()->flags) & SEGMENT_LOST_DATA)
-        problem = (struct file_problem){.what = LOST_DATA_TEXT, .folder = ""};
     segment_file_give_back(file);
+    return problem;
+}
+
+struct file_problem segment_problem(void)
+{
+    struct file_problem problem =
+        segment.problem.what || pages_are_reserved() ? segment.problem : file_problem();
+    uint64_t flags = LOAD_ACQUIRE(&header()->flags);
+    if (!problem.what && segment_file_lacks_group())
+        problem.what = "the segment is private, since TARE_GROUP is not a group of this user's";
+    else if (!problem.what && flags & (SEGMENT_LOST_DATA | SEGMENT_COARSE))
+        problem =
+            (struct file_problem){flags & SEGMENT_LOST_DATA ? LOST_DATA_TEXT : COARSE_TEXT, 0, ""};
     return problem;
 }
 

@@ -7,6 +7,7 @@
 
 #include "os/clocks.h"
 #include "os/segment_file.h"
+#include "segment/arena.h"
 #include "segment/layout.h"
 #include "segment/view.h"
 
@@ -15,6 +16,17 @@ struct segment_header *segment_create(void);
 
 /* Zeroed space, as an arena takes it, or NULL. */
 void *segment_take(size_t size);
+
+/* From the arena, a block for something that readers reach from `anchor`. NULL if they could
+   see the anchor but not the block, since they would then lose both. */
+void *segment_allocate_for(const void *anchor, struct arena *arena, size_t size);
+
+/* Whether the file has stopped growing and holds `anchor`. Needs no lock. */
+bool segment_is_full_for(const void *anchor);
+
+/* Sets room aside, and from then on makes no system call for the segment or for private memory.
+   Gives the reason if there was no such room. */
+struct file_problem segment_reserve(size_t size);
 
 uint64_t segment_offset_of(const void *place);
 void *segment_at(uint64_t offset);

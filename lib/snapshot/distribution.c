@@ -7,9 +7,36 @@
 
 const double usual_quantiles[USUAL_QUANTILES] = {0.5, 0.9, 0.99};
 
-/* The mean of a bucket lies among its values, and so within 1% of each. */
-static uint64_t typical_value(const struct bucket *bucket, uint64_t max)
+double distribution_value(const struct distribution *distribution, uint64_t value)
 {
+    return distribution->real ? double_from_ordered(value) : (double)value;
+}
+
+double distribution_sum(const struct distribution *distribution, uint64_t sum)
+{
+    if (distribution->real)
+        return isfinite(double_from_word(sum)) ? double_from_word(sum) : NAN;
+    return sum < UINT64_MAX ? (double)sum : NAN;
+}
+
+/* Sums of doubles round, more so in the difference of two, which may take a mean out of its
+   bucket. */
+static uint64_t typical_real(const struct bucket *bucket, uint64_t max)
+{
+    double mean = double_from_word(bucket->sum) / (double)bucket->count;
+    size_t number = real_bucket(bucket->upper);
+    uint64_t value = isfinite(mean) ? ordered_from_double(mean) : bucket->upper;
+    if (value > bucket->upper || (number > 0 && value <= real_upper(number - 1)))
+        value = bucket->upper;
+    return value < max ? value : max;
+}
+
+/* The mean of a bucket lies among its values, and so within 1% of each. */
+static uint64_t typical_value(const struct distribution *distribution, const struct bucket *bucket)
+{
+    uint64_t max = distribution->max;
+    if (distribution->real)
+        return typical_real(bucket, max);
     size_t number = log_linear_bucket(bucket->upper);
     uint64_t lowest = number ? log_linear_upper(number - 1) + 1 : 0;
     uint64_t value = bucket->upper;
@@ -66,7 +93,7 @@ bool distribution_quantile(const struct distribution *distribution, double fract
     const struct bucket *bucket = distribution->buckets;
     for (uint64_t seen = bucket->count; seen < rank; seen = saturating_add(seen, bucket->count))
         bucket++;
-    *value = typical_value(bucket, distribution->max);
+    *value = typical_value(distribution, bucket);
     return true;
 }
 
@@ -89,7 +116,7 @@ static size_t merge_buckets(struct bucket *merged, const struct distribution *a,
         const struct bucket *next = from_a ? &a->buckets[i++] : &b->buckets[j++];
         if (count > 0 && merged[count - 1].upper == next->upper) {
             merged[count - 1].count = saturating_add(merged[count - 1].count, next->count);
-            merged[count - 1].sum = saturating_add(merged[count - 1].sum, next->sum);
+            merged[count - 1].sum = sums_add(b->real, merged[count - 1].sum, next->sum);
         } else {
             merged[count++] = *next;
         }
@@ -99,6 +126,7 @@ static size_t merge_buckets(struct bucket *merged, const struct distribution *a,
 
 bool distribution_add(struct distribution *into, const struct distribution *from)
 {
+    into->real = from->real;
     if (from->count == 0)
         return true;
     if (from->bucket_count > 0) {
@@ -112,14 +140,16 @@ bool distribution_add(struct distribution *into, const struct distribution *from
     if (into->count == 0 || from->max > into->max)
         into->max = from->max;
     into->count = saturating_add(into->count, from->count);
-    into->sum = saturating_add(into->sum, from->sum);
+    into->sum = sums_add(from->real, into->sum, from->sum);
     into->stated_quantiles = NULL;
     return true;
 }
 
 /* A saturated total hides how much was added, so it stays saturated. */
-static uint64_t total_since(uint64_t later, uint64_t earlier)
+static uint64_t total_since(bool real, uint64_t later, uint64_t earlier)
 {
+    if (real)
+        return word_from_double(double_from_word(later) - double_from_word(earlier));
     return later == UINT64_MAX ? later : saturating_subtract(later, earlier);
 }
 
@@ -135,21 +165,22 @@ void distribution_subtract(struct distribution *later, const struct distribution
             j++;
         if (j < earlier->bucket_count && earlier->buckets[j].upper == bucket.upper) {
             bucket.count = saturating_subtract(bucket.count, earlier->buckets[j].count);
-            bucket.sum = total_since(bucket.sum, earlier->buckets[j].sum);
+            bucket.sum = total_since(later->real, bucket.sum, earlier->buckets[j].sum);
         }
         if (bucket.count > 0) {
             later->buckets[kept++] = bucket;
-            sum = saturating_add(sum, bucket.sum);
+            sum = sums_add(later->real, sum, bucket.sum);
         }
     }
     later->bucket_count = kept;
     later->count = saturating_subtract(later->count, earlier->count);
-    later->sum = distribution_has_buckets(later) ? sum : total_since(later->sum, earlier->sum);
+    later->sum =
+        distribution_has_buckets(later) ? sum : total_since(later->real, later->sum, earlier->sum);
     later->stated_quantiles = NULL;
     if (later->count == 0)
         later->max = 0;
     else if (later->max <= earlier->max && kept > 0)
-        later->max = typical_value(&later->buckets[kept - 1], later->max);
+        later->max = typical_value(later, &later->buckets[kept - 1]);
 }
 
 void distribution_free(struct distribution *distribution)

@@ -10,7 +10,7 @@ static bool start_group(struct groups *groups, const struct snapshot_metric *met
         return false;
     group->metric = metric;
     struct exported_names exported;
-    exported_names_make(&exported, metric->name, metric->type);
+    exported_names_make(&exported, metric);
     for (size_t i = 0; i < exported.count; i++)
         group->refused |= name_table_find(&groups->taken, exported.names[i],
                                           strlen(exported.names[i])) != NAME_NOT_FOUND;
@@ -39,7 +39,8 @@ static bool assign_groups(struct groups *groups, const struct snapshot *snapshot
                 return false;
             last_metric = metric;
             struct group *group = &groups->list.items[number];
-            if (group->refused || group->metric->type != metric->type) {
+            if (group->refused || group->metric->type != metric->type ||
+                group->metric->exact_name != metric->exact_name) {
                 groups->left_out++;
                 continue;
             }

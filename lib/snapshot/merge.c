@@ -9,7 +9,7 @@
 bool metrics_agree(const struct snapshot_metric *a, const struct snapshot_metric *b)
 {
     return a->type == b->type && a->number == b->number && a->merge == b->merge &&
-           a->bound_count == b->bound_count &&
+           a->exact_name == b->exact_name && a->bound_count == b->bound_count &&
            (a->bound_count == 0 ||
             memcmp(a->bounds, b->bounds, a->bound_count * sizeof *a->bounds) == 0);
 }
@@ -109,6 +109,28 @@ bool process_merge_series(struct snapshot_process *into, const struct snapshot_s
     const struct snapshot_metric *metric;
     return process_adopt_metric(into, from->metric, &metric) &&
            merge_under(into, metric, from, &(size_t){0}, conflicts);
+}
+
+bool process_count_saturated(struct snapshot_process *process)
+{
+    static const char *const label = "family";
+    static const struct snapshot_metric wanted = {
+        .name = SATURATED_METRIC,
+        .help = "Series whose total has hit its limit, as after adding a negative number.",
+        .type = SERIES_GAUGE,
+        .derived = true,
+        .label_count = 1,
+        .label_names = &label,
+    };
+    for (size_t i = 0, count = process->series_count; i < count; i++) {
+        if (!series_is_saturated(&process->series[i]))
+            continue;
+        const char *name = process->series[i].metric->name;
+        struct snapshot_series one = {&wanted, name, (uint32_t)strlen(name) + 1, .value = {1}};
+        if (!process_merge_series(process, &one, NULL))
+            return false;
+    }
+    return true;
 }
 
 static bool copy_optional(struct snapshot_process *into, const char **field, const char *text)

@@ -25,10 +25,33 @@ const char *metric_name_problem(const char *name)
 
 const char *label_name_problem(const char *name)
 {
-    if (strcmp(name, "program") == 0 || strcmp(name, "pid") == 0 || strcmp(name, "le") == 0 ||
-        strcmp(name, "gt") == 0 || strncmp(name, "__", 2) == 0)
+    if (strcmp(name, "le") == 0 || strcmp(name, "gt") == 0 || strncmp(name, "__", 2) == 0)
         return "is reserved";
     return name_problem(name, LETTERS DIGITS "_", "may hold only letters, digits and _");
+}
+
+bool label_is_exporters(const char *name)
+{
+    return strcmp(name, "program") == 0 || strcmp(name, "pid") == 0;
+}
+
+static const char *second_name(const char *name)
+{
+    return strcmp(name, "pid") == 0 ? "tare_pid" : "tare_program";
+}
+
+bool labels_clash(const char *a, const char *b)
+{
+    return (label_is_exporters(a) && strcmp(b, second_name(a)) == 0) ||
+           (label_is_exporters(b) && strcmp(a, second_name(b)) == 0);
+}
+
+const char *exporters_label(const struct snapshot_metric *metric, const char *name)
+{
+    for (size_t i = 0; i < metric->label_count; i++)
+        if (strcmp(metric->label_names[i], name) == 0)
+            return second_name(name);
+    return name;
 }
 
 const char *bounds_problem(const uint64_t *bounds, size_t count)
@@ -40,11 +63,11 @@ const char *bounds_problem(const uint64_t *bounds, size_t count)
 
 enum series_type kind_series_type(enum series_kind kind)
 {
-    if (kind == KIND_COUNTER || kind == KIND_DOUBLE_COUNTER)
+    if (kind_is_counter(kind))
         return SERIES_COUNTER;
     if (kind_is_gauge(kind))
         return SERIES_GAUGE;
-    if (kind == KIND_HISTOGRAM)
+    if (kind == KIND_HISTOGRAM || kind == KIND_DOUBLE_HISTOGRAM)
         return SERIES_HISTOGRAM;
     return kind == KIND_TIMER ? SERIES_TIMER : SERIES_GAUGE_HISTOGRAM;
 }
@@ -56,14 +79,16 @@ static void add_name(struct exported_names *exported, const char *stem, size_t l
     memcpy(mempcpy(name, stem, length), suffix, strlen(suffix) + 1);
 }
 
-void exported_names_make(struct exported_names *exported, const char *name, enum series_type type)
+void exported_names_make(struct exported_names *exported, const struct snapshot_metric *metric)
 {
+    const char *name = metric->name;
+    enum series_type type = metric->type;
     const char *suffix = type == SERIES_COUNTER ? "_total" : type == SERIES_TIMER ? "_seconds" : "";
     size_t length = strnlen(name, NAME_LIMIT);
     bool has_suffix =
         length > strlen(suffix) && strcmp(name + length - strlen(suffix), suffix) == 0;
     exported->count = 0;
-    add_name(exported, name, length, has_suffix ? "" : suffix);
+    add_name(exported, name, length, has_suffix || metric->exact_name ? "" : suffix);
 
     const char *own = exported->names[0];
     length = strlen(own);

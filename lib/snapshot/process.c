@@ -1,4 +1,6 @@
 /* The memory of snapshots and their processes, and plain access to series. */
+#include <float.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,6 +146,8 @@ struct snapshot_series *process_add_packed(struct snapshot_process *process,
     series->labels_size = (uint32_t)labels_size;
     if (counts)
         series->counts = counts;
+    if (metric_is_real_histogram(metric))
+        series->distribution.real = true;
     return series;
 }
 
@@ -199,6 +203,20 @@ double series_number(const struct snapshot_series *series)
     default:
         return series->value.as_double;
     }
+}
+
+bool series_is_saturated(const struct snapshot_series *series)
+{
+    const struct distribution *distribution = &series->distribution;
+    if (metric_is_distribution(series->metric))
+        return distribution->count == UINT64_MAX ||
+               isnan(distribution_sum(distribution, distribution->sum));
+    if (series->metric->type != SERIES_COUNTER)
+        return false;
+    return series->metric->number == NUMBER_DOUBLE
+               ? series->value.as_double >= DBL_MAX
+               : series->metric->number == NUMBER_UNSIGNED &&
+                     series->value.as_unsigned >= UINT64_MAX - UINT32_MAX;
 }
 
 const char *const series_type_names[] = {"counter", "gauge",           "histogram",

@@ -2,7 +2,9 @@
 #include "snapshot/reader.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <tare/family.h>
 
 #include "base/utf8.h"
 #include "segment/segment.h"
@@ -59,7 +61,7 @@ static enum read_result read_texts(struct segment_reader *reader, const uint64_t
 
 static bool fixed_part_is_sound(const struct family_record *fixed)
 {
-    bool known_kind = (fixed->kind >= KIND_COUNTER && fixed->kind <= KIND_IN_FLIGHT) ||
+    bool known_kind = (fixed->kind >= KIND_COUNTER && fixed->kind <= KIND_DOUBLE_HISTOGRAM) ||
                       fixed->kind == KIND_PROBE_STRIPED || fixed->kind == KIND_PROBE_SHARED;
     return known_kind && fixed->number < FAMILY_LIMIT && fixed->merge <= MERGE_MIN &&
            (fixed->merge == MERGE_SUM || kind_is_gauge((enum series_kind)fixed->kind)) &&
@@ -73,6 +75,9 @@ static bool metric_is_sound(const struct snapshot_metric *metric, enum series_ki
     for (size_t i = 0; i < metric->label_count; i++)
         if (label_name_problem(metric->label_names[i]) ||
             (i > 0 && strcmp(metric->label_names[i - 1], metric->label_names[i]) >= 0))
+            return false;
+    for (size_t i = 0; kind == KIND_DOUBLE_HISTOGRAM && i < metric->bound_count; i++)
+        if (!isfinite(double_from_ordered(metric->bounds[i])))
             return false;
     bool needs_bounds = kind == KIND_GAUGE_HISTOGRAM || kind == KIND_IN_FLIGHT;
     return !metric_name_problem(metric->name) &&
@@ -99,7 +104,8 @@ static enum read_result read_metric(struct segment_reader *reader,
     words_load(bounds, rest, fixed->bound_count);
 
     enum series_kind kind = (enum series_kind)fixed->kind;
-    bool is_double = kind == KIND_DOUBLE_COUNTER || kind == KIND_DOUBLE_GAUGE;
+    bool is_double =
+        kind == KIND_DOUBLE_COUNTER || kind == KIND_DOUBLE_GAUGE || kind == KIND_DOUBLE_HISTOGRAM;
     *metric = (struct snapshot_metric){
         .name = text,
         .help = text + strlen(text) + 1,
@@ -108,6 +114,7 @@ static enum read_result read_metric(struct segment_reader *reader,
                   : kind == KIND_GAUGE ? NUMBER_SIGNED
                                        : NUMBER_UNSIGNED,
         .merge = (enum gauge_merge)fixed->merge,
+        .exact_name = !kind_is_probe(kind) && fixed->flags & TARE_FAMILY_EXACT_NAME,
         .in_flight = kind == KIND_IN_FLIGHT,
         .label_count = fixed->label_count,
         .label_names = label_names,
@@ -219,8 +226,10 @@ static enum read_result read_record(struct segment_reader *reader, const uint64_
     enum read_result result = find_family(reader, pair_offset(family_and_size));
     if (result != READ_DONE)
         return result;
-    struct stripe_walk walk = {reader->last_family, key, LOAD_ACQUIRE(&record->first_stripe)};
-    if (walk.family->kind != key_kind(key))
+    enum series_kind kind = reader->last_family->kind;
+    struct stripe_walk walk = {reader->last_family, key_as_kind(key, kind),
+                               LOAD_ACQUIRE(&record->first_stripe), key_kind(key) == KIND_EXTENDED};
+    if (walk.is_extended ? kind_is_probe(kind) : kind != key_kind(key))
         return READ_DAMAGED;
     return (is_probe ? add_record : add_series)(reader, walk, record, serial, size);
 }
@@ -232,11 +241,8 @@ static bool is_outgrown(const struct segment_reader *reader)
 }
 
 static enum read_result read_slot(struct segment_reader *reader, const uint64_t *place,
-                                  uint32_t slot)
+                                  uint32_t slot, uint64_t content)
 {
-    uint64_t content = LOAD_ACQUIRE(place);
-    if (!content)
-        return READ_DONE;
     struct snapshot_process *process = reader->process;
     size_t series_count = process->series_count;
     size_t record_count = reader->records.count;
@@ -285,7 +291,15 @@ static enum read_result read_slots(struct segment_reader *reader, uint64_t first
         if (offset && !places && !is_outgrown(reader))
             return READ_DAMAGED;
         for (size_t at = slot_position(slot); at < page_slots(page) && slot < end; at++, slot++) {
-            enum read_result result = places ? read_slot(reader, &places[at], slot) : READ_DONE;
+            uint64_t content = places ? LOAD_ACQUIRE(&places[at]) : 0;
+            size_t series_count = reader->process->series_count;
+            enum read_result result =
+                content ? read_slot(reader, &places[at], slot, content) : READ_DONE;
+            /* A gauge's slot changes once when it gets lanes, and that is no removal. */
+            uint64_t extended = key_as_kind(content, KIND_EXTENDED);
+            if (result == READ_DONE && reader->process->series_count == series_count &&
+                key_kind(content) == KIND_GAUGE && LOAD_ACQUIRE(&places[at]) == extended)
+                result = read_slot(reader, &places[at], slot, extended);
             if (result != READ_DONE)
                 return result;
         }
@@ -361,17 +375,21 @@ static enum read_result read_segment(struct segment_reader *reader, uint64_t fir
         result = read_slots(reader, first, end);
     if (result != READ_DONE)
         return result;
+    uint64_t flags = LOAD_ACQUIRE(&reader->header->flags);
     if (is_outgrown(reader))
-        reader->process->incomplete = "its segment could not grow, so some series are absent; "
-                                      "is the folder's file system full?";
-    else if (LOAD_ACQUIRE(&reader->header->flags) & SEGMENT_LOST_DATA)
-        reader->process->incomplete = LOST_DATA_TEXT;
+        reader->process->incomplete =
+            "its segment could not grow, so new series are absent and quantiles may be rough; "
+            "is the folder's file system full, or its reserve used up?";
+    else if (flags & (SEGMENT_LOST_DATA | SEGMENT_COARSE))
+        reader->process->incomplete = flags & SEGMENT_LOST_DATA ? LOST_DATA_TEXT : COARSE_TEXT;
     return decode_probes(reader);
 }
 
 enum read_result reader_read_all(struct segment_reader *reader)
 {
-    return read_segment(reader, 0, SLOT_LIMIT);
+    enum read_result result = read_segment(reader, 0, SLOT_LIMIT);
+    return result == READ_DONE && !process_count_saturated(reader->process) ? READ_OUT_OF_MEMORY
+                                                                            : result;
 }
 
 enum read_result reader_read_one(struct segment_reader *reader, uint64_t key)

@@ -22,7 +22,7 @@ enum series_type {
     SERIES_GAUGE_HISTOGRAM,
 };
 
-/* Which member of a counter's or gauge's `value` holds it. */
+/* Which member of a counter's or gauge's `value` holds it. A histogram is unsigned or double. */
 enum number_type { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_DOUBLE };
 
 /* How a gauge combines across processes. */
@@ -40,8 +40,9 @@ struct snapshot_metric {
     enum series_type type;
     enum number_type number;
     enum gauge_merge merge;
-    bool derived;   /* made by a probe from its section, which shows the same figures */
-    bool in_flight; /* a gauge histogram of the ages of open requests, in seconds */
+    bool derived;    /* made by a probe from its section, which shows the same figures */
+    bool exact_name; /* exported with no _total or _seconds added */
+    bool in_flight;  /* a gauge histogram of the ages of open requests, in seconds */
     size_t label_count;
     const char *const *label_names; /* in strcmp order */
     size_t bound_count;
@@ -59,7 +60,11 @@ struct bucket {
 enum { USUAL_QUANTILES = 3 };
 extern const double usual_quantiles[USUAL_QUANTILES];
 
-/* A histogram or timer. Totals saturate at UINT64_MAX. */
+/* A histogram or timer. Totals saturate at UINT64_MAX.
+
+   In a histogram of doubles, which is called real, each sum is a double's bits. Each value (a
+   bucket's edge, a bound, the maximum, a quantile) is an ordered word, so values compare alike
+   in both sorts. distribution_value and distribution_sum give either sort as a double. */
 struct distribution {
     uint64_t count;
     uint64_t sum;
@@ -68,6 +73,7 @@ struct distribution {
     struct bucket *buckets; /* only those in use, ascending; from malloc */
     /* The usual quantiles as stated by a saved snapshot that has no buckets; else NULL. */
     const uint64_t *stated_quantiles;
+    bool real;
 };
 
 union number_value {
@@ -194,6 +200,26 @@ static inline bool metric_is_distribution(const struct snapshot_metric *metric)
 {
     return metric->type == SERIES_HISTOGRAM || metric->type == SERIES_TIMER;
 }
+
+static inline bool metric_is_real_histogram(const struct snapshot_metric *metric)
+{
+    return metric->type == SERIES_HISTOGRAM && metric->number == NUMBER_DOUBLE;
+}
+
+/* Whether a counter, or a histogram's count or sum, has hit its limit, and so tells nothing.
+   A counter within 2^32 of it has been given a negative number. */
+bool series_is_saturated(const struct snapshot_series *series);
+
+/* Adds a gauge of this name, by family, if any series are. So it reaches every exporter, and can
+   raise an alert. A segment's reader calls it. JSON leaves it out, and marks each series. */
+#define SATURATED_METRIC "tare_saturated_series"
+bool process_count_saturated(struct snapshot_process *process);
+
+/* An edge, a bound, the maximum or a quantile of the distribution. */
+double distribution_value(const struct distribution *distribution, uint64_t value);
+
+/* Its own sum or that of a bucket; NaN if that is saturated. */
+double distribution_sum(const struct distribution *distribution, uint64_t sum);
 
 /* The nearest-rank quantile for `fraction` in [0, 1], within 1% and never outside
    the observed range. False when there is no sample to take it from. */

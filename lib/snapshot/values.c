@@ -1,7 +1,7 @@
 /* Reads the stripes of a series, and sums those of its threads. */
 #include "snapshot/values.h"
 
-#include <float.h>
+#include <math.h>
 
 #include "os/threads.h"
 #include "segment/buckets.h"
@@ -11,18 +11,20 @@ enum {
     ATTEMPT_LIMIT = 100000,
     RETRY_LIMIT = 2000000,
     ATTEMPTS_BETWEEN_YIELDS = 1000,
-    BUCKET_LIMIT = RANGE_LIMIT * RANGE_BUCKETS,
+    BUCKET_LIMIT = REAL_RANGE_LIMIT * RANGE_BUCKETS,
 };
 
 /* The totals of one series. Only the ranges that are marked hold anything. */
 struct histogram_scratch {
-    bool in_use[RANGE_LIMIT];
+    struct bucketing by;
+    size_t range_limit;
+    bool in_use[REAL_RANGE_LIMIT];
     struct {
         uint64_t count;
         uint64_t sum;
     } totals[BUCKET_LIMIT];
     /* The counts of the one thread that is being read. */
-    bool in_stripe[RANGE_LIMIT];
+    bool in_stripe[REAL_RANGE_LIMIT];
     uint64_t stripe_counts[BUCKET_LIMIT];
 };
 
@@ -68,9 +70,26 @@ static enum read_result read_number(struct segment_reader *reader, struct stripe
             double total = value->as_double + double_from_word(word);
             value->as_double = total < DBL_MAX ? total : DBL_MAX;
         } else {
-            value->as_unsigned = word;
+            value->as_unsigned += word;
         }
     }
+    return READ_DONE;
+}
+
+/* One thread may add in its lane what another takes away in its own. So a sum of lanes is only
+   as true as it is quick. */
+static enum read_result read_lanes(struct segment_reader *reader, struct stripe_walk walk,
+                                   union number_value *value)
+{
+    int64_t totals[3];
+    for (size_t i = 0; i < COUNT_OF(totals); i++) {
+        union number_value total = {0};
+        enum read_result result = read_number(reader, walk, &total);
+        if (result != READ_DONE)
+            return result;
+        totals[i] = total.as_signed;
+    }
+    value->as_signed = median_of_three(totals);
     return READ_DONE;
 }
 
@@ -82,11 +101,11 @@ static void add_to_bucket(struct histogram_scratch *scratch, size_t number, uint
         memset(&scratch->totals[range * RANGE_BUCKETS], 0, RANGE_BUCKETS * sizeof *scratch->totals);
     scratch->in_use[range] = true;
     scratch->totals[number].count = saturating_add(scratch->totals[number].count, count);
-    scratch->totals[number].sum = saturating_add(scratch->totals[number].sum, sum);
+    scratch->totals[number].sum = sums_add(scratch->by.real, scratch->totals[number].sum, sum);
 }
 
 static enum read_result read_range(struct segment_reader *reader, const struct bucket_range *range,
-                                   size_t first_bucket)
+                                   size_t number)
 {
     struct histogram_scratch *scratch = reader->histogram;
     for (size_t i = 0; i < RANGE_BUCKETS; i++) {
@@ -103,30 +122,31 @@ static enum read_result read_range(struct segment_reader *reader, const struct b
                 return READ_TOO_BUSY;
         }
         count &= ~TARE_SUM_IS_SPARE_;
-        scratch->stripe_counts[first_bucket + i] = count;
+        size_t place = number * RANGE_BUCKETS + i;
+        if (number == COARSE_RANGE)
+            place = histogram_bucket(scratch->by, coarse_upper(scratch->by.real, i));
+        else
+            scratch->stripe_counts[place] = count;
         if (count > 0)
-            add_to_bucket(scratch, first_bucket + i,
-                          count == BUCKET_COUNT_LIMIT ? UINT64_MAX : count, sum);
+            add_to_bucket(scratch, place, count == BUCKET_COUNT_LIMIT ? UINT64_MAX : count, sum);
     }
     return READ_DONE;
 }
 
 /* Counts an observation that was announced but was not in its bucket when that was read. */
-static void add_if_missed(struct histogram_scratch *scratch, const struct snapshot_metric *metric,
-                          const uint64_t *announcement)
+static void add_if_missed(struct histogram_scratch *scratch, const uint64_t *announcement)
 {
     uint64_t value = announcement[ANNOUNCED_VALUE];
     uint64_t weight = announcement[ANNOUNCED_WEIGHT];
-    size_t number = histogram_bucket(metric->bounds, metric->bound_count, value);
+    size_t number = histogram_bucket(scratch->by, value);
     uint64_t seen = scratch->in_stripe[number / RANGE_BUCKETS] ? scratch->stripe_counts[number] : 0;
     if (seen < announcement[ANNOUNCED_COUNT])
-        add_to_bucket(scratch, number, weight, saturating_multiply(value, weight));
+        add_to_bucket(scratch, number, weight, sum_of(scratch->by.real, value, weight));
 }
 
 /* The later announcement covers every value in the buckets. The earlier one may have
    been counted by the snapshot before this one, and counts must not fall. */
 static enum read_result read_histogram_stripe(struct segment_reader *reader,
-                                              const struct snapshot_metric *metric,
                                               const struct histogram_words *words, uint64_t *max)
 {
     struct histogram_scratch *scratch = reader->histogram;
@@ -136,31 +156,52 @@ static enum read_result read_histogram_stripe(struct segment_reader *reader,
     memset(scratch->in_stripe, 0, sizeof scratch->in_stripe);
     for (uint64_t next = LOAD_ACQUIRE(&words->first_range); next && result == READ_DONE;) {
         const struct bucket_range *range = reader_at(reader, next, sizeof *range);
-        uint64_t number = range ? LOAD_ACQUIRE(&range->number) : RANGE_LIMIT;
-        if (number >= RANGE_LIMIT || scratch->in_stripe[number])
+        uint64_t number = range ? LOAD_ACQUIRE(&range->number) : UINT64_MAX;
+        if (number < scratch->range_limit && !scratch->in_stripe[number])
+            scratch->in_stripe[number] = true;
+        else if (number != COARSE_RANGE)
             return READ_DAMAGED;
-        scratch->in_stripe[number] = true;
-        result = read_range(reader, range, number * RANGE_BUCKETS);
+        result = read_range(reader, range, number);
         next = LOAD_ACQUIRE(&range->next);
     }
     if (result == READ_DONE)
         result = read_ring(reader, words->announcements, later, ANNOUNCEMENT_WORDS);
     if (result != READ_DONE)
         return result;
-    add_if_missed(scratch, metric, later);
+    add_if_missed(scratch, later);
     if (memcmp(earlier, later, sizeof later) != 0)
-        add_if_missed(scratch, metric, earlier);
-    if (later[ANNOUNCED_VALUE] > *max)
-        *max = later[ANNOUNCED_VALUE];
+        add_if_missed(scratch, earlier);
+    /* A common stripe's maximum has no weight, and follows its bucket; see cover_top_bucket. */
+    uint64_t own_max = (later[ANNOUNCED_WEIGHT] ? later : earlier)[ANNOUNCED_VALUE];
+    *max = own_max > *max ? own_max : *max;
     return READ_DONE;
+}
+
+/* The top bucket may hold a value that has not become the maximum yet. If that is all it holds
+   then its mean is that value, and otherwise it is within the bucket's width of it. */
+static void cover_top_bucket(struct distribution *distribution)
+{
+    const struct bucket *top = &distribution->buckets[distribution->bucket_count - 1];
+    double sum = distribution_sum(distribution, top->sum);
+    uint64_t mean = top->upper;
+    if (!isnan(sum) && top->count < UINT64_MAX)
+        mean = distribution->real ? ordered_from_double(sum / (double)top->count)
+                                  : top->sum / top->count + (top->sum % top->count != 0);
+    mean = mean < top->upper ? mean : top->upper;
+    /* A mean that is rounded or unknown says nothing within a bucket. */
+    bool is_exact = !distribution->real && !isnan(sum);
+    if (distribution->max < mean && (is_exact || distribution->max == 0 ||
+                                     uncut_bucket(distribution->real, distribution->max) <
+                                         uncut_bucket(distribution->real, mean)))
+        distribution->max = mean;
 }
 
 /* With no `distribution->buckets` this only counts them. False if they are out of order. */
 static bool gather_buckets(const struct histogram_scratch *scratch,
-                           const struct snapshot_metric *metric, struct distribution *distribution)
+                           struct distribution *distribution)
 {
     distribution->bucket_count = 0;
-    for (size_t number = 0; number < BUCKET_LIMIT; number++) {
+    for (size_t number = 0; number < scratch->range_limit * RANGE_BUCKETS; number++) {
         if (!scratch->in_use[number / RANGE_BUCKETS]) {
             number += RANGE_BUCKETS - 1;
             continue;
@@ -171,13 +212,12 @@ static bool gather_buckets(const struct histogram_scratch *scratch,
         if (!distribution->buckets)
             continue;
         struct bucket *bucket = &distribution->buckets[position];
-        *bucket =
-            (struct bucket){histogram_bucket_upper(metric->bounds, metric->bound_count, number),
-                            scratch->totals[number].count, scratch->totals[number].sum};
+        *bucket = (struct bucket){histogram_bucket_upper(scratch->by, number),
+                                  scratch->totals[number].count, scratch->totals[number].sum};
         if (position > 0 && bucket->upper <= bucket[-1].upper)
             return false;
         distribution->count = saturating_add(distribution->count, bucket->count);
-        distribution->sum = saturating_add(distribution->sum, bucket->sum);
+        distribution->sum = sums_add(distribution->real, distribution->sum, bucket->sum);
     }
     return true;
 }
@@ -188,21 +228,29 @@ static enum read_result read_histogram(struct segment_reader *reader, struct str
     if (!reader->histogram && !(reader->histogram = malloc(sizeof *reader->histogram)))
         return READ_OUT_OF_MEMORY;
     const struct snapshot_metric *metric = walk.family->metric;
+    reader->histogram->by =
+        (struct bucketing){metric->bounds, metric->bound_count, distribution->real};
+    reader->histogram->range_limit = kind_range_limit(walk.family->kind);
     memset(reader->histogram->in_use, 0, sizeof reader->histogram->in_use);
     while (walk.next) {
         const struct histogram_words *words = (const void *)next_stripe(reader, &walk);
         enum read_result result =
-            words ? read_histogram_stripe(reader, metric, words, &distribution->max) : READ_DAMAGED;
+            words ? read_histogram_stripe(reader, words, &distribution->max) : READ_DAMAGED;
         if (result != READ_DONE)
             return result;
     }
-    gather_buckets(reader->histogram, metric, distribution);
+    gather_buckets(reader->histogram, distribution);
     if (distribution->bucket_count == 0)
         return READ_DONE;
     distribution->buckets = calloc(distribution->bucket_count, sizeof(struct bucket));
     if (!distribution->buckets)
         return READ_OUT_OF_MEMORY;
-    return gather_buckets(reader->histogram, metric, distribution) ? READ_DONE : READ_DAMAGED;
+    if (!gather_buckets(reader->histogram, distribution))
+        return READ_DAMAGED;
+    cover_top_bucket(distribution);
+    /* Damage must not make a value of NaN or an infinity. */
+    return !distribution->real || isfinite(double_from_ordered(distribution->max)) ? READ_DONE
+                                                                                   : READ_DAMAGED;
 }
 
 static enum read_result read_ages(struct segment_reader *reader, const uint64_t *page_offsets,
@@ -235,6 +283,8 @@ enum read_result read_series_value(struct segment_reader *reader, struct stripe_
     const struct snapshot_metric *metric = series->metric;
     if (metric_is_distribution(metric))
         return read_histogram(reader, walk, &series->distribution);
+    if (walk.family->kind == KIND_GAUGE && walk.is_extended)
+        return read_lanes(reader, walk, &series->value);
     if (metric->type != SERIES_GAUGE_HISTOGRAM)
         return read_number(reader, walk, &series->value);
     const uint64_t *words = next_stripe(reader, &walk);

@@ -13,6 +13,7 @@ struct stripe_walk {
     const struct known_family *family;
     uint64_t key;
     uint64_t next;
+    bool is_extended; /* see KIND_EXTENDED */
 };
 
 enum read_result read_series_value(struct segment_reader *reader, struct stripe_walk walk,

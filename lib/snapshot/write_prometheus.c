@@ -1,5 +1,5 @@
 /* A snapshot as Prometheus text 0.0.4 or OpenMetrics 1.0. */
-#include "base/number.h"
+#include "base/words.h"
 #include "snapshot/groups.h"
 #include "snapshot/names.h"
 #include "snapshot/write.h"
@@ -20,6 +20,15 @@ static const uint64_t timer_edges[] = {
     POWER(28), POWER(29), POWER(30), POWER(31), POWER(32), POWER(34), POWER(36),
 };
 
+/* For doubles: 0, then a millionth to four billion; every power from 1/256 to 16. */
+#define REAL(exponent) (ORDERED_ZERO + ((uint64_t)(1023 + (exponent)) << 52))
+static const uint64_t real_edges[] = {
+    ORDERED_ZERO, REAL(-20), REAL(-16), REAL(-12), REAL(-10), REAL(-8), REAL(-7),
+    REAL(-6),     REAL(-5),  REAL(-4),  REAL(-3),  REAL(-2),  REAL(-1), REAL(0),
+    REAL(1),      REAL(2),   REAL(3),   REAL(4),   REAL(6),   REAL(8),  REAL(10),
+    REAL(12),     REAL(16),  REAL(20),  REAL(24),  REAL(28),  REAL(32),
+};
+
 struct exposition {
     const struct snapshot *snapshot;
     const struct exposition_options *options;
@@ -27,6 +36,7 @@ struct exposition {
     struct buffer *out;
     struct buffer process_labels; /* those of the process that is being written */
     const void *labelled_process; /* which that is */
+    const void *labelled_metric;  /* and for which metric */
     struct buffer labels;         /* those and the series' own, each followed by a comma */
     const char *name;
     size_t name_length;
@@ -95,6 +105,10 @@ void series_append_value(const struct snapshot_series *series, struct buffer *ou
 /* A timer's nanoseconds become seconds, in decimal, with no rounding. */
 static void append_measure(struct buffer *out, const struct snapshot_series *series, uint64_t value)
 {
+    if (metric_is_real_histogram(series->metric)) {
+        buffer_append_double(out, double_from_ordered(value));
+        return;
+    }
     if (series->metric->type != SERIES_TIMER) {
         buffer_append_u64(out, value);
         return;
@@ -131,14 +145,18 @@ static const struct snapshot_series *enter_member(struct exposition *exposition,
 {
     const struct snapshot_process *process = &exposition->snapshot->processes[member.process];
     struct buffer *labels = &exposition->process_labels;
-    if (exposition->labelled_process != process) {
+    const struct snapshot_metric *metric = process->series[member.series].metric;
+    if (exposition->labelled_process != process || exposition->labelled_metric != metric) {
         exposition->labelled_process = process;
+        exposition->labelled_metric = metric;
         buffer_truncate(labels, 0);
         buffer_append_char(labels, '{');
         if (exposition->options->program_label)
-            append_label(labels, "program", process->program ? process->program : "");
+            append_label(labels, exporters_label(metric, "program"),
+                         process->program ? process->program : "");
         if (exposition->options->pid_label && process->pid) {
-            buffer_append_text(labels, "pid=\"");
+            buffer_append_text(labels, exporters_label(metric, "pid"));
+            buffer_append_text(labels, "=\"");
             buffer_append_i64(labels, process->pid);
             buffer_append_text(labels, "\",");
         }
@@ -195,7 +213,9 @@ static void write_total(struct exposition *exposition, const char *suffix,
     begin_sample(exposition, suffix);
     close_labels(out);
     buffer_append_char(out, ' ');
-    if (measured)
+    if (measured && measured->distribution.real)
+        buffer_append_double(out, double_from_word(value));
+    else if (measured)
         append_measure(out, measured, value);
     else
         buffer_append_u64(out, value);
@@ -209,7 +229,10 @@ static void write_distribution(struct exposition *exposition, const struct snaps
     bool is_timer = metric->type == SERIES_TIMER;
     const uint64_t *edges = metric->bounds;
     size_t edge_count = metric->bound_count;
-    if (edge_count == 0) {
+    if (edge_count == 0 && distribution->real) {
+        edges = real_edges;
+        edge_count = COUNT_OF(real_edges);
+    } else if (edge_count == 0) {
         edges = is_timer ? timer_edges : histogram_edges;
         edge_count = is_timer ? COUNT_OF(timer_edges) : COUNT_OF(histogram_edges);
     }
@@ -271,14 +294,16 @@ static void write_members(struct exposition *exposition, const struct group *gro
 }
 
 /* OpenMetrics names a counter's family without its _total. Where another metric has that
-   name, as a gauge `connections` beside `connections_total`, the counter goes untyped. */
+   name, as a gauge `connections` beside `connections_total`, the counter goes untyped. So does
+   one whose exact name has no _total. */
 static void write_counter_heading(struct exposition *exposition, const struct group *group)
 {
     size_t length = exposition->name_length;
     const char *type = "counter";
     if (exposition->options->openmetrics) {
-        size_t stem = length - strlen("_total");
-        if (name_table_find(&exposition->groups.taken, exposition->name, stem) == NAME_NOT_FOUND)
+        size_t stem = saturating_subtract(length, strlen("_total"));
+        if (stem > 0 && strcmp(exposition->name + stem, "_total") == 0 &&
+            name_table_find(&exposition->groups.taken, exposition->name, stem) == NAME_NOT_FOUND)
             length = stem;
         else
             type = "unknown";
@@ -290,7 +315,7 @@ static void write_group(struct exposition *exposition, const struct group *group
 {
     const struct snapshot_metric *metric = group->metric;
     struct exported_names exported;
-    exported_names_make(&exported, metric->name, metric->type);
+    exported_names_make(&exported, metric);
     const char *name = exposition->name = exported.names[0];
     size_t length = exposition->name_length = strlen(name);
     if (metric->type == SERIES_COUNTER) {

@@ -15,7 +15,10 @@
 #include <tare/tare.h>
 #include <unistd.h>
 
+#include "instruments/histogram_writer.h"
+#include "instruments/library.h"
 #include "instruments/own_snapshot.h"
+#include "instruments/shelf.h"
 #include "os/segment_folder.h"
 #include "segment/segment.h"
 #include "snapshot/reader.h"
@@ -117,6 +120,25 @@ static inline tare_family *labelled(tare_kind kind, const char *name, const char
 {
     return tare_family_new(kind, name, "Help.",
                            &(tare_family_options){.labels = &label, .label_count = 1});
+}
+
+/* Whether the calling thread has buckets of its own for a histogram or timer. */
+static inline bool has_own_stripe(uint64_t id)
+{
+    void *cell = shelf_find(id);
+    return cell && writer_of(cell)->stripe;
+}
+
+/* Gives it those at once, which takes a busy thread many records. */
+static inline void give_own_stripe(uint64_t id)
+{
+    void *cell = shelf_stripe(id, key_kind(id));
+    require(cell && library_lock());
+    struct histogram_writer *writer = writer_new(entry_of(id), shelf_arena());
+    require(writer);
+    shelf_replace(id, &writer->key);
+    writer_free(writer_of(cell));
+    library_unlock();
 }
 
 static inline void run_threads(size_t count, void *(*work)(void *), void *argument)

@@ -1,5 +1,6 @@
 // The C++ header: its guards, and the C macros within C++.
 #include <stdexcept>
+#include <string_view>
 #include <tare/tare.hpp>
 #include <thread>
 
@@ -56,12 +57,52 @@ TEST(labels_are_evaluated_once)
     assert_true(has_line("listed_total{a=\"x\",b=\"1\"} 2"));
 }
 
+TEST(labels_in_braces_outlive_their_statement)
+{
+    tare_family_options first = {TARE_LABELS("method", "tenant")};
+    tare_family_options second = {TARE_LABELS("x", "y")};
+    assert_string_equal(first.labels[1], "tenant");
+    assert_string_equal(second.labels[0], "x");
+    assert_non_null(tare_family_new(TARE_KIND_COUNTER, "braced_total", nullptr, &first));
+}
+
+TEST(the_classes_take_views_that_end_in_no_nul)
+{
+    std::string_view words = "rows_totalGETada";
+    tare::counter rows(words.substr(0, 10), "Rows.");
+    rows.add();
+    tare_counter_add(rows, 2);
+    assert_int_equal(rows.get(), 3);
+
+    tare::family<tare::gauge> open("open", "", {"method", std::string("tenant")});
+    open.with(words.substr(10, 3), "ada").add(5);
+    open.with(std::string("GET"), words.substr(13)).sub();
+    assert_true(has_line("open{method=\"GET\",tenant=\"ada\"} 4"));
+    assert_false(static_cast<bool>(open.with("one too few")));
+
+    const double bound = 0.25;
+    tare_family_options options = {};
+    options.double_bounds = &bound;
+    options.bound_count = 1;
+    tare::double_histogram("share", "", options).record(0.25);
+    tare::histogram("sizes", "").record(7);
+    tare::time_scope(tare::timer("step_seconds", "")).end();
+    assert_true(has_line("share_bucket{le=\"0.25\"} 1"));
+    assert_true(has_line("sizes_sum 7") && has_line("step_seconds_count 1"));
+
+    tare::gauge failed(std::string_view("a\0b", 3), "");
+    failed.set(1);
+    assert_false(static_cast<bool>(failed) || static_cast<bool>(tare::gauge()));
+}
+
 int main()
 {
     const CMUnitTest tests[] = {
         cmocka_unit_test(guards_end_when_an_exception_leaves_their_block),
         cmocka_unit_test(a_guard_records_once_wherever_it_is_moved_and_not_if_cancelled),
         cmocka_unit_test(labels_are_evaluated_once),
+        cmocka_unit_test(labels_in_braces_outlive_their_statement),
+        cmocka_unit_test(the_classes_take_views_that_end_in_no_nul),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

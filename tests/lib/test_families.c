@@ -75,9 +75,11 @@ TEST(the_names_of_the_probes_series_are_refused)
 
 TEST(bad_labels_and_options_fail_at_creation)
 {
-    const char *labels[] = {"program", "pid", "le", "gt", "__name__"};
+    const char *labels[] = {"le", "gt", "__name__"};
     for (size_t i = 0; i < COUNT_OF(labels); i++)
         assert_refused(TARE_KIND_GAUGE, (tare_family_options){&labels[i], 1}, "is reserved");
+    assert_refused(TARE_KIND_GAUGE, (tare_family_options){TARE_LABELS("pid", "tare_pid")},
+                   "is reserved");
     assert_refused(TARE_KIND_GAUGE, (tare_family_options){TARE_LABELS("a", "a")}, "is repeated");
     assert_refused(TARE_KIND_GAUGE, (tare_family_options){TARE_LABELS("a:b")}, "only letters");
     assert_refused(TARE_KIND_GAUGE, (tare_family_options){NULL, 1}, "is missing");

@@ -83,6 +83,7 @@ TEST(extreme_values_are_counted_and_the_sum_saturates)
 TEST(totals_stay_exact_where_the_inline_code_hands_over)
 {
     tare_histogram sums = tare_histogram_new("large_sums", NULL);
+    give_own_stripe(sums.id);
     uint64_t expected = 0;
     for (int i = 0; i < 20; i++) {
         tare_histogram_record(sums, 1ULL << 60);
@@ -91,6 +92,7 @@ TEST(totals_stay_exact_where_the_inline_code_hands_over)
     }
 
     tare_histogram counts = tare_histogram_new("large_counts", NULL);
+    give_own_stripe(counts.id);
     tare_histogram_record_weighted(counts, 1, BUCKET_COUNT_LIMIT - 2);
     tare_histogram_record(counts, 1);
     assert_int_equal(own("large_counts")->distribution.count, BUCKET_COUNT_LIMIT - 1);
@@ -106,6 +108,7 @@ TEST(ranges_are_aligned_after_stripes_of_any_size)
 {
     tare_family *counters = labelled(TARE_KIND_COUNTER, "between_total", "id");
     tare_histogram histogram = tare_histogram_new("aligned", NULL);
+    give_own_stripe(histogram.id);
     for (unsigned power = 50; power > 0; power--) {
         for (unsigned i = 0; i < 41; i++) {
             char id[16];
@@ -142,6 +145,8 @@ static void check_random_case(int number, uint64_t *random)
     tare_family *family =
         tare_family_new(TARE_KIND_HISTOGRAM, name, NULL,
                         &(tare_family_options){.bounds = bounds, .bound_count = bound_count});
+    if (number % 4 >= 2)
+        give_own_stripe(tare_histogram_with(family, NULL, 0).id);
     for (size_t i = 0; i < COUNT; i++)
         tare_histogram_record(tare_histogram_with(family, NULL, 0), values[i]);
 
@@ -205,6 +210,7 @@ TEST(a_weight_counts_as_that_many_records)
 TEST(a_hundred_million_observations_take_no_more_memory)
 {
     tare_histogram histogram = tare_histogram_new("unread", NULL);
+    give_own_stripe(histogram.id);
     uint64_t bytes = 0;
     for (uint64_t i = 0; i < REPEATS(100000000); i++) {
         tare_histogram_record(histogram, i % 65536);
@@ -224,7 +230,8 @@ TEST(a_thread_pays_only_for_the_ranges_that_it_touches)
         snprintf(id, sizeof id, "%d", i);
         tare_histogram_record(tare_histogram_with(family, TARE_LABELS(id)), 1000000);
     }
-    /* One range each is under 2 KiB with its stripe; all ranges would be 135 KiB. */
+    /* One range each is under 3 KiB with its stripe and coarse range; all ranges would be 135 KiB.
+     */
     assert_true(segment_bytes() - before < 1000 * 4096);
 }
 

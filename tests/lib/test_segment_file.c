@@ -156,13 +156,13 @@ static void record_past_a_half_made_reservation(void)
     require(own("spread")->distribution.count == 57);
 }
 
-TEST(a_reservation_that_fails_part_way_leaves_a_series_absent_and_never_short)
+TEST(a_reservation_that_fails_part_way_costs_a_series_nothing_but_precision)
 {
     pid_t child = start_child(record_past_a_half_made_reservation);
     assert_int_equal(wait_for(child), 0);
     struct snapshot_process process = {0};
     assert_int_equal(read_process(child, &process), READ_DONE);
-    assert_null(find_series(&process, "spread"));
+    assert_int_equal(find_series(&process, "spread")->distribution.count, 57);
     process_free(&process);
 }
 
@@ -233,7 +233,7 @@ static void publish_a_later_kind(void)
     tare_counter_add(tare_counter_new("known_total", NULL), 3);
     uint32_t slot = key_slot(tare_counter_new("later_total", NULL).id);
     uint64_t *place = (uint64_t *)segment_at(registry.header->directory[0]) + slot;
-    *place = pair_make(pair_offset(*place), key_make(1, KIND_IN_FLIGHT + 1, 0) >> 32);
+    *place = pair_make(pair_offset(*place), key_make(1, KIND_EXTENDED + 1, 0) >> 32);
     registry.header->flags |= UINT64_C(1) << 40;
     registry.header->spare[0] = UINT64_MAX;
 }
@@ -258,7 +258,7 @@ int main(void)
         cmocka_unit_test(a_host_may_reuse_the_number_of_the_kept_descriptor),
         cmocka_unit_test(the_kept_descriptor_passes_neither_fork_nor_exec),
         cmocka_unit_test(growth_finishes_though_signals_interrupt_every_long_reservation),
-        cmocka_unit_test(a_reservation_that_fails_part_way_leaves_a_series_absent_and_never_short),
+        cmocka_unit_test(a_reservation_that_fails_part_way_costs_a_series_nothing_but_precision),
         cmocka_unit_test(the_check_says_why_readers_miss_something),
         cmocka_unit_test(what_a_later_library_adds_is_passed_over_and_the_rest_is_read),
     };

@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
-#include "instruments/shelf.h"
 #include "lib/library_test.h"
 #include "segment/buckets.h"
 
@@ -15,6 +14,9 @@ static tare_timer steady;     /* always STEADY_NS */
 static tare_histogram rising; /* new maxima, each 1 more than a multiple of RISING_STEP */
 static tare_histogram varied; /* small values, each with a bucket to itself */
 static tare_gauge_histogram alike;
+static tare_histogram rising_in_common; /* as `rising`, with no stripe of the thread's own */
+static tare_double_histogram quarters;  /* always 0.25 */
+enum { SERIES = 6 };
 
 static void make_instruments(void)
 {
@@ -22,21 +24,29 @@ static void make_instruments(void)
     rising = tare_histogram_new("rising", NULL);
     varied = tare_histogram_new("varied", NULL);
     alike = tare_gauge_histogram_new("alike", NULL, (uint64_t[]){1, 2, 3}, 3);
+    rising_in_common = tare_histogram_new("rising_in_common", NULL);
+    quarters = tare_double_histogram_new("quarters", NULL, NULL, 0);
+    const uint64_t owned[] = {steady.id, rising.id, varied.id, quarters.id};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        give_own_stripe(owned[i]);
 }
 
 static void write_soundly(uint64_t i)
 {
     tare_timer_record(steady, STEADY_NS);
-    tare_histogram_record(rising, RISING_BASE + RISING_STEP * (i < 100 ? i : 100 + i / 1024));
+    uint64_t risen = RISING_BASE + RISING_STEP * (i < 100 ? i : 100 + i / 1024);
+    tare_histogram_record(rising, risen);
+    writer_record(writer_of(shelf_stripe(rising_in_common.id, KIND_HISTOGRAM)), risen, 1);
+    tare_double_histogram_record(quarters, 0.25);
     tare_histogram_record_weighted(varied, i % 7, 1 + i % 3);
     tare_gauge_histogram_set(alike, (uint64_t[]){i, i, i, i}, 4);
 }
 
 static struct bucket_words *bucket_of(uint64_t key, uint64_t value)
 {
-    const struct histogram_writer *writer = shelf_find(key);
+    const struct histogram_writer *writer = writer_of(shelf_find(key));
     size_t number = log_linear_bucket(value);
-    return &writer_range(writer, number / RANGE_BUCKETS)->buckets[number % RANGE_BUCKETS];
+    return &writer->ranges[number / RANGE_BUCKETS]->buckets[number % RANGE_BUCKETS];
 }
 
 /* Three ways to get it wrong, which the checks below must catch. */
@@ -47,12 +57,13 @@ static void write_count_before_sum(__attribute__((unused)) uint64_t i)
     STORE_RELEASE(&bucket->sum, bucket->sum + STEADY_NS);
 }
 
-static void write_bucket_before_max(__attribute__((unused)) uint64_t i)
+static void write_common_max_before_bucket(uint64_t i)
 {
-    struct bucket_words *bucket = bucket_of(varied.id, 50);
-    STORE_RELEASE(&bucket->sum, 50);
-    STORE_RELEASE(&bucket->count, 1);
-    tare_histogram_record(varied, 50);
+    struct stripe *stripe = writer_of(shelf_find(rising_in_common.id))->common->stripe;
+    uint64_t *ring = ((struct histogram_words *)stripe->words)->announcements;
+    uint64_t value = RISING_BASE + (i << 26);
+    STORE_RELEASE(&ring[bank_start(0, ANNOUNCEMENT_WORDS) + ANNOUNCED_VALUE], value);
+    tare_histogram_record(rising_in_common, value);
 }
 
 static void write_counts_in_place(uint64_t i)
@@ -72,6 +83,8 @@ static bool max_is_in_top_bucket(const struct distribution *distribution)
 
 static bool distribution_is_whole(const char *name, const struct distribution *distribution)
 {
+    if (distribution->real)
+        return double_from_word(distribution->sum) == (double)distribution->count / 4;
     if (!max_is_in_top_bucket(distribution))
         return false;
     if (name[0] == 's')
@@ -90,7 +103,7 @@ static bool distribution_is_whole(const char *name, const struct distribution *d
 /* Remembers each series' count, which must never fall. */
 struct checker {
     struct snapshot_process process;
-    uint64_t counts[4];
+    uint64_t counts[SERIES];
 };
 
 static bool is_whole(struct checker *checker)
@@ -112,8 +125,8 @@ static bool is_whole(struct checker *checker)
 
 static bool reads_whole(struct segment_view *view, struct checker *checker)
 {
-    return read_view(view, &checker->process) == READ_DONE && checker->process.series_count == 4 &&
-           is_whole(checker);
+    return read_view(view, &checker->process) == READ_DONE &&
+           checker->process.series_count == SERIES && is_whole(checker);
 }
 
 static void (*write_step)(uint64_t i);
@@ -239,7 +252,7 @@ static size_t torn_instructions(void (*step)(uint64_t))
         ptrace(PTRACE_SINGLESTEP, writer, NULL, NULL);
     } while (WIFSTOPPED(status = wait_for(writer)));
     assert_int_equal(status, 0);
-    assert_int_equal(checker.process.series_count, 4);
+    assert_int_equal(checker.process.series_count, SERIES);
     process_free(&checker.process);
     return torn;
 }
@@ -252,7 +265,7 @@ TEST(a_writer_may_die_at_any_instruction_from_before_its_segment_is_made)
 TEST(stepping_catches_each_broken_writer)
 {
     assert_true(torn_instructions(write_count_before_sum) > 0);
-    assert_true(torn_instructions(write_bucket_before_max) > 0);
+    assert_true(torn_instructions(write_common_max_before_bucket) > 0);
     assert_true(torn_instructions(write_counts_in_place) > 0);
 }
 

@@ -21,7 +21,8 @@ static bool add_to(struct totals *totals, struct snapshot_process *folded,
 void totals_add_series(struct totals *totals, size_t first, const char *program,
                        const struct snapshot_series *series)
 {
-    if (metric_ends_with_process(series->metric))
+    /* A saturated total would pin the sum for good. Without it the series starts again. */
+    if (metric_ends_with_process(series->metric) || series_is_saturated(series))
         return;
     size_t meanings = 0;
     for (size_t i = first; i < totals->programs.process_count; i++) {

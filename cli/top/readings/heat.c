@@ -5,7 +5,7 @@
 
 #include "util/memory.h"
 
-enum { BINS_PER_DECADE = 10, LAST_BIN = 193 /* 2e19 is above every 64-bit value */ };
+enum { BINS_PER_DECADE = 10, LAST_BIN = 283 /* 2e28 is above 2^64 in billionths */ };
 
 double heat_bin_upper(int bin)
 {
@@ -15,11 +15,12 @@ double heat_bin_upper(int bin)
     return steps[bin % BINS_PER_DECADE] * pow(10, decade) / 100;
 }
 
-double bucket_value(const struct bucket *bucket)
+double bucket_value(const struct distribution *distribution, const struct bucket *bucket)
 {
-    double upper = (double)bucket->upper;
-    double mean = (double)bucket->sum / (double)bucket->count;
-    return mean <= upper && mean >= upper * 0.98 ? mean : upper;
+    double upper = distribution_value(distribution, bucket->upper);
+    double mean = distribution_sum(distribution, bucket->sum) / (double)bucket->count;
+    double value = mean <= upper && mean >= upper - fabs(upper) * 0.02 ? mean : upper;
+    return fmin(fmax(value, -0x1p64), 0x1p64) * chart_scale(distribution->real);
 }
 
 static int bin_of(double value)
@@ -51,13 +52,13 @@ struct heat_column *heat_of_distribution(const struct distribution *distribution
     if (distribution->bucket_count == 0)
         return make_column(0, 0);
     const struct bucket *last = &distribution->buckets[distribution->bucket_count - 1];
-    int first = bin_of(bucket_value(distribution->buckets));
-    int top = bin_of(bucket_value(last));
+    int first = bin_of(bucket_value(distribution, distribution->buckets));
+    int top = bin_of(bucket_value(distribution, last));
     struct heat_column *column = make_column(first, top > first ? top - first + 1 : 1);
     int bin = first;
     double upper = heat_bin_upper(bin);
     for (const struct bucket *bucket = distribution->buckets; bucket <= last; bucket++) {
-        while (bin < top && bucket_value(bucket) > upper)
+        while (bin < top && bucket_value(distribution, bucket) > upper)
             upper = heat_bin_upper(++bin);
         column->amounts[bin - first] += (float)((double)bucket->count * scale);
     }

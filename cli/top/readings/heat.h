@@ -28,5 +28,11 @@ double heat_amount(const struct heat_column *column, int first, int count);
 /* The greatest value in a bin of a timer or histogram. */
 double heat_bin_upper(int bin);
 
-/* The mean of the bucket's values, which is exact for a constant. */
-double bucket_value(const struct bucket *bucket);
+/* Charts take whole numbers, so those of doubles are drawn in billionths. */
+static inline double chart_scale(bool real)
+{
+    return real ? 1e9 : 1;
+}
+
+/* The mean of the bucket's values, which is exact for a constant, times the chart_scale. */
+double bucket_value(const struct distribution *distribution, const struct bucket *bucket);

@@ -25,7 +25,7 @@ struct figure quantile_figure(const struct snapshot_metric *metric,
     uint64_t value = distribution->max;
     bool known = fraction == 1 ? distribution->count > 0
                                : distribution_quantile(distribution, fraction, &value);
-    return metric_figure(metric, known ? (double)value : NAN);
+    return metric_figure(metric, known ? distribution_value(distribution, value) : NAN);
 }
 
 const char *metric_kind(const struct snapshot_metric *metric)
@@ -136,18 +136,30 @@ static void draw_buckets(struct canvas canvas, const struct snapshot_series *ser
     }
 }
 
-/* The scale is logarithmic, with 1 added so that it can hold 0. */
+/* The scale is logarithmic, with 1 added so that it can hold 0, and mirrored below that. */
+static double place_of(const struct distribution *distribution, const struct bucket *bucket)
+{
+    double value = bucket_value(distribution, bucket);
+    return copysign(log1p(fabs(value)), value);
+}
+
+static double value_at(const struct distribution *distribution, double place)
+{
+    return copysign(round(expm1(fabs(place))), place) / chart_scale(distribution->real);
+}
+
 void draw_distribution(struct canvas canvas, const struct snapshot_metric *metric,
                        const struct distribution *distribution)
 {
-    double low = log1p(bucket_value(distribution->buckets));
-    double span = log1p(bucket_value(&distribution->buckets[distribution->bucket_count - 1])) - low;
+    double low = place_of(distribution, distribution->buckets);
+    double span =
+        place_of(distribution, &distribution->buckets[distribution->bucket_count - 1]) - low;
     int step = canvas.width > 100 ? 2 : 1;
     int bars = smaller(larger((canvas.width - AXIS_WIDTH) / step, 2), MOST_BARS);
     double counts[MOST_BARS] = {0};
     for (size_t i = 0; i < distribution->bucket_count; i++) {
         const struct bucket *bucket = &distribution->buckets[i];
-        double place = span > 0 ? (log1p(bucket_value(bucket)) - low) / span : 0;
+        double place = span > 0 ? (place_of(distribution, bucket) - low) / span : 0;
         counts[lround(fmin(fmax(place, 0), 1) * (bars - 1))] += (double)bucket->count;
     }
     struct extent extent = extent_of(counts, bars);
@@ -162,7 +174,7 @@ void draw_distribution(struct canvas canvas, const struct snapshot_metric *metri
     int gaps = span > 0 ? larger(bars * step / TICK_SPACING, 1) : 0;
     for (int tick = 0; tick <= gaps; tick++) {
         double place = gaps ? (double)tick / gaps : 0;
-        struct figure figure = metric_figure(metric, round(expm1(low + span * place)));
+        struct figure figure = metric_figure(metric, value_at(distribution, low + span * place));
         struct short_text label = format_quantity(figure.value, figure.unit);
         int width = text_columns(canvas, label.text);
         int x = (int)lround(place * (bars * step - width));
@@ -174,14 +186,13 @@ static void draw_observations(const struct scene *scene, struct canvas canvas, s
 {
     const struct snapshot_metric *metric = scene->watch->now.series[position].metric;
     SCOPED(distribution) seen = watch_distribution(scene->watch, position, scene->since_start);
-    bool has_mean = seen.count > 0 && seen.sum < UINT64_MAX;
     int x = draw_labelled(canvas, 0, 0, "samples", count_figure(seen.count));
     x = draw_labelled(canvas, x, 0, "p50", quantile_figure(metric, &seen, 0.5));
     x = draw_labelled(canvas, x, 0, "p90", quantile_figure(metric, &seen, 0.9));
     x = draw_labelled(canvas, x, 0, "p99", quantile_figure(metric, &seen, 0.99));
     x = draw_labelled(canvas, x, 0, "max", quantile_figure(metric, &seen, 1));
     draw_labelled(canvas, x, 0, "mean",
-                  metric_figure(metric, has_mean ? (double)seen.sum / (double)seen.count : NAN));
+                  metric_figure(metric, distribution_sum(&seen, seen.sum) / (double)seen.count));
     canvas = canvas_rows(canvas, canvas.height > 10 ? 2 : 1, canvas.height);
     if (seen.bucket_count > 0 && canvas.height >= 2)
         draw_distribution(canvas, metric, &seen);

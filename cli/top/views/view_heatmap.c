@@ -123,7 +123,8 @@ static struct phrase band_label(const struct heatmap *map, int band)
 {
     int bin = map->first_bin + (band + 1) * map->bins_per_band - 1;
     if (!metric_is_level(map->metric)) {
-        struct figure upper = metric_figure(map->metric, heat_bin_upper(bin));
+        struct figure upper = metric_figure(
+            map->metric, heat_bin_upper(bin) / chart_scale(metric_is_real_histogram(map->metric)));
         return phrase("%s", format_quantity(upper.value, upper.unit).text);
     }
     if (bin < (int)map->metric->bound_count || map->bins_per_band == 1)
