@@ -8,12 +8,12 @@
 #include "os/interrupt.h"
 #include "record/record_json.h"
 #include "runner/schedule/progress.h"
+#include "util/bounds.h"
 
 enum {
     TRIES = 3,            /* for a commit that has run before, and then fails */
     PAIRS_PAST_TIME = 20, /* which the default limit on time leaves to each comparison */
     PAIRS_FOR_LEADS = 10,
-    MOST_PAIRS_BY_DEFAULT = 400,
 };
 
 struct bisection {
@@ -75,6 +75,8 @@ static bool watch_round(void *context, const struct record *record, uint32_t rou
 {
     struct watcher *watcher = context;
     struct workshop *workshop = &watcher->bisection->outcome->workshop;
+    if (round % focus_rounds(&workshop->focus))
+        return true;
     double change = focus_change(&workshop->focus, record, round, &watcher->lacking);
     watcher->is_lacking = isnan(change);
     if (!watcher->is_lacking && !workshop_add_pair(workshop, watcher->comparison, change, error))
@@ -99,7 +101,18 @@ static enum step run_for_question(struct watcher *watcher, enum side *failed)
     struct run_request request = request_for(bisection, focus->cell);
     struct contract contract = *request.contract;
     contract.rule = &paired_rule;
-    contract.rounds = (struct round_limits){PAIRS_PAST_TIME, bisection->outcome->search.most_pairs};
+    uint64_t most = bisection->outcome->search.most_pairs * focus_rounds(focus);
+    contract.rounds =
+        (struct round_limits){PAIRS_PAST_TIME, most < MOST_ROUNDS ? most : MOST_ROUNDS};
+    /* Budgets have no say here, and one on instructions would have every round counted. */
+    OWNED struct contract_cell *cells = allocate(contract.cells.count, sizeof *cells);
+    for (size_t i = 0; i < contract.cells.count; i++) {
+        cells[i] = contract.cells.items[i];
+        cells[i].budgets.count = 0;
+    }
+    contract.cells.items = cells;
+    contract.budgets.count = 0;
+    request.count_instructions = metric_is_instructions(focus->metric);
     request.contract = &contract;
     request.check_metric_names = false;
     request.watch_round = watch_round;
@@ -222,7 +235,7 @@ static bool choose_focus(struct bisection *bisection, struct comparison *ends, s
         return false;
     VECTOR_EACH (warning, &run.record.warnings)
         print_warning("%s", *warning);
-    for (uint32_t round = 1;; round++) {
+    for (uint32_t each = focus_rounds(&workshop->focus), round = each;; round += each) {
         double change = focus_change(&workshop->focus, &run.record, round, &failed);
         if (isnan(change) || !workshop_add_pair(workshop, ends, change, error))
             return isnan(change);
@@ -238,13 +251,14 @@ static bool stop_after_a_few(void *context, const struct record *record, uint32_
 }
 
 /* The culprit stands whatever comes of this, so a failure is only a warning. A record that is
-   saved gets all the rounds that its verdict takes. */
+   saved gets all the rounds that its verdict takes, and steady counts take fewer. */
 static void find_leads(struct bisection *bisection)
 {
     const struct bisect_request *asked = bisection->request;
     const struct step_found *step = bisection->outcome->main_step;
     struct run_request request = request_for(bisection, bisection->outcome->workshop.focus.cell);
-    request.watch_round = asked->output ? NULL : stop_after_a_few;
+    request.watch_round =
+        asked->output || bisection->outcome->workshop.focus.is_steady ? NULL : stop_after_a_few;
     say("Looking for where the change is");
     struct error error = {"interrupted"};
     enum side failed;
@@ -267,7 +281,7 @@ bool bisect_run(const struct bisect_request *request, struct bisect_outcome *out
     search->prober = (struct prober){bisection, measure, is_broken, branch, tell};
     search->most_pairs = request->run.contract->rounds.most;
     if (request->run.contract->rule->fixed_rounds)
-        search->most_pairs = MOST_PAIRS_BY_DEFAULT;
+        search->most_pairs = DEFAULT_MOST_ROUNDS;
     if (!find_line(bisection, error))
         return false;
     interrupt_catch();
@@ -275,6 +289,7 @@ bool bisect_run(const struct bisect_request *request, struct bisect_outcome *out
         search_comparison(search, line->items[0], line->items[line->count - 1]);
     bool ok = open_workshop(bisection, ends, error) &&
               (workshop->focus.cell || choose_focus(bisection, ends, error));
+    search->is_steady = workshop->focus.is_steady;
     search->least_change = workshop->focus.least_change;
     ok = ok && search_run(search, line) && !bisection->has_failed;
     const struct step_found *step = outcome->main_step = search_main_step(search);

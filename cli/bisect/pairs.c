@@ -107,25 +107,50 @@ bool focus_choose(struct focus *focus, const struct verdict *verdict, const char
                             best->better,
                             least,
                             is_logarithmic,
-                            start};
+                            start,
+                            best->statistic,
+                            best->steady || best->exact};
     return true;
+}
+
+uint32_t focus_rounds(const struct focus *focus)
+{
+    static const uint32_t rounds[] = {
+        [STATISTIC_MEDIAN] = 1, [STATISTIC_P90] = 50, [STATISTIC_P99] = 500, [STATISTIC_MEAN] = 50};
+    return rounds[focus->statistic];
+}
+
+static double value_of_side(const struct focus *focus, const struct record *record, uint32_t round,
+                            enum side side)
+{
+    const struct cell *cell = record_find_cell(record, focus->cell);
+    size_t count = focus_rounds(focus);
+    OWNED struct samples values = {0};
+    double sum = 0;
+    for (size_t i = cell ? cell->trials.count : 0; i-- > 0 && values.count < count;) {
+        const struct trial *trial = &record->trials.items[cell->trials.items[i]];
+        if (trial->side == side && trial->round <= round && trial->round + count > round)
+            sum += *vector_push(&values) = trial_get_named(record, trial, focus->metric);
+    }
+    if (values.count < count || isnan(sum))
+        return NAN;
+    if (count == 1 || focus->statistic == STATISTIC_MEAN)
+        return sum / (double)count;
+    sort_doubles(values.items, count);
+    size_t place = (size_t)lround(statistic_levels[focus->statistic] * (double)count);
+    return values.items[focus->better == BETTER_HIGHER ? count - place : place - 1];
 }
 
 double focus_change(const struct focus *focus, const struct record *record, uint32_t round,
                     enum side *lacking)
 {
-    const struct cell *cell = record_find_cell(record, focus->cell);
-    double values[SIDE_COUNT] = {NAN, NAN};
-    for (size_t i = cell ? cell->trials.count : 0; i-- > 0;) {
-        const struct trial *trial = &record->trials.items[cell->trials.items[i]];
-        if (trial->round < round)
-            break;
-        if (trial->round == round && !trial->failure)
-            values[trial->side] = trial_get_named(record, trial, focus->metric);
+    double values[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        values[side] = value_of_side(focus, record, round, side);
+        if (focus->is_logarithmic)
+            values[side] = values[side] <= 0 ? FAR_BELOW : log(values[side]);
     }
     *lacking = isnan(values[SIDE_CANDIDATE]) ? SIDE_CANDIDATE : SIDE_REFERENCE;
-    for (enum side side = 0; side < SIDE_COUNT && focus->is_logarithmic; side++)
-        values[side] = values[side] <= 0 ? FAR_BELOW : log(values[side]);
     return values[SIDE_CANDIDATE] - values[SIDE_REFERENCE];
 }
 

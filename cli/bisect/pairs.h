@@ -24,7 +24,10 @@ void pair_run_free(struct pair_run *run);
 bool focus_choose(struct focus *focus, const struct verdict *verdict, const char *cell,
                   struct error *error);
 
-/* The change in the record's pair of that round. NaN if a side has no value, and `*lacking` then
+/* How many rounds give the search one pair of values: one, or enough to show the statistic. */
+uint32_t focus_rounds(const struct focus *focus);
+
+/* The change in those that end with `round`. NaN if a side has no value, and `*lacking` then
    names it. */
 double focus_change(const struct focus *focus, const struct record *record, uint32_t round,
                     enum side *lacking);

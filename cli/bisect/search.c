@@ -15,6 +15,7 @@ enum {
     PAIRS_TO_CONFIRM = 40, /* allowed whatever the limit: the odds below take 17 with no noise */
     PARTS = 8,             /* a step is looked for if it is more than this part of the whole */
     MOST_STEPS = 64,
+    STEADY_WEIGHT = 4,
 };
 /* The odds against chance that it takes to name a commit, to search a range, and to stop looking.
  */
@@ -31,7 +32,8 @@ struct question {
     double below; /* NO takes pairs that are not beyond this */
     double pivot; /* and each takes a median on its own side of this */
     double odds_for, odds_against;
-    size_t lead; /* unless 0, a majority of so many pairs beyond `above` or not decides alone */
+    size_t lead;   /* unless 0, a majority of so many pairs beyond `above` or not decides alone */
+    size_t weight; /* how often each pair counts */
 };
 
 double comparison_change(const struct comparison *comparison)
@@ -48,26 +50,25 @@ static int sign_of(double change)
     return change < 0 ? -1 : 1;
 }
 
-static size_t count_beyond(const struct comparison *comparison, int sign, double bar)
+static size_t count_beyond(const struct question *question, int sign, double bar)
 {
     size_t count = 0;
-    VECTOR_EACH (change, &comparison->changes)
+    VECTOR_EACH (change, &question->comparison->changes)
         count += sign * *change > bar;
-    return count;
+    return count * question->weight;
 }
 
 static enum answer answer_one_way(const struct question *question, int sign)
 {
-    const struct comparison *comparison = question->comparison;
-    size_t pairs = comparison->changes.count;
-    size_t above = count_beyond(comparison, sign, question->above);
+    size_t pairs = question->comparison->changes.count * question->weight;
+    size_t above = count_beyond(question, sign, question->above);
     if (question->lead && 2 * above >= pairs + question->lead)
         return YES;
     if (question->lead)
         return 2 * above + question->lead <= pairs ? NO : UNSURE;
-    if (2 * count_beyond(comparison, sign, question->pivot) > pairs)
+    if (2 * count_beyond(question, sign, question->pivot) > pairs)
         return log_evidence(above, pairs - above) >= log(question->odds_for) ? YES : UNSURE;
-    size_t below = pairs - count_beyond(comparison, sign, question->below);
+    size_t below = pairs - count_beyond(question, sign, question->below);
     return log_evidence(below, pairs - below) >= log(question->odds_against) ? NO : UNSURE;
 }
 
@@ -102,6 +103,7 @@ static bool can_compare(const struct search *search, const struct comparison *co
 
 static enum answer ask(struct search *search, struct question question)
 {
+    question.weight = search->is_steady ? STEADY_WEIGHT : 1;
     if (can_compare(search, question.comparison) && !question_is_answered(&question))
         search->stopped =
             !search->prober.measure(search->prober.context, question.comparison, &question);

@@ -52,11 +52,12 @@ struct step_found {
     bool is_undone; /* a later step took it back, or it takes an earlier one back */
 };
 
-/* Set the first three and leave the rest zero. */
+/* Set the first four and leave the rest zero. */
 struct search {
     struct prober prober;
     double least_change; /* the ends must differ by more */
     size_t most_pairs;   /* of one comparison */
+    bool is_steady;      /* its values barely vary, so a few pairs will do */
 
     VECTOR(struct comparison *) comparisons;
     bool stopped;

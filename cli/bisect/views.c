@@ -41,7 +41,7 @@ char *describe_finding(struct workshop *workshop, enum finding_kind kind,
         [FOUND_NEARER_NEWER] = "after the change", [FOUND_CONFIRMED] = "confirmed",
         [FOUND_UNCONFIRMED] = "not confirmed",     [FOUND_MORE] = "there is a change to find here",
     };
-    size_t pairs = comparison->changes.count;
+    size_t pairs = comparison->changes.count * focus_rounds(&workshop->focus);
     struct phrase rest = phrase("; %zu commit%s left", left, plural(left));
     return format_text("  %.8s is %s against %.8s in %zu pair%s: %s%s",
                        hash_of(workshop, comparison->newer),
@@ -74,9 +74,10 @@ static void write_ends(const struct bisect_outcome *outcome, struct buffer *out)
     const struct line *line = &outcome->line;
     double total = outcome->search.total;
     bool names_cell = !text_equals(focus->cell, UNNAMED_CELL);
-    write_line(out, format_text("%s%s%s went from %s to %s (%s) between %.8s and %.8s.",
+    write_line(out, format_text("%s%s%s%s went from %s to %s (%s) between %.8s and %.8s.",
                                 names_cell ? focus->cell : "", names_cell ? ": " : "",
-                                focus->metric, phrase_amount(focus, focus->start).text,
+                                focus->metric, statistic_suffixes[focus->statistic],
+                                phrase_amount(focus, focus->start).text,
                                 phrase_amount(focus, focus_move(focus, focus->start, total)).text,
                                 phrase_step(focus, total).text,
                                 hash_of(&outcome->workshop, line->items[0]),
@@ -99,7 +100,7 @@ static void write_steps(struct bisect_outcome *outcome, struct buffer *out)
             sheet_add(&sheet, "cancelled");
         else
             sheet_printf(&sheet, "%.0f%%", 100 * share_of(outcome, step));
-        sheet_printf(&sheet, "%zu", step->pairs);
+        sheet_printf(&sheet, "%zu", step->pairs * focus_rounds(&workshop->focus));
         sheet_add(&sheet,
                   step->is_named ? commits_subject(&workshop->commits, step->newer) : "(a range)");
     }
@@ -118,7 +119,7 @@ static void write_culprit(struct bisect_outcome *outcome, struct buffer *out)
                                 commits_subject(&workshop->commits, step->newer)));
     buffer_printf(out, "  %s against its parent, %.8s, in %zu pairs\n",
                   phrase_step(&workshop->focus, step->change).text, hash_of(workshop, step->older),
-                  step->pairs);
+                  step->pairs * focus_rounds(&workshop->focus));
     if (outcome->culprit_run.verdict.record)
         verdict_write_leads(&outcome->culprit_run.verdict, out);
 }
@@ -183,7 +184,7 @@ static void write_step_json(struct json_writer *json, struct bisect_outcome *out
     write_change(json, &workshop->focus, step->change);
     json_write_double(json, "share", share_of(outcome, step));
     json_write_bool(json, "cancelled", step->is_undone);
-    json_write_u64(json, "pairs", step->pairs);
+    json_write_u64(json, "pairs", step->pairs * focus_rounds(&workshop->focus));
     json_end_object(json);
 }
 
@@ -192,7 +193,7 @@ static void write_effort(struct json_writer *json, const struct bisect_outcome *
     size_t pairs = 0;
     VECTOR_EACH (comparison, &outcome->search.comparisons)
         pairs += (*comparison)->changes.count;
-    json_write_u64(json, "pairs", pairs);
+    json_write_u64(json, "pairs", pairs * focus_rounds(&outcome->workshop.focus));
     json_begin_array(json, "skipped");
     VECTOR_EACH (commit, &outcome->workshop.commits.all) {
         if (!(*commit)->failure)
@@ -226,7 +227,8 @@ void bisect_write_json(struct bisect_outcome *outcome, struct buffer *out)
     json_write_string(&json, "newer",
                       hash_of(workshop, outcome->line.items[outcome->line.count - 1]));
     json_write_string(&json, "cell", focus->cell);
-    json_write_string(&json, "metric", focus->metric);
+    OWNED char *metric = format_text("%s%s", focus->metric, statistic_suffixes[focus->statistic]);
+    json_write_string(&json, "metric", metric);
     write_change(&json, focus, search->total);
     const char *unchanged = search->is_in_doubt ? "unsure" : "same";
     json_write_string(&json, "direction",

@@ -54,7 +54,8 @@ static void read_fact(struct workshop *workshop, struct json_object *fact, struc
             copy_text(text_in(fact, "cell")), copy_text(text_in(fact, "metric")),
             copy_text(text_in(fact, "unit")), (enum direction)number_in(fact, "better"),
             number_in(fact, "least_change"),  number_in(fact, "is_logarithmic") != 0,
-            number_in(fact, "start")};
+            number_in(fact, "start"),         (enum statistic)number_in(fact, "statistic"),
+            number_in(fact, "is_steady") != 0};
 }
 
 /* A line that a kill or a full disk cut short is no JSON, and is passed over. */
@@ -175,6 +176,8 @@ bool workshop_keep_focus(struct workshop *workshop, struct error *error)
     json_write_double(&json, "least_change", focus->least_change);
     json_write_bool(&json, "is_logarithmic", focus->is_logarithmic);
     json_write_double(&json, "start", focus->start);
+    json_write_u64(&json, "statistic", focus->statistic);
+    json_write_bool(&json, "is_steady", focus->is_steady);
     return end_fact(workshop, &json, error);
 }
 

@@ -13,7 +13,9 @@ struct focus {
     enum direction better;
     double least_change;
     bool is_logarithmic; /* the scale of its changes; else they are plain differences */
-    double start;        /* its median at the older end */
+    double start;        /* its value at the older end */
+    enum statistic statistic;
+    bool is_steady;
 };
 
 /* Set `commits` and leave the rest zero. */

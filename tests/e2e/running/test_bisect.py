@@ -100,6 +100,15 @@ class Bisect(RepositoryTest):
         found = self.bisect(run=report(cost="$(cat built) - 100"))
         self.assertEqual((found["culprit"], found["difference"]), (commits[1], 2))
 
+    def test_a_budget_on_the_tail_finds_what_the_median_hides(self):
+        commits = self.history(2, {1: 100})
+        run = ("read n < turn; read c < built; echo $((n + 1)) > turn; "
+               + report(cost="n % 5 ? 100 : c"))
+        found = self.tare_json("bisect", commits[0], "HEAD", "--budget", "cost.p90=5%,lower",
+                               "--build", BUILD + " && echo 0 > turn", "--json", run, cwd=self.repo)
+        self.assertEqual((found["culprit"], found["metric"]), (commits[1], "cost.p90"))
+        self.assertAlmostEqual(found["change"], 1)
+
     def test_one_step_that_reads_wrong_does_not_mislead(self):
         commits = self.history(8, {6: 10})
         lies = (f'n=0; if [ $(git rev-parse HEAD) = {commits[3]} ]; then echo >> "$BUILDS.n"; '
