@@ -160,9 +160,15 @@ bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_li
         if (is_segment_file(target))
             return snapshot_read_segment(target, snapshot, error);
         SCOPED(buffer) text = {0};
-        return file_read_text(target, MOST_FILE_BYTES, &text, error) &&
-               snapshot_parse_json(buffer_text(&text), text.length, file_display_name(target),
-                                   snapshot, error);
+        size_t first = snapshot->process_count;
+        if (!file_read_text(target, MOST_FILE_BYTES, &text, error) ||
+            !snapshot_parse_json(buffer_text(&text), text.length, file_display_name(target),
+                                 snapshot, error))
+            return false;
+        for (size_t i = first; i < snapshot->process_count; i++)
+            if (!process_count_saturated(&snapshot->processes[i]))
+                out_of_memory();
+        return true;
     }
     OWNED char *folder = segment_folder();
     return target ? open_pid(folder, target, snapshot, skipped, error)

@@ -18,6 +18,8 @@ enum {
 struct histogram_scratch {
     struct bucketing by;
     size_t range_limit;
+    size_t bucket_count;           /* those with a count */
+    size_t first_range, end_range; /* around those in use */
     bool in_use[REAL_RANGE_LIMIT];
     struct {
         uint64_t count;
@@ -97,9 +99,13 @@ static void add_to_bucket(struct histogram_scratch *scratch, size_t number, uint
                           uint64_t sum)
 {
     size_t range = number / RANGE_BUCKETS;
-    if (!scratch->in_use[range])
+    if (!scratch->in_use[range]) {
         memset(&scratch->totals[range * RANGE_BUCKETS], 0, RANGE_BUCKETS * sizeof *scratch->totals);
-    scratch->in_use[range] = true;
+        scratch->in_use[range] = true;
+        scratch->first_range = range < scratch->first_range ? range : scratch->first_range;
+        scratch->end_range = range < scratch->end_range ? scratch->end_range : range + 1;
+    }
+    scratch->bucket_count += scratch->totals[number].count == 0 && count > 0;
     scratch->totals[number].count = saturating_add(scratch->totals[number].count, count);
     scratch->totals[number].sum = sums_add(scratch->by.real, scratch->totals[number].sum, sum);
 }
@@ -153,7 +159,7 @@ static enum read_result read_histogram_stripe(struct segment_reader *reader,
     uint64_t earlier[ANNOUNCEMENT_WORDS];
     uint64_t later[ANNOUNCEMENT_WORDS];
     enum read_result result = read_ring(reader, words->announcements, earlier, ANNOUNCEMENT_WORDS);
-    memset(scratch->in_stripe, 0, sizeof scratch->in_stripe);
+    memset(scratch->in_stripe, 0, scratch->range_limit);
     for (uint64_t next = LOAD_ACQUIRE(&words->first_range); next && result == READ_DONE;) {
         const struct bucket_range *range = reader_at(reader, next, sizeof *range);
         uint64_t number = range ? LOAD_ACQUIRE(&range->number) : UINT64_MAX;
@@ -196,28 +202,23 @@ static void cover_top_bucket(struct distribution *distribution)
         distribution->max = mean;
 }
 
-/* With no `distribution->buckets` this only counts them. False if they are out of order. */
+/* False if they are out of order. */
 static bool gather_buckets(const struct histogram_scratch *scratch,
                            struct distribution *distribution)
 {
-    distribution->bucket_count = 0;
-    for (size_t number = 0; number < scratch->range_limit * RANGE_BUCKETS; number++) {
-        if (!scratch->in_use[number / RANGE_BUCKETS]) {
-            number += RANGE_BUCKETS - 1;
-            continue;
+    for (size_t range = scratch->first_range; range < scratch->end_range; range++) {
+        for (size_t i = 0; scratch->in_use[range] && i < RANGE_BUCKETS; i++) {
+            size_t number = range * RANGE_BUCKETS + i;
+            if (scratch->totals[number].count == 0)
+                continue;
+            struct bucket *bucket = &distribution->buckets[distribution->bucket_count++];
+            *bucket = (struct bucket){histogram_bucket_upper(scratch->by, number),
+                                      scratch->totals[number].count, scratch->totals[number].sum};
+            if (bucket > distribution->buckets && bucket->upper <= bucket[-1].upper)
+                return false;
+            distribution->count = saturating_add(distribution->count, bucket->count);
+            distribution->sum = sums_add(distribution->real, distribution->sum, bucket->sum);
         }
-        if (scratch->totals[number].count == 0)
-            continue;
-        size_t position = distribution->bucket_count++;
-        if (!distribution->buckets)
-            continue;
-        struct bucket *bucket = &distribution->buckets[position];
-        *bucket = (struct bucket){histogram_bucket_upper(scratch->by, number),
-                                  scratch->totals[number].count, scratch->totals[number].sum};
-        if (position > 0 && bucket->upper <= bucket[-1].upper)
-            return false;
-        distribution->count = saturating_add(distribution->count, bucket->count);
-        distribution->sum = sums_add(distribution->real, distribution->sum, bucket->sum);
     }
     return true;
 }
@@ -231,7 +232,9 @@ static enum read_result read_histogram(struct segment_reader *reader, struct str
     reader->histogram->by =
         (struct bucketing){metric->bounds, metric->bound_count, distribution->real};
     reader->histogram->range_limit = kind_range_limit(walk.family->kind);
-    memset(reader->histogram->in_use, 0, sizeof reader->histogram->in_use);
+    reader->histogram->first_range = reader->histogram->range_limit;
+    reader->histogram->end_range = reader->histogram->bucket_count = 0;
+    memset(reader->histogram->in_use, 0, reader->histogram->range_limit);
     while (walk.next) {
         const struct histogram_words *words = (const void *)next_stripe(reader, &walk);
         enum read_result result =
@@ -239,10 +242,9 @@ static enum read_result read_histogram(struct segment_reader *reader, struct str
         if (result != READ_DONE)
             return result;
     }
-    gather_buckets(reader->histogram, distribution);
-    if (distribution->bucket_count == 0)
+    if (reader->histogram->bucket_count == 0)
         return READ_DONE;
-    distribution->buckets = calloc(distribution->bucket_count, sizeof(struct bucket));
+    distribution->buckets = malloc(reader->histogram->bucket_count * sizeof(struct bucket));
     if (!distribution->buckets)
         return READ_OUT_OF_MEMORY;
     if (!gather_buckets(reader->histogram, distribution))

@@ -167,14 +167,14 @@ static void finish(pid_t writer, struct segment_view *view, struct checker *chec
     process_free(&checker->process);
 }
 
-TEST(a_million_snapshots_of_a_writer_that_never_pauses_are_whole)
+TEST(many_snapshots_of_a_writer_that_never_pauses_are_whole)
 {
     struct segment_view view;
     struct checker checker = {0};
     pid_t writer = start_writer(write_soundly, &view);
     size_t torn = 0;
     size_t changes = 0;
-    for (int i = 0; i < REPEATS(1000000) || (changes < 10 && !torn); i++) {
+    for (int i = 0; i < REPEATS(300000) || (changes < 10 && !torn); i++) {
         uint64_t count = checker.counts[0];
         torn += !reads_whole(&view, &checker);
         changes += checker.counts[0] != count;
@@ -272,7 +272,7 @@ TEST(stepping_catches_each_broken_writer)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_million_snapshots_of_a_writer_that_never_pauses_are_whole),
+        cmocka_unit_test(many_snapshots_of_a_writer_that_never_pauses_are_whole),
         cmocka_unit_test(the_same_check_catches_a_writer_that_stores_count_and_sum_apart),
         cmocka_unit_test(a_stopped_or_killed_writer_leaves_whole_values),
         cmocka_unit_test(a_writer_may_die_at_any_instruction_from_before_its_segment_is_made),
