@@ -5,6 +5,7 @@
 
 #include "account.h"
 #include "segment/arena.h"
+#include "sockets.h"
 #include "syncs.h"
 
 static bool has_go_note(const char *notes, size_t size)
@@ -63,6 +64,7 @@ __attribute__((constructor(101))) void heap_start(void)
     tare_heap_exclude_(1);
     account_open();
     syncs_open();
+    sockets_open();
     account_set_coverage(find_coverage());
     tare_heap_exclude_(-1);
     errno = saved_errno;

@@ -43,7 +43,14 @@ struct optional_count {
 /* Of a whole process tree. */
 struct tree_usage {
     uint64_t user_ns, sys_ns;
-    uint64_t peak_rss_bytes; /* of its largest process */
+    uint64_t peak_rss_bytes;      /* of its largest process */
+    uint64_t tree_peak_rss_bytes; /* 0 unless it was asked for */
+    bool has_several;             /* processes */
+    bool lacks_events;            /* the kernel counts no faults, blocks or switches */
+    /* Some ended with nobody to wait for them, so only `whole_cpu_ns` and the hardware
+       counters have their work. */
+    bool lost_processes;
+    struct optional_count whole_cpu_ns;
     uint64_t minor_faults, major_faults;
     uint64_t block_in, block_out;
     uint64_t context_switches;

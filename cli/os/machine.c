@@ -2,9 +2,11 @@
 #include "os/machine.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "os/allowance.h"
 #include "os/self.h"
 #include "util/text.h"
 
@@ -45,14 +47,16 @@ static uint64_t configured(int name)
 struct host machine_describe(const char *folder)
 {
     struct machine_facts facts = self_machine();
+    struct allowance allowed = allowance_read();
+    uint64_t memory_bytes = configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE);
     struct statvfs disk;
     uint64_t free_bytes = statvfs(folder, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : 0;
     return (struct host){.os = copy_text(facts.os),
                          .architecture = copy_text(facts.architecture),
                          .kernel = copy_text(facts.kernel),
                          .cpu_model = cpu_model(),
-                         .logical_cpus = facts.logical_cpus,
-                         .memory_bytes = configured(_SC_PHYS_PAGES) * configured(_SC_PAGESIZE),
+                         .logical_cpus = MIN(facts.logical_cpus, allowed.cpus),
+                         .memory_bytes = MIN(memory_bytes, allowed.memory_bytes),
                          .disk_available_bytes = free_bytes,
                          .clock_ticks_per_second = machine_ticks_per_second()};
 }

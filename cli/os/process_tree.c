@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,11 +20,12 @@ enum {
     STAT_THREADS = 20,
     STAT_START = 22,
     STAT_RSS = 24,
+    STAT_IGNORED = 33,
     TASK_EXITING = 0x4,
     TASK_FORKED_NO_EXEC = 0x40,
 };
 
-static bool read_start(int folder, const char *path, char *text, size_t size)
+bool read_start(int folder, const char *path, char *text, size_t size)
 {
     int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC);
     ssize_t length = descriptor < 0 ? -1 : read(descriptor, text, size - 1);
@@ -57,14 +59,15 @@ static bool parse_stat(char *text, struct tree_process *process)
         return false;
     *next = '\0';
     next += strlen(") S");
-    uint64_t fields[STAT_RSS + 1] = {0};
-    for (int i = STAT_PARENT; i <= STAT_RSS; i++)
+    uint64_t fields[STAT_IGNORED + 1] = {0};
+    for (int i = STAT_PARENT; i <= STAT_IGNORED; i++)
         fields[i] = strtoull(next, &next, 10);
     *process = (struct tree_process){
         .pid = (pid_t)strtol(text, NULL, 10),
         .parent = (pid_t)fields[STAT_PARENT],
         .ended = (fields[STAT_FLAGS] & TASK_EXITING) && fields[STAT_THREADS] <= 1,
         .only_forked = fields[STAT_FLAGS] & TASK_FORKED_NO_EXEC,
+        .disowns = fields[STAT_IGNORED] >> (SIGCHLD - 1) & 1,
         .start_ticks = fields[STAT_START],
         .rss_pages = fields[STAT_RSS],
         .user_ticks = fields[STAT_USER],
@@ -128,4 +131,15 @@ bool process_tree_list(pid_t root, struct process_tree *tree)
     }
     tree->count = found;
     return ok;
+}
+
+uint64_t process_tree_rss_bytes(pid_t root)
+{
+    struct process_tree tree = {0};
+    uint64_t pages = 0;
+    (void)process_tree_list(root, &tree);
+    VECTOR_EACH (process, &tree)
+        pages += process->rss_pages;
+    vector_free(&tree);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }

@@ -52,6 +52,7 @@ static uint64_t switches_of_threads(pid_t pid)
 static void add_process(struct service_usage *usage, const struct tree_process *process)
 {
     add_reaped(usage, process);
+    usage->disowns |= process->disowns;
     usage->cpu_ns += own_cpu_ns(process);
     usage->user_ticks += process->user_ticks;
     usage->sys_ticks += process->sys_ticks;
@@ -79,6 +80,21 @@ void service_usage_read(pid_t launcher, struct service_usage *usage)
         add_reaped(usage, &own);
     VECTOR_EACH (process, &usage->processes)
         add_process(usage, process);
+}
+
+/* Reaped children's time is told in ticks, of which each process may hide two. */
+void service_usage_check(struct service_usage *usage, const struct service_usage *before,
+                         struct tree_counter *clock)
+{
+    usage->counted = tree_counter_take(clock);
+    usage->stolen_ns = stolen_ns();
+    if (!before || usage->counted.error)
+        return;
+    uint64_t reported_ns = usage->cpu_ns > before->cpu_ns ? usage->cpu_ns - before->cpu_ns : 0;
+    VECTOR_EACH (process, &usage->processes)
+        reported_ns += process->reaped_minor_faults ? 2 * tick_ns() : 0;
+    usage->lost_processes =
+        work_was_lost(usage->counted.value, reported_ns, before->stolen_ns, usage->disowns);
 }
 
 /* The kernel turns every fatal signal into a pending SIGKILL. */

@@ -3,10 +3,15 @@
 
 #include "base/buffer.h"
 #include "os/process_tree.h"
+#include "os/tree_counter.h"
 
 struct service_usage {
     struct process_tree processes;
     uint64_t cpu_ns;
+    struct optional_count counted; /* the kernel's count of it, since the reading before */
+    uint64_t stolen_ns;
+    bool disowns;        /* one of them ignores SIGCHLD */
+    bool lost_processes; /* since the reading before, so that only `counted` has their work */
     uint64_t user_ticks, sys_ticks;
     uint64_t peak_rss_bytes; /* of the largest process */
     uint64_t minor_faults, major_faults;
@@ -19,6 +24,10 @@ struct service_usage {
 
 /* Fills a zeroed reading with all below the launcher. The caller frees `processes`. */
 void service_usage_read(pid_t launcher, struct service_usage *usage);
+
+/* Holds a reading against the launcher's TREE_CPU_NS. `before` is NULL for the first. */
+void service_usage_check(struct service_usage *usage, const struct service_usage *before,
+                         struct tree_counter *clock);
 
 /* Whether one of the earlier reading's processes has ended since, or is about to. */
 bool service_usage_lost_process(const struct service_usage *before);

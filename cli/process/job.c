@@ -5,12 +5,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/quantity.h"
 #include "base/utf8.h"
 #include "os/interrupt.h"
+#include "os/process_tree.h"
 #include "os/seconds.h"
 #include "util/file.h"
 
@@ -102,10 +105,26 @@ static bool stream_drain(const struct stream *stream, bool all, struct error *er
     return true;
 }
 
+struct scales {
+    double due;
+    uint64_t peak_bytes;
+};
+
+/* Looks every 5 ms, or less often where that would take over a twentieth of a CPU. */
+static void weigh_tree(struct scales *scales, pid_t launcher)
+{
+    double began = monotonic_seconds();
+    if (began < scales->due)
+        return;
+    uint64_t bytes = process_tree_rss_bytes(launcher);
+    scales->peak_bytes = bytes > scales->peak_bytes ? bytes : scales->peak_bytes;
+    scales->due = began + fmax(0.005, 20 * (monotonic_seconds() - began));
+}
+
 /* Returns when the launcher has its reply (`*ended`), or when the job has to be stopped.
    tare keeps the pipes' write ends open, so their closing doesn't wake it in mid-timing. */
 static bool watch(const struct launcher *launcher, const struct stream streams[2],
-                  struct job_run *run, bool *ended, struct error *error)
+                  struct job_run *run, struct scales *scales, bool *ended, struct error *error)
 {
     double deadline =
         run->timeout_seconds > 0 ? monotonic_seconds() + run->timeout_seconds : INFINITY;
@@ -120,12 +139,14 @@ static bool watch(const struct launcher *launcher, const struct stream streams[2
     }
     bool ok = true;
     for (bool alarmed = false; ok && !*ended && !alarmed && !run->timed_out && !interrupted();) {
-        interruptible_poll(events, count, deadline);
+        interruptible_poll(events, count, fmin(deadline, scales->due));
         for (size_t i = 0; i < 2 && ok; i++)
             ok = !events[i].revents || stream_drain(&streams[i], false, error);
         *ended = events[2].revents != 0;
         for (size_t i = 3; i < count; i++)
             alarmed |= events[i].revents != 0;
+        if (!*ended && run->weighs_tree)
+            weigh_tree(scales, launcher->pid);
         run->timed_out = !*ended && monotonic_seconds() >= deadline;
     }
     return ok;
@@ -137,15 +158,46 @@ static bool execute(struct launcher *launcher, const struct job *job,
     bool ended = false;
     if (!launcher_start(launcher, job, error))
         return false;
-    bool watched = watch(launcher, streams, run, &ended, error);
+    struct scales scales = {.due = run->weighs_tree ? monotonic_seconds() + 0.002 : INFINITY};
+    bool watched = watch(launcher, streams, run, &scales, &ended, error);
     bool finished = ended ? launcher_finish(launcher, &run->reply, error)
                           : launcher_stop(launcher, &run->reply, error);
     run->timed_out &= run->reply.stopped;
+    struct tree_usage *usage = &run->reply.usage;
+    if (run->weighs_tree)
+        usage->tree_peak_rss_bytes = usage->has_several && scales.peak_bytes > usage->peak_rss_bytes
+                                         ? scales.peak_bytes
+                                         : usage->peak_rss_bytes;
     return watched && finished && stream_drain(&streams[0], true, error) &&
            stream_drain(&streams[1], true, error);
 }
 
-static void explain(const struct job_run *run, struct error *error)
+/* In the launcher's own folder, which goes whatever happens. */
+static char *name_report(const struct launcher *launcher)
+{
+    static atomic_uint serial;
+    return launcher->scratch->count
+               ? format_text("%s/steps-%u", launcher->scratch->items[0], serial++)
+               : NULL;
+}
+
+/* Makes the first broken step's status the job's. */
+static void take_report(const struct script *script, const char *path, struct job_run *run,
+                        struct buffer *step)
+{
+    SCOPED(buffer) report = {0};
+    struct error ignored;
+    if (!file_read(path, MOST_FILE_BYTES, &report, &ignored))
+        return;
+    (void)unlink(path);
+    int status = run->reply.stopped ? 0
+                                    : script_find_broken(script, buffer_text(&report),
+                                                         buffer_text(&run->errors.text), step);
+    if (status)
+        run->reply.status = W_EXITCODE(status, 0);
+}
+
+static void explain(const struct job_run *run, const struct buffer *step, struct error *error)
 {
     SCOPED(buffer) reason = {0};
     if (run->timed_out)
@@ -153,6 +205,10 @@ static void explain(const struct job_run *run, struct error *error)
                       format_quantity(run->timeout_seconds, UNIT_SECONDS).text);
     else
         launch_describe(&run->reply, &reason);
+    if (step->length) {
+        buffer_append_text(&reason, " from ");
+        buffer_append_valid_utf8(&reason, step->data, step->length);
+    }
     if (run->timed_out && run->timeout_source)
         buffer_printf(&reason, " (%s sets the limit)", run->timeout_source);
     const struct buffer *said = run->errors.text.length ? &run->errors.text : &run->output.text;
@@ -173,6 +229,12 @@ enum step job_run(struct launcher *launcher, struct job job, struct job_run *run
               stream_open(&streams[1], job.kind == LAUNCH_LASTING, error);
     job.output = streams[0].writer;
     job.errors = streams[1].writer;
+    SCOPED(script) script = {run->care, run->ignores_failure,
+                             .leaves_daemons = job.kind == LAUNCH_LASTING};
+    OWNED char *report = name_report(launcher);
+    OWNED char *watched =
+        job.program || !report ? NULL : script_watch(&script, job.command, report);
+    job.command = watched ? watched : job.command;
     ok = ok && execute(launcher, &job, streams, run, error);
     if (job.input >= 0)
         close(job.input);
@@ -180,10 +242,19 @@ enum step job_run(struct launcher *launcher, struct job job, struct job_run *run
     stream_close(&streams[1]);
     if (!ok)
         return STEP_ERROR;
+    SCOPED(buffer) step = {0};
+    if (watched)
+        take_report(&script, report, run, &step);
     if (launch_succeeded(&run->reply))
         return STEP_DONE;
-    explain(run, error);
+    explain(run, &step, error);
     return interrupted() ? STEP_INTERRUPTED : STEP_FAILED;
+}
+
+bool job_never_started(const struct job_run *run)
+{
+    int status = WIFEXITED(run->reply.status) ? WEXITSTATUS(run->reply.status) : 0;
+    return run->reply.start_error || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND;
 }
 
 void job_run_free(struct job_run *run)

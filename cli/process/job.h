@@ -3,6 +3,7 @@
 #pragma once
 
 #include "os/launcher.h"
+#include "process/script.h"
 
 /* How a step of a run went. */
 enum step {
@@ -35,6 +36,9 @@ struct job_run {
     double timeout_seconds;     /* 0 for none */
     const char *timeout_source; /* what sets that, for the message; may be NULL */
     struct capture output, errors;
+    enum script_care care; /* a broken step fails the job with its own exit status */
+    bool ignores_failure;  /* so the script goes on after one */
+    bool weighs_tree;      /* for `reply.usage.tree_peak_rss_bytes` */
     /* Descriptors that stop the job by becoming readable; `reply.stopped` then tells. */
     const int *alarms;
     size_t alarm_count;
@@ -46,6 +50,9 @@ struct job_run {
    "exit status 3: no such table", with its last lines. */
 enum step job_run(struct launcher *launcher, struct job job, struct job_run *run,
                   struct error *error);
+
+/* Whether the command, or a step of it, was not found or could not be executed. */
+bool job_never_started(const struct job_run *run);
 
 void job_run_free(struct job_run *run);
 

@@ -23,6 +23,7 @@ static const struct built_in {
     {"user_seconds", {UNIT_SECONDS, BETTER_LOWER, SOURCE_PROCESS}, NULL},
     {"sys_seconds", {UNIT_SECONDS, BETTER_LOWER, SOURCE_PROCESS}, NULL},
     {"peak_rss_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_PROCESS}, "rss"},
+    {"tree_peak_rss_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_PROCESS}, NULL},
     {"minor_faults", {UNIT_COUNT, BETTER_LOWER, SOURCE_PROCESS}, NULL},
     {"major_faults", {UNIT_COUNT, BETTER_LOWER, SOURCE_PROCESS}, NULL},
     {"read_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_PROCESS}, NULL},
@@ -36,6 +37,8 @@ static const struct built_in {
     {"alloc_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_HEAP}, NULL},
     {"peak_heap_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_HEAP}, NULL},
     {"fsyncs", {UNIT_COUNT, BETTER_LOWER, SOURCE_HEAP}, NULL},
+    {"socket_send_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_HEAP}, NULL},
+    {"socket_recv_bytes", {UNIT_BYTES, BETTER_LOWER, SOURCE_HEAP}, NULL},
     {"fsync_p50_seconds", {UNIT_SECONDS, BETTER_LOWER, SOURCE_HEAP}, NULL},
     {"fsync_p99_seconds", {UNIT_SECONDS, BETTER_LOWER, SOURCE_HEAP}, NULL},
 };
@@ -186,6 +189,6 @@ bool metric_is_from_probe(const char *name)
 bool metric_is_rss(const char *name)
 {
     const char *bare = skip_scope(skip_service(name), "stage.");
-    return text_equals(bare, "peak_rss_bytes") ||
+    return text_equals(bare, "peak_rss_bytes") || text_equals(bare, "tree_peak_rss_bytes") ||
            (bare != name && wildcard_matches("rss*_bytes", bare));
 }

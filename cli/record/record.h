@@ -77,6 +77,9 @@ struct listing {
     struct text_list names;
 };
 
+/* A setting whose key starts so is a sentence that a verdict shows. */
+#define REMARK_SETTING "remark."
+
 /* Zero-initialise to use. Add cells, metrics, trials and warnings through the calls below. */
 struct record {
     enum design design;

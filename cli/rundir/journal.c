@@ -205,7 +205,7 @@ static bool save_start(struct journal *journal, const struct record *record, str
     start.trials.count = start.cells.count = start.metrics.count = 0;
     struct buffer text = {0};
     record_to_json(&start, &text);
-    journal->saved_warnings = record->warnings.count;
+    journal->saved_notes = record->warnings.count + record->settings.count;
     return file_save_in(journal->directory, JOURNAL_START, &text, error);
 }
 
@@ -285,7 +285,8 @@ bool journal_commit(struct journal *journal, const char *folder, const struct re
 {
     if (!folder)
         return true;
-    if (record->warnings.count != journal->saved_warnings && !save_start(journal, record, error))
+    if (record->warnings.count + record->settings.count != journal->saved_notes &&
+        !save_start(journal, record, error))
         return false;
     struct buffer text = {0};
     record_trials_to_json(record, first, record->trials.count - first, &text);

@@ -11,9 +11,9 @@
 struct journal {
     const char *directory;
     int lock;
-    char *worktrees; /* a folder outside the checkout, the same for a resumed run */
-    bool resumes;    /* an earlier run got as far as its first trial */
-    size_t saved_warnings;
+    char *worktrees;    /* a folder outside the checkout, the same for a resumed run */
+    bool resumes;       /* an earlier run got as far as its first trial */
+    size_t saved_notes; /* how many warnings and settings start.json has */
 };
 
 /* Takes a directory, which must be new, empty or, with `resume`, this contract's,

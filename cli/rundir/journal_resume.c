@@ -139,7 +139,7 @@ bool journal_resume(struct journal *journal, const struct contract *contract, bo
     }
     record_free(record);
     *record = earlier;
-    journal->saved_warnings = record->warnings.count;
+    journal->saved_notes = record->warnings.count + record->settings.count;
     journal_remove(journal, "verdict.json");
     journal_remove(journal, "report.md");
     journal_remove(journal, "record.json");

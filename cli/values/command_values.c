@@ -20,22 +20,55 @@ static const char *why_not_counted(int cause)
     return "this machine offers no hardware counters";
 }
 
+static void add_seconds(const struct value_sink *sink, const char *name, uint64_t nanoseconds,
+                        const char *absent)
+{
+    if (absent)
+        sink_mark_absent(sink, name, absent);
+    else
+        sink_add_real(sink, name, (double)nanoseconds / 1e9);
+}
+
+/* No program runs without a page fault, memory or CPU time, so a zero there is a sandbox's. */
+void command_values_add_tree(const struct value_sink *sink, const struct tree_usage *usage,
+                             bool is_whole_life)
+{
+    const char *unkept = "this kernel doesn't count it, as in a sandbox such as gVisor";
+    const char *lost = usage->lost_processes ? "a process ignores SIGCHLD, so the kernel dropped "
+                                               "its children's figures"
+                                             : NULL;
+    const char *no_events = usage->lacks_events ? unkept : lost;
+    const char *no_io = usage->read_bytes.error ? IO_UNREADABLE : lost;
+    const char *no_blocks = !is_whole_life && !no_events ? no_io : no_events;
+    const char *no_memory = usage->peak_rss_bytes ? lost : unkept;
+    const char *no_time = is_whole_life && usage->lacks_events && !usage->whole_cpu_ns.value
+                              ? "it was below this kernel's tick"
+                              : NULL;
+    add_seconds(sink, "cpu_seconds", usage->whole_cpu_ns.value,
+                usage->whole_cpu_ns.error ? lost : no_time);
+    add_seconds(sink, "user_seconds", usage->user_ns, lost ? lost : no_time);
+    add_seconds(sink, "sys_seconds", usage->sys_ns, lost ? lost : no_time);
+    sink_add_count_unless(sink, "peak_rss_bytes", usage->peak_rss_bytes, no_memory);
+    if (usage->has_several && !no_memory) {
+        OWNED char *key = format_text("%speak_rss_bytes", sink->prefix);
+        text_pairs_set(&sink->record->settings, key, "the largest of several processes");
+    }
+    if (usage->tree_peak_rss_bytes)
+        sink_add_count(sink, "tree_peak_rss_bytes", usage->tree_peak_rss_bytes);
+    sink_add_count_unless(sink, "minor_faults", usage->minor_faults, no_events);
+    sink_add_count_unless(sink, "major_faults", usage->major_faults, no_events);
+    sink_add_count_unless(sink, "read_bytes", usage->read_bytes.value, no_io);
+    sink_add_count_unless(sink, "written_bytes", usage->written_bytes.value, no_io);
+    sink_add_count_unless(sink, "block_in", usage->block_in, no_blocks);
+    sink_add_count_unless(sink, "block_out", usage->block_out, no_blocks);
+    sink_add_count_unless(sink, "context_switches", usage->context_switches, no_events);
+}
+
 void command_values_add_usage(const struct value_sink *sink, const struct launch_reply *reply)
 {
     const struct tree_usage *usage = &reply->usage;
-    const char *no_io = usage->read_bytes.error ? IO_UNREADABLE : NULL;
     sink_add_real(sink, "wall_seconds", (double)reply->wall_ns / 1e9);
-    sink_add_real(sink, "cpu_seconds", (double)(usage->user_ns + usage->sys_ns) / 1e9);
-    sink_add_real(sink, "user_seconds", (double)usage->user_ns / 1e9);
-    sink_add_real(sink, "sys_seconds", (double)usage->sys_ns / 1e9);
-    sink_add_count(sink, "peak_rss_bytes", usage->peak_rss_bytes);
-    sink_add_count(sink, "minor_faults", usage->minor_faults);
-    sink_add_count(sink, "major_faults", usage->major_faults);
-    sink_add_count_unless(sink, "read_bytes", usage->read_bytes.value, no_io);
-    sink_add_count_unless(sink, "written_bytes", usage->written_bytes.value, no_io);
-    sink_add_count(sink, "block_in", usage->block_in);
-    sink_add_count(sink, "block_out", usage->block_out);
-    sink_add_count(sink, "context_switches", usage->context_switches);
+    command_values_add_tree(sink, usage, true);
     sink_add_count_unless(sink, "instructions", usage->instructions.value,
                           why_not_counted(usage->instructions.error));
     sink_add_count_unless(sink, "cycles", usage->cycles.value,

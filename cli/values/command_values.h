@@ -7,6 +7,10 @@
 /* Adds the figures of a command's process tree. */
 void command_values_add_usage(const struct value_sink *sink, const struct launch_reply *reply);
 
+/* Those of them that a service has too, which covers only a stretch of its life. */
+void command_values_add_tree(const struct value_sink *sink, const struct tree_usage *usage,
+                             bool is_whole_life);
+
 /* The JSON object on the output's last line, to be released with json_object_put; NULL if
    that line is something else. */
 struct json_object *workload_result(const struct capture *output);

@@ -57,7 +57,30 @@ struct heap_sum {
     struct heap_section total;
     const char *own_allocator, *own_runtime; /* a program that has one */
     struct distribution syncs;
+    uint64_t untimed_syncs, sent_bytes, received_bytes;
+    bool has_program; /* other than the shell */
 };
+
+static void add_series(struct heap_sum *sum, const struct snapshot_series *series)
+{
+    const char *name = series->metric->name;
+    uint64_t *count = text_equals(name, UNTIMED_COUNTER_NAME)    ? &sum->untimed_syncs
+                      : text_equals(name, SENT_COUNTER_NAME)     ? &sum->sent_bytes
+                      : text_equals(name, RECEIVED_COUNTER_NAME) ? &sum->received_bytes
+                                                                 : NULL;
+    if (count && series->metric->type == SERIES_COUNTER)
+        *count = saturating_add(*count, series->value.as_unsigned);
+    if (text_equals(name, SYNC_TIMER_NAME) && series->metric->type == SERIES_TIMER &&
+        !distribution_add(&sum->syncs, &series->distribution))
+        out_of_memory();
+}
+
+/* Unless it does all the work, it only starts the programs, and what it allocates follows the size
+   of its environment. */
+static bool is_shell(const struct snapshot_process *process)
+{
+    return text_equals(process->program, "sh") || text_equals(process->program, "dash");
+}
 
 static void add_process(struct heap_sum *sum, const struct snapshot_process *process)
 {
@@ -65,10 +88,12 @@ static void add_process(struct heap_sum *sum, const struct snapshot_process *pro
     if (!heap || heap->coverage == HEAP_UNDECIDED || process->incomplete)
         return;
     struct heap_section *total = &sum->total;
-    total->allocs = saturating_add(total->allocs, heap->allocs);
-    total->alloc_bytes = saturating_add(total->alloc_bytes, heap->alloc_bytes);
     total->loaded = saturating_add(total->loaded, heap->loaded);
     total->started = saturating_add(total->started, heap->started);
+    if (sum->has_program && is_shell(process))
+        return;
+    total->allocs = saturating_add(total->allocs, heap->allocs);
+    total->alloc_bytes = saturating_add(total->alloc_bytes, heap->alloc_bytes);
     if (heap->peak_bytes > total->peak_bytes)
         total->peak_bytes = heap->peak_bytes;
     if (heap->coverage == HEAP_OWN_ALLOCATOR)
@@ -76,10 +101,7 @@ static void add_process(struct heap_sum *sum, const struct snapshot_process *pro
     if (heap->coverage == HEAP_OWN_RUNTIME)
         sum->own_runtime = process->program;
     for (size_t i = 0; i < process->series_count; i++)
-        if (text_equals(process->series[i].metric->name, SYNC_TIMER_NAME) &&
-            process->series[i].metric->type == SERIES_TIMER &&
-            !distribution_add(&sum->syncs, &process->series[i].distribution))
-            out_of_memory();
+        add_series(sum, &process->series[i]);
 }
 
 /* Why neither allocations nor syncs were all seen, or NULL. The caller frees it. */
@@ -110,6 +132,8 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
 {
     struct heap_sum sum = {.total.started = commands};
     for (size_t i = 0; i < snapshot->process_count; i++)
+        sum.has_program |= !is_shell(&snapshot->processes[i]);
+    for (size_t i = 0; i < snapshot->process_count; i++)
         add_process(&sum, &snapshot->processes[i]);
     OWNED char *unseen = why_unseen(&sum);
     OWNED char *uncounted = unseen || !sum.own_allocator
@@ -119,15 +143,19 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
     sink_add_count_unless(sink, "alloc_bytes", sum.total.alloc_bytes, uncounted);
     sink_add_count_unless(sink, "peak_heap_bytes", sum.total.peak_bytes, uncounted);
     sink_add_count_unless(sink, "fsyncs", sum.syncs.count, unseen);
-    add_sync_quantile(sink, "fsync_p50_seconds", &sum.syncs, 0.5, unseen);
-    add_sync_quantile(sink, "fsync_p99_seconds", &sum.syncs, 0.99, unseen);
+    const char *untimed = !unseen && sum.untimed_syncs ? "aio_fsync can't be timed" : unseen;
+    add_sync_quantile(sink, "fsync_p50_seconds", &sum.syncs, 0.5, untimed);
+    add_sync_quantile(sink, "fsync_p99_seconds", &sum.syncs, 0.99, untimed);
+    sink_add_count_unless(sink, "socket_send_bytes", sum.sent_bytes, unseen);
+    sink_add_count_unless(sink, "socket_recv_bytes", sum.received_bytes, unseen);
     distribution_free(&sum.syncs);
 }
 
 bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot)
 {
     const char *name = series->metric->name;
-    if (text_equals(name, SYNC_TIMER_NAME) || text_starts_with(name, "tare_heap_"))
+    if (text_equals(name, SYNC_TIMER_NAME) || text_starts_with(name, "tare_heap_") ||
+        text_starts_with(name, "tare_libc_"))
         for (size_t i = 0; i < snapshot->process_count; i++)
             if (process_section(&snapshot->processes[i], &heap_probe))
                 return true;

@@ -134,12 +134,15 @@ static void add_series(const struct value_sink *sink, const struct snapshot_seri
         add_number(sink, buffer_text(&name), series);
 }
 
-void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot)
+void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot,
+                     bool has_unread)
 {
+    const char *incomplete = NULL;
     for (size_t i = 0; i < snapshot->process_count; i++)
         if (snapshot->processes[i].incomplete)
             record_warn(sink->record, "some instruments of %s are missing: %s",
-                        snapshot->processes[i].program, snapshot->processes[i].incomplete);
+                        snapshot->processes[i].program,
+                        incomplete = snapshot->processes[i].incomplete);
     struct snapshot_process merged = {0};
     size_t conflicts = 0;
     if (!snapshot_merge(snapshot, MERGE_EVERYTHING, &merged, &conflicts))
@@ -150,10 +153,20 @@ void instruments_add(const struct value_sink *sink, const struct snapshot *snaps
     process_sort(&merged);
     SCOPED(name_table) withheld = {0};
     device_gaps_withhold(sink, &merged, &withheld);
+    struct trial unkept = {0};
+    struct value_sink aside = {sink->record, &unkept, sink->prefix};
+    const struct value_sink *to = incomplete || has_unread ? &aside : sink;
     for (size_t i = 0; i < merged.series_count; i++)
         if (!series_repeats_values(&merged.series[i], snapshot))
-            add_series(sink, &merged.series[i], &withheld);
+            add_series(to, &merged.series[i], &withheld);
     stage_values_restore(sink, snapshot);
-    stage_values_add(sink, &merged);
+    stage_values_add(to, &merged);
+    /* Any sum may lack a part, which would pass for the whole. */
+    OWNED char *reason = format_text("a process's segment is incomplete: %s",
+                                     incomplete ? incomplete : "it could not be read");
+    VECTOR_EACH (value, &unkept.values)
+        record_mark_absent(sink->record, sink->record->metrics.items[value->metric].name, reason);
+    vector_free(&unkept.values);
+    text_pairs_free(&unkept.notes);
     process_free(&merged);
 }

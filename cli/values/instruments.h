@@ -15,5 +15,6 @@ void instruments_collect_in(const char *heap_library, const char *folder,
 void instruments_read(const char *folder, struct snapshot *snapshot, char **unread);
 
 /* Adds the series and stages of all the snapshot's processes, merged. The process figures come
- * first. */
-void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot);
+   first. All are absent if a segment is incomplete, or was not read. */
+void instruments_add(const struct value_sink *sink, const struct snapshot *snapshot,
+                     bool has_unread);

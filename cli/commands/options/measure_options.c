@@ -25,6 +25,8 @@ const struct flag measure_flags[] = {
      .help = "stop a build, setup or other hook that takes longer", .rare = true},
     {"cpus", "LIST", FLAG_TEXT, MEASURE(cpus), .help = "pin trials to these CPUs, as in 2 or 4-7"},
     {"heap", NULL, FLAG_SWITCH, MEASURE(heap), .help = "count allocations and fsyncs"},
+    {"tree-rss", NULL, FLAG_SWITCH, MEASURE(tree_rss),
+     .help = "sample the memory of all a command's processes together", .rare = true},
     {"box", "LABEL", FLAG_TEXT, MEASURE(labels.box), .help = "what to call this machine",
      .rare = true},
     {"corpus", "FILE", FLAG_TEXT, MEASURE(labels.corpus),
@@ -136,6 +138,7 @@ struct run_request measure_options_request(const struct measure_options *options
         .contract = contract, .has_seed = options->seed.given, .seed = options->seed.value};
     request.labels = options->labels;
     request.jobs = options->jobs.value;
+    request.tree_rss = options->tree_rss;
     if (options->show_output) {
         request.echo_output = json ? STDERR_FILENO : STDOUT_FILENO;
         request.echo_errors = STDERR_FILENO;

@@ -10,6 +10,7 @@ struct measure_options {
     struct flag_duration max_time, timeout, hook_timeout;
     const char *cpus;
     const char *output;
+    bool tree_rss;
     bool show_output;
     bool heap;
     bool lockstep;

@@ -3,9 +3,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
+#include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,49 +15,19 @@ void usage_open(struct usage_meter *meter)
     meter->io_descriptor = open("/proc/self/io", O_RDONLY | O_CLOEXEC);
 }
 
-/* The counter is off in the launcher, which never execs. Each child inherits it, turns it
-   on by its exec, and adds its count to the launcher's when it exits. Only user space is
-   counted, since that needs no privilege. */
-static int open_counter(uint64_t event)
-{
-    struct perf_event_attr attributes = {
-        .type = PERF_TYPE_HARDWARE,
-        .size = sizeof attributes,
-        .config = event,
-        .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
-        .disabled = 1,
-        .inherit = 1,
-        .enable_on_exec = 1,
-        .exclude_kernel = 1,
-        .exclude_hv = 1,
-    };
-    long descriptor = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    return descriptor < 0 ? -errno : (int)descriptor;
-}
-
-/* The count since the last call. */
-static struct optional_count take_count(struct hardware_counter *counter)
-{
-    struct counter_reading start = counter->at_start;
-    struct counter_reading *now = &counter->at_start;
-    if (counter->descriptor < 0)
-        return (struct optional_count){.error = -counter->descriptor};
-    if (read(counter->descriptor, now, sizeof *now) != sizeof *now)
-        return (struct optional_count){.error = EIO};
-    uint64_t running_ns = now->running_ns - start.running_ns;
-    if (!running_ns || running_ns < now->enabled_ns - start.enabled_ns)
-        return (struct optional_count){.error = EBUSY};
-    return (struct optional_count){.value = now->value - start.value};
-}
-
 void usage_begin(struct usage_meter *meter, bool with_counters)
 {
     meter->total = (struct tree_usage){0};
+    meter->reaped = 0;
+    meter->saw_disowner = false;
     if (with_counters && !meter->has_counters) {
         meter->has_counters = true;
-        meter->instructions.descriptor = open_counter(PERF_COUNT_HW_INSTRUCTIONS);
-        meter->cycles.descriptor = open_counter(PERF_COUNT_HW_CPU_CYCLES);
+        meter->instructions = tree_counter_open(0, TREE_INSTRUCTIONS);
+        meter->cycles = tree_counter_open(0, TREE_CYCLES);
+        meter->clock = tree_counter_open(0, TREE_CPU_NS);
     }
+    if (meter->clock.count)
+        meter->stolen_before_ns = stolen_ns();
 }
 
 struct io_totals {
@@ -95,18 +64,45 @@ static void add_rusage(struct tree_usage *total, const struct rusage *used)
     total->context_switches += (uint64_t)(used->ru_nvcsw + used->ru_nivcsw);
 }
 
+static bool is_newest_process(pid_t pid)
+{
+    char text[128];
+    const char *last =
+        read_start(AT_FDCWD, "/proc/loadavg", text, sizeof text) ? strrchr(text, ' ') : NULL;
+    return last && strtol(last, NULL, 10) == pid;
+}
+
+/* Only until it is reaped does a process tell whether it had children. */
+static void examine(struct usage_meter *meter, pid_t pid)
+{
+    struct tree_process ended;
+    meter->total.has_several |= meter->reaped++ > 0;
+    if (!meter->has_counters || !tree_process_read(pid, &ended))
+        return;
+    meter->total.has_several |= ended.reaped_minor_faults > 0;
+    meter->saw_disowner |= ended.disowns && !is_newest_process(pid);
+}
+
 /* A zombie's own I/O file is root's alone to read, but reaping adds it to the parent's. */
 pid_t usage_reap(struct usage_meter *meter, int *status)
 {
     struct tree_usage *total = &meter->total;
+    siginfo_t next = {0};
+    if (waitid(P_ALL, 0, &next, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) != 0)
+        return -1;
+    if (!next.si_pid)
+        return 0;
+    if (next.si_code != CLD_STOPPED)
+        examine(meter, next.si_pid);
     struct io_totals before = read_io(meter->io_descriptor);
     struct rusage used;
-    pid_t pid = wait4(-1, status, WNOHANG | WUNTRACED | __WALL, &used);
+    pid_t pid = wait4(next.si_pid, status, WNOHANG | WUNTRACED | __WALL, &used);
     if (pid <= 0 || WIFSTOPPED(*status))
         return pid;
     add_rusage(total, &used);
     struct io_totals after = read_io(meter->io_descriptor);
-    if (before.own_read <= 0 || after.own_read <= 0) {
+    /* A sandbox such as gVisor has the file, but never counts in it, not even this reading. */
+    if (before.own_read <= 0 || after.read < before.read + (uint64_t)before.own_read) {
         total->read_bytes.error = total->written_bytes.error = ENOENT;
         return pid;
     }
@@ -117,8 +113,21 @@ pid_t usage_reap(struct usage_meter *meter, int *status)
 
 struct tree_usage usage_end(struct usage_meter *meter)
 {
-    struct optional_count unasked = {.error = ENOENT};
-    meter->total.instructions = meter->has_counters ? take_count(&meter->instructions) : unasked;
-    meter->total.cycles = meter->has_counters ? take_count(&meter->cycles) : unasked;
-    return meter->total;
+    struct tree_usage *total = &meter->total;
+    total->instructions = tree_counter_take(&meter->instructions);
+    total->cycles = tree_counter_take(&meter->cycles);
+    /* Every program runs an instruction. */
+    if (!total->instructions.error && !total->instructions.value)
+        total->instructions.error = total->cycles.error = EBUSY;
+    total->whole_cpu_ns = tree_counter_take(&meter->clock);
+    uint64_t reported_ns = total->user_ns + total->sys_ns;
+    total->lost_processes = total->whole_cpu_ns.error
+                                ? meter->saw_disowner
+                                : work_was_lost(total->whole_cpu_ns.value, reported_ns,
+                                                meter->stolen_before_ns, meter->saw_disowner);
+    total->lacks_events = !total->minor_faults;
+    total->has_several |= total->lost_processes;
+    if (!total->lost_processes)
+        total->whole_cpu_ns = (struct optional_count){.value = reported_ns};
+    return *total;
 }

@@ -1,22 +1,16 @@
 /* Adds up what the launcher's descendants used, as they are reaped. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "os/launch_protocol.h"
-
-struct hardware_counter {
-    int descriptor; /* minus the errno where it could not be opened */
-    struct counter_reading {
-        uint64_t value, enabled_ns, running_ns;
-    } at_start;
-};
+#include "os/tree_counter.h"
 
 /* Zero-initialise, then call usage_open once. */
 struct usage_meter {
     int io_descriptor;
     bool has_counters;
-    struct hardware_counter instructions, cycles;
+    struct tree_counter instructions, cycles, clock;
+    uint64_t stolen_before_ns;
+    unsigned reaped;
+    bool saw_disowner; /* a process that ignored SIGCHLD, and was not the last to be started */
     struct tree_usage total;
 };
 

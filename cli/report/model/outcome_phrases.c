@@ -230,6 +230,11 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks)
     if (verdict->contract->lockstep)
         text_list_add(remarks, "Timed in lockstep: wall time is each side's own, without its wait "
                                "for the CPU");
+    VECTOR_EACH (setting, &verdict->record->settings)
+        if (text_starts_with(setting->key, REMARK_SETTING))
+            text_list_add(remarks, setting->value);
+        else if (text_equals(setting->key, "peak_rss_bytes"))
+            *vector_push(remarks) = format_text("%s is %s", setting->key, setting->value);
     if (verdict->contract->rule->caveat)
         text_list_add(remarks, verdict->contract->rule->caveat);
     if (verdict_is_sought(verdict) && !verdict_fixed_in_advance(verdict))

@@ -25,7 +25,10 @@ static void add_metric_row(const struct section *section, struct table *table, c
                   section->runs > 1 ? format_quantity(spread.least, unit).text : "",
                   section->runs > 1 ? format_quantity(spread.most, unit).text : "");
     struct phrase gaps = phrase("in %zu of %zu runs", spread.count, section->runs);
-    table_add(table, spread.count < section->runs ? gaps.text : "");
+    const char *note = metric_is_rss(metric->name)
+                           ? text_pairs_get(&section->record->settings, metric->name)
+                           : NULL;
+    table_add(table, spread.count < section->runs ? gaps.text : note ? note : "");
 }
 
 static bool is_in_cell(const struct record *record, const struct cell *cell,

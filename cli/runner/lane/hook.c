@@ -41,6 +41,9 @@ enum step hook_run(struct launcher *launcher, enum hook hook, const char *comman
     struct job_run run = {.timeout_seconds =
                               winds_up ? INTERRUPTED_SECONDS : hook_time_limit(hook, setting),
                           .timeout_source = winds_up ? NULL : HOOK_LIMIT_SOURCE,
+                          .care = hooks[hook].tidies   ? SCRIPT_UNWATCHED
+                                  : hook == HOOK_BUILD ? SCRIPT_STRICT
+                                                       : SCRIPT_SETS_UP,
                           .output.echo = setting->echo_output,
                           .errors.echo = setting->echo_errors};
     interrupt_set_aside(winds_up);

@@ -34,6 +34,8 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
     if (contract->heap)
         text_pairs_set(&record->settings, "heap", "true");
     text_pairs_set(&record->settings, "shell", run->use_shell ? "/bin/sh" : "none");
+    text_pairs_set(&record->settings, "output",
+                   run->request->echo_output ? "pipe, then shown" : "pipe");
     if (run->request->ignore_failure)
         text_pairs_set(&record->settings, "ignore_failure", "true");
     if (contract->lockstep)
@@ -60,11 +62,28 @@ static bool needs_shell(const struct run_request *request)
     return needed;
 }
 
+static bool names_tree_peak(const struct budgets *budgets)
+{
+    VECTOR_EACH (budget, budgets)
+        if (text_ends_with(budget->metric, "tree_peak_rss_bytes"))
+            return true;
+    return false;
+}
+
+static bool wants_tree_peak(const struct run_request *request)
+{
+    bool wanted = request->tree_rss || names_tree_peak(&request->contract->budgets);
+    VECTOR_EACH (cell, &request->contract->cells)
+        wanted |= names_tree_peak(&cell->budgets);
+    return wanted;
+}
+
 enum step prepare_run(struct prepared_run *run, const struct run_request *request,
                       struct lane *lane, const struct journal *journal, struct progress *progress,
                       struct record *record, struct error *error)
 {
-    *run = (struct prepared_run){request, request->contract, .use_shell = needs_shell(request)};
+    *run = (struct prepared_run){request, request->contract, .use_shell = needs_shell(request),
+                                 .weighs_tree = wants_tree_peak(request)};
     if (run->contract->heap && !(run->heap_library = heap_locate(lane->memory, error)))
         return STEP_ERROR;
     begin_record(record, run, lane->files);

@@ -21,6 +21,7 @@ struct prepared_run {
     struct worktrees worktrees;
     char *heap_library; /* with --heap */
     bool use_shell;
+    bool weighs_tree; /* for `tree_peak_rss_bytes` */
 };
 
 /* The side's folder and variables, and the cell's unless that is NULL. */

@@ -14,6 +14,7 @@ struct run_request {
     size_t jobs;            /* the most cells that run side by side */
     double default_seconds; /* see struct schedule */
     bool stop_at_failure;
+    bool tree_rss;
     bool count_instructions; /* even with no budget on them */
     bool ignore_failure;     /* a command that exits with an error is measured, and marked */
     /* A budget that names no metric of the first pair is an error, and not a rejection. */

@@ -1,4 +1,5 @@
 /* Turns the services' two readings into a trial's values. */
+#include <errno.h>
 #include <math.h>
 
 #include "base/number.h"
@@ -6,6 +7,7 @@
 #include "os/machine.h"
 #include "record/resources.h"
 #include "runner/services/services.h"
+#include "values/command_values.h"
 #include "values/heap_values.h"
 #include "values/instruments.h"
 
@@ -15,20 +17,33 @@ static void add_usage(const struct value_sink *sink, const struct service_usage 
 {
 #define USED(field) saturating_subtract(after->field, before->field)
     uint64_t ticks = USED(user_ticks) + USED(sys_ticks);
-    double seconds = (double)USED(cpu_ns) / 1e9;
-    double sys_share = ticks ? (double)USED(sys_ticks) / (double)ticks : 0;
-    sink_add_real(sink, "cpu_seconds", seconds);
-    sink_add_real(sink, "user_seconds", seconds * (1 - sys_share));
-    sink_add_real(sink, "sys_seconds", seconds * sys_share);
-    sink_add_count(sink, "peak_rss_bytes", after->peak_rss_bytes);
-    sink_add_count(sink, "minor_faults", USED(minor_faults));
-    sink_add_count(sink, "major_faults", USED(major_faults));
-    sink_add_count(sink, "context_switches", USED(context_switches));
-    const char *absent = before->lacks_io || after->lacks_io ? IO_UNREADABLE : NULL;
-    sink_add_count_unless(sink, "read_bytes", USED(read_bytes), absent);
-    sink_add_count_unless(sink, "written_bytes", USED(written_bytes), absent);
-    sink_add_count_unless(sink, "block_in", USED(block_in), absent);
-    sink_add_count_unless(sink, "block_out", USED(block_out), absent);
+    uint64_t cpu_ns = USED(cpu_ns);
+    uint64_t sys_ns =
+        ticks ? (uint64_t)((double)cpu_ns * (double)USED(sys_ticks) / (double)ticks) : 0;
+    bool lacks_events = !after->minor_faults;
+    int no_io = before->lacks_io || after->lacks_io || lacks_events ? ENOENT : 0;
+    struct tree_usage used = {
+        .whole_cpu_ns = {after->lost_processes ? after->counted.value : cpu_ns},
+        .user_ns = cpu_ns - sys_ns,
+        .sys_ns = sys_ns,
+        .peak_rss_bytes = after->peak_rss_bytes,
+        .has_several = after->processes.count > 1,
+        .lacks_events = lacks_events,
+        .lost_processes = after->lost_processes,
+        .minor_faults = USED(minor_faults),
+        .major_faults = USED(major_faults),
+        .context_switches = USED(context_switches),
+        .read_bytes = {USED(read_bytes), no_io},
+        .written_bytes = {USED(written_bytes), no_io},
+        .block_in = USED(block_in),
+        .block_out = USED(block_out),
+    };
+    command_values_add_tree(sink, &used, false);
+    if (after->disowns && after->counted.error)
+        record_warn(sink->record,
+                    "%scpu_seconds lacks any worker that ended meanwhile: the service ignores "
+                    "SIGCHLD, and perf events are denied here",
+                    sink->prefix);
 #undef USED
 }
 
@@ -86,7 +101,7 @@ static bool add_service(const struct value_sink *sink, struct service *service, 
         out_of_memory();
     if (heap && service->written->start && !service->written->snapshot)
         heap_values_add(sink, &after->instruments, 1);
-    instruments_add(sink, &after->instruments);
+    instruments_add(sink, &after->instruments, service->has_unread);
     return add_metrics(*sink, service, error);
 }
 
@@ -98,6 +113,10 @@ static void add_sum(const struct services *services, const struct value_sink *si
     VECTOR_EACH (service, &services->list) {
         OWNED char *own = format_text("service.%s.%s", service->written->name, name);
         double value = trial_get_named(sink->record, sink->trial, own);
+        if (isnan(value) && (service->written->start || service->written->snapshot)) {
+            sink_mark_absent(sink, name, "a service lacks it");
+            return;
+        }
         if (!isnan(value))
             sum = isnan(sum) ? value : sum + value;
     }

@@ -104,7 +104,10 @@ static bool launch(struct services *services, struct service *service, struct er
     };
     bool ok = (job.input >= 0 || fail_errno(error, "/dev/null")) &&
               scratch_renew(service->segments, error) &&
-              launcher_start(service->launcher, &job, error);
+              (service->launcher->pid || launcher_open(service->launcher, error));
+    if (ok)
+        service->clock = tree_counter_open(service->launcher->pid, TREE_CPU_NS);
+    ok = ok && launcher_start(service->launcher, &job, error);
     if (job.input >= 0)
         close(job.input);
     if (ok)
@@ -128,6 +131,7 @@ static enum step probe(struct services *services, const struct service *service,
                       .command = command,
                       .environment = &service->setting.environment};
     SCOPED(job_run) run = {.timeout_seconds = seconds,
+                           .care = output ? SCRIPT_STRICT : SCRIPT_UNWATCHED,
                            .output.keep_bytes = output ? MOST_PROBE_BYTES : 0,
                            .alarms = services->alarms.items,
                            .alarm_count = services->alarms.count};
@@ -211,8 +215,13 @@ static void read_started(struct services *services, enum moment moment)
         if (!service->launcher->busy)
             continue;
         service_usage_read(service->launcher->pid, &service->readings[moment].usage);
+        service_usage_check(&service->readings[moment].usage,
+                            moment == AFTER_WORKLOAD ? &service->readings[BEFORE_WORKLOAD].usage
+                                                     : NULL,
+                            &service->clock);
         instruments_read(service->segments, &service->readings[moment].instruments,
                          services->unread);
+        service->has_unread = *services->unread != NULL;
     }
 }
 
@@ -306,6 +315,7 @@ void services_free(struct services *services)
         }
         text_pairs_free(&service->setting.environment);
         free(service->segments);
+        tree_counter_close(&service->clock);
         if (service->log)
             close(service->log);
     }

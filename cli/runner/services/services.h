@@ -20,7 +20,9 @@ struct service {
     struct launcher *launcher;
     struct setting setting;
     char *segments;
-    int log; /* 0 until it is started */
+    struct tree_counter clock;
+    bool has_unread; /* segments */
+    int log;         /* 0 until it is started */
     struct service_reading readings[MOMENT_COUNT];
 };
 

@@ -62,6 +62,11 @@ static void add_earlier(struct launch_reply *sum, const struct launch_reply *ear
     usage->sys_ns += added->sys_ns;
     if (added->peak_rss_bytes > usage->peak_rss_bytes)
         usage->peak_rss_bytes = added->peak_rss_bytes;
+    if (added->tree_peak_rss_bytes > usage->tree_peak_rss_bytes)
+        usage->tree_peak_rss_bytes = added->tree_peak_rss_bytes;
+    usage->has_several |= added->has_several;
+    usage->lost_processes |= added->lost_processes;
+    add_count(&usage->whole_cpu_ns, added->whole_cpu_ns);
     usage->minor_faults += added->minor_faults;
     usage->major_faults += added->major_faults;
     usage->block_in += added->block_in;

@@ -37,6 +37,8 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
     OWNED char *input_path = request_input_path(run->request, cell);
     struct job_run *workload = &outcome->workload;
     workload->input = input_path;
+    workload->ignores_failure = run->request->ignore_failure;
+    workload->weighs_tree = run->weighs_tree;
     workload->timeout_seconds = cell->timeout_seconds;
     workload->output.keep_bytes = cell->parse ? MOST_FILE_BYTES : MOST_RESULT_LINE_BYTES;
     workload->output.echo = setting->echo_output;
@@ -58,7 +60,7 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
     if (order->meeting)
         meeting_end_workload(order->meeting);
     if (step == STEP_FAILED && run->request->ignore_failure && !workload->timed_out &&
-        !workload->reply.stopped)
+        !workload->reply.stopped && !job_never_started(workload))
         step = STEP_DONE;
     workload->input = NULL;
     return step;

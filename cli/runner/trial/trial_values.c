@@ -63,7 +63,7 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
         if (contract->heap)
             heap_values_add(sink, &outcome->instruments, pipeline->count ? pipeline->count : 1);
         pipeline_add_values(sink, pipeline, &outcome->instruments, contract->heap);
-        instruments_add(sink, &outcome->instruments);
+        instruments_add(sink, &outcome->instruments, outcome->unread != NULL);
     }
     if (!cell->parse)
         command_values_add_result(sink, &workload->output);

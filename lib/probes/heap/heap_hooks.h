@@ -6,6 +6,11 @@
 
 enum { HEAP_HOOKS_VERSION = 1 };
 
+/* libtare-heap's counters. */
+#define UNTIMED_COUNTER_NAME "tare_libc_untimed_syncs_total"
+#define SENT_COUNTER_NAME "tare_libc_sent_bytes_total"
+#define RECEIVED_COUNTER_NAME "tare_libc_received_bytes_total"
+
 /* The timer of a process's syncs, in whichever of the two libraries counts them. */
 #define SYNC_TIMER_NAME "tare_sync_seconds"
 #define SYNC_TIMER_HELP "Time of one fsync or other flush"

@@ -1,0 +1,144 @@
+/* Which steps of a script may fail, and the script that reports those that do. */
+#include "process/script.h"
+
+#include <signal.h>
+
+#include "process/command_line.h"
+
+enum { SIGNALLED = 128, ANY_STATUS = STATUS_CANNOT_RUN - 1, QUOTED_BYTES = 100 };
+
+/* A step's program, behind assignments, wrappers and its folder. */
+#define PROGRAM "\\A(?:\\w++=\\S*+\\s++|(?:sudo|env|nice|time|command)\\s++)*+(?:\\S*/)?"
+#define END "(?![^\\s<>])"
+
+/* The highest exit status with which the step has done what it was written for. */
+static int most_status(const struct script *script, struct span step)
+{
+    bool answers = pattern_find(
+        PATTERN(PROGRAM "(?:[efz]?grep|[bx]zgrep|rg|ag|pgrep|pidof|diff|cmp|test|\\[|expr|read|"
+                        "which|getopts|git (?:grep|diff)|jq -e)" END),
+        step, NULL);
+    bool tidies = pattern_find(
+        PATTERN(PROGRAM "(?:rm|rmdir|mkdir|mkfifo|unlink|kill|pkill|killall|fuser|umount|dropdb|"
+                        "ulimit|sysctl|make\\b.* (?:dist)?clean|(?:docker|podman|kubectl|systemctl)"
+                        "\\b.* (?:rmi?|stop|kill|down|delete)\\b.*)" END),
+        step, NULL);
+    bool is_hushed =
+        pattern_find(PATTERN("2> ?/dev/null|>/dev/null 2>&1|> /dev/null 2>&1"), step, NULL) &&
+        (script->care == SCRIPT_SETS_UP ||
+         pattern_find(PATTERN(PROGRAM "(?:cat|ls|stat|find|du|readlink|[ef]?grep)" END), step,
+                      NULL));
+    if (pattern_find(PATTERN("\\A(?:command -[vV]|type|hash)" END), step, NULL))
+        return STATUS_NOT_FOUND;
+    return tidies || is_hushed ? ANY_STATUS : answers;
+}
+
+/* Whatever comes after it, this step's failure is the script's. */
+static bool is_plain(const struct script_step *step)
+{
+    return !step->most_status && !step->is_tested && !step->is_piped && !step->is_detached &&
+           !step->is_waived &&
+           !pattern_find(PATTERN(PROGRAM "(?:timeout|wait)" END), step->text, NULL);
+}
+
+struct insertion {
+    const char *at;
+    size_t step; /* SIZE_MAX for the start of one */
+};
+
+static int compare_insertions(const void *left, const void *right)
+{
+    const struct insertion *a = left;
+    const struct insertion *b = right;
+    return (a->at > b->at) - (a->at < b->at);
+}
+
+/* No line is added, so the shell's messages keep their numbers. A step that succeeds costs nothing,
+   but for one more fork in a pipe. */
+char *script_watch(struct script *script, const char *source, const char *report)
+{
+    script->source = source;
+    if (script->care == SCRIPT_UNWATCHED || !command_needs_shell(source) ||
+        pattern_find(PATTERN("\\bset \\+e\\b"), SPAN_OF(source), NULL) || !script_parse(script))
+        return NULL;
+    /* A shell around a step in the background would take its place as $!. */
+    bool needs_jobs = script->leaves_daemons ||
+                      pattern_find(PATTERN("\\$\\{?!|kill|\\bjobs\\b"), SPAN_OF(source), NULL);
+    OWNED VECTOR(struct insertion) insertions = {0};
+    VECTOR_EACH (step, &script->steps) {
+        if (step->is_unwatched || (step->is_detached && needs_jobs))
+            continue;
+        int most = most_status(script, step->text);
+        step->most_status = most > step->most_status ? most : step->most_status;
+        *vector_push(&insertions) = (struct insertion){step->text.start, SIZE_MAX};
+        *vector_push(&insertions) = (struct insertion){step->text.start + step->text.length,
+                                                       (size_t)(step - script->steps.items)};
+    }
+    if (!insertions.count)
+        return NULL;
+    vector_sort(&insertions, compare_insertions);
+    struct buffer out = {0};
+    buffer_append_text(&out, "tare_step() { echo \"$1 $2\" >>");
+    command_append_word(&out, report);
+    buffer_append_text(&out, "; [ $# = 2 ] || exit \"$2\"; return \"$2\"; }; ");
+    VECTOR_EACH (insertion, &insertions) {
+        buffer_append(&out, source, (size_t)(insertion->at - source));
+        source = insertion->at;
+        if (insertion->step == SIZE_MAX)
+            buffer_append_text(&out, "{ ");
+        else
+            buffer_printf(
+                &out, " || tare_step %zu $?%s; }", insertion->step,
+                !script->goes_on && is_plain(&script->steps.items[insertion->step]) ? " stop" : "");
+    }
+    buffer_append_text(&out, source);
+    return buffer_take(&out);
+}
+
+static bool is_broken(const struct script_step *step, int status, const char *errors)
+{
+    bool was_stopped = status == SIGNALLED + SIGTERM || status == SIGNALLED + SIGKILL ||
+                       status == SIGNALLED + SIGINT;
+    if (status <= step->most_status)
+        return false;
+    if (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
+        return true;
+    if (step->is_waived)
+        return false;
+    if (pattern_find(PATTERN(PROGRAM "timeout" END), step->text, NULL))
+        return status != 124 && !was_stopped;
+    if (step->is_detached || pattern_find(PATTERN("\\Await" END), step->text, NULL))
+        return !was_stopped && status != SIGNALLED + SIGPIPE;
+    if (step->is_piped)
+        return status != SIGNALLED + SIGPIPE && !strcasestr(errors, "broken pipe");
+    /* Before &&, a quiet 1 is a test's no. */
+    return !step->is_tested || status != 1 || *errors;
+}
+
+int script_find_broken(const struct script *script, const char *report, const char *errors,
+                       struct buffer *where)
+{
+    for (char *end; *report; report = end + (*end != '\0')) {
+        size_t index = strtoul(report, &end, 10);
+        int status = (int)strtol(end, &end, 10);
+        if (index >= script->steps.count || !is_broken(&script->steps.items[index], status, errors))
+            continue;
+        struct span text = script->steps.items[index].text;
+        size_t line = 1;
+        for (const char *at = script->source; at < text.start; at++)
+            line += *at == '\n';
+        size_t length = strcspn(text.start, "\n");
+        length = length < text.length ? length : text.length;
+        buffer_printf(where, "\"%.*s%s\"", (int)(length < QUOTED_BYTES ? length : QUOTED_BYTES),
+                      text.start, length < text.length || length > QUOTED_BYTES ? "..." : "");
+        if (line > 1 || strchr(text.start, '\n'))
+            buffer_printf(where, " on line %zu", line);
+        return status;
+    }
+    return 0;
+}
+
+void script_free(struct script *script)
+{
+    vector_free(&script->steps);
+}

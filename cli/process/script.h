@@ -1,0 +1,50 @@
+/* Finds the steps of a shell script whose failure the shell would pass over, as in a line that is
+   not the last or a pipe's earlier stage, and makes each say so when it fails. Unlike `set -e` and
+   `pipefail`, this knows a broken step from a `grep` that found nothing. */
+#pragma once
+
+#include "util/pattern.h"
+
+enum script_care {
+    SCRIPT_STRICT,
+    SCRIPT_SETS_UP, /* a step whose errors are sent to /dev/null is expected to fail */
+    SCRIPT_UNWATCHED,
+};
+
+struct script_step {
+    struct span text;
+    int most_status; /* up to this, its exit status is an answer and no failure */
+    bool is_tested;  /* it stands before && */
+    bool is_piped;   /* into a later stage */
+    bool is_waived;  /* by a `true` after it, so it need only start */
+    bool is_detached;
+    bool is_call, is_in_function; /* of one that the script defines */
+    bool is_unwatched;
+};
+
+/* Set the first three and leave the rest zero. */
+struct script {
+    enum script_care care;
+    bool goes_on;        /* after a broken step, as the script was written */
+    bool leaves_daemons; /* so steps in the background are not watched */
+    const char *source;
+    VECTOR(struct script_step) steps;
+};
+
+/* The script to run in its place, which appends to the file `report` when a step fails. NULL where
+   there is nothing to watch, or the syntax is not POSIX's. `source` must outlast the script. */
+char *script_watch(struct script *script, const char *source, const char *report);
+
+/* Gives the exit status of the first broken step in the report and appends where it is, or gives 0.
+   `errors` is what the script wrote to its standard error. */
+int script_find_broken(const struct script *script, const char *report, const char *errors,
+                       struct buffer *where);
+
+void script_free(struct script *script);
+
+/* ---- For the rest of this folder ---- */
+
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+
+/* Lists the source's simple commands, inner ones first. */
+bool script_parse(struct script *script);

@@ -1,0 +1,341 @@
+/* As much of the POSIX shell's grammar as it takes to find each simple command, and to tell whether
+   the script itself looks at its exit status. */
+#include "process/script.h"
+#include "util/text.h"
+
+enum { MOST_DEPTH = 100 };
+
+struct steps VECTOR_OF(struct script_step);
+
+struct parser {
+    struct script *script;
+    const char *at;
+    int depth;
+    bool is_lost;
+    struct text_list functions;
+    struct text_list here_ends; /* of the documents that start on the next line */
+};
+
+static void parse_list(struct parser *parser);
+
+static struct span rest_of(const struct parser *parser)
+{
+    return (struct span){parser->at, strnlen(parser->at, 256)};
+}
+
+static bool take(struct parser *parser, const char *symbol)
+{
+    bool found = strncmp(parser->at, symbol, strlen(symbol)) == 0;
+    parser->at += found ? strlen(symbol) : 0;
+    return found;
+}
+
+static void skip_to(struct parser *parser, char end, bool escapes)
+{
+    for (; *parser->at && *parser->at != end; parser->at++)
+        parser->at += escapes && *parser->at == '\\' && parser->at[1];
+    parser->is_lost |= !*parser->at;
+    parser->at += *parser->at != '\0';
+}
+
+static void skip_blanks(struct parser *parser)
+{
+    while (take(parser, " ") || take(parser, "\t") || take(parser, "\\\n"))
+        continue;
+    if (*parser->at == '#')
+        parser->at += strcspn(parser->at, "\n");
+}
+
+static void skip_lines(struct parser *parser)
+{
+    for (skip_blanks(parser); take(parser, "\n"); skip_blanks(parser)) {
+        VECTOR_EACH (end, &parser->here_ends)
+            for (bool found = false; !found && *parser->at;) {
+                parser->at += **end == '-' ? strspn(parser->at, "\t") : 0;
+                OWNED char *line = copy_bytes(parser->at, strcspn(parser->at, "\n"));
+                found = text_equals(line, *end + 1);
+                parser->at += strlen(line);
+                (void)take(parser, "\n");
+            }
+        text_list_free(&parser->here_ends);
+    }
+}
+
+/* Up to one of `ends` that is not quoted. */
+static void skip_text(struct parser *parser, const char *ends, bool is_quoted)
+{
+    parser->is_lost |= ++parser->depth > MOST_DEPTH;
+    while (!parser->is_lost && !strchr(ends, *parser->at)) {
+        if (take(parser, "$((")) {
+            for (int open = 2; open && *parser->at; parser->at++)
+                open += (*parser->at == '(') - (*parser->at == ')');
+        } else if (take(parser, "$(")) {
+            parse_list(parser);
+            parser->is_lost |= !take(parser, ")");
+        } else if (take(parser, "${")) {
+            skip_text(parser, "}", is_quoted);
+            parser->is_lost |= !take(parser, "}");
+        } else if (take(parser, "\"")) {
+            skip_text(parser, "\"", true);
+            parser->is_lost |= !take(parser, "\"");
+        } else if (take(parser, "`")) {
+            skip_to(parser, '`', true);
+        } else if (!is_quoted && take(parser, "'")) {
+            skip_to(parser, '\'', false);
+        } else {
+            parser->at += 1 + (*parser->at == '\\' && parser->at[1]);
+        }
+    }
+    parser->depth--;
+}
+
+static bool skip_word(struct parser *parser)
+{
+    const char *start = parser->at;
+    skip_text(parser, " \t\n|&;<>()", false);
+    return parser->at > start;
+}
+
+static bool skip_redirection(struct parser *parser)
+{
+    struct match found;
+    if (!pattern_find(PATTERN("\\A\\d*+(<<-?|>>|[<>]&|<>|>\\||[<>])[ \\t]*+"), rest_of(parser),
+                      &found))
+        return false;
+    const char *word = parser->at += found.groups[0].length;
+    parser->is_lost |= !skip_word(parser);
+    if (strncmp(found.groups[1].start, "<<", 2) == 0) {
+        SCOPED(buffer) end = {0};
+        buffer_append_char(&end, found.groups[1].length == 3 ? '-' : ' ');
+        for (; word < parser->at; word++)
+            if (!strchr("'\"\\", *word))
+                buffer_append_char(&end, *word);
+        text_list_add(&parser->here_ends, buffer_text(&end));
+    }
+    return true;
+}
+
+/* Words and redirections. Gives where the last one ends. */
+static const char *skip_words(struct parser *parser)
+{
+    const char *end = parser->at;
+    for (skip_blanks(parser); skip_redirection(parser) || skip_word(parser); skip_blanks(parser))
+        end = parser->at;
+    return end;
+}
+
+static bool take_keyword(struct parser *parser, const char *word)
+{
+    size_t length = strlen(word);
+    return strncmp(parser->at, word, length) == 0 && strchr(" \t\n|&;<>()", parser->at[length]) &&
+           take(parser, word);
+}
+
+static void parse_list_to(struct parser *parser, const char *keyword)
+{
+    parse_list(parser);
+    parser->is_lost |= !take_keyword(parser, keyword);
+}
+
+/* For a loop over the steps from `first` on. */
+static struct steps steps_from(const struct parser *parser, size_t first)
+{
+    size_t count = parser->script->steps.count - first;
+    return (struct steps){count ? parser->script->steps.items + first : NULL, .count = count};
+}
+
+static void stop_watching(const struct parser *parser, size_t first)
+{
+    struct steps steps = steps_from(parser, first);
+    VECTOR_EACH (step, &steps)
+        step->is_unwatched = true;
+}
+
+static void parse_condition(struct parser *parser, const char *keyword)
+{
+    size_t first = parser->script->steps.count;
+    parse_list_to(parser, keyword);
+    stop_watching(parser, first);
+}
+
+static void parse_case(struct parser *parser)
+{
+    skip_blanks(parser);
+    (void)skip_word(parser);
+    skip_lines(parser);
+    parser->is_lost |= !take_keyword(parser, "in");
+    for (skip_lines(parser); !parser->is_lost && !take_keyword(parser, "esac");
+         skip_lines(parser)) {
+        (void)take(parser, "(");
+        do
+            (void)skip_words(parser);
+        while (take(parser, "|"));
+        parser->is_lost |= !take(parser, ")");
+        parse_list(parser);
+        (void)take(parser, ";;");
+    }
+}
+
+static bool parse_compound(struct parser *parser)
+{
+    if (take(parser, "(")) {
+        parser->is_lost |= *parser->at == '(';
+        parse_list(parser);
+        parser->is_lost |= !take(parser, ")");
+    } else if (take_keyword(parser, "{")) {
+        parse_list_to(parser, "}");
+    } else if (take_keyword(parser, "if")) {
+        do {
+            parse_condition(parser, "then");
+            parse_list(parser);
+        } while (!parser->is_lost && take_keyword(parser, "elif"));
+        (void)take_keyword(parser, "else");
+        parse_list_to(parser, "fi");
+    } else if (take_keyword(parser, "while") || take_keyword(parser, "until")) {
+        parse_condition(parser, "do");
+        parse_list_to(parser, "done");
+    } else if (take_keyword(parser, "for")) {
+        (void)skip_words(parser);
+        (void)take(parser, ";");
+        skip_lines(parser);
+        parser->is_lost |= !take_keyword(parser, "do");
+        parse_list_to(parser, "done");
+    } else if (take_keyword(parser, "case")) {
+        parse_case(parser);
+    } else {
+        return false;
+    }
+    (void)skip_words(parser);
+    return true;
+}
+
+/* Gives whether it was a simple command, which is then the last step. A call of a function is not
+   watched, since that would lose `set -e` within it. */
+static bool parse_command(struct parser *parser)
+{
+    struct match found;
+    size_t first = parser->script->steps.count;
+    if (pattern_find(PATTERN("\\A(\\w++)[ \\t]*+\\([ \\t]*+\\)"), rest_of(parser), &found)) {
+        *vector_push(&parser->functions) = copy_bytes(parser->at, found.groups[1].length);
+        parser->at += found.groups[0].length;
+        skip_lines(parser);
+        parser->is_lost |= !parse_compound(parser);
+        struct steps steps = steps_from(parser, first);
+        VECTOR_EACH (step, &steps)
+            step->is_in_function = true;
+        return false;
+    }
+    if (parse_compound(parser))
+        return false;
+    const char *start = parser->at;
+    while (!parser->is_lost && pattern_find(PATTERN("\\A\\w++="), rest_of(parser), NULL)) {
+        (void)skip_word(parser);
+        const char *next = parser->at + strspn(parser->at, " \t");
+        if (!strchr("\n|&;)#", *next))
+            parser->at = next;
+    }
+    OWNED char *name = copy_bytes(parser->at, strcspn(parser->at, " \t\n|&;<>()"));
+    const char *end = skip_words(parser);
+    parser->is_lost |= end == start || text_equals(name, "[[") || text_equals(name, "function");
+    static const char *const special[] = {".",     "eval",   "source", "exec",     "exit", "return",
+                                          "break", "export", ":",      "continue", "echo", NULL};
+    *vector_push(&parser->script->steps) =
+        (struct script_step){.text = {start, (size_t)(end - start)},
+                             .is_unwatched = !*name || text_find(special, name) != NAME_NOT_FOUND,
+                             .is_call = text_list_has(&parser->functions, name)};
+    return true;
+}
+
+/* Gives the step whose status is the pipeline's, or SIZE_MAX. */
+static size_t parse_pipeline(struct parser *parser)
+{
+    size_t first = parser->script->steps.count;
+    bool is_negated = take_keyword(parser, "!");
+    skip_blanks(parser);
+    bool is_simple = parse_command(parser);
+    while (!parser->is_lost && parser->at[0] == '|' && parser->at[1] != '|') {
+        parser->at++;
+        skip_lines(parser);
+        bool is_cut_short = pattern_find(PATTERN("\\Ahead\\b"), rest_of(parser), NULL);
+        struct steps steps = steps_from(parser, first);
+        VECTOR_EACH (step, &steps) {
+            step->is_piped = true;
+            step->most_status = is_cut_short ? 1 : step->most_status;
+        }
+        is_simple = parse_command(parser);
+    }
+    if (is_negated)
+        stop_watching(parser, first);
+    return is_simple ? parser->script->steps.count - 1 : SIZE_MAX;
+}
+
+/* What stands before || has its failure handled; `|| exit` can't see a pipe's earlier stages. */
+static size_t parse_chain(struct parser *parser)
+{
+    size_t first = parser->script->steps.count;
+    size_t last = parse_pipeline(parser);
+    for (bool is_or; !parser->is_lost && ((is_or = take(parser, "||")) || take(parser, "&&"));) {
+        skip_lines(parser);
+        bool exits = pattern_find(PATTERN("\\Aexit(?! 0)\\b"), rest_of(parser), NULL);
+        struct steps steps = steps_from(parser, first);
+        VECTOR_EACH (step, &steps) {
+            step->is_tested |= !is_or && !step->is_piped;
+            step->is_unwatched |= is_or && !(exits && step->is_piped);
+        }
+        last = parse_pipeline(parser);
+    }
+    return last;
+}
+
+static bool is_at_end_of_list(const struct parser *parser)
+{
+    return parser->is_lost ||
+           pattern_find(PATTERN("\\A(?:\\z|\\)|;;|(?:\\}|then|elif|else|fi|do|done|esac)"
+                                "(?![^\\s|&;<>()]))"),
+                        rest_of(parser), NULL);
+}
+
+static void parse_list(struct parser *parser)
+{
+    parser->is_lost |= ++parser->depth > MOST_DEPTH;
+    for (skip_lines(parser); !is_at_end_of_list(parser);) {
+        size_t first = parser->script->steps.count;
+        size_t last = parse_chain(parser);
+        bool is_detached = take(parser, "&");
+        if (!is_detached && parser->at[0] == ';' && parser->at[1] != ';')
+            parser->at++;
+        skip_lines(parser);
+        /* As in `step; status=$?` and `step; true`. */
+        bool is_read = pattern_find(PATTERN("\\A[^\\n;]*\\$\\{?\\?"), rest_of(parser), NULL);
+        bool is_waived =
+            pattern_find(PATTERN("\\A(?:true|:|exit 0)[ \\t]*+(?:$|[;)])"), rest_of(parser), NULL);
+        struct steps steps = steps_from(parser, first);
+        VECTOR_EACH (step, &steps) {
+            step->is_detached |= is_detached;
+            step->is_unwatched |= is_read && !step->is_piped;
+            step->is_waived |= is_waived;
+        }
+        /* The script's own status tells of its last command, which the shell may then exec. */
+        if (parser->depth == 1 && !*parser->at && !is_detached && last != SIZE_MAX)
+            VECTOR_EACH (step, &steps)
+                step->is_unwatched |=
+                    (step == &parser->script->steps.items[last] && !step->is_call) ||
+                    (step->is_tested && !step->is_piped);
+    }
+    parser->depth--;
+}
+
+bool script_parse(struct script *script)
+{
+    struct parser parser = {script, .at = script->source};
+    parse_list(&parser);
+    /* The steps of functions are left alone if the script looks at how a call went. */
+    bool tests_a_call = false;
+    VECTOR_EACH (step, &script->steps)
+        tests_a_call |= step->is_call && (step->is_unwatched || step->is_tested || step->is_waived);
+    VECTOR_EACH (step, &script->steps)
+        step->is_unwatched |= step->is_call || (step->is_in_function && tests_a_call);
+    text_list_free(&parser.functions);
+    text_list_free(&parser.here_ends);
+    return !parser.is_lost && !*parser.at;
+}

@@ -1,0 +1,91 @@
+"""A script whose last command succeeds, though an earlier line or a pipe's stage did not."""
+import unittest
+
+from running import RunningTest, reasons, values
+
+CELLS = [{"id": "c", "run": "true"}]
+BROKEN = {
+    "seq 9 | gzipp | wc -c": 'exit status 127 from "gzipp"',
+    "./bad | cat": 'exit status 3 from "./bad": no such table',
+    "./bad\necho done": 'exit status 3 from "./bad" on line 1',
+    "echo\nA=1 ./bad >out 2>&1 # why\necho done": '"A=1 ./bad >out 2>&1" on line 2',
+    "false; echo done": 'from "false"',
+    "./bad && echo ok\necho done": "exit status 3",
+    "cd missing && echo ok\necho done": 'from "cd missing"',
+    'n=$(./bad | wc -l)\necho "$n"': "exit status 3",
+    'echo "{\\"n\\": 1$(./bad)}"': "exit status 3",
+    "for i in 1 2; do ./bad; echo; done": "exit status 3",
+    "if true; then ./bad; fi; echo": "exit status 3",
+    "case a in (a | b) ./bad ;; esac; echo": "exit status 3",
+    "(./bad; echo) | cat": "exit status 3",
+    "./bad <<-'E' | cat\n\ta | b\n\tE\n": "exit status 3",
+    "./bad | cat || exit 1": "exit status 3",
+    "./bad & ./bad & wait": "exit status 3",
+    "set -e; ./bad | cat; echo": "exit status 3",
+    "sh -c 'kill -SEGV $$' | cat": "exit status 139",
+    "grep x missing | wc -l": 'exit status 2 from "grep x missing"',
+    "gzipp; true": "exit status 127",
+    "f() { ./bad; echo; }; f": "exit status 3",
+}
+SOUND = [
+    "seq 9 | grep x | wc -l", "seq 9 | grep x\necho done", "n=$(grep -c x bad); echo $n",
+    "echo a | diff - bad | wc -l", "cmp -s bad /dev/null; echo", "yes | head -1",
+    "seq 999999 | grep -q 1; echo", "[ -f missing ] && echo there\necho done",
+    "sh -c 'exit 1' && echo yes\necho done", "rm missing; mkdir .; echo", "./bad || true; echo",
+    "./bad | cat || :", "./bad; true", "./bad; status=$?; echo $status", "! ./bad; echo",
+    "if ./bad; then exit 1; fi", "while ./bad; do :; done", "set +e\n./bad\necho",
+    "x=$(./bad) || x=1; echo", "command -v missing; echo", "timeout 0.01 sleep 9; echo",
+    "sleep 9 & kill $!; wait $!; echo", "n=$(cat missing 2>/dev/null); echo $n",
+    "f() { ./bad; }; if f; then exit 1; fi", "cat <<E\n./bad\nE\necho '\n./bad\n' \"a | b\"",
+    "i=0; while [ $i -lt 3 ]; do i=$((i + (1))); echo ${x:-a b} `echo c`; done",
+]
+
+
+class BrokenSteps(RunningTest):
+    def setUp(self):
+        super().setUp()
+        self.write("bad", "#!/bin/sh\necho no such table >&2; exit 3\n").chmod(0o755)
+
+    def test_a_broken_step_fails_the_trial_and_is_named(self):
+        for script, reason in BROKEN.items():
+            with self.subTest(script):
+                self.assertIn(reason, reasons(self.tare_json("run", "--json", script, code=1))[0])
+
+    def test_a_sound_script_keeps_its_status_and_its_output(self):
+        for script in SOUND:
+            with self.subTest(script):
+                expected = self.run_program("sh", "-c", script).stdout
+                shown = self.tare("run", "--show-output", script).stdout
+                self.assertEqual(shown[:len(expected)], expected)
+
+    def test_a_mistyped_stage_is_no_improvement(self):
+        done = self.tare("compare", "seq 200000 | gzip | wc -c", "seq 200000 | gzipp | wc -c", code=1)
+        self.assertRegex(done.stdout, "candidate failed in round 1.*gzipp: (command )?not found")
+
+    def test_a_build_stops_at_its_failed_line_and_shows_that_error(self):
+        side = {"build": "./bad\nseq 9 >&2; echo built > built"}
+        self.write("gate.json", {"name": "t", "reference": side, "candidate": side, "cells": CELLS,
+                                 "budgets": {"wall_seconds": {"max_worse": "5%"}}})
+        self.assert_refused(["gate", "gate.json", "--out", "out"], "build failed", "no such table")
+        self.assertFalse((self.dir / "built").exists())
+
+    def test_a_setup_may_hush_a_step_and_a_cleanup_is_left_alone(self):
+        self.tare("run", "--setup", "./bad 2>/dev/null; echo", "--conclude", "./bad; echo", "true")
+        self.tare("run", "--setup", "./bad; echo", "true", code=1)
+
+    def test_a_failure_that_is_ignored_runs_the_whole_script_and_is_marked(self):
+        record = self.tare_json("run", "--json", "--ignore-failure", "./bad; echo '{\"n\": 1}'")
+        self.assertEqual(values(record)["n"], 1)
+        self.assertIn("exit status 3", record["warnings"][0])
+
+    def test_a_command_that_never_started_has_no_rank(self):
+        self.write("lost", "#!/no/such\n").chmod(0o755)
+        for command in ("./lost", "./lost | cat", "env missing", "missing; true"):
+            with self.subTest(command):
+                done = self.tare("run", "--ignore-failure", "--runs", 3, "./bad", command, code=1)
+                self.assertNotIn("fastest", done.stdout)
+                self.assertIn(f'"{command}" failed in run 1', done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
