@@ -75,6 +75,8 @@ static bool parse_flag(struct parser *parser, const char *word, struct error *er
         if (value && flag->type != FLAG_LIST && text_list_has(&parser->seen, flag->name))
             return fail(error, "--%s is given twice", flag->name);
         text_list_add(&parser->seen, flag->name);
+        *vector_push(&parser->arguments.flags) =
+            format_text("%s%s%s", flag->name, value ? "=" : "", value ? value : "");
         return store(flag, parser->options + group->offset + flag->offset, value, error) ||
                fail_within(error, "--%s", flag->name);
     }
@@ -121,5 +123,6 @@ enum exit_code command_invoke(const struct command *command, int count, char **w
         if (flag->type == FLAG_LIST)
             text_list_free((void *)(parser.options + group->offset + flag->offset));
     text_list_free(&parser.seen);
+    text_list_free(&parser.arguments.flags);
     return code;
 }

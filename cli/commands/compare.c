@@ -2,14 +2,18 @@
 #include "commands/command.h"
 #include "commands/options/contract_options.h"
 #include "commands/options/measure_options.h"
+#include "commands/options/next_command.h"
 #include "judge/judge.h"
-
-enum { DEFAULT_SECONDS = 5 * 60 };
+#include "record/record_json.h"
+#include "rundir/continuation.h"
+#include "util/file.h"
 
 struct compare_options {
     const char *git, *candidate_git;
     const char *build;
     const char *shard;
+    struct text_list cells;
+    bool resume;
     struct suite_options suite;
     struct verdict_options verdict;
     struct measure_options measure;
@@ -22,6 +26,10 @@ static const struct flag compare_flags[] = {
     {"candidate-git", "REV", FLAG_TEXT, FIELD(candidate_git),
      .help = "with --git: compare the two revisions themselves", .rare = true},
     {"build", "CMD", FLAG_TEXT, FIELD(build), .help = "with --git: build each side first"},
+    {"resume", NULL, FLAG_SWITCH, FIELD(resume), .help = "continue the run in --output, if any",
+     .rare = true},
+    {"cell", "PATTERN", FLAG_LIST, FIELD(cells), .help = "run only these of the listed benchmarks",
+     .rare = true},
     {"shard", "I/N", FLAG_TEXT, FIELD(shard), .help = "run share I of N of the listed benchmarks",
      .rare = true},
     {0},
@@ -85,12 +93,33 @@ static bool build_contract(const struct compare_options *options, const struct a
            contract_seal(contract, error);
 }
 
+static bool find_earlier(const char *path, struct contract *contract, struct record *earlier,
+                         struct run_request *request, struct error *error)
+{
+    if (!path)
+        return fail(error, "--resume needs --output, the record in which the run is kept");
+    if (access(path, F_OK) != 0)
+        return true;
+    SCOPED(buffer) text = {0};
+    if (!file_read(path, MOST_FILE_BYTES, &text, error) ||
+        !record_parse(buffer_text(&text), text.length, path, earlier, error))
+        return fail_within(error, "can't resume");
+    continuation_adopt(contract, earlier);
+    request->earlier = earlier;
+    return text_equals(earlier->contract.sha256, contract->digest.hex) ||
+           fail(error,
+                "can't resume %s: it was run with other commands or flags; only --max-time and "
+                "--max-rounds may change",
+                path);
+}
+
 static enum exit_code compare(const void *given, const struct arguments *arguments,
                               struct error *error)
 {
     const struct compare_options *options = given;
     SCOPED(contract) contract = {0};
     SCOPED(record) record = {0};
+    SCOPED(record) earlier = {0};
     SCOPED(verdict) verdict = {0};
     contract_init(&contract);
     struct run_request request =
@@ -99,13 +128,17 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
     /* Listed benchmarks go on past one that fails, and need not all have the same metrics. */
     request.stop_at_failure = request.check_metric_names =
         !options->suite.cells_from && !options->suite.suite;
-    request.default_seconds = DEFAULT_SECONDS;
+    request.default_seconds = COMPARE_SECONDS;
+    request.shard.patterns = options->cells;
     enum exit_code code = EXIT_ERROR;
     if (build_contract(options, arguments, &contract, error) &&
         (!options->shard || shard_parse(options->shard, &request.shard, error)) &&
+        (!options->resume ||
+         find_earlier(options->measure.output, &contract, &earlier, &request, error)) &&
         measure(&options->measure, &request, &record, error) &&
         judge(&record, &contract, &verdict, error)) {
         shard_narrow_verdict(request.shard, &verdict);
+        next_command_set(&verdict, "compare", "output", arguments);
         code = verdict_conclude_run(&verdict, &options->verdict, error);
     }
     return measure_conclude(code);

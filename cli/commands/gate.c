@@ -3,9 +3,11 @@
 #include "commands/command.h"
 #include "commands/options/contract_options.h"
 #include "commands/options/measure_options.h"
+#include "commands/options/next_command.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
 #include "report/text/text.h"
+#include "rundir/continuation.h"
 #include "util/file.h"
 
 extern const char gate_example_yaml[];
@@ -14,6 +16,7 @@ struct gate_options {
     const char *out;
     const char *reference_git, *candidate_git;
     const char *shard;
+    struct text_list cells;
     bool check;
     bool example;
     bool resume;
@@ -27,6 +30,8 @@ static const struct flag gate_flags[] = {
     {"check", NULL, FLAG_SWITCH, FIELD(check), .help = "only check the contract"},
     {"example", NULL, FLAG_SWITCH, FIELD(example), .help = "print a contract to start from"},
     {"resume", NULL, FLAG_SWITCH, FIELD(resume), .help = "continue the run in --out, if any"},
+    {"cell", "PATTERN", FLAG_LIST, FIELD(cells),
+     .help = "run only these cells, for a partial verdict", .rare = true},
     {"shard", "I/N", FLAG_TEXT, FIELD(shard), .help = "run share I of N of the cells, from 1"},
     {"reference-git", "REV", FLAG_TEXT, FIELD(reference_git),
      .help = "build the reference from this revision"},
@@ -48,6 +53,8 @@ static bool apply_flags(const struct gate_options *options, struct contract *con
         if (!contract_seal(contract, error))
             return fail_within(error, "with the flags given");
     }
+    if (options->resume && options->out)
+        continuation_adopt_from(contract, options->out);
     if (options->reference_git)
         replace_text(&contract->sides[SIDE_REFERENCE].git, options->reference_git);
     if (options->candidate_git)
@@ -67,8 +74,8 @@ static enum exit_code print_checked(const char *path, const struct contract *con
 }
 
 static enum exit_code conclude(const struct gate_options *options,
-                               const struct run_request *request, const struct record *record,
-                               struct error *error)
+                               const struct arguments *arguments, const struct run_request *request,
+                               const struct record *record, struct error *error)
 {
     struct buffer text = {0};
     SCOPED(verdict) verdict = {0};
@@ -82,18 +89,22 @@ static enum exit_code conclude(const struct gate_options *options,
         return EXIT_ERROR;
     verdict_write_markdown(&verdict, &text);
     bool saved = file_save_in(options->out, "report.md", &text, error);
+    next_command_set(&verdict, "gate", "out", arguments);
     return saved ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
 }
 
-static enum exit_code run_gate(const struct gate_options *options, const char *path,
-                               const struct contract *contract, struct error *error)
+static enum exit_code run_gate(const struct gate_options *options,
+                               const struct arguments *arguments, const struct contract *contract,
+                               struct error *error)
 {
+    const char *path = arguments->words[0];
     struct run_request request =
         measure_options_request(&options->measure, contract, options->verdict.json);
     OWNED char *folder = contract_folder(path);
     request.folder = folder;
     request.run_directory = options->out;
     request.resume = options->resume;
+    request.shard.patterns = options->cells;
     SCOPED(record) record = {0};
     if ((options->shard && !shard_parse(options->shard, &request.shard, error)) ||
         !(runner_check(&request, error) || fail_within(error, "%s", file_display_name(path))))
@@ -102,7 +113,7 @@ static enum exit_code run_gate(const struct gate_options *options, const char *p
         return print_checked(path, contract, error);
     if (!measure(&options->measure, &request, &record, error))
         return EXIT_ERROR;
-    return record.trials.count ? conclude(options, &request, &record, error) : EXIT_FAIL;
+    return record.trials.count ? conclude(options, arguments, &request, &record, error) : EXIT_FAIL;
 }
 
 static bool check_usage(const struct gate_options *options, const struct arguments *arguments,
@@ -131,7 +142,7 @@ static enum exit_code gate(const void *given, const struct arguments *arguments,
     contract_init(&contract);
     const char *path = arguments->words[0];
     bool ok = contract_read_file(path, &contract, error) && apply_flags(options, &contract, error);
-    return measure_conclude(ok ? run_gate(options, path, &contract, error) : EXIT_ERROR);
+    return measure_conclude(ok ? run_gate(options, arguments, &contract, error) : EXIT_ERROR);
 }
 
 const struct command gate_command = {

@@ -87,12 +87,14 @@ struct contract {
     /* Not part of the text. */
     struct buffer bytes;
     struct digest digest;
-    bool amended; /* budgets were given at judging time */
+    bool amended;   /* budgets were given at judging time */
+    bool continued; /* its limits of time and rounds are no longer those of its bytes */
     struct dialect dialect;
     struct text_list ungated_modes; /* a record of such a mode is judged for correctness alone */
 };
 
 enum { DEFAULT_LEAST_ROUNDS = 10, DEFAULT_MOST_ROUNDS = 400 };
+enum { COMPARE_SECONDS = 5 * 60 }; /* the time limit of `tare compare`, unless it is given one */
 
 /* The defaults: paired, 10 to 400 rounds, alpha 0.05, performance gated. */
 void contract_init(struct contract *contract);

@@ -61,10 +61,12 @@ static bool place_trials(struct member *member, struct verdict *verdict, struct 
         return true;
     const struct trial *trials = verdict->record->trials.items;
     bool by_round = !verdict->contract->rule->pooled;
+    bool is_limited = !verdict->contract->rule->stops_early ||
+                      !text_pairs_get(&verdict->record->settings, CONTINUED_SETTING);
     size_t room = by_round ? 0 : member->cell->trials.count;
     VECTOR_EACH (index, &member->cell->trials) {
         uint32_t round = trials[*index].round;
-        if (by_round && round > verdict->contract->rounds.most)
+        if (by_round && is_limited && round > verdict->contract->rounds.most)
             return fail(error, "round %" PRIu32 " is out of range: the contract has %" PRIu64,
                         round, verdict->contract->rounds.most);
         if (by_round && round > room)

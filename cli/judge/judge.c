@@ -119,10 +119,12 @@ static void warn_if_it_varies(struct verdict *verdict, const char *cell, const s
 }
 
 /* The default is no wish of the user's, so steady counts need not wait for it. */
-static bool has_default_least_rounds(const struct contract *contract)
+static bool has_default_least_rounds(const struct verdict *verdict)
 {
-    return contract->rounds.least == DEFAULT_LEAST_ROUNDS &&
-           contract->rounds.most > DEFAULT_LEAST_ROUNDS;
+    const struct round_limits *rounds = &verdict->contract->rounds;
+    return rounds->least == DEFAULT_LEAST_ROUNDS &&
+           (rounds->most > rounds->least ||
+            text_pairs_get(&verdict->record->settings, CONTINUED_SETTING));
 }
 
 static bool judge_metric(struct judging *judging, const struct cohort *cohort,
@@ -142,7 +144,7 @@ static bool judge_metric(struct judging *judging, const struct cohort *cohort,
     bool is_from_1_0 = !text_pairs_get(&verdict->record->settings, RULE_VERSION_SETTING);
     test.guards = !is_from_1_0 && !item->has_tail_budget;
     if (is_count && !is_from_1_0)
-        test.steady_from = has_default_least_rounds(contract) ? 1 : contract->rounds.least;
+        test.steady_from = has_default_least_rounds(verdict) ? 1 : contract->rounds.least;
     size_t first_gap = SIZE_MAX;
     if (contract->rule->pooled)
         result.summary_only = gather_samples(member, metric, &test);
@@ -217,6 +219,12 @@ static bool judge_cells(struct judging *judging, size_t first, size_t end, struc
     SCOPED(drafter) drafter = {0};
     bool ok = cohorts_find(verdict->record, verdict->contract, &cohorts, error);
     for (size_t i = first; ok && i < end && i < cohorts.count; i++) {
+        if (!cohorts.items[i].members.items[0].cell &&
+            text_pairs_get(&verdict->record->settings, PARTIAL_SETTING)) {
+            *vector_push(&verdict->left_out) = cohorts.items[i].cell->id;
+            verdict->cut_short |= verdict->record->incomplete;
+            continue;
+        }
         OWNED struct agenda agenda = {0};
         ok = cohort_lay_out(&cohorts.items[i], verdict, error) &&
              agenda_draft(&drafter, &cohorts.items[i], verdict, &agenda, error) &&
@@ -272,6 +280,8 @@ static void warn_of_idle_budgets(struct verdict *verdict)
 static void conclude(const struct judging *judging)
 {
     struct verdict *verdict = judging->verdict;
+    if (verdict->left_out.count)
+        verdict_excuse_unmatched(verdict, "these cells");
     verdict_decide(verdict);
     if (verdict->contract->rule->pooled && judging->too_few)
         *vector_push(&verdict->warnings) = format_text(
@@ -332,7 +342,7 @@ bool judge_standing(const struct record *record, const struct contract *contract
               check_rounds_suffice(contract, judging.tests, error);
     *standing = (struct standing){.tests = verdict.tested, .counts_suffice = true};
     standing->wants_control = verdict.wants_control;
-    bool all_steady = verdict.tested && has_default_least_rounds(contract);
+    bool all_steady = verdict.tested && has_default_least_rounds(&verdict);
     VECTOR_EACH (judged, &verdict.cells) {
         VECTOR_EACH (result, &judged->results) {
             bool is_open =
@@ -343,8 +353,10 @@ bool judge_standing(const struct record *record, const struct contract *contract
                 standing->counts_suffice &=
                     contract->rule->stops_early && !is_open &&
                     (result->steady || judging.pairs >= contract->rounds.least);
-            if (deserves_focus(result, &standing->focus))
+            if (deserves_focus(result, &standing->focus)) {
                 standing->focus = *result;
+                standing->focus_cell = judged->name;
+            }
         }
     }
     standing->finished = ok && (judging.pairs >= contract->rounds.most || all_steady ||

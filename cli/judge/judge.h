@@ -19,6 +19,7 @@ struct standing {
     /* The undecided test whose interval is widest, else the worst one. Its `metric` is
        NULL if there is none, and holds until the record gains a metric. */
     struct result focus;
+    const char *focus_cell;
 };
 
 /* For a run to call after each pair: it judges that cell's budgets alone. It fails on

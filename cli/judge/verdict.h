@@ -85,6 +85,8 @@ struct verdict {
     VECTOR(struct one_sided) one_sided;
     struct leads leads; /* by kind, each with the largest change first */
     struct text_list warnings;
+    VECTOR(const char *) left_out; /* the cells that a partial run did not take */
+    char *next_command;            /* set by the command that ran an inconclusive run */
 };
 
 /* Adds a missing_metric rejection, which takes `reason`. */
@@ -97,6 +99,14 @@ static inline bool verdict_fixed_in_advance(const struct verdict *verdict)
     return verdict->record->contract.sha256 && verdict->contract->bytes.data &&
            !verdict->contract->amended;
 }
+
+/* Turns the rejections of budgets that match nothing in the whole run into warnings, for a verdict
+   on a `part` of it. */
+void verdict_excuse_unmatched(struct verdict *verdict, const char *part);
+
+/* False for a pass in which no budgeted metric is shown to have moved, and which was not profiled.
+   Its leads are only noise. */
+bool verdict_has_change(const struct verdict *verdict);
 
 /* Sets the outcome from the rejections and the undecided budgets. */
 void verdict_decide(struct verdict *verdict);

@@ -137,6 +137,11 @@ static void write_heading(struct json_writer *json, const struct verdict *verdic
     json_write_optional_string(json, "mode", record->provenance.mode);
     json_write_bool(json, "gate_performance", verdict->gate_performance);
     json_write_bool(json, "could_fail", verdict->could_fail);
+    if (verdict->left_out.count) {
+        json_write_bool(json, "partial", true);
+        json_write_strings(json, "left_out", (char *const *)verdict->left_out.items,
+                           verdict->left_out.count);
+    }
     for (size_t side = 0; side < SIDE_COUNT; side++)
         subject_write(json, side_names[side], &record->provenance.subjects[side]);
 }

@@ -56,6 +56,12 @@ struct trial {
 /* The setting of a run that stopped by today's rule; docs/verdicts.md has what 1.0's lacks. */
 #define RULE_VERSION_SETTING "rule_version"
 
+/* The settings of a run that went on past its contract's limits, and of one that took only some
+   cells; and the time that a comparison's trials have taken, for --resume. */
+#define CONTINUED_SETTING "continued"
+#define PARTIAL_SETTING "partial"
+#define SPENT_SETTING "trial_seconds"
+
 /* The name of the one cell of a run that names none. Saved records hold it. */
 #define UNNAMED_CELL "default"
 

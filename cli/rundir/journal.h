@@ -21,14 +21,18 @@ struct journal {
 bool journal_open(struct journal *journal, const char *directory, bool resume,
                   const struct contract *contract, struct error *error);
 
-/* Saves the provenance of a record that has no trial yet. */
+/* Saves all of the record but its trials, before the first of this sitting. */
 bool journal_start(struct journal *journal, const struct record *record, struct error *error);
 
-/* In place of that: refuses an earlier run on another host or of other executables than the
+/* Before that, for --resume: refuses an earlier run on another host or of other executables than the
    record's, drops its half-done pairs, and replaces the record and the position
    with its own. */
 bool journal_resume(struct journal *journal, const struct contract *contract, bool seed_was_given,
                     struct record *record, struct run_position *position, struct error *error);
+
+/* The refusals of journal_resume. */
+bool journal_check_same_run(bool seed_was_given, const struct record *earlier,
+                            const struct record *now, struct error *error);
 
 /* Sets `*folder` to a fresh folder for the trial, which the caller frees, or to NULL if
    nothing is kept of it. */

@@ -31,8 +31,8 @@ static bool check_executables(const struct record *earlier, const struct record 
     return true;
 }
 
-static bool check_same_run(bool seed_was_given, const struct record *earlier,
-                           const struct record *now, struct error *error)
+bool journal_check_same_run(bool seed_was_given, const struct record *earlier,
+                            const struct record *now, struct error *error)
 {
     const char *shard = text_pairs_get(&earlier->settings, "shard");
     if (!text_equals(earlier->contract.sha256, now->contract.sha256))
@@ -133,7 +133,7 @@ bool journal_resume(struct journal *journal, const struct contract *contract, bo
     const char *directory = journal->directory;
     struct record earlier = {0};
     if (!record_load(directory, JOURNAL_START, &earlier, error) ||
-        !check_same_run(seed_was_given, &earlier, record, error)) {
+        !journal_check_same_run(seed_was_given, &earlier, record, error)) {
         record_free(&earlier);
         return fail_within(error, "can't resume %s", directory);
     }

@@ -8,11 +8,13 @@
 #include "os/interrupt.h"
 #include "os/remove.h"
 #include "os/seconds.h"
+#include "rundir/continuation.h"
 #include "runner/counting/counting.h"
 #include "runner/lane/crew.h"
 #include "runner/prepare/prepare.h"
 #include "runner/prepare/suite.h"
 #include "runner/profile/profile.h"
+#include "runner/schedule/outlook.h"
 #include "runner/trial/lockstep_values.h"
 #include "runner/trial/pair.h"
 #include "runner/trial/trial_values.h"
@@ -34,6 +36,7 @@ struct runner {
     struct record *record;
     struct journal journal;
     struct progress progress;
+    struct outlook outlook;
     char *valgrind;            /* where it stands in for hardware counters */
     bool has_warned_of_unread; /* each trial's segments have new names, so once is enough */
 };
@@ -237,6 +240,8 @@ static bool end_round(void *context, size_t cell, bool *decided, struct error *e
         runner->cells[cell].counts.suffice = standing.counts_suffice;
     }
     progress_round_ended(&runner->progress, cell, judged ? &standing : NULL);
+    if (judged && contract->rule->stops_early)
+        outlook_check(&runner->outlook, &runner->progress, runner->record, cell, &standing);
     return true;
 }
 
@@ -285,7 +290,7 @@ static struct cpu_shares plan_lanes(struct runner *runner)
     const struct run_request *request = runner->run.request;
     size_t wanted = 0;
     for (size_t i = 0; i < runner->run.contract->cells.count && wanted < request->jobs; i++)
-        wanted += shard_has_cell(request->shard, i);
+        wanted += shard_runs(request->shard, runner->run.contract, i);
     if (wanted < 2)
         return (struct cpu_shares){0};
     struct cpu_shares shares = cpu_share_out(&runner->lane.cpus, wanted);
@@ -313,25 +318,43 @@ static enum step run_schedule(struct runner *runner, const struct cpu_shares *sh
     return step;
 }
 
-static enum step run_trials(struct runner *runner, struct error *error)
+static bool start_or_resume(struct runner *runner, struct run_position *at, struct error *error)
 {
     const struct run_request *request = runner->run.request;
     const struct contract *contract = runner->run.contract;
     struct record *record = runner->record;
     struct journal *journal = &runner->journal;
-    struct run_position at = {.cells = allocate(contract->cells.count, sizeof *at.cells)};
-    OWNED struct cpu_shares shares = plan_lanes(runner);
-    bool ok = journal->resumes
-                  ? journal_resume(journal, contract, request->has_seed, record, &at, error)
-                  : journal_start(journal, record, error);
-    if (ok && journal->resumes)
+    if ((journal->resumes &&
+         !journal_resume(journal, contract, request->has_seed, record, at, error)) ||
+        (request->earlier &&
+         !continuation_resume(request->earlier, contract, request->has_seed, record, at, error)))
+        return false;
+    if (journal->resumes || request->earlier)
         progress_say(&runner->progress, "Resuming after %zu finished trial%s.",
                      record->trials.count, plural(record->trials.count));
+    if (request->contract->continued)
+        text_pairs_set(&record->settings, CONTINUED_SETTING, "true");
+    if (request->shard.patterns.count)
+        text_pairs_set(&record->settings, PARTIAL_SETTING, "true");
+    return journal_start(journal, record, error);
+}
+
+static enum step run_trials(struct runner *runner, struct error *error)
+{
+    const struct run_request *request = runner->run.request;
+    const struct contract *contract = runner->run.contract;
+    struct record *record = runner->record;
+    struct run_position at = {.cells = allocate(contract->cells.count, sizeof *at.cells)};
+    OWNED struct cpu_shares shares = plan_lanes(runner);
+    bool ok = start_or_resume(runner, &at, error);
     runner->schedule = (struct schedule){
         contract, record->seed, request->shard, request->default_seconds, request->stop_at_failure,
         .at = at};
     runner->cells = allocate(contract->cells.count, sizeof *runner->cells);
     enum step step = ok ? run_schedule(runner, &shares, error) : STEP_ERROR;
+    if (ok && contract->rule->stops_early && !request->run_directory)
+        text_pairs_set(&record->settings, SPENT_SETTING,
+                       phrase("%.3f", runner->schedule.at.spent_seconds).text);
     if (step == STEP_DONE)
         profile_take(&runner->run, &runner->lane, record);
     for (size_t cell = 0; cell < contract->cells.count; cell++)

@@ -47,5 +47,6 @@ struct flag_group {
 struct arguments {
     const char **words; /* all that is not a flag */
     size_t count;
-    size_t before_dashes; /* how many came before "--"; `count` if there was none */
+    size_t before_dashes;   /* how many came before "--"; `count` if there was none */
+    struct text_list flags; /* each "NAME" or "NAME=VALUE", as they came */
 };

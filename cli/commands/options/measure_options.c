@@ -195,7 +195,8 @@ bool measure(const struct measure_options *options, const struct run_request *re
     if (options->output && !file_check_writable(options->output, error))
         return false;
     bool ran = runner_run(request, record, error);
-    if (!options->output || (!ran && !record->trials.count))
+    if (!options->output || (!ran && !record->trials.count) ||
+        (request->earlier && record->trials.count < request->earlier->trials.count))
         return ran;
     /* Trials that were finished before an error are worth keeping too. */
     struct error later;

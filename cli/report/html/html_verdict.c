@@ -4,6 +4,7 @@
 #include "report/html/interval_plot.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
+#include "report/model/advice.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
 #include "report/model/lead_sheets.h"
@@ -190,6 +191,8 @@ static void write_notes(const struct verdict *verdict, struct buffer *out)
     page_list(out, "remarks", &remarks, remarks.count);
     buffer_append_text(out, advice.count ? "<h2>What would help</h2>\n" : "");
     page_list(out, "advice", &advice, advice.count);
+    if (!verdict_has_change(verdict))
+        return;
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
     struct sheet functions = profile_leads_sheet(&verdict->leads, LEAD_FUNCTION, MOST_LEADS);
     if (verdict->leads.count)

@@ -9,9 +9,9 @@
 struct doubt {
     const struct result *worst; /* the one whose interval reaches furthest */
     size_t most_pairs;
+    size_t far_worse; /* whose median passes */
     size_t accepted;
     size_t regressions; /* accepted or not */
-    size_t summaries;
 };
 
 static double reach(const struct result *result)
@@ -30,7 +30,7 @@ static struct doubt find_doubt(const struct verdict *verdict)
                 doubt.most_pairs = result->samples[0];
             if (result->status != STATUS_INCONCLUSIVE || result->accepted)
                 continue;
-            doubt.summaries += result->summary_only;
+            doubt.far_worse += result->far.hold;
             if (!doubt.worst || reach(result) > reach(doubt.worst))
                 doubt.worst = result;
         }
@@ -109,6 +109,11 @@ static void describe_doubt(const struct verdict *verdict, const struct doubt *do
         buffer_append_text(text, "nothing was compared: no budgeted metric is on both sides");
         return;
     }
+    if (doubt->far_worse == verdict->undecided) {
+        buffer_append_text(
+            text, "the usual run is within budget, but some of the candidate's are far worse");
+        return;
+    }
     buffer_printf(text, "%s; %zu undecided",
                   verdict->could_fail ? "no regression shown" : "too few runs to show a regression",
                   verdict->undecided);
@@ -130,6 +135,10 @@ char *describe_outcome(const struct verdict *verdict)
         describe_pass(verdict, &doubt, &text);
     else
         describe_doubt(verdict, &doubt, &text);
+    size_t cells = verdict->contract->cells.count;
+    if (verdict->left_out.count)
+        buffer_printf(&text, "; this verdict is partial, of %zu of the %zu cells",
+                      cells - verdict->left_out.count, cells);
     return buffer_take(&text);
 }
 
@@ -160,40 +169,6 @@ char *describe_headline(const struct verdict *verdict, size_t most, struct text_
             text_list_add(others, capitalize(sentence, verdict, sorted.items[i]));
     }
     return capitalize(describe_outcome(verdict), verdict, led ? leading_rejection(verdict) : NULL);
-}
-
-void list_advice(const struct verdict *verdict, struct text_list *advice)
-{
-    const struct contract *contract = verdict->contract;
-    struct doubt doubt = find_doubt(verdict);
-    if (verdict->outcome == OUTCOME_INCONCLUSIVE && verdict->record->incomplete &&
-        contract->rule->stops_early) {
-        text_list_add(advice, "Let the run finish; a gate continues with --resume");
-        return;
-    }
-    if (verdict->outcome != OUTCOME_INCONCLUSIVE || !doubt.worst)
-        return;
-    if (contract->rule->pooled) {
-        text_list_add(advice, doubt.summaries ? "Save the raw samples: a summary can't be tested"
-                                              : "Take more samples on each side, ten or more");
-        return;
-    }
-    size_t pairs = doubt.worst->samples[SIDE_REFERENCE];
-    *vector_push(advice) =
-        pairs >= contract->rounds.most
-            ? format_text("Allow more rounds than %zu (--max-rounds): four times the pairs about "
-                          "halve an interval",
-                          pairs)
-            : format_text("Allow more time or rounds (--max-time, --min-rounds): it ended after "
-                          "%zu pair%s",
-                          pairs, plural(pairs));
-    if (!contract->cpus)
-        text_list_add(advice, "Pin both sides to one CPU (--cpus 0) if the program has one thread: "
-                              "that often cuts the noise by half or more");
-    if (isfinite(reach(doubt.worst)))
-        *vector_push(advice) = format_text(
-            "Or ask for less in the next run: these pairs would support a budget of %s on %s",
-            format_percent(ceil(reach(doubt.worst) * 100) / 100).text, result_name(doubt.worst));
 }
 
 static void list_one_sided(const struct verdict *verdict, enum side side, struct text_list *remarks)

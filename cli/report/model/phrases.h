@@ -29,8 +29,6 @@ bool outcome_tells(const struct verdict *verdict, const struct rejection *reject
 char *describe_headline(const struct verdict *verdict, size_t most, struct text_list *others,
                         size_t *count);
 
-/* What would settle an inconclusive verdict. */
-void list_advice(const struct verdict *verdict, struct text_list *advice);
 /* What qualifies the verdict: new, lost and accepted names, and the rule's own limits. */
 void list_remarks(const struct verdict *verdict, struct text_list *remarks);
 

@@ -2,6 +2,7 @@
    one can't crowd out those after it. */
 #include "report/text/text.h"
 
+#include "report/model/advice.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
 #include "report/model/lead_sheets.h"
@@ -103,7 +104,7 @@ static void write_heading(struct buffer *page, const char *heading, const struct
     buffer_append_char(page, '\n');
 }
 
-static void write_notes(struct buffer *page, const struct verdict *verdict)
+static void write_leads(struct buffer *page, const struct verdict *verdict)
 {
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
     const char *title = "Where the change is: a lead, not a tested claim";
@@ -115,12 +116,23 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
         write_fold(page, title, leads, END_OF_NOTES);
     }
     sheet_finish_markdown(functions, END_OF_NOTES, page);
+}
+
+static void write_notes(struct buffer *page, const struct verdict *verdict)
+{
+    if (verdict_has_change(verdict))
+        write_leads(page, verdict);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
     list_remarks(verdict, &remarks);
     buffer_append_text(page, advice.count ? "**What would help**\n\n" : "");
     write_list(page, "", &advice, advice.count, END_OF_NOTES);
+    if (verdict->next_command && page->length + 6 * strlen(verdict->next_command) < END_OF_NOTES) {
+        buffer_append_text(page, "<pre>");
+        buffer_append_xml(page, verdict->next_command);
+        buffer_append_text(page, "</pre>\n\n");
+    }
     buffer_append_text(page, verdict->warnings.count || remarks.count ? "**Notes**\n\n" : "");
     write_list(page, "⚠️ ", &verdict->warnings, verdict->warnings.count, END_OF_NOTES);
     write_list(page, "", &remarks, remarks.count, END_OF_NOTES);

@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "base/utf8.h"
+#include "report/model/advice.h"
 #include "report/model/findings.h"
 #include "report/model/lead_sheets.h"
 #include "report/model/phrases.h"
@@ -90,12 +91,18 @@ void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct 
     if (verdict->cells.count)
         write_table(verdict, all_metrics, out);
     write_outcome(verdict, out);
-    verdict_write_leads(verdict, out);
+    if (verdict_has_change(verdict))
+        verdict_write_leads(verdict, out);
     SCOPED(text_list) advice = {0};
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
     list_remarks(verdict, &remarks);
-    write_list(out, "\nWhat would help:\n", "  - ", &advice);
+    write_list(out, "\nWhat would help:\n", "  ", &advice);
+    if (verdict->next_command) {
+        buffer_append_text(out, "    ");
+        buffer_append_printable_lines(out, verdict->next_command);
+        buffer_append_char(out, '\n');
+    }
     write_list(out, "\n", "", &remarks);
     write_list(out, "\n", "Warning: ", &verdict->warnings);
 }

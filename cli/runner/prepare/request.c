@@ -91,6 +91,8 @@ bool request_check(const struct run_request *request, const struct contract *con
     if (request->shard.index > contract->cells.count && !contract_lists_cells(contract))
         return fail(error, "--shard %zu/%zu would get no cell, since the contract has %zu",
                     request->shard.index, request->shard.count, contract->cells.count);
+    if (!contract_lists_cells(contract) && !shard_check_patterns(request->shard, contract, error))
+        return false;
     if (contract->cpus && !cpu_list_parse(contract->cpus, &cpus, error))
         return fail_within(error, "cpus");
     if (contract->lockstep && !check_lockstep(contract, error))

@@ -27,6 +27,7 @@ struct run_request {
     const char *profile_folder;
     const char *run_directory;
     bool resume;
+    const struct record *earlier;     /* the run to continue, where it has no directory */
     const char *built_in[SIDE_COUNT]; /* the folder of a side with `git` that is built already */
     /* Unless NULL, this and not the verdict says after each round whether a cell has had enough. */
     bool (*watch_round)(void *watcher, const struct record *record, uint32_t round, bool *enough,

@@ -72,7 +72,7 @@ static struct cell_counts count_cells(const struct schedule *schedule)
     struct cell_counts counts = {0};
     for (size_t i = 0; i < schedule->contract->cells.count; i++) {
         const struct cell_progress *cell = &schedule->at.cells[i];
-        counts.own += shard_has_cell(schedule->shard, i);
+        counts.own += shard_runs(schedule->shard, schedule->contract, i);
         counts.unfinished += !cell->finished;
         counts.yet_to_start += !cell->finished && !cell->rounds;
     }

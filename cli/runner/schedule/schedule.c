@@ -83,11 +83,9 @@ uint32_t schedule_choose_round(const struct schedule *schedule, struct turns *tu
 bool schedule_begin(struct schedule *schedule, const struct executor *executor, struct error *error)
 {
     for (size_t i = 0; i < schedule->contract->cells.count; i++) {
-        schedule->at.cells[i].finished =
-            !shard_has_cell(schedule->shard, i) ||
-            !shard_wants(schedule->shard, schedule->contract->cells.items[i].id);
         if (schedule->at.cells[i].rounds && !schedule_end_round(schedule, executor, i, error))
             return false;
+        schedule->at.cells[i].finished |= !shard_runs(schedule->shard, schedule->contract, i);
     }
     return true;
 }

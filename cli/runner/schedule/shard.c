@@ -13,11 +13,12 @@ bool shard_parse(const char *text, struct shard *shard, struct error *error)
               parse_count(count_text, &count, error) && index >= 1 && index <= count;
     if (!ok)
         return fail(error, "--shard: \"%s\" is not I/N with I from 1 to N, as in 2/4", text);
-    *shard = (struct shard){.index = index, .count = count};
+    shard->index = index;
+    shard->count = count;
     return true;
 }
 
-bool shard_wants(struct shard shard, const char *id)
+static bool shard_wants(struct shard shard, const char *id)
 {
     if (!shard.only_cell)
         return true;
@@ -26,16 +27,45 @@ bool shard_wants(struct shard shard, const char *id)
     return text_starts_with(own, wanted) || text_starts_with(wanted, own);
 }
 
+/* A listed benchmark goes by its whole id, its own name, or the cell that listed it. */
+static bool is_chosen(const char *pattern, const struct contract_cell *cell)
+{
+    OWNED char *within = format_text("%s/*", pattern);
+    return wildcard_matches(pattern, cell->id) ||
+           (cell->listed_name &&
+            (wildcard_matches(pattern, cell->listed_name) || wildcard_matches(within, cell->id)));
+}
+
+bool shard_runs(struct shard shard, const struct contract *contract, size_t index)
+{
+    const struct contract_cell *cell = &contract->cells.items[index];
+    bool chosen = !shard.patterns.count;
+    VECTOR_EACH (pattern, &shard.patterns)
+        chosen |= is_chosen(*pattern, cell);
+    return chosen && shard_has_cell(shard, index) && shard_wants(shard, cell->id);
+}
+
+bool shard_check_patterns(struct shard shard, const struct contract *contract, struct error *error)
+{
+    VECTOR_EACH (pattern, &shard.patterns) {
+        struct suggestion suggestion = {.typed = *pattern};
+        bool matches = false;
+        VECTOR_EACH (cell, &contract->cells) {
+            matches |= is_chosen(*pattern, cell);
+            suggestion_offer(&suggestion, cell->listed_name ? cell->listed_name : cell->id);
+        }
+        if (!matches)
+            return fail(error, "--cell \"%s\" matches no cell%s", *pattern,
+                        suggestion_hint(&suggestion).text);
+    }
+    return true;
+}
+
 static void drop_others_rejections(const struct name_table *others, struct verdict *verdict)
 {
     size_t kept = 0;
     VECTOR_EACH (rejection, &verdict->rejections) {
-        if (rejection->of_whole_run)
-            *vector_push(&verdict->warnings) =
-                format_text("the budget %s matches nothing in this shard; it must in another",
-                            rejection->metric);
-        if (!rejection->of_whole_run &&
-            name_table_find(others, rejection->cell, strlen(rejection->cell)) == NAME_NOT_FOUND)
+        if (name_table_find(others, rejection->cell, strlen(rejection->cell)) == NAME_NOT_FOUND)
             verdict->rejections.items[kept++] = *rejection;
         else
             free(rejection->reason);
@@ -52,6 +82,7 @@ void shard_narrow_verdict(struct shard shard, struct verdict *verdict)
     for (size_t i = 0; i < contract->cells.count; i++)
         if (!shard_has_cell(shard, i))
             (void)name_table_intern(&others, contract->cells.items[i].id);
+    verdict_excuse_unmatched(verdict, "this shard");
     drop_others_rejections(&others, verdict);
     verdict_decide(verdict);
     *vector_push(&verdict->warnings) = format_text(

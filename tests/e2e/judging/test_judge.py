@@ -109,7 +109,7 @@ class Paired(JudgeTest):
         trials = pairs([1] * 20, [0.99, 1.09] * 10)
         self.assertEqual(self.judge(trials, code=3)["verdict"], "inconclusive")
         self.assertIn("no regression shown; 1 undecided; worst not excluded +9.0%", self.text)
-        self.assertIn("--cpus", self.text)
+        self.assertIn("It needs about 40 pairs", self.text)
         verdict = self.judge(trials, "--inconclusive", "pass", code=0)
         self.assertEqual((verdict["verdict"], verdict["passed"]), ("inconclusive", False))
         self.judge(trials, "--inconclusive", "fail", code=1)
