@@ -132,7 +132,7 @@ static double value_of_side(const struct focus *focus, const struct record *reco
         if (trial->side == side && trial->round <= round && trial->round + count > round)
             sum += *vector_push(&values) = trial_get_named(record, trial, focus->metric);
     }
-    if (values.count < count || isnan(sum))
+    if (!values.items || values.count < count || isnan(sum))
         return NAN;
     if (count == 1 || focus->statistic == STATISTIC_MEAN)
         return sum / (double)count;

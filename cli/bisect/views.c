@@ -99,7 +99,7 @@ static void write_steps(struct bisect_outcome *outcome, struct buffer *out)
         if (step->is_undone)
             sheet_add(&sheet, "cancelled");
         else
-            sheet_printf(&sheet, "%.0f%%", 100 * share_of(outcome, step));
+            sheet_printf(&sheet, "%ld%%", lround(100 * share_of(outcome, step)));
         sheet_printf(&sheet, "%zu", step->pairs * focus_rounds(&workshop->focus));
         sheet_add(&sheet,
                   step->is_named ? commits_subject(&workshop->commits, step->newer) : "(a range)");

@@ -143,6 +143,7 @@ TEST(hopeless_noise_or_no_change_names_no_wrong_commit)
     for (unsigned seed = 0; seed < SEEDS; seed++) {
         struct world hopeless = {.gains[30] = 0.1, .noise = 0.3};
         SCOPED(search) any = run(&hopeless, seed);
+        assert_true(any.steps.count || any.is_in_doubt || fabs(any.total) <= any.least_change);
         struct world flat = {.noise = 0.05};
         SCOPED(search) none = run(&flat, seed);
         assert_int_equal(none.steps.count, 0);

@@ -8,7 +8,7 @@ from running import RepositoryTest, report
 # A commit's cost is the sum of its files under cost/.
 BUILD = ('git rev-parse HEAD >> "$BUILDS" && test ! -e unbuildable && '
          "echo $(($(cat cost/*) + 0)) > built")
-RUN = "test ! -e crashes && " + report(cost="$(cat built)")
+RUN = "read n < built; test ! -e crashes && " + report(cost="n")
 FLAGS = ["--budget", "cost=5%,lower", "--build", BUILD]
 
 
@@ -183,6 +183,22 @@ class Bisect(RepositoryTest):
         found = self.bisect("--cells-from", "printf 'a\\nb\\n'", run=run)
         self.assertEqual((found["cell"], found["culprit"]), ("b", commits[2]))
         self.assertLess(self.lines("builds.cells").count("a"), 30)
+
+    def test_the_command_that_history_prints_finds_the_shifts_commit(self):
+        commits = self.history(3, {1: 50})
+        made = self.tare_json("compare", "--git", "HEAD", *FLAGS, "--json", "--output",
+                              "../made.json", RUN, cwd=self.repo)
+        self.assertEqual(made["verdict"], "pass")
+        for night in range(12):
+            record = self.load("made.json") | {"started_at": f"2026-01-{night + 10}T00:00:00Z"}
+            record["candidate"]["revision"] = self.good if night < 6 else commits[2]
+            for trial in record["trials"]:
+                trial["outcome"]["values"] = {"cost": 100 if night < 6 else 150}
+            self.write(f"records/{night}.json", record)
+        self.tare("history", "add", "records")
+        line = self.tare_json("history", "changes", "--json")["changes"][0]["bisect"]
+        done = self.run_program("sh", "-c", f"{TARE.parent}/{line}", cwd=self.repo)
+        self.assertIn(commits[1], done.stdout)
 
     def test_bad_input_exits_with_2_and_says_why(self):
         self.add(10, "unbuildable")
