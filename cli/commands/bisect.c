@@ -73,12 +73,16 @@ static bool build_contract(const struct bisect_options *options, const struct ar
         if (options->build)
             replace_text(&contract->sides[side].build, options->build);
     }
-    return check_cell(contract, options->cell, error) &&
-           measure_options_apply(&options->measure, contract, error) &&
-           verdict_options_apply(&options->verdict, contract, error) &&
-           (contract_has_budgets(contract) || contract->cells.items[0].parse ||
-            budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
-           contract_seal(contract, error);
+    bool ok = check_cell(contract, options->cell, error) &&
+              measure_options_apply(&options->measure, contract, error) &&
+              verdict_options_apply(&options->verdict, contract, error) &&
+              (contract_has_budgets(contract) || contract->cells.items[0].parse ||
+               budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
+              contract_seal(contract, error);
+    /* Outside the digest, by which a search is resumed however its ends are spelled. */
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        replace_text(&contract->sides[side].git, arguments->words[side]);
+    return ok;
 }
 
 static enum exit_code search(const struct bisect_options *options,
@@ -104,7 +108,7 @@ static enum exit_code search(const struct bisect_options *options,
     }
     SCOPED(bisect_outcome) outcome = {0};
     if ((request.output && !file_check_writable(request.output, error)) ||
-        !bisect_run(&request, &outcome, error))
+        !runner_check(&request.run, error) || !bisect_run(&request, &outcome, error))
         return EXIT_ERROR;
     struct buffer out = {0};
     (options->verdict.json ? bisect_write_json : bisect_write_text)(&outcome, &out);

@@ -205,6 +205,7 @@ class Bisect(RepositoryTest):
         before = self.state()
         for words, message in (((self.good, "HEAD"), "two revisions"),
                                (("nowhere", "HEAD", RUN), 'no revision "nowhere"'),
+                               ((self.good, "HEAD", "--cpus", "x", RUN), r"\Atare: cpus"),
                                (("HEAD", "main", RUN), "the same commit"),
                                ((self.good, "HEAD", RUN), "newer end.*its build failed")):
             self.assertRegex(self.tare("bisect", *words, *FLAGS, cwd=self.repo, code=2).stderr,
