@@ -4,6 +4,7 @@
 #include "commands/options/parameters.h"
 #include "process/command_line.h"
 #include "record/record_json.h"
+#include "report/model/lead_sheets.h"
 #include "report/model/ranking_sheet.h"
 #include "report/text/text.h"
 #include "runner/trial/pipeline.h"
@@ -33,7 +34,7 @@ static const struct flag run_flags[] = {
     {"stage", "NAME=CMD", FLAG_LIST, FIELD(stages),
      .help = "one step of a pipeline to measure; repeatable"},
     {"profile", "DIR", FLAG_TEXT, FIELD(profile),
-     .help = "run once more under perf, for each stage's stacks", .rare = true},
+     .help = "run once more, and save each stage's stacks", .rare = true},
     {"instructions", NULL, FLAG_SWITCH, FIELD(instructions),
      .help = "count instructions, with valgrind if need be", .rare = true},
     {"ignore-failure", NULL, FLAG_SWITCH, FIELD(ignore_failure),
@@ -166,6 +167,8 @@ static enum exit_code run_contract(const struct run_options *options,
         ranking_write_text(record, &out);
     else
         summary_write(record, &out);
+    if (!options->json)
+        record_write_functions(record, &out);
     if (!print_output(&out, error))
         return EXIT_ERROR;
     VECTOR_EACH (warning, &record->warnings)

@@ -1,19 +1,7 @@
 /* A record's profiles as folded stacks, which flame graph viewers read. */
 #include <math.h>
 
-#include "base/utf8.h"
 #include "formats/core/format.h"
-
-/* A semicolon would start another frame. */
-static void append_frame(struct buffer *out, const char *name)
-{
-    size_t start = out->length;
-    buffer_append_printable(out, name);
-    for (size_t i = start; i < out->length; i++)
-        if (out->data[i] == ';')
-            out->data[i] = ':';
-    buffer_append_char(out, ';');
-}
 
 static void write_side(const struct profile *profile, enum side side, const struct buffer *roots,
                        struct buffer *out)
@@ -24,9 +12,9 @@ static void write_side(const struct profile *profile, enum side side, const stru
             continue;
         buffer_append_text(out, buffer_text(roots));
         if (profile->runs[SIDE_REFERENCE])
-            append_frame(out, side_names[side]);
+            folded_append_frame(out, side_names[side]);
         for (size_t i = 0; i < stack->depth; i++)
-            append_frame(out, profile->frames.items[stack->frames[i]].name);
+            folded_append_frame(out, profile->frames.items[stack->frames[i]].name);
         buffer_truncate(out, out->length - 1);
         buffer_printf(out, " %.0f\n", ceil(mean));
     }
@@ -43,9 +31,9 @@ static bool write_folded(const struct record *record, struct buffer *out, struct
     VECTOR_EACH (profile, &record->profiles) {
         SCOPED(buffer) roots = {0};
         if (names_measures)
-            append_frame(&roots, profile_measure_names[profile->measure]);
+            folded_append_frame(&roots, profile_measure_names[profile->measure]);
         if (names_cells)
-            append_frame(&roots, profile->cell);
+            folded_append_frame(&roots, profile->cell);
         for (enum side side = 0; side < SIDE_COUNT; side++)
             write_side(profile, side, &roots, out);
     }

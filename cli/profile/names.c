@@ -22,8 +22,9 @@ char *name_readable(const char *symbol)
         buffer_append_text(&name, demangled);
     }
     (void)pattern_replace(
-        PATTERN("\\(anonymous namespace\\)::|\\[abi:\\w+\\]|"
-                "(?<=\\w)(?<!operator)(?:::)?(<(?:->|[^<>]|(?1))*+>)|"
+        PATTERN("^__GI_|\\(anonymous namespace\\)::|\\[abi:\\w+\\]|"
+                "(?:(?<=\\w)(?<!operator)(?:::)?|operator(?:<[<=>]*+(?= )|[^\\w\\s<]++)\\K ?)"
+                "(<(?:->|[^<>]|(?1))*+>)|"
                 "(?<=\\w)(?<!operator)(\\((?:[^()]|(?2))*+\\))(?: const)?(?=::|#)"),
         &name, "");
     return buffer_take(&name);

@@ -1,6 +1,8 @@
 /* A profile's frames and stacks in memory. */
 #include "record/profile.h"
 
+#include "base/utf8.h"
+
 const char *const profile_measure_names[] = {"microseconds", "instructions", "alloc_bytes",
                                              "allocs",       "peak_bytes",   NULL};
 const char *const frame_kind_names[] = {"own", "library", "program", "waiting", "idle", NULL};
@@ -93,6 +95,16 @@ void profile_copy(struct profile *into, const struct profile *from)
             for (size_t run = 0; run < stack->amounts[side].count; run++)
                 profile_add(into, frames, stack->depth, side, run, stack_amount(stack, side, run));
     }
+}
+
+void folded_append_frame(struct buffer *out, const char *name)
+{
+    size_t start = out->length;
+    buffer_append_printable(out, name);
+    for (size_t i = start; i < out->length; i++)
+        if (out->data[i] == ';')
+            out->data[i] = ':';
+    buffer_append_char(out, ';');
 }
 
 void profile_free(struct profile *profile)

@@ -78,6 +78,9 @@ double stack_mean(const struct profile *profile, const struct stack *stack, enum
    ./new, the copy has both under the candidate's name, so that their stacks line up. */
 void profile_copy(struct profile *into, const struct profile *from);
 
+/* Appends a frame of a folded stack, and the semicolon that ends it. */
+void folded_append_frame(struct buffer *out, const char *name);
+
 void profile_free(struct profile *profile);
 
 struct json_object;

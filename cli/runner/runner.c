@@ -14,6 +14,7 @@
 #include "runner/prepare/prepare.h"
 #include "runner/prepare/suite.h"
 #include "runner/profile/profile.h"
+#include "runner/profile/where.h"
 #include "runner/schedule/outlook.h"
 #include "runner/trial/lockstep_values.h"
 #include "runner/trial/pair.h"
@@ -85,6 +86,16 @@ static enum step begin_cell(void *context, size_t cell, struct error *error)
             return step;
     }
     return STEP_DONE;
+}
+
+static enum step set_up_for_profile(void *context, size_t cell, struct error *error)
+{
+    struct runner *runner = context;
+    enum step step = STEP_DONE;
+    for (enum side side = contract_first_side(runner->run.contract); side < SIDE_COUNT; side++)
+        if (step == STEP_DONE && !runner->cells[cell].is_set_up[side])
+            step = set_up_side(runner, (struct slot){.cell = cell, .side = side}, error);
+    return step;
 }
 
 /* Puts an outcome into the record and the run directory. One thread at a time. */
@@ -355,8 +366,11 @@ static enum step run_trials(struct runner *runner, struct error *error)
     if (ok && contract->rule->stops_early && !request->run_directory)
         text_pairs_set(&record->settings, SPENT_SETTING,
                        phrase("%.3f", runner->schedule.at.spent_seconds).text);
-    if (step == STEP_DONE)
+    if (step == STEP_DONE) {
         profile_take(&runner->run, &runner->lane, record);
+        where_take(&(struct where){&runner->run, &runner->lane, record, &runner->progress, runner,
+                                   set_up_for_profile});
+    }
     for (size_t cell = 0; cell < contract->cells.count; cell++)
         end_cell(runner, cell);
     free(runner->cells);

@@ -1,4 +1,4 @@
-/* Sorting perf's samples into stages. */
+/* Sorting samples into stages. */
 #include "runner/profile/folded.h"
 #include "support/unit.h"
 
@@ -15,24 +15,21 @@ static void assert_stacks(const struct folded_profile *profile, const char *stag
 
 TEST(samples_go_to_the_stages_that_were_open_in_their_process)
 {
-    char samples[] = "a warning\n"
-                     "my program  7  1.000000010: \n\t  1f f(int; long)\n\t  2f main\n\n"
-                     "other 8 1.000000011: \n\tff g\n\n"
-                     "child 9 1.000000012: \n\tff [unknown]\n\n"
-                     "my program  7  1.000000030: \n\t  1f f(int; long)\n\t  2f main\n";
+    struct timed_sample samples[] = {{7, 1000000030, 1000, "my program;main;f"},
+                                     {7, 1000000010, 1000, "my program;main;f"},
+                                     {8, 1000000011, 1000, "other;g"},
+                                     {9, 1000000012, 3000, "child;h"}};
     char log[] = "7 1000000009 1000000015 load\n7 1000000005 1000000020 load\n"
                  "8 1000000040 1000000050 idle\nnonsense\n";
-    FILE *sample_stream = fmemopen(samples, strlen(samples), "r");
     FILE *log_stream = fmemopen(log, strlen(log), "r");
     struct folded_profile profile = {0};
-    folded_add(&profile, sample_stream, log_stream, "step");
-    assert_stacks(&profile, "step/load", "my program;main;f(int: long) 1\nchild;[unknown] 1\n");
+    folded_add(&profile, &(struct timed_samples){samples, COUNT_OF(samples), 0}, log_stream,
+               "step");
+    assert_stacks(&profile, "step/load", "my program;main;f 1\nchild;h 3\n");
     assert_stacks(&profile, "step/idle", "");
-    assert_stacks(&profile, "step",
-                  "my program;main;f(int: long) 2\nother;g 1\nchild;[unknown] 1\n");
+    assert_stacks(&profile, "step", "my program;main;f 2\nother;g 1\nchild;h 3\n");
     assert_int_equal(profile.stacks.count, 4);
     folded_free(&profile);
-    fclose(sample_stream);
     fclose(log_stream);
 }
 

@@ -27,6 +27,10 @@ const struct flag measure_flags[] = {
     {"heap", NULL, FLAG_SWITCH, MEASURE(heap), .help = "count allocations and fsyncs"},
     {"tree-rss", NULL, FLAG_SWITCH, MEASURE(tree_rss),
      .help = "sample the memory of all a command's processes together", .rare = true},
+    {"where", NULL, FLAG_SWITCH, MEASURE(where),
+     .help = "profile afterwards, to name the functions", .rare = true},
+    {"no-where", NULL, FLAG_SWITCH, MEASURE(no_where), .help = "take no profile, even after a Fail",
+     .rare = true},
     {"box", "LABEL", FLAG_TEXT, MEASURE(labels.box), .help = "what to call this machine",
      .rare = true},
     {"corpus", "FILE", FLAG_TEXT, MEASURE(labels.corpus),
@@ -115,6 +119,8 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
         return false;
     if (options->jobs.given && !options->jobs.value)
         return fail(error, "--jobs must be 1 or more");
+    if (options->where && options->no_where)
+        return fail(error, "give --where or --no-where, but not both");
     if (options->warmup.given)
         contract->warmup = options->warmup.value;
     if (options->max_time.given)
@@ -139,6 +145,9 @@ struct run_request measure_options_request(const struct measure_options *options
     request.labels = options->labels;
     request.jobs = options->jobs.value;
     request.tree_rss = options->tree_rss;
+    request.where = options->where      ? WHERE_ALWAYS
+                    : options->no_where ? WHERE_NEVER
+                                        : WHERE_AFTER_FAIL;
     if (options->show_output) {
         request.echo_output = json ? STDERR_FILENO : STDOUT_FILENO;
         request.echo_errors = STDERR_FILENO;

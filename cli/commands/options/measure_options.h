@@ -14,6 +14,7 @@ struct measure_options {
     bool show_output;
     bool heap;
     bool lockstep;
+    bool where, no_where;
     struct run_labels labels;
 };
 extern const struct flag measure_flags[];

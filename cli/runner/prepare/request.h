@@ -4,6 +4,9 @@
 #include "runner/prepare/stamp.h"
 #include "runner/schedule/shard.h"
 
+/* Whether to profile after the trials. */
+enum where_choice { WHERE_AFTER_FAIL, WHERE_ALWAYS, WHERE_NEVER };
+
 /* How to carry a contract out. Zero is the default for all but the contract. */
 struct run_request {
     const struct contract *contract; /* parsed or sealed */
@@ -25,6 +28,7 @@ struct run_request {
     struct run_labels labels;
     const struct text_pairs *stages; /* names and commands, in place of the one cell's own */
     const char *profile_folder;
+    enum where_choice where;
     const char *run_directory;
     bool resume;
     const struct record *earlier;     /* the run to continue, where it has no directory */

@@ -1,15 +1,12 @@
-/* One more run, unmeasured, under perf. */
+/* One more run, unmeasured, under the sampler. */
 #include "runner/profile/profile.h"
 
-#include <unistd.h>
-
-#include "process/command_line.h"
 #include "runner/profile/folded.h"
+#include "runner/profile/sampled.h"
 #include "util/file.h"
 
 struct profiler {
-    char *perf;
-    char *data, *log; /* scratch files */
+    struct sampled sampled;
     struct folded_profile profile;
 };
 
@@ -21,77 +18,49 @@ bool profile_check(const char *folder, struct error *error)
     return ok || fail_within(error, "--profile");
 }
 
-static void add_words(struct text_list *list, const char *const *words)
+static char *fold_stack(struct recording *recording, uint32_t stack)
 {
-    for (; *words; words++)
-        text_list_add(list, *words);
-}
-#define ADD_WORDS(list, ...) add_words(list, (const char *const[]){__VA_ARGS__, NULL})
-
-/* The clock is the one that stages log. The rate is prime, so that it keeps step with no timer. */
-static enum step record_samples(const struct profiler *profiler, struct launcher *launcher,
-                                struct job job, struct job_run *run, struct error *error)
-{
-    SCOPED(text_list) words = {0};
-    ADD_WORDS(&words, "perf", "record", "--quiet", "--no-buildid-cache", "--no-buildid", "-g",
-              "--freq=997", "--clockid=CLOCK_MONOTONIC", "--output", profiler->data, "--");
-    if (job.program)
-        VECTOR_EACH (word, job.arguments)
-            text_list_add(&words, *word);
-    else
-        ADD_WORDS(&words, "/bin/sh", "-c", job.command);
-    SCOPED(text_pairs) environment = {0};
-    text_pairs_set_all(&environment, job.environment);
-    text_pairs_set(&environment, "TARE_STAGE_LOG", profiler->log);
-    job.kind = LAUNCH_CONTAINED;
-    job.program = profiler->perf;
-    job.arguments = &words;
-    job.environment = &environment;
-    return job_run(launcher, job, run, error);
+    OWNED struct frames frames = {0};
+    struct buffer text = {0};
+    recording_frames(recording, stack, &frames);
+    for (size_t i = frames.count; i-- > 0;)
+        folded_append_frame(&text, frames.items[i].name);
+    buffer_truncate(&text, text.length - 1);
+    return buffer_take(&text);
 }
 
-static enum step fold_samples(struct profiler *profiler, struct launcher *launcher,
-                              const char *stage, FILE *log, struct error *error)
+static void fold_samples(struct profiler *profiler, const char *stage, FILE *log)
 {
-    int file = open_scratch_file(error);
-    if (file < 0)
-        return STEP_ERROR;
-    FILE *samples = must_have(fdopen(file, "r"));
-    SCOPED(text_list) words = {0};
-    ADD_WORDS(&words, "perf", "script", "--fields=comm,pid,time,ip,sym", "--ns", "--input",
-              profiler->data);
-    /* perf would otherwise ask the servers named there for symbols. */
-    SCOPED(text_pairs) environment = {0};
-    text_pairs_set(&environment, "DEBUGINFOD_URLS", NULL);
-    struct job job = {.kind = LAUNCH_CONTAINED,
-                      .program = profiler->perf,
-                      .arguments = &words,
-                      .environment = &environment};
-    SCOPED(job_run) run = {.output.log = file};
-    enum step step = job_run(launcher, job, &run, error);
-    /* perf refuses a file with no samples, which a very short command leaves. */
-    if (step == STEP_FAILED && strstr(buffer_text(&run.errors.text), "has no samples"))
-        step = STEP_DONE;
-    if (step == STEP_DONE && fseek(samples, 0, SEEK_SET) == 0)
-        folded_add(&profiler->profile, samples, log, stage);
-    fclose(samples);
-    return step;
+    struct recording *recording = &profiler->sampled.recording;
+    SCOPED(text_list) stacks = {0};
+    OWNED struct timed_samples samples = {0};
+    for (uint32_t i = 0; i < recording->stacks.count; i++)
+        *vector_push(&stacks) = fold_stack(recording, i);
+    VECTOR_EACH (seen, &recording->sightings)
+        if (seen->activity == ACTIVITY_RUNNING && seen->weight_ns)
+            *vector_push(&samples) = (struct timed_sample){
+                (uint64_t)seen->pid, seen->at_ns, seen->weight_ns, stacks.items[seen->stack]};
+    folded_add(&profiler->profile, &samples, log, stage);
 }
 
-static enum step run_under_perf(void *context, struct lane *lane, struct job job, const char *stage,
-                                struct job_run *run, struct error *error)
+static enum step run_sampled(void *context, struct lane *lane, struct job job, const char *stage,
+                             struct job_run *run, struct error *error)
 {
     struct profiler *profiler = context;
-    FILE *log = fopen(profiler->log, "w+e");
+    OWNED char *path = format_text("%s/stages.log", lane->files);
+    FILE *log = fopen(path, "w+e");
     if (!log) {
-        error_set_errno(error, "can't write %s", profiler->log);
+        error_set_errno(error, "can't write %s", path);
         return STEP_ERROR;
     }
-    enum step step = record_samples(profiler, &lane->workload_launcher, job, run, error);
-    if (step == STEP_DONE)
-        step = fold_samples(profiler, &lane->probe_launcher, stage, log, error);
+    SCOPED(text_pairs) environment = {0};
+    text_pairs_set_all(&environment, job.environment);
+    text_pairs_set(&environment, "TARE_STAGE_LOG", path);
+    job.environment = &environment;
+    recording_begin(&profiler->sampled.recording);
+    enum step step = sampled_run(&profiler->sampled, lane, job, stage, run, error);
+    fold_samples(profiler, stage, log);
     fclose(log);
-    unlink(profiler->data);
     return step;
 }
 
@@ -118,14 +87,14 @@ static bool run_and_save(struct profiler *profiler, const struct prepared_run *r
     const struct folded_profile *profile = &profiler->profile;
     const char *folder = run->request->profile_folder;
     struct trial_order order = {.slot.side = SIDE_CANDIDATE,
-                                .wrapper = &(struct wrapper){profiler, run_under_perf}};
+                                .wrapper = &(struct wrapper){profiler, run_sampled}};
     struct trial_outcome outcome;
     enum step step = trial_run(run, lane, &order, &outcome, error);
     trial_outcome_free(&outcome);
     if (step == STEP_INTERRUPTED)
         return fail(error, "interrupted");
     if (step != STEP_DONE)
-        return fail_within(error, "the run under perf failed");
+        return step == STEP_FAILED && fail_within(error, "the run failed under the profiler");
     for (size_t i = 0; i < profile->stacks.count; i++)
         if (!save_stage(record, folder, profile->stages.entries.items[i].name,
                         &profile->stacks.items[i], error))
@@ -142,13 +111,9 @@ void profile_take(const struct prepared_run *run, struct lane *lane, struct reco
         if (trial->failure)
             return;
     struct error error;
-    OWNED char *perf = command_find_program("perf", NULL, NULL, &error);
-    OWNED char *data = format_text("%s/perf.data", lane->files);
-    OWNED char *log = format_text("%s/stages.log", lane->files);
-    struct profiler profiler = {.perf = perf, .data = data, .log = log};
-    if (!perf)
-        record_warn(record, "no profile was taken: perf is not installed");
-    else if (!run_and_save(&profiler, run, lane, record, &error))
+    struct profiler profiler = {0};
+    if (!run_and_save(&profiler, run, lane, record, &error))
         record_warn(record, "no profile was taken: %s", error.message);
     folded_free(&profiler.profile);
+    recording_free(&profiler.sampled.recording);
 }

@@ -1,4 +1,4 @@
-/* `tare run --profile DIR`: one more run, unmeasured, under perf. */
+/* `tare run --profile DIR`: one more run, unmeasured, under the sampler. */
 #pragma once
 
 #include "runner/trial/trial.h"

@@ -214,14 +214,7 @@ class Pipeline(StageTest):
 
 
 class Profile(StageTest):
-    def need_perf(self):
-        done = self.run_program("perf", "record", "-o", "probe.data", "-N", "-B", "true", code=None)
-        if done.returncode:
-            self.skipTest("perf may not record here")
-
-    @needs_program("perf")
     def test_each_stage_gets_its_own_stacks_from_a_run_that_is_not_measured(self):
-        self.need_perf()
         self.measure("--profile", "stacks", "--prepare", "echo >> runs", "--", STAGED, "burn")
         self.assertEqual((len(self.record["trials"]), (self.dir / "runs").read_text()), (1, "\n\n"))
         for stage, other in (("first", "second"), ("second", "first")):
@@ -229,9 +222,9 @@ class Profile(StageTest):
             self.assertRegex(stacks, rf"(?m)^staged;(.*;)?burn_{stage} \d+$")
             self.assertNotIn(f"burn_{other}", stacks)
 
-    def test_without_perf_the_measurement_stands(self):
+    def test_a_command_that_ends_at_once_still_leaves_its_file(self):
         self.measure("--profile", "stacks", "/bin/true", env={"PATH": str(self.dir)})
-        self.assertIn("perf is not installed", self.record["warnings"][0])
+        self.assertRegex((self.dir / "stacks" / "run.folded").read_text(), r"(?m)^true\b.* \d+$")
 
     def test_an_unwritable_folder_is_refused_before_the_run(self):
         self.assert_refused(["run", "--profile", self.write("file", "") / "in", "touch ran"],

@@ -1,0 +1,47 @@
+/* Samples the stacks of every thread under some launchers, on a thread of its own. It follows them
+   with ptrace, which needs no privilege over one's own descendants. A running thread is sampled by
+   perf_event where the kernel allows that, and is otherwise stopped for a moment. A waiting thread
+   is read through /proc, and so is left alone. */
+#pragma once
+
+#include "os/sampler/traced_process.h"
+#include "util/error.h"
+
+enum activity {
+    ACTIVITY_RUNNING,
+    ACTIVITY_SLEEPING, /* for a time */
+    ACTIVITY_HELD,     /* by a disk or a lock */
+    ACTIVITY_JOINING,  /* a child */
+    ACTIVITY_WAITING,  /* for anything else */
+};
+
+struct sample {
+    struct traced_process *process;
+    uint32_t thread; /* from 0, and never used again */
+    enum activity activity;
+    uint64_t at_ns;
+    uint64_t weight_ns; /* of CPU time if it is running, else of waiting */
+    /* NULL where the thread has the stack of its last running, or waiting, sample. */
+    const struct registers *registers;
+    struct stack_window *stack;
+};
+
+/* Both are called on the sampler's thread. */
+struct sample_sink {
+    void *context;
+    /* Gives false if a register that it needed was unknown. The sample may then come again. */
+    bool (*take)(void *context, const struct sample *sample);
+    /* After each look at all the threads: how many were running, or only lacked a CPU. */
+    void (*end_tick)(void *context, const struct traced_processes *processes, size_t running,
+                     uint64_t elapsed_ns);
+};
+
+struct sampler;
+
+/* Follows all that the first launcher starts from now on, and all that the others have started.
+   NULL if the system forbids it. */
+struct sampler *sampler_start(const pid_t *launchers, size_t count, struct sample_sink sink,
+                              struct error *error);
+
+/* Lets the processes go, frees the sampler, and gives "perf_event" or "ptrace". */
+const char *sampler_stop(struct sampler *sampler);

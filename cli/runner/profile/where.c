@@ -1,0 +1,215 @@
+/* Chooses what to profile, and for how long. docs/where.md states the limits. */
+#include "runner/profile/where.h"
+
+#include <math.h>
+
+#include "judge/blame.h"
+#include "judge/cell_samples.h"
+#include "os/interrupt.h"
+#include "os/seconds.h"
+#include "profile/waits.h"
+#include "runner/prepare/suite.h"
+#include "runner/profile/sampled.h"
+
+enum {
+    CELL_SECONDS = 8, /* or as long as its least pairs take */
+    LEAST_PAIRS = 5,
+    ENOUGH_PAIRS = 8, /* to stop at a clear answer */
+    MOST_PAIRS = 60,
+    MOST_CELLS_UNASKED = 3,
+    MOST_SECONDS_UNASKED = 60,
+    ONE_SIDE_SECONDS = 1,
+};
+
+/* A cell that is to be profiled. */
+struct subject_cell {
+    size_t index;
+    double worst_change;
+    bool by_time, by_instructions;
+    double seconds[SIDE_COUNT]; /* of a judged trial; 0 if unknown */
+};
+struct subject_cells VECTOR_OF(struct subject_cell);
+
+static bool is_time(const struct metric *metric)
+{
+    return strstr(metric->unit, "second") || strstr(metric->name, "cycles");
+}
+
+/* The benchmarks that are parsed from a cell are named CELL/BENCHMARK. */
+static bool belongs_to(const char *name, const struct contract_cell *cell)
+{
+    return text_equals(name, cell->id) ||
+           (cell->parse && text_starts_with(name, cell->id) && name[strlen(cell->id)] == '/');
+}
+
+static struct subject_cell examine(const struct where *where, const struct verdict *verdict,
+                                   size_t index)
+{
+    const struct contract *contract = where->run->contract;
+    const struct contract_cell *written = &contract->cells.items[index];
+    const struct cell *cell = record_find_cell(where->record, written->id);
+    struct subject_cell subject = {.index = index, .worst_change = -INFINITY};
+    if (!cell)
+        return subject;
+    VECTOR_EACH (trial, &cell->trials)
+        if (where->record->trials.items[*trial].failure)
+            return subject;
+    const struct metric *wall = record_find_metric(where->record, "wall_seconds");
+    for (enum side side = contract_first_side(contract); side < SIDE_COUNT; side++) {
+        if (suite_side_lacks(where->run, &(struct slot){.cell = index, .side = side}))
+            return subject;
+        if (wall && !written->listed_name)
+            subject.seconds[side] =
+                fmax(cell_median(where->record, cell, metric_index(where->record, wall), side), 0);
+    }
+    VECTOR_EACH (rejection, &verdict->rejections) {
+        if ((rejection->kind != REJECT_MATERIAL_REGRESSION &&
+             rejection->kind != REJECT_OVER_LIMIT) ||
+            !belongs_to(rejection->cell, written))
+            continue;
+        subject.by_time |= is_time(rejection->result.metric);
+        subject.by_instructions |= strstr(rejection->metric, "instructions") != NULL;
+        subject.worst_change = fmax(subject.worst_change, rejection->result.worse_change);
+    }
+    subject.by_time |= where->run->request->where == WHERE_ALWAYS && !subject.by_instructions;
+    return subject;
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct subject_cell *a = left;
+    const struct subject_cell *b = right;
+    if (a->worst_change != b->worst_change)
+        return a->worst_change > b->worst_change ? -1 : 1;
+    return a->index < b->index ? -1 : 1;
+}
+
+static struct subject_cells choose(const struct where *where)
+{
+    const struct contract *contract = where->run->contract;
+    struct subject_cells chosen = {0};
+    SCOPED(verdict) verdict = {0};
+    struct error ignored; /* the caller judges too, and tells of it */
+    if (contract->rule->compares &&
+        !judge(where->record, where->run->request->contract, &verdict, &ignored))
+        return chosen;
+    for (size_t i = 0; i < contract->cells.count; i++) {
+        struct subject_cell subject = examine(where, &verdict, i);
+        if (subject.by_time || subject.by_instructions)
+            *vector_push(&chosen) = subject;
+    }
+    vector_sort(&chosen, worst_first);
+    return chosen;
+}
+
+/* One unjudged trial of each side, which take turns to go first. */
+static enum step run_round(const struct where *where, size_t cell, size_t round,
+                           const struct wrapper wrappers[SIDE_COUNT], struct error *error)
+{
+    enum step step = STEP_DONE;
+    for (size_t i = 0; i < SIDE_COUNT && step == STEP_DONE; i++) {
+        enum side side = (enum side)((round + i) % SIDE_COUNT);
+        SCOPED(trial_outcome) outcome = {0};
+        struct trial_order order = {{.cell = cell, .side = side}, .wrapper = &wrappers[side]};
+        if (side >= contract_first_side(where->run->contract))
+            step = trial_run(where->run, where->lane, &order, &outcome, error);
+    }
+    return step;
+}
+
+/* Whether the first lead is well clear, and the clear ones make up most of what was lost. */
+static bool is_explained(const struct profile *profile, const struct subject_cell *subject)
+{
+    SCOPED(leads) leads = {0};
+    blame_profile(profile, &leads);
+    double explained = 0;
+    VECTOR_EACH (lead, &leads)
+        explained += lead->is_clear && lead->change > 0 ? lead->change : 0;
+    return explained > 0 && leads.items->is_clear && leads.items->clarity >= 1.5 &&
+           explained >= (subject->seconds[SIDE_CANDIDATE] - subject->seconds[SIDE_REFERENCE]) / 2;
+}
+
+static enum step sample_cell(const struct where *where, const struct subject_cell *subject,
+                             double deadline, struct profile *profile, struct error *error)
+{
+    enum side first = contract_first_side(where->run->contract);
+    double started = monotonic_seconds();
+    struct sampled sides[SIDE_COUNT] = {0};
+    const struct wrapper wrappers[] = {{&sides[0], sampled_run}, {&sides[1], sampled_run}};
+    enum step step = STEP_DONE;
+    for (size_t done = 0; step == STEP_DONE && done < MOST_PAIRS;) {
+        for (enum side side = first; side < SIDE_COUNT; side++) {
+            recording_begin(&sides[side].recording);
+            sides[side].timeout_seconds =
+                isinf(deadline) ? 0 : fmax(deadline - monotonic_seconds(), 1);
+        }
+        if ((step = run_round(where, subject->index, done, wrappers, error)) != STEP_DONE)
+            break;
+        for (enum side side = first; side < SIDE_COUNT; side++)
+            recording_fold(&sides[side].recording, profile, side, done);
+        done++;
+        double next_ends = (monotonic_seconds() - started) / (double)done * (double)(done + 1);
+        if (first == SIDE_CANDIDATE
+                ? next_ends > ONE_SIDE_SECONDS
+                : started + next_ends > deadline ||
+                      (done >= LEAST_PAIRS && next_ends > CELL_SECONDS) ||
+                      (done >= ENOUGH_PAIRS && done % 2 == 0 && is_explained(profile, subject)))
+            break;
+    }
+    profile->method = copy_text(sides[SIDE_CANDIDATE].method);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        recording_free(&sides[side].recording);
+    return step;
+}
+
+static enum step profile_cell(const struct where *where, const struct subject_cell *subject,
+                              double deadline, struct error *error)
+{
+    const char *id = where->run->contract->cells.items[subject->index].id;
+    double needed = LEAST_PAIRS * (subject->seconds[0] + subject->seconds[1]);
+    if (monotonic_seconds() + needed > deadline) {
+        error_set(error, "%d pairs would take it past the cap of %d s; --where lifts that",
+                  LEAST_PAIRS, MOST_SECONDS_UNASKED);
+        return STEP_FAILED;
+    }
+    SCOPED(profile) profile = {.cell = copy_text(id)};
+    enum step step = where->set_up(where->context, subject->index, error);
+    if (step == STEP_DONE)
+        step = sample_cell(where, subject, deadline, &profile, error);
+    if (step == STEP_FAILED)
+        error_prefix(error, "a trial failed under the profiler");
+    /* The pairs that were finished stand, if they are enough to test. */
+    if (step != STEP_DONE && profile.runs[SIDE_CANDIDATE] < LEAST_PAIRS)
+        return step;
+    profile_copy(vector_push(&where->record->profiles), &profile);
+    return STEP_DONE;
+}
+
+void where_take(const struct where *where)
+{
+    const struct contract *contract = where->run->contract;
+    bool is_asked = where->run->request->where == WHERE_ALWAYS;
+    if (!is_asked && (where->run->request->where == WHERE_NEVER || !contract->rule->compares ||
+                      contract->rounds.least == contract->rounds.most))
+        return;
+    OWNED struct subject_cells subjects = choose(where);
+    if (!is_asked && subjects.count > MOST_CELLS_UNASKED) {
+        record_warn(where->record,
+                    "only the %d worst of %zu failed cells were profiled; --where takes all",
+                    MOST_CELLS_UNASKED, subjects.count);
+        subjects.count = MOST_CELLS_UNASKED;
+    }
+    if (subjects.count)
+        progress_say(where->progress, "Profiling, in a few more trials that don't count.");
+    double deadline = is_asked ? INFINITY : monotonic_seconds() + MOST_SECONDS_UNASKED;
+    VECTOR_EACH (subject, &subjects) {
+        struct error error;
+        enum step step = profile_cell(where, subject, deadline, &error);
+        if (step == STEP_DONE || interrupted())
+            continue;
+        bool names_cell = step == STEP_FAILED && contract->cells.count > 1;
+        record_warn(where->record, "no profile was taken%s%s: %.*s", names_cell ? " of " : "",
+                    names_cell ? contract->cells.items[subject->index].id : "",
+                    (int)strcspn(error.message, "\n"), error.message);
+    }
+}
