@@ -115,6 +115,7 @@ static enum step run_for_question(struct watcher *watcher, enum side *failed)
     request.count_instructions = metric_is_instructions(focus->metric);
     request.contract = &contract;
     request.check_metric_names = false;
+    request.where = WHERE_NEVER;
     request.watch_round = watch_round;
     request.watcher = watcher;
     SCOPED(pair_run) run = {0};
@@ -259,6 +260,7 @@ static void find_leads(struct bisection *bisection)
     struct run_request request = request_for(bisection, bisection->outcome->workshop.focus.cell);
     request.watch_round =
         asked->output || bisection->outcome->workshop.focus.is_steady ? NULL : stop_after_a_few;
+    request.where = request.where == WHERE_NEVER ? WHERE_NEVER : WHERE_ALWAYS;
     say("Looking for where the change is");
     struct error error = {"interrupted"};
     enum side failed;

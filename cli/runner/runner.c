@@ -368,8 +368,8 @@ static enum step run_trials(struct runner *runner, struct error *error)
                        phrase("%.3f", runner->schedule.at.spent_seconds).text);
     if (step == STEP_DONE) {
         profile_take(&runner->run, &runner->lane, record);
-        where_take(&(struct where){&runner->run, &runner->lane, record, &runner->progress, runner,
-                                   set_up_for_profile});
+        where_take(&(struct where){&runner->run, &runner->lane, record, &runner->progress,
+                                   runner->valgrind, runner, set_up_for_profile});
     }
     for (size_t cell = 0; cell < contract->cells.count; cell++)
         end_cell(runner, cell);

@@ -9,24 +9,27 @@ enum { MOST_LOSSES = 2, MOST_OF_ONE_SIDE = 10 };
 
 struct shown VECTOR_OF(const struct lead *);
 
+/* The same for the leads of one profile. */
+static size_t group_of(struct name_table *groups, const struct lead *lead)
+{
+    OWNED char *key = format_text("%d %s", lead->measure, lead->cell);
+    return name_table_intern(groups, key);
+}
+
 static struct shown choose(const struct leads *leads, enum lead_kind kind, size_t most)
 {
     struct shown shown = {0};
-    SCOPED(name_table) cells = {0};
-    OWNED struct {
-        size_t gains, losses, losses_seen;
-    } *counts = allocate(leads->count + 1, sizeof *counts);
+    SCOPED(name_table) groups = {0};
+    OWNED size_t *gains = allocate(leads->count + 1, sizeof *gains);
+    OWNED size_t *losses = allocate(leads->count + 1, sizeof *losses);
     VECTOR_EACH (lead, leads)
-        counts[name_table_intern(&cells, lead->cell)].losses +=
-            lead->kind == kind && lead->change < 0;
-    VECTOR_EACH (lead, leads) {
-        __typeof__(counts) count = &counts[name_table_intern(&cells, lead->cell)];
-        /* The largest losses come last. */
+        losses[group_of(&groups, lead)] += lead->kind == kind && lead->change < 0;
+    /* The largest losses come last. */
+    VECTOR_EACH (lead, leads)
         if (lead->kind == kind &&
-            (lead->change < 0 ? count->losses - count->losses_seen++ <= MOST_LOSSES
-                              : count->gains++ < most))
+            (lead->change < 0 ? losses[group_of(&groups, lead)]-- <= MOST_LOSSES
+                              : gains[group_of(&groups, lead)]++ < most))
             *vector_push(&shown) = lead;
-    }
     return shown;
 }
 

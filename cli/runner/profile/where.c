@@ -9,7 +9,9 @@
 #include "os/seconds.h"
 #include "profile/waits.h"
 #include "runner/prepare/suite.h"
+#include "runner/profile/counted.h"
 #include "runner/profile/sampled.h"
+#include "runner/trial/pair.h"
 
 enum {
     CELL_SECONDS = 8, /* or as long as its least pairs take */
@@ -102,19 +104,29 @@ static struct subject_cells choose(const struct where *where)
     return chosen;
 }
 
-/* One unjudged trial of each side, which take turns to go first. */
+/* One unjudged trial of each side: in lockstep where that is on, and else taking turns to go first.
+ */
 static enum step run_round(const struct where *where, size_t cell, size_t round,
                            const struct wrapper wrappers[SIDE_COUNT], struct error *error)
 {
-    enum step step = STEP_DONE;
-    for (size_t i = 0; i < SIDE_COUNT && step == STEP_DONE; i++) {
-        enum side side = (enum side)((round + i) % SIDE_COUNT);
-        SCOPED(trial_outcome) outcome = {0};
-        struct trial_order order = {{.cell = cell, .side = side}, .wrapper = &wrappers[side]};
-        if (side >= contract_first_side(where->run->contract))
-            step = trial_run(where->run, where->lane, &order, &outcome, error);
+    struct trial_order orders[SIDE_COUNT];
+    struct trial_outcome outcomes[SIDE_COUNT] = {0};
+    bool is_paired = contract_first_side(where->run->contract) == SIDE_REFERENCE;
+    for (size_t i = 0; i < SIDE_COUNT; i++) {
+        enum side side = is_paired ? (enum side)((round + i) % SIDE_COUNT) : SIDE_CANDIDATE;
+        orders[i] = (struct trial_order){{.cell = cell, .side = side}, .wrapper = &wrappers[side]};
     }
+    enum step step = is_paired ? pair_run(where->run, where->lane, orders, outcomes, error)
+                               : trial_run(where->run, where->lane, orders, outcomes, error);
+    for (size_t i = 0; i < SIDE_COUNT; i++)
+        trial_outcome_free(&outcomes[i]);
     return step;
+}
+
+/* The time limit for a trial that must end by the deadline; 0 for none. */
+static double seconds_until(double deadline)
+{
+    return isinf(deadline) ? 0 : fmax(deadline - monotonic_seconds(), 1);
 }
 
 /* Whether the first lead is well clear, and the clear ones make up most of what was lost. */
@@ -140,8 +152,7 @@ static enum step sample_cell(const struct where *where, const struct subject_cel
     for (size_t done = 0; step == STEP_DONE && done < MOST_PAIRS;) {
         for (enum side side = first; side < SIDE_COUNT; side++) {
             recording_begin(&sides[side].recording);
-            sides[side].timeout_seconds =
-                isinf(deadline) ? 0 : fmax(deadline - monotonic_seconds(), 1);
+            sides[side].timeout_seconds = seconds_until(deadline);
         }
         if ((step = run_round(where, subject->index, done, wrappers, error)) != STEP_DONE)
             break;
@@ -162,20 +173,18 @@ static enum step sample_cell(const struct where *where, const struct subject_cel
     return step;
 }
 
-static enum step profile_cell(const struct where *where, const struct subject_cell *subject,
-                              double deadline, struct error *error)
+static enum step take_time(const struct where *where, const struct subject_cell *subject,
+                           double deadline, struct error *error)
 {
-    const char *id = where->run->contract->cells.items[subject->index].id;
-    double needed = LEAST_PAIRS * (subject->seconds[0] + subject->seconds[1]);
-    if (monotonic_seconds() + needed > deadline) {
+    if (monotonic_seconds() + LEAST_PAIRS * (subject->seconds[0] + subject->seconds[1]) >
+        deadline) {
         error_set(error, "%d pairs would take it past the cap of %d s; --where lifts that",
                   LEAST_PAIRS, MOST_SECONDS_UNASKED);
         return STEP_FAILED;
     }
-    SCOPED(profile) profile = {.cell = copy_text(id)};
-    enum step step = where->set_up(where->context, subject->index, error);
-    if (step == STEP_DONE)
-        step = sample_cell(where, subject, deadline, &profile, error);
+    SCOPED(profile) profile = {.cell =
+                                   copy_text(where->run->contract->cells.items[subject->index].id)};
+    enum step step = sample_cell(where, subject, deadline, &profile, error);
     if (step == STEP_FAILED)
         error_prefix(error, "a trial failed under the profiler");
     /* The pairs that were finished stand, if they are enough to test. */
@@ -183,6 +192,39 @@ static enum step profile_cell(const struct where *where, const struct subject_ce
         return step;
     profile_copy(vector_push(&where->record->profiles), &profile);
     return STEP_DONE;
+}
+
+/* Counts are exact, so one trial of each side is enough. */
+static enum step take_instructions(const struct where *where, const struct subject_cell *subject,
+                                   double deadline, struct error *error)
+{
+    const struct contract *contract = where->run->contract;
+    SCOPED(profile) profile = {copy_text(contract->cells.items[subject->index].id),
+                               PROFILE_INSTRUCTIONS, .method = copy_text("valgrind")};
+    enum step step = STEP_DONE;
+    for (enum side side = contract_first_side(contract); side < SIDE_COUNT && step == STEP_DONE;
+         side++)
+        step = counted_trial(where->run, where->lane,
+                             (struct slot){.cell = subject->index, .side = side}, where->valgrind,
+                             seconds_until(deadline), &profile, error);
+    if (step == STEP_FAILED)
+        error_prefix(error, "a trial failed under valgrind");
+    if (step == STEP_DONE)
+        profile_copy(vector_push(&where->record->profiles), &profile);
+    return step;
+}
+
+/* Instructions that the hardware counted are looked for by the time that they took. */
+static enum step profile_cell(const struct where *where, const struct subject_cell *subject,
+                              double deadline, struct error *error)
+{
+    bool is_counted = subject->by_instructions && where->valgrind;
+    enum step step = where->set_up(where->context, subject->index, error);
+    if (step == STEP_DONE && is_counted)
+        step = take_instructions(where, subject, deadline, error);
+    if (step == STEP_DONE && (subject->by_time || !is_counted))
+        step = take_time(where, subject, deadline, error);
+    return step;
 }
 
 void where_take(const struct where *where)

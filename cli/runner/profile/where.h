@@ -10,6 +10,7 @@ struct where {
     struct lane *lane;
     struct record *record;
     struct progress *progress;
+    const char *valgrind; /* where it stands in for hardware counters; else NULL */
     void *context;
     /* Runs the cell's setup, unless this run has: a resumed one may find the cell finished. */
     enum step (*set_up)(void *context, size_t cell, struct error *error);
