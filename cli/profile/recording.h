@@ -2,7 +2,7 @@
    waits for debug information to load. */
 #pragma once
 
-#include "os/sampler/sampler.h"
+#include "os/sampler/sample.h"
 #include "profile/goroutines.h"
 #include "profile/symbolizer.h"
 

@@ -35,7 +35,7 @@ static enum activity activity_named(const char *name, enum activity so_far)
         return ACTIVITY_WAITING;
     if (pattern_find(PATTERN("(?i)mutex|rwlock|(?<![a-z])lock"), text, NULL))
         return ACTIVITY_HELD;
-    return pattern_find(PATTERN("(?i)sleep(_\\w+)?$"), text, NULL) ? ACTIVITY_SLEEPING : so_far;
+    return pattern_find(PATTERN("(?i)sleep$|sleep_"), text, NULL) ? ACTIVITY_SLEEPING : so_far;
 }
 
 static struct folded_stack *stack_of(const struct folding *folding, const struct sighting *sighting)

@@ -155,15 +155,15 @@ static void read_headers(const struct part *parts, struct error *error)
 static void fold_stacks(const struct part *parts, struct error *error)
 {
     (void)error;
-    FILE *samples = must_have(fmemopen(parts[0].text, parts[0].length + 1, "r"));
+    struct timed_sample sample = {.pid = 7, .at_ns = parts[0].length, .stack = parts[0].text};
     FILE *log = must_have(fmemopen(parts[1].text, parts[1].length + 1, "r"));
     struct folded_profile profile = {0};
-    folded_add(&profile, samples, log, parts->length % 2 ? "outer" : NULL);
+    folded_add(&profile, &(struct timed_samples){&sample, 1, 1}, log,
+               parts->length % 2 ? "outer" : NULL);
     SCOPED(buffer) out = {0};
     VECTOR_EACH (stacks, &profile.stacks)
         folded_write(stacks, &out);
     folded_free(&profile);
-    (void)fclose(samples);
     (void)fclose(log);
 }
 

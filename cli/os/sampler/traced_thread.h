@@ -2,7 +2,7 @@
 #pragma once
 
 #include "os/sampler/perf_ring.h"
-#include "os/sampler/sampler.h"
+#include "os/sampler/sample.h"
 
 /* As the scheduler counts. They are exact only while the thread is off its CPU. */
 struct thread_times {

@@ -1,6 +1,8 @@
 /* Runs a job while the sampler follows the lane's launchers. */
 #include "runner/profile/sampled.h"
 
+#include "os/sampler/sampler.h"
+
 enum step sampled_run(void *context, struct lane *lane, struct job job, const char *stage,
                       struct job_run *run, struct error *error)
 {
