@@ -3,6 +3,7 @@
 #include "commands/options/contract_options.h"
 #include "commands/options/measure_options.h"
 #include "commands/options/next_command.h"
+#include "git/change.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
 #include "rundir/continuation.h"
@@ -86,11 +87,14 @@ static bool build_contract(const struct compare_options *options, const struct a
     if (options->shard && !cell->cells_from && !cell->suite)
         return fail(error, "--shard needs --cells-from or --suite, which give it cells to share");
     hook_options_apply(&options->hooks, BOTH_SIDES, cell);
-    return measure_options_apply(&options->measure, contract, error) &&
-           verdict_options_apply(&options->verdict, contract, error) &&
-           (contract->budgets.count || cell->parse ||
-            budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
-           contract_seal(contract, error);
+    if ((!options->verdict.budgets.count && !cell->parse &&
+         !budgets_add_flag(&contract->budgets, "wall=5%", error)) ||
+        !measure_options_apply(&options->measure, contract, error) ||
+        !verdict_options_apply(&options->verdict, contract, error))
+        return false;
+    (void)change_take_trailers(NULL, contract->sides[SIDE_REFERENCE].git,
+                               contract->sides[SIDE_CANDIDATE].git, contract);
+    return contract_seal(contract, error);
 }
 
 static bool find_earlier(const char *path, struct contract *contract, struct record *earlier,
@@ -141,7 +145,7 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
         next_command_set(&verdict, "compare", "output", arguments);
         code = verdict_conclude_run(&verdict, &options->verdict, error);
     }
-    return measure_conclude(code);
+    return measure_conclude(code, error);
 }
 
 const struct command compare_command = {

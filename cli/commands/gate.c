@@ -4,6 +4,7 @@
 #include "commands/options/contract_options.h"
 #include "commands/options/measure_options.h"
 #include "commands/options/next_command.h"
+#include "git/change.h"
 #include "judge/judge.h"
 #include "record/record_json.h"
 #include "report/text/text.h"
@@ -17,6 +18,8 @@ struct gate_options {
     const char *reference_git, *candidate_git;
     const char *shard;
     struct text_list cells;
+    bool reference_contract;
+    bool no_trailers;
     bool check;
     bool example;
     bool resume;
@@ -37,8 +40,37 @@ static const struct flag gate_flags[] = {
      .help = "build the reference from this revision"},
     {"candidate-git", "REV", FLAG_TEXT, FIELD(candidate_git),
      .help = "build the candidate from this revision", .rare = true},
+    {"reference-contract", NULL, FLAG_SWITCH, FIELD(reference_contract),
+     .help = "judge by the contract as the reference has it", .rare = true},
+    {"no-trailers", NULL, FLAG_SWITCH, FIELD(no_trailers),
+     .help = "ignore the Tare-Accept lines of the change's commits", .rare = true},
     {0},
 };
+
+/* Holds the contract against the reference's, and takes in the change's trailers. */
+static bool apply_change(const struct gate_options *options, const char *path,
+                         struct contract *contract, struct error *error)
+{
+    OWNED char *revision = copy_text(options->reference_git ? options->reference_git
+                                                            : contract->sides[SIDE_REFERENCE].git);
+    OWNED char *file = contract_is_piped(path) ? NULL : realpath(path, NULL);
+    if (options->reference_contract && !(revision && file))
+        return fail(error, "--reference-contract needs a contract in a file, and a revision for "
+                           "the reference, as from --reference-git");
+    if (file) {
+        OWNED char *home = contract_folder(file);
+        contract->amended = change_check_contract(home, strrchr(file, '/') + 1, revision,
+                                                  options->reference_contract, contract);
+    }
+    OWNED char *folder = contract_folder(path);
+    contract->amended |=
+        !options->no_trailers &&
+        change_take_trailers(folder, revision,
+                             options->candidate_git ? options->candidate_git
+                                                    : contract->sides[SIDE_CANDIDATE].git,
+                             contract);
+    return true;
+}
 
 /* Flags that change how the run is judged become part of the contract that is kept, so that
    the run directory gives the same verdict again. */
@@ -70,6 +102,7 @@ static enum exit_code print_checked(const char *path, const struct contract *con
     buffer_printf(&out, " is valid: %zu cell%s, %zu service%s, the %s rule, SHA-256 %s\n",
                   contract->cells.count, plural(contract->cells.count), contract->services.count,
                   plural(contract->services.count), contract->rule->name, contract->digest.hex);
+    verdict_options_explain(contract, &out);
     return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 
@@ -79,18 +112,24 @@ static enum exit_code conclude(const struct gate_options *options,
 {
     struct buffer text = {0};
     SCOPED(verdict) verdict = {0};
+    struct error unsaved;
     record_to_json(record, &text);
-    if (!file_save_in(options->out, "record.json", &text, error) ||
-        !judge(record, request->contract, &verdict, error))
+    bool saved = file_save_in(options->out, "record.json", &text, &unsaved);
+    if (!judge(record, request->contract, &verdict, error))
         return EXIT_ERROR;
     shard_narrow_verdict(request->shard, &verdict);
-    verdict_to_json(&verdict, &text);
-    if (!file_save_in(options->out, "verdict.json", &text, error))
-        return EXIT_ERROR;
-    verdict_write_markdown(&verdict, &text);
-    bool saved = file_save_in(options->out, "report.md", &text, error);
+    if (saved)
+        verdict_to_json(&verdict, &text);
+    saved = saved && file_save_in(options->out, "verdict.json", &text, &unsaved);
+    if (saved)
+        verdict_write_markdown(&verdict, &text);
+    saved = saved && file_save_in(options->out, "report.md", &text, &unsaved);
     next_command_set(&verdict, "gate", "out", arguments);
-    return saved ? verdict_conclude_run(&verdict, &options->verdict, error) : EXIT_ERROR;
+    /* A full disk must not take the verdict with it. */
+    enum exit_code code = verdict_conclude_run(&verdict, &options->verdict, error);
+    if (!saved)
+        *error = unsaved;
+    return saved ? code : EXIT_ERROR;
 }
 
 static enum exit_code run_gate(const struct gate_options *options,
@@ -111,6 +150,9 @@ static enum exit_code run_gate(const struct gate_options *options,
         return EXIT_ERROR;
     if (options->check)
         return print_checked(path, contract, error);
+    SCOPED(buffer) budgets = {0};
+    verdict_options_explain(contract, &budgets);
+    (void)write_all(STDERR_FILENO, budgets.data, budgets.length);
     if (!measure(&options->measure, &request, &record, error))
         return EXIT_ERROR;
     return record.trials.count ? conclude(options, arguments, &request, &record, error) : EXIT_FAIL;
@@ -141,8 +183,11 @@ static enum exit_code gate(const void *given, const struct arguments *arguments,
     SCOPED(contract) contract = {0};
     contract_init(&contract);
     const char *path = arguments->words[0];
-    bool ok = contract_read_file(path, &contract, error) && apply_flags(options, &contract, error);
-    return measure_conclude(ok ? run_gate(options, arguments, &contract, error) : EXIT_ERROR);
+    bool ok = contract_read_file(path, &contract, error) &&
+              apply_change(options, path, &contract, error) &&
+              apply_flags(options, &contract, error);
+    return measure_conclude(ok ? run_gate(options, arguments, &contract, error) : EXIT_ERROR,
+                            error);
 }
 
 const struct command gate_command = {

@@ -3,6 +3,7 @@
 #include "commands/options/saved_results.h"
 #include "report/html/html.h"
 #include "report/text/text.h"
+#include "util/ci_log.h"
 #include "util/file.h"
 
 enum report_format { AS_TEXT, AS_MARKDOWN, AS_HTML, AS_JUNIT };
@@ -62,6 +63,8 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
         else if (ok)
             writers[format].verdict(&results.verdict, &out);
     }
+    if (format == AS_TEXT)
+        ci_log_defuse(&out);
     return ok && print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
 

@@ -8,6 +8,7 @@
 #include "report/model/ranking_sheet.h"
 #include "report/text/text.h"
 #include "runner/trial/pipeline.h"
+#include "util/ci_log.h"
 #include "util/file.h"
 
 /* The defaults for ranking several commands. */
@@ -30,7 +31,7 @@ static const struct flag run_flags[] = {
     {"runs", "N", FLAG_COUNT, FIELD(runs), .help = "run each command N times"},
     {"json", NULL, FLAG_SWITCH, FIELD(json), .help = "print the record in place of the summary"},
     {"param", "n=1,2,4", FLAG_LIST, FIELD(parameters),
-     .help = "put each value, or each of n=1..8, in for {n}"},
+     .help = "paste each value, or each of 1..8, unquoted for {n}"},
     {"stage", "NAME=CMD", FLAG_LIST, FIELD(stages),
      .help = "one step of a pipeline to measure; repeatable"},
     {"profile", "DIR", FLAG_TEXT, FIELD(profile),
@@ -97,14 +98,11 @@ static void add_cells(const struct hook_options *hooks, const struct text_list *
         struct contract_cell *cell = vector_push(&contract->cells);
         cell->run = copy_text(lines->items[i]);
         hook_options_apply(hooks, i, cell);
-        char **texts[] = {&cell->run,      &cell->setup,    &cell->prepare,
-                          &cell->conclude, &cell->teardown, &cell->input};
-        for (size_t text = 0; text < COUNT_OF(texts); text++)
-            parameters_substitute(parameters, at / lines->count, texts[text]);
+        parameters_apply(parameters, at / lines->count, cell);
         OWNED char *name = copy_text(i < hooks->names.count ? hooks->names.items[i]
                                      : count > 1            ? lines->items[i]
                                                             : "default");
-        parameters_name(parameters, at / lines->count, &name);
+        parameters_name(parameters, at / lines->count, i >= hooks->names.count, &name);
         cell->id = unique_name(&taken, name);
     }
     if (count == 1 && hooks->names.count)
@@ -169,6 +167,8 @@ static enum exit_code run_contract(const struct run_options *options,
         summary_write(record, &out);
     if (!options->json)
         record_write_functions(record, &out);
+    if (!options->json)
+        ci_log_defuse(&out);
     if (!print_output(&out, error))
         return EXIT_ERROR;
     VECTOR_EACH (warning, &record->warnings)
@@ -196,8 +196,8 @@ static enum exit_code run(const void *given, const struct arguments *arguments, 
     bool ok = (options->stages.count ? collect_stages(options, arguments, &stages, &lines, error)
                                      : collect_commands(arguments, &lines, error)) &&
               build_contract(options, &lines, &contract, error);
-    return measure_conclude(ok ? run_contract(options, &contract, &stages, &record, error)
-                               : EXIT_ERROR);
+    return measure_conclude(
+        ok ? run_contract(options, &contract, &stages, &record, error) : EXIT_ERROR, error);
 }
 
 const struct command run_command = {

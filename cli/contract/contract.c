@@ -9,12 +9,41 @@ void contract_init(struct contract *contract)
                                   .gate_performance = true};
 }
 
+void contract_name_after(struct contract *contract, const char *path)
+{
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    const char *dot = strrchr(name, '.');
+    if (!contract->name)
+        contract->name = copy_bytes(name, dot && dot > name ? (size_t)(dot - name) : strlen(name));
+}
+
 void record_bind_contract(struct record *record, const struct contract *contract)
 {
-    replace_text(&record->contract.name, contract->name);
+    if (contract->name)
+        replace_text(&record->contract.name, contract->name);
     replace_text(&record->contract.sha256, contract->digest.hex);
     buffer_truncate(&record->contract.bytes, 0);
     buffer_append(&record->contract.bytes, contract->bytes.data, contract->bytes.length);
+    VECTOR_EACH (notice, &contract->notices)
+        record_warn(record, "%s", *notice);
+}
+
+bool contract_accept(struct contract *contract, struct acceptance acceptance)
+{
+    VECTOR_EACH (cell, &contract->cells)
+        if (text_equals(cell->id, acceptance.pattern))
+            return acceptances_add(&contract->accept, acceptance);
+    OWNED char *written = acceptance.pattern;
+    const char *slash = strrchr(written, '/');
+    const char *last = slash ? slash + 1 : written;
+    OWNED char *metric = metric_expand_short_name(last);
+    /* After a slash it may also be a benchmark, as in Encode/cpu, so both are kept. */
+    if (slash && !text_equals(metric, last))
+        (void)acceptances_add(&contract->accept,
+                              (struct acceptance){copy_text(written), acceptance.max_worse,
+                                                  copy_text(acceptance.reason)});
+    acceptance.pattern = format_text("%.*s%s", (int)(last - written), written, metric);
+    return acceptances_add(&contract->accept, acceptance);
 }
 
 void contract_from_record(struct contract *contract, const struct record *record)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/record.h"
+#include "rules/acceptance.h"
 #include "rules/rule.h"
 #include "util/digest.h"
 
@@ -52,6 +53,8 @@ struct contract_cell {
     struct text_list budgeted; /* which of the contract's budgets apply; all if not given */
     size_t line;               /* where it is written; not part of the text */
     struct budgets budgets;    /* its own, which come before the contract's */
+    bool default_budgets;      /* its benchmarks keep tare's own beside those that are written */
+    bool is_new;               /* the reference need not be able to run it */
 };
 
 /* How another tool's contract is judged differently from tare's own, which has all zeros. */
@@ -78,7 +81,7 @@ struct contract {
     bool lockstep;
     char *cpus;
     bool allow_missing;
-    struct text_list accept;
+    struct acceptances accept;
     struct contract_side sides[SIDE_COUNT];
     VECTOR(struct contract_service) services;
     VECTOR(struct contract_cell) cells;
@@ -87,8 +90,9 @@ struct contract {
     /* Not part of the text. */
     struct buffer bytes;
     struct digest digest;
-    bool amended;   /* budgets were given at judging time */
-    bool continued; /* its limits of time and rounds are no longer those of its bytes */
+    bool amended;             /* budgets were given at judging time */
+    bool continued;           /* its limits of time and rounds are no longer those of its bytes */
+    struct text_list notices; /* of how it came to be, for the record's warnings */
     struct dialect dialect;
     struct text_list ungated_modes; /* a record of such a mode is judged for correctness alone */
 };
@@ -105,6 +109,9 @@ void contract_free(struct contract *contract);
 bool contract_parse(const char *bytes, size_t length, const char *name, struct contract *contract,
                     struct error *error);
 
+/* Gives a contract that has no name that of its file, less the ending. */
+void contract_name_after(struct contract *contract, const char *path);
+
 /* Whether the text may be written as a cell's `id`: a-z, 0-9 and - alone. */
 bool contract_id_is_plain(const char *id);
 
@@ -112,26 +119,34 @@ bool contract_id_is_plain(const char *id);
    gives it bytes (JSON that contract_parse reads back) and their digest. */
 bool contract_seal(struct contract *contract, struct error *error);
 
+/* Appends the contract as JSON. */
+void contract_to_json(const struct contract *contract, struct buffer *out);
+
 /* Refuses a contract that can be judged by but not run: one with a cell that has no
    command, or under a rule that has no schedule. */
 bool contract_check_runnable(const struct contract *contract, const char *name,
                              struct error *error);
 
-/* Puts the contract's name, digest and bytes into the record. */
+/* Puts the contract's name, digest, bytes and notices into the record. */
 void record_bind_contract(struct record *record, const struct contract *contract);
 
 /* For a record that has no contract: its cells and rounds, the rule that its design
    allows, and no budgets. */
 void contract_from_record(struct contract *contract, const struct record *record);
 
+/* Takes the acceptance, and gives whether it is new. A short name such as `wall` or `CELL/wall`
+   is expanded, unless a cell is called that. */
+bool contract_accept(struct contract *contract, struct acceptance acceptance);
+
 /* Whether any budget is written, for the contract or for a cell. */
 bool contract_has_budgets(const struct contract *contract);
 
-/* Whether the benchmarks that are parsed from a cell have no budgets but tare's own. */
+/* Whether the benchmarks that are parsed from a cell have tare's own budgets. */
 static inline bool contract_has_default_budgets(const struct contract *contract,
                                                 const struct contract_cell *cell)
 {
-    return cell->parse && !cell->budgets.count && !contract->budgets.count;
+    return cell->parse &&
+           (cell->default_budgets || (!cell->budgets.count && !contract->budgets.count));
 }
 
 /* The budget for a metric in a cell, or NULL: the cell's own before the contract's, and

@@ -16,7 +16,7 @@ const struct key contract_keys[] = {
     {"lockstep", KEY_SWITCH, offsetof(struct contract, lockstep)},
     {"cpus", KEY_TEXT, offsetof(struct contract, cpus)},
     {"allow_missing", KEY_BOOL, offsetof(struct contract, allow_missing)},
-    {"accept", KEY_TEXTS, offsetof(struct contract, accept)},
+    {"accept", KEY_ACCEPT, 0},
     {"reference", KEY_SIDE, offsetof(struct contract, sides[SIDE_REFERENCE])},
     {"candidate", KEY_SIDE, offsetof(struct contract, sides[SIDE_CANDIDATE])},
     {"services", KEY_SERVICES, 0},
@@ -65,6 +65,8 @@ const struct key cell_keys[] = {
     {"expect", KEY_EXPECT, 0},
     {"budgeted", KEY_BUDGETED, 0},
     {"budgets", KEY_BUDGETS, offsetof(struct contract_cell, budgets)},
+    {"default_budgets", KEY_SWITCH, offsetof(struct contract_cell, default_budgets)},
+    {"new", KEY_SWITCH, offsetof(struct contract_cell, is_new)},
     {0},
 };
 
@@ -76,6 +78,13 @@ const struct key budget_keys[] = {
     {"exact", KEY_BOOL, offsetof(struct budget, exact)},
     {"spread_multiplier", KEY_NUMBER, offsetof(struct budget, spread_multiplier)},
     {"max_spread", KEY_PERCENT, offsetof(struct budget, max_spread)},
+    {0},
+};
+
+const struct key accept_keys[] = {
+    {"pattern", KEY_TEXT, offsetof(struct acceptance, pattern)},
+    {"max_worse", KEY_PERCENT, offsetof(struct acceptance, max_worse)},
+    {"reason", KEY_TEXT, offsetof(struct acceptance, reason)},
     {0},
 };
 
@@ -96,8 +105,10 @@ static void free_keys(const struct key *key, void *owner)
         case KEY_ID:
             replace_text(field, NULL);
             break;
-        case KEY_TEXTS:
-            text_list_free(field);
+        case KEY_ACCEPT:
+            VECTOR_EACH (acceptance, &contract->accept)
+                acceptance_free(acceptance);
+            vector_free(&contract->accept);
             break;
         case KEY_ENV:
             text_pairs_free(field);
@@ -136,6 +147,7 @@ void contract_free(struct contract *contract)
 {
     free_keys(contract_keys, contract);
     buffer_free(&contract->bytes);
+    text_list_free(&contract->notices);
     text_list_free(&contract->ungated_modes);
     *contract = (struct contract){0};
 }

@@ -19,7 +19,7 @@ enum key_type {
     KEY_RULE,      /* const struct rule * */
     KEY_DIRECTION, /* enum direction */
     KEY_ROUNDS,    /* struct round_limits */
-    KEY_TEXTS,     /* struct text_list */
+    KEY_ACCEPT,    /* struct contract */
     KEY_ENV,       /* struct text_pairs */
     KEY_BUDGETED,  /* struct contract_cell */
     KEY_EXPECT,    /* struct contract_cell */
@@ -40,4 +40,5 @@ extern const struct key side_keys[];
 extern const struct key service_keys[];
 extern const struct key cell_keys[];
 extern const struct key budget_keys[];
+extern const struct key accept_keys[];
 extern const struct key round_keys[];

@@ -182,6 +182,27 @@ static bool read_cell(struct reader *reader, const struct yaml_entry *entry)
            refuse(reader, entry->value, "the cell id \"%s\" is repeated", cell->id);
 }
 
+static bool read_acceptance(struct reader *reader, const yaml_node_t *node)
+{
+    struct acceptance *acceptance = vector_push(&reader->contract->accept);
+    acceptance->max_worse = NAN;
+    if (node->type == YAML_MAPPING_NODE)
+        return read_keys(reader, node, accept_keys, acceptance) &&
+               (acceptance->pattern || refuse(reader, node, "an acceptance needs a \"pattern\""));
+    const char *text = yaml_get_text(&reader->file, node, reader->error);
+    return text && (acceptance_parse(text, acceptance, reader->error) ||
+                    yaml_fail_at(&reader->file, node, reader->error));
+}
+
+/* Their short names wait for the cells, which may come later in the text. */
+static void settle_acceptances(struct contract *contract)
+{
+    OWNED struct acceptances written = contract->accept;
+    contract->accept = (struct acceptances){0};
+    VECTOR_EACH (acceptance, &written)
+        (void)contract_accept(contract, *acceptance);
+}
+
 static bool read_item(struct reader *reader, const struct yaml_entry *item, enum key_type type,
                       void *field)
 {
@@ -190,14 +211,14 @@ static bool read_item(struct reader *reader, const struct yaml_entry *item, enum
         return read_budget(reader, item, field);
     if (type == KEY_SERVICES)
         return read_service(reader, item->value);
+    if (type == KEY_ACCEPT)
+        return read_acceptance(reader, item->value);
     if (type == KEY_CELLS)
         return read_cell(reader, item);
     const char *text = yaml_get_text(&reader->file, item->value, reader->error);
     if (!text)
         return false;
-    if (type == KEY_TEXTS) {
-        text_list_add(field, text);
-    } else if (type == KEY_BUDGETED) {
+    if (type == KEY_BUDGETED) {
         *vector_push(&cell->budgeted) = metric_expand_short_name(text);
     } else if (type == KEY_ENV) {
         if (!*item->key || strchr(item->key, '='))
@@ -287,8 +308,6 @@ static bool check_budgeted(struct reader *reader, const struct contract_cell *ce
 static bool check_whole(struct reader *reader, const yaml_node_t *root)
 {
     const struct contract *contract = reader->contract;
-    if (!contract->name)
-        return refuse(reader, root, "the contract needs a \"name\"");
     if (!contract->cells.count)
         return refuse(reader, root, "the contract needs at least one cell under \"cells\"");
     if (contract->cells.count * contract->budgets.count > MOST_BUDGET_USES)
@@ -334,6 +353,8 @@ bool contract_parse(const char *bytes, size_t length, const char *name, struct c
         yaml_open(&reader.file, buffer_text(&contract->bytes), length, name, error);
     bool ok =
         root && read_keys(&reader, root, contract_keys, contract) && check_whole(&reader, root);
+    if (ok)
+        settle_acceptances(contract);
     yaml_document_delete(&reader.file.document);
     name_table_free(&reader.cell_ids);
     vector_free(&reader.cell_nodes);

@@ -62,7 +62,6 @@ static void write_value(struct json_writer *json, const struct key *key, const v
 {
     const struct contract *contract = field;
     const struct contract_cell *cell = field;
-    const struct text_list *texts = field;
     const struct text_pairs *env = field;
     const struct budgets *budgets = field;
     enum key_type type = key->type;
@@ -70,8 +69,14 @@ static void write_value(struct json_writer *json, const struct key *key, const v
         write_single(json, key, field);
     } else if (type == KEY_ROUNDS || type == KEY_SIDE) {
         write_keys(json, key->name, type == KEY_SIDE ? side_keys : round_keys, field);
-    } else if (type == KEY_TEXTS && texts->count) {
-        json_write_strings(json, key->name, texts->items, texts->count);
+    } else if (type == KEY_ACCEPT && contract->accept.count) {
+        json_begin_array(json, key->name);
+        VECTOR_EACH (acceptance, &contract->accept)
+            if (isnan(acceptance->max_worse) && !acceptance->reason)
+                json_write_string(json, NULL, acceptance->pattern);
+            else
+                write_keys(json, NULL, accept_keys, acceptance);
+        json_end_array(json);
     } else if (type == KEY_BUDGETED && cell->has_budgeted) {
         json_write_strings(json, key->name, cell->budgeted.items, cell->budgeted.count);
     } else if (type == KEY_ENV && env->count) {
@@ -111,11 +116,15 @@ static void write_keys(struct json_writer *json, const char *name, const struct 
     json_end_object(json);
 }
 
+void contract_to_json(const struct contract *contract, struct buffer *out)
+{
+    write_keys(&(struct json_writer){.out = out, .expand_depth = 2}, NULL, contract_keys, contract);
+}
+
 bool contract_seal(struct contract *contract, struct error *error)
 {
     buffer_truncate(&contract->bytes, 0);
-    write_keys(&(struct json_writer){.out = &contract->bytes, .expand_depth = 2}, NULL,
-               contract_keys, contract);
+    contract_to_json(contract, &contract->bytes);
     SCOPED(contract) read_back = {0};
     bool ok = contract_parse(contract->bytes.data, contract->bytes.length, NULL, &read_back, error);
     contract->digest = read_back.digest;

@@ -1,6 +1,7 @@
 /* Decides what is judged in a cohort. */
 #include "judge/agenda.h"
 
+#include "contract/in_force.h"
 #include "judge/cell_samples.h"
 
 enum {
@@ -14,8 +15,10 @@ enum {
 /* Identical runs differ by about 400 KiB. */
 #define RSS_SLACK_BYTES (512.0 * 1024)
 
-static const struct budget benchmark_default = {
-    .metric = (char[]){"*"}, .max_worse = 0.05, .spread_multiplier = 3, .max_spread = 0.10};
+static const struct budget benchmark_default = {.metric = (char[]){"*"},
+                                                .max_worse = DEFAULT_MAX_WORSE,
+                                                .spread_multiplier = 3,
+                                                .max_spread = 0.10};
 
 struct draft {
     struct drafter *drafter;
@@ -87,9 +90,15 @@ static void warn_once(const struct draft *draft, char *warning)
 
 static bool fail_direction(const char *metric, struct error *error)
 {
+    if (name_is_checksum(metric))
+        return fail(error,
+                    "%s looks like a checksum, which is right or wrong and never better; in place "
+                    "of a budget, give its value in a contract's cell, as in expect: {%s: 12345}",
+                    metric, metric);
     return fail(error,
                 "tare can't know which way is better for %s; add \",lower\" or \",higher\" to its "
-                "--budget, or \"better:\" to it in the contract",
+                "--budget, or \"better:\" to it in the contract; a value that must not change "
+                "belongs under \"expect\"",
                 metric);
 }
 
@@ -97,7 +106,8 @@ static bool attach_budget(const struct draft *draft, const struct budget *budget
                           struct result *result, struct error *error)
 {
     const struct metric *metric = result->metric;
-    enum direction better = budget->better ? budget->better : metric->better;
+    enum direction given = contract_direction(draft->verdict->contract, budget);
+    enum direction better = given ? given : metric->better;
     if (better == BETTER_UNKNOWN && !budget_is_wildcard(budget))
         return fail_direction(metric->name, error);
     if (better == BETTER_UNKNOWN) {
@@ -110,6 +120,9 @@ static bool attach_budget(const struct draft *draft, const struct budget *budget
         warn_once(draft, format_text("the budget on %s can't fail: it lets it fall to 0; half "
                                      "as much is 50%% worse",
                                      metric->name));
+    char *doubt = budget_doubt(budget, metric->name, unit_from_name(metric->unit), metric->better);
+    if (doubt)
+        warn_once(draft, doubt);
     result->budget = budget;
     result->better = better;
     result->exact = budget->exact || metric->exact;
@@ -134,7 +147,7 @@ static void handle_one_sided(const struct draft *draft, const struct member *mem
     if (!whole_cell)
         *vector_push(&verdict->one_sided) = (struct one_sided){member->name, metric->name, side};
     bool lost = side == SIDE_REFERENCE;
-    bool may_be_new = whole_cell || budget_is_wildcard(budget);
+    bool may_be_new = whole_cell || budget_is_wildcard(budget) || draft->cohort->cell->is_new;
     if (lost ? !verdict->contract->allow_missing : !may_be_new)
         verdict_reject_missing(verdict, member->name, metric->name,
                                format_text("the %s lacks it%s%s", side_names[!side],
@@ -218,7 +231,8 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
         sides |= seen[*index] & IN_BOTH;
     /* The time of a whole suite is not what a budget on its benchmarks' time means. */
     bool is_suite_run = member == cohort->members.items && !cohort->cell->listed_name;
-    bool whole_cell = is_suite(draft) && (sides == IN_REFERENCE || sides == IN_CANDIDATE);
+    bool whole_cell = (is_suite(draft) && sides == IN_REFERENCE) ||
+                      ((is_suite(draft) || cohort->cell->is_new) && sides == IN_CANDIDATE);
     if (whole_cell)
         *vector_push(&draft->verdict->one_sided) = (struct one_sided){
             member->name, NULL, sides == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE};
@@ -228,9 +242,9 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
     VECTOR_EACH (index, &metrics) {
         const struct metric *metric = &record->metrics.items[*index];
         const struct budget *budget =
-            by_default && (metric == main || counts_allocations(metric->name))
-                ? &benchmark_default
-                : contract_find_budget(draft->verdict->contract, cohort->cell, metric->name);
+            contract_find_budget(draft->verdict->contract, cohort->cell, metric->name);
+        if (!budget && by_default && (metric == main || counts_allocations(metric->name)))
+            budget = &benchmark_default;
         bool is_benchmarks = is_suite_run && (seen[*index] & IN_BENCHMARK);
         if (is_benchmarks)
             budget = NULL;
@@ -381,7 +395,7 @@ static void warn_of_unbudgeted_workload(const struct draft *draft)
             continue;
         if (result->budget)
             return;
-        bool is_expected = false;
+        bool is_expected = name_is_checksum(result->metric->name);
         VECTOR_EACH (expectation, &draft->cohort->cell->expect)
             is_expected |= text_equals(expectation->metric, result->metric->name);
         if (!is_expected && (!example || result->better == BETTER_HIGHER))
@@ -389,7 +403,7 @@ static void warn_of_unbudgeted_workload(const struct draft *draft)
     }
     if (example && draft->verdict->gate_performance)
         warn_once(draft, format_text("the workload's own metrics have no budget, so they can't "
-                                     "fail the verdict; add one, as in --budget '%s=5%%'",
+                                     "fail the verdict; add one, as in --add-budget '%s=5%%'",
                                      example));
 }
 

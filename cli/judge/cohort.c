@@ -119,12 +119,46 @@ static struct rejection *reject(struct verdict *verdict, struct member *member,
     return rejection;
 }
 
+/* Why the benchmark skipped itself, or NULL. A file has that as a failure, and a run, which must go
+   on to the other side, as a note. */
+static const char *skip_reason(const struct trial *trial)
+{
+    const char *reason = trial->failure ? trial->failure : text_pairs_get(&trial->notes, "skip");
+    return reason && text_starts_with(reason, "skipped: ") ? reason : NULL;
+}
+
+static bool has_values(const struct member *member, size_t side)
+{
+    for (size_t i = 0; i < member->counts[side]; i++)
+        if (member->trials[side][i] && member->trials[side][i]->values.count)
+            return true;
+    return false;
+}
+
+/* A benchmark that no side ran has nothing to judge. */
+static void check_skipped(struct verdict *verdict, struct member *member)
+{
+    const struct trial *first = member_trial(member, SIDE_CANDIDATE, 0);
+    if (!first || !skip_reason(first) || member->reference_ran ||
+        has_values(member, SIDE_CANDIDATE))
+        return;
+    member->sound = false;
+    *vector_push(&verdict->warnings) = format_text("%s ran on neither side, and is not gated; %s",
+                                                   member->name, skip_reason(first));
+}
+
 /* Rejects the trial if it failed or broke `expected`'s expectations; says whether it did. */
 static bool reject_if_incorrect(struct verdict *verdict, struct member *member,
                                 const struct contract_cell *expected, const struct trial *trial)
 {
-    char *reason = trial->failure || !expected
-                       ? copy_text(trial->failure)
+    const char *skip = skip_reason(trial);
+    if (skip && (trial->side == SIDE_REFERENCE || !member->reference_ran))
+        return false;
+    /* A change may add a cell for the very thing that the reference gets wrong. */
+    if (expected && expected->is_new && trial->side == SIDE_REFERENCE)
+        expected = NULL;
+    char *reason = skip || trial->failure || !expected
+                       ? copy_text(skip ? skip : trial->failure)
                        : expectation_failure(verdict->record, expected, trial);
     if (reason)
         reject(verdict, member, REJECT_CORRECTNESS_FAILURE, trial->round, trial->side)->reason =
@@ -185,6 +219,7 @@ bool cohort_lay_out(struct cohort *cohort, struct verdict *verdict, struct error
     VECTOR_EACH (member, &cohort->members) {
         if (!place_trials(member, verdict, error))
             return fail_within(error, "cell \"%s\"", member->name);
+        member->reference_ran = has_values(member, SIDE_REFERENCE);
         if (member == head) {
             cohort->pairs = rounds_owed(head, verdict->contract);
             /* A run in progress is judged on the rounds that it has. */
@@ -198,6 +233,7 @@ bool cohort_lay_out(struct cohort *cohort, struct verdict *verdict, struct error
             member->sound = head->sound;
             check_trials(verdict, member, NULL, 0);
         }
+        check_skipped(verdict, member);
     }
     return true;
 }

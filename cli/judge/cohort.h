@@ -10,7 +10,8 @@ struct member {
     /* A side's trials by round, with NULL for a gap; if the rule pools them, as they come. */
     const struct trial **trials[SIDE_COUNT];
     size_t counts[SIDE_COUNT];
-    bool sound; /* nothing failed or is missing, so it gets figures */
+    bool reference_ran; /* some trial of it has values */
+    bool sound;         /* nothing failed or is missing, so it gets figures */
 };
 
 static inline const struct trial *member_trial(const struct member *member, size_t side,

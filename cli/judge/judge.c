@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "contract/in_force.h"
 #include "contract/listing.h"
 #include "judge/agenda.h"
 #include "judge/cohort.h"
@@ -61,18 +62,41 @@ static bool gather_samples(const struct member *member, uint32_t metric, struct 
     return any_summary;
 }
 
-static bool is_accepted(const struct contract *contract, const struct cohort *cohort,
-                        const char *cell, const char *metric)
+/* Applies the rule, and notes the acceptance that lets the result through. An acceptance with a
+   bound is a wider budget: what breaks that too, or leaves it undecided, is not accepted. */
+static bool apply_rule(const struct contract *contract, const struct cohort *cohort,
+                       const char *cell, const struct test *test, struct result *result)
 {
     size_t parent = strlen(cohort->cell->id);
-    const char *benchmark = cell[parent] ? cell + parent + 1 : cell;
-    bool accepted = false;
-    VECTOR_EACH (pattern, &contract->accept) {
-        OWNED char *both = format_text("%s/%s", cell, metric);
-        accepted |= wildcard_matches(*pattern, metric) || wildcard_matches(*pattern, cell) ||
-                    wildcard_matches(*pattern, benchmark) || wildcard_matches(*pattern, both);
+    const struct budget *budget = result->budget;
+    const struct acceptance *acceptance = result->acceptance =
+        budget ? acceptances_find(&contract->accept, cell, cell[parent] ? cell + parent + 1 : cell,
+                                  result_name(result))
+               : NULL;
+    struct result wider = *result;
+    bool wider_could_fail = true;
+    if (acceptance && !isnan(acceptance->max_worse) && !isnan(budget->max_worse)) {
+        struct budget bound = *budget;
+        bound.max_worse = fmax(bound.max_worse, acceptance->max_worse);
+        wider.budget = &bound;
+        struct test copy = *test; /* since a rule sorts the values */
+        for (size_t side = 0; side < SIDE_COUNT; side++)
+            copy.values[side] = memcpy(allocate(test->counts[side], sizeof(double)),
+                                       test->values[side], test->counts[side] * sizeof(double));
+        wider_could_fail = rule_apply(contract->rule, &copy, &wider);
+        wider.budget = budget;
+        free(copy.values[SIDE_REFERENCE]);
+        free(copy.values[SIDE_CANDIDATE]);
     }
-    return accepted;
+    bool could_fail = rule_apply(contract->rule, test, result);
+    if (!acceptance ||
+        (result->status != STATUS_MATERIAL_REGRESSION && result->status != STATUS_INCONCLUSIVE))
+        return could_fail;
+    result->accepted = wider.status < STATUS_INCONCLUSIVE;
+    if (result->accepted)
+        return could_fail;
+    *result = wider;
+    return wider_could_fail;
 }
 
 static void reject_result(struct verdict *verdict, enum rejection_kind kind, const char *cell,
@@ -82,14 +106,12 @@ static void reject_result(struct verdict *verdict, enum rejection_kind kind, con
         .kind = kind, .cell = cell, .metric = result_name(result), .result = *result};
 }
 
-static void account(struct verdict *verdict, const struct cohort *cohort, const char *cell,
-                    struct result *result, bool could_fail)
+static void account(struct verdict *verdict, const char *cell, const struct result *result,
+                    bool could_fail)
 {
-    bool accepted = is_accepted(verdict->contract, cohort, cell, result_name(result));
+    bool accepted = result->accepted;
     bool gated = verdict->gate_performance;
     verdict->tested++;
-    result->accepted = accepted && (result->status == STATUS_MATERIAL_REGRESSION ||
-                                    result->status == STATUS_INCONCLUSIVE);
     if (result->status == STATUS_INCONCLUSIVE && !accepted) {
         verdict->undecided++;
         verdict->could_fail &= could_fail;
@@ -156,7 +178,7 @@ static bool judge_metric(struct judging *judging, const struct cohort *cohort,
     if (is_count && !is_from_1_0 && first_gap == test.counts[SIDE_REFERENCE] &&
         text_pairs_get(&member_trial(member, SIDE_REFERENCE, 0)->notes, COUNTED_BY))
         first_gap = SIZE_MAX;
-    bool could_fail = rule_apply(contract->rule, &test, &result);
+    bool could_fail = apply_rule(contract, cohort, member->name, &test, &result);
     result.far.notable &= !item->has_tail_budget;
     bool decided_before_gap = contract->rule->stops_early && result_is_tested(&result) &&
                               result.status != STATUS_INCONCLUSIVE &&
@@ -169,7 +191,7 @@ static bool judge_metric(struct judging *judging, const struct cohort *cohort,
     if (contract->lockstep && result_is_tested(&result) && !is_count)
         control_check(verdict, member, test.tests / test.alpha, &result);
     if (result.budget)
-        account(verdict, cohort, member->name, &result, could_fail);
+        account(verdict, member->name, &result, could_fail);
     if (result.budget && result.exact)
         warn_if_it_varies(verdict, member->name, &test, &result);
     judging->too_few += !could_fail && !result.summary_only;
@@ -298,6 +320,7 @@ bool judge(const struct record *record, const struct contract *contract, struct 
            struct error *error)
 {
     *verdict = begin(record, contract);
+    contract_list_lost_budgets(contract, &verdict->warnings);
     if (contract_lists_cells(contract))
         contract = verdict->contract = verdict->listed =
             contract_with_listed_cells(contract, record);

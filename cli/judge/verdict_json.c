@@ -29,6 +29,10 @@ static void write_result(struct json_writer *json, const struct rule *rule,
         json_write_double(json, "slack", result->slack);
     if (result->budget && result->budget->limit.given)
         json_write_double(json, "limit", result->budget->limit.value);
+    if (result->accepted && !isnan(result->acceptance->max_worse))
+        json_write_double(json, "accepted_up_to", result->acceptance->max_worse);
+    if (result->accepted)
+        json_write_optional_string(json, "accepted_because", result->acceptance->reason);
     if (result->exact)
         json_write_bool(json, "exact", true);
     json_write_string(json, "status", status_names[result->status]);
@@ -130,7 +134,9 @@ static void write_heading(struct json_writer *json, const struct verdict *verdic
     json_write_string(json, "rule", contract->rule->name);
     if (contract->lockstep)
         json_write_bool(json, "lockstep", true);
-    json_write_optional_string(json, "contract_name", contract->name);
+    json_write_optional_string(json, "contract_name",
+                               contract->name || !contract->bytes.data ? contract->name
+                                                                       : record->contract.name);
     if (contract->bytes.data)
         json_write_string(json, "contract_sha256", contract->digest.hex);
     json_write_bool(json, "fixed_in_advance", verdict_fixed_in_advance(verdict));

@@ -6,7 +6,6 @@
 #include "util/pattern.h"
 #include "util/text.h"
 
-const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
 const char *const metric_source_names[] = {"unknown",  "process",   "heap",      "stage",
                                            "counter",  "gauge",     "histogram", "timer",
                                            "workload", "benchmark", NULL};
@@ -44,7 +43,8 @@ static const struct built_in {
 };
 
 /* The first pattern that fits a name, less its labels and statistic, gives its meaning.
-   Those with UNIT_COUNT are not in base units, but say which way is better. */
+   Those with UNIT_COUNT are not in base units, but say which way is better, unless
+   direction_by_words knows otherwise. */
 static const struct {
     const char *pattern;
     enum unit unit;
@@ -52,6 +52,7 @@ static const struct {
 } conventions[] = {
     {"*_bytes_per_second", UNIT_BYTES_PER_SECOND, BETTER_HIGHER},
     {"*_per_*second", UNIT_PER_SECOND, BETTER_HIGHER},
+    {"*_per_seconds", UNIT_PER_SECOND, BETTER_HIGHER},
     {"*_seconds", UNIT_SECONDS, BETTER_LOWER},
     {"*_seconds_total", UNIT_SECONDS, BETTER_LOWER},
     {"*_seconds_p*", UNIT_SECONDS, BETTER_LOWER},
@@ -108,7 +109,8 @@ static struct metric_meaning meaning_by_convention(const char *name)
         *at = (char)(*at == '.' ? '_' : tolower((unsigned char)*at));
     for (size_t i = 0; i < COUNT_OF(conventions); i++)
         if (wildcard_matches(conventions[i].pattern, words))
-            return (struct metric_meaning){conventions[i].unit, conventions[i].better,
+            return (struct metric_meaning){conventions[i].unit,
+                                           direction_by_words(name, conventions[i].better),
                                            SOURCE_UNKNOWN};
     return (struct metric_meaning){0};
 }
@@ -178,6 +180,13 @@ bool metric_is_headline(const struct metric *metric)
     static const char *const of_heap[] = {"allocs", "peak_heap_bytes", NULL};
     return text_find(metric->source == SOURCE_HEAP ? of_heap : of_process, metric->name) !=
            NAME_NOT_FOUND;
+}
+
+/* The two rates only repeat the time. */
+bool metric_is_benchmarks_own(const struct metric *metric)
+{
+    return metric->source == SOURCE_BENCHMARK &&
+           !IS_ONE_OF(metric->name, "bytes_per_second", "items_per_second");
 }
 
 bool metric_is_from_probe(const char *name)

@@ -5,9 +5,7 @@
 #include <stdbool.h>
 
 #include "base/quantity.h"
-
-enum direction { BETTER_UNKNOWN, BETTER_LOWER, BETTER_HIGHER };
-extern const char *const direction_names[];
+#include "record/direction.h"
 
 enum metric_source {
     SOURCE_UNKNOWN,
@@ -68,6 +66,9 @@ bool metric_is_instructions(const char *name);
 
 /* Whether a short table shows it even without a budget. */
 bool metric_is_headline(const struct metric *metric);
+
+/* Whether a benchmark's author chose to report it, as with Go's ReportMetric. */
+bool metric_is_benchmarks_own(const struct metric *metric);
 
 /* Whether it is one of the many series of an engine hub, a checkpoint recorder or the like. */
 bool metric_is_from_probe(const char *name);

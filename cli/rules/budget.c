@@ -119,3 +119,71 @@ bool budget_check_by_name(const struct budget *budget, struct error *error)
         return true;
     return budget_check(budget, budget->metric, meaning.unit, error);
 }
+
+char *budget_doubt(const struct budget *budget, const char *metric, enum unit unit,
+                   enum direction better)
+{
+    const struct amount *amounts[] = {&budget->slack, &budget->limit};
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        if (unit == UNIT_SECONDS && amounts[i]->unit == UNIT_COUNT && amounts[i]->value > 0)
+            return format_text("the %s of %g on %s has no unit, and is taken as %g seconds; "
+                               "write %gs or %gms",
+                               i ? "limit" : "slack", amounts[i]->value, budget->metric,
+                               amounts[i]->value, amounts[i]->value, amounts[i]->value);
+    if (name_is_checksum(metric))
+        return format_text("%s looks like a checksum, which a budget lets change one way; to "
+                           "require its value, put it under \"expect\" in a contract's cell",
+                           metric);
+    bool is_certain = budget_is_wildcard(budget) || metric_name_is_reserved(metric);
+    if (is_certain && better && budget->better && budget->better != better)
+        return format_text("the budget %s says that %s is better, but %s is better for %s, which "
+                           "can so get worse and pass",
+                           budget->metric, direction_names[budget->better], direction_names[better],
+                           metric);
+    return NULL;
+}
+
+void budget_tighten(struct budget *budget, const struct budget *other)
+{
+    if (!budget->better && text_equals(budget->metric, other->metric))
+        budget->better = other->better;
+    if (!isnan(other->max_worse) && !(budget->max_worse <= other->max_worse)) {
+        bool had_own = !isnan(budget->max_worse);
+        budget->max_worse = other->max_worse;
+        budget->exact |= other->exact;
+        /* More slack than before would loosen it again. */
+        if (!had_own || (other->slack.given && other->slack.value < budget->slack.value))
+            budget->slack = other->slack;
+    }
+    enum direction better =
+        budget->better ? budget->better : metric_meaning_of(budget->metric).better;
+    if (other->limit.given && (!budget->limit.given || (other->limit.value > budget->limit.value) ==
+                                                           (better == BETTER_HIGHER)))
+        budget->limit = other->limit;
+}
+
+struct budget *budgets_add_copy(struct budgets *budgets, const char *metric, struct budget terms)
+{
+    terms.metric = copy_text(metric);
+    struct budget *budget = vector_push(budgets);
+    *budget = terms;
+    return budget;
+}
+
+static void append_amount(struct buffer *out, const char *key, const struct amount *amount)
+{
+    if (amount->given)
+        buffer_printf(out, "%s%s: %s", out->length ? ", " : "", key,
+                      format_quantity(amount->value, amount->unit).text);
+}
+
+char *budget_describe(const struct budget *budget)
+{
+    struct buffer text = {0};
+    if (!isnan(budget->max_worse))
+        buffer_printf(&text, "max_worse: %g%%%s", budget->max_worse * 100,
+                      budget->exact ? ", exact: true" : "");
+    append_amount(&text, "slack", &budget->slack);
+    append_amount(&text, "limit", &budget->limit);
+    return buffer_take(&text);
+}

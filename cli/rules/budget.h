@@ -5,6 +5,8 @@
 #include "util/text.h"
 #include "util/units.h"
 
+#define DEFAULT_MAX_WORSE 0.05
+
 struct budget {
     char *metric;          /* a full name, or a pattern with `*` */
     double max_worse;      /* a fraction; NaN when only `limit` is judged */
@@ -40,3 +42,17 @@ bool budget_check(const struct budget *budget, const char *metric, enum unit uni
 
 /* The same before any trial has run, as far as the metric's name gives its unit. */
 bool budget_check_by_name(const struct budget *budget, struct error *error);
+
+/* A warning about a budget that is allowed but is probably a mistake, or NULL. `better` is the
+   metric's own direction. The caller frees it. */
+char *budget_doubt(const struct budget *budget, const char *metric, enum unit unit,
+                   enum direction better);
+
+/* Takes each term of `other` that `budget` lacks or has looser. */
+void budget_tighten(struct budget *budget, const struct budget *other);
+
+/* Adds a budget for `metric` with another's terms. */
+struct budget *budgets_add_copy(struct budgets *budgets, const char *metric, struct budget terms);
+
+/* "max_worse: 5%, limit: 2.00 s", as a contract may have it. The caller frees it. */
+char *budget_describe(const struct budget *budget);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/record.h"
+#include "rules/acceptance.h"
 #include "rules/budget.h"
 
 enum status {
@@ -33,7 +34,8 @@ struct result {
     enum direction better;
     enum status status;
     bool over_limit;
-    bool accepted; /* a regression that --accept lets through */
+    const struct acceptance *acceptance; /* that matches it, or NULL */
+    bool accepted;                       /* which lets a regression, or a doubt, through */
     bool exact;
     double medians[SIDE_COUNT]; /* or the statistic that stands in their place */
     double worse_change;

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/utf8.h"
+#include "util/ci_log.h"
 
 /* Arguments may point into the old message, so the new one is built apart. */
 struct error *error_compose(struct error *error, const char *cause, const char *format, ...)
@@ -30,6 +31,7 @@ void error_print(const struct error *error)
 {
     struct buffer line = {0};
     buffer_append_printable_lines(&line, error->message);
+    ci_log_defuse(&line);
     (void)fprintf(stderr, "tare: %s\n", buffer_text(&line));
     buffer_free(&line);
 }

@@ -3,6 +3,7 @@
 
 #include "formats/input.h"
 #include "rules/statistics.h"
+#include "util/pattern.h"
 
 static bool add_medians(struct record *record, struct trial *trial, const struct record *parsed,
                         const struct cell *benchmark, struct error *error)
@@ -35,6 +36,27 @@ static void take_failure(struct trial *trial, const struct record *parsed,
         vector_free(&trial->values);
 }
 
+/* As a failure, a skip would end the cell before the other side could skip too. */
+static void note_skip(struct trial *trial, const char *reason)
+{
+    OWNED char *note =
+        format_text("%s%s", text_starts_with(reason, "skipped: ") ? "" : "skipped: ", reason);
+    text_pairs_set(&trial->notes, "skip", note);
+    replace_text(&trial->failure, NULL);
+    vector_free(&trial->values);
+}
+
+/* Go prints no word of a benchmark that skips itself, and Google Benchmark none for a line of its
+   listing that the program itself printed. */
+static bool ran_nothing(const struct contract_cell *cell, const struct buffer *output)
+{
+    struct span text = {buffer_text(output), output->length};
+    if (text_equals(cell->suite, "google-benchmark"))
+        return !text.length;
+    return cell->listed_name && pattern_find(PATTERN("^PASS$"), text, NULL) &&
+           !pattern_find(PATTERN("^\\S*+\\s++\\d++\\s++[\\d.]++ \\S| ns/op|FAIL"), text, NULL);
+}
+
 /* What a benchmark's name adds to the listed one; NULL if it is that very benchmark.
    Frameworks decorate names, as Go does when it drops "Benchmark" and adds "-8". */
 static const char *name_within(const struct contract_cell *cell, const struct record *parsed,
@@ -55,6 +77,8 @@ static const char *name_within(const struct contract_cell *cell, const struct re
 bool parsed_values_read(const struct contract_cell *cell, const struct capture *output,
                         struct record *parsed, struct error *error)
 {
+    if (ran_nothing(cell, &output->text))
+        return true;
     return input_parse_record(buffer_text(&output->text), output->text.length, "its output",
                               cell->parse, parsed, error) &&
            (parsed->trials.count || fail(error, "its output has no benchmark result"));
@@ -64,6 +88,8 @@ bool parsed_values_add(struct record *record, const struct contract_cell *cell,
                        const struct record *parsed, struct error *error)
 {
     size_t head = record->trials.count - 1;
+    if (!parsed->trials.count)
+        note_skip(&record->trials.items[head], "it gave no result");
     bool ok = true;
     VECTOR_EACH (warning, &parsed->warnings)
         record_warn(record, "%s", *warning);
@@ -82,6 +108,10 @@ bool parsed_values_add(struct record *record, const struct contract_cell *cell,
         }
         ok = ok && add_medians(record, trial, parsed, benchmark, error);
         take_failure(trial, parsed, benchmark);
+        /* Before 1.8, SkipWithError is Google Benchmark's only way to skip. */
+        if (trial->failure && (text_starts_with(trial->failure, "skipped: ") ||
+                               text_equals(cell->suite, "google-benchmark")))
+            note_skip(trial, trial->failure);
     }
     return ok;
 }

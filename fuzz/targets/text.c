@@ -112,7 +112,7 @@ static void read_parameters(const struct part *parts, struct error *error)
     if (explained(parameters_parse(&flags, &parameters, error), error)) {
         REQUIRE(parameters.combinations > 0, "a scan of nothing");
         OWNED char *name = copy_text("sort {n} {m} {n");
-        parameters_name(&parameters, parameters.combinations - 1, &name);
+        parameters_name(&parameters, parameters.combinations - 1, true, &name);
     }
     SCOPED(text_pairs) stages = {0};
     OWNED char *command = pipeline_parse(&flags, &stages, error);

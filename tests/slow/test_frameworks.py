@@ -4,6 +4,7 @@ Each suite has a benchmark that SLOWER=1 makes a hundred times slower, and the b
 ten times, so no noise decides a verdict.
 """
 import os
+import re
 import unittest
 from pathlib import Path
 
@@ -11,9 +12,13 @@ from harness import TareTest, needs_program
 
 GOOGLE = r"""
 #include <benchmark/benchmark.h>
+#include <cstdio>
 #include <cstdlib>
 static void work(benchmark::State &state, int steps)
 {
+    puts("{ a benchmark may print");
+    if (!steps)
+        state.SkipWithError("no device");
     for (auto _ : state)
         for (int i = 0; i < steps; i++)
             benchmark::DoNotOptimize(i);
@@ -23,6 +28,7 @@ int main(int argc, char **argv)
     benchmark::RegisterBenchmark("copy<int[2]>/a+b {x}", work, 1000);
     benchmark::RegisterBenchmark("sum", work, getenv("SLOWER") ? 100000 : 1000);
     benchmark::RegisterBenchmark("sum/8", work, 1000);
+    benchmark::RegisterBenchmark("device", work, getenv("DEVICE") ? 1000 : 0);
     benchmark::Initialize(&argc, argv);
     benchmark::RunSpecifiedBenchmarks();
 }
@@ -36,6 +42,11 @@ func work(b *testing.B, steps int) {
 func TestNeverRuns(t *testing.T) { t.Fatal("tests are not benchmarks") }
 func BenchmarkSum(b *testing.B) {
     if os.Getenv("SLOWER") != "" { work(b, 100000) } else { work(b, 1000) }
+}
+func BenchmarkDevice(b *testing.B) {
+    if os.Getenv("DEVICE") == "" { b.Skip("no device") }
+    work(b, 1000)
+    b.ReportMetric(7, "p99-ns")
 }
 func BenchmarkSumSizes(b *testing.B) {
     b.Run("n=1", func(b *testing.B) { work(b, 1000) })
@@ -70,10 +81,25 @@ class Frameworks(TareTest):
             self.assertTrue(any(name.startswith(other) for name in timed), timed)
         self.assertLess(verdict["cells"][slower]["wall_seconds"]["reference_median"], 1e-3)
 
+    def compare(self, suite, reference, candidate, code=0):
+        return self.tare("compare", "--suite", suite, "--budget", "wall=9000%", reference,
+                         candidate, code=code).stdout
+
+    def check_skips(self, suite, command):
+        self.assertRegex(self.compare(suite, command, command), "evice ran on neither side")
+        self.assertRegex(self.compare(suite, command, "DEVICE=1 " + command), "New.*evice")
+        self.assertRegex(self.compare(suite, "DEVICE=1 " + command, command, code=1),
+                         "evice, the candidate failed.*skipped")
+
     @unittest.skipUnless(Path("/usr/include/benchmark").is_dir(), "libbenchmark is not installed")
     def test_google_benchmark(self):
         self.run_program("c++", self.write("suite.cpp", GOOGLE), "-o", "suite", "-lbenchmark")
         self.check("google-benchmark", "./suite", "sum", ["copy<int[2]>/a+b {x}", "sum/8"])
+        self.check_skips("google-benchmark", "./suite --benchmark_filter='device|8'")
+        # As in a container, which can't write to tare's folder.
+        self.write("apart", 'for word; do shift; case $word in --benchmark_out=*) exit 1;; esac; '
+                            'set -- "$@" "$word"; done; ./suite "$@" | grep -v "may print"')
+        self.assertIn("sum/8", self.compare("google-benchmark", *["sh apart"] * 2))
 
     @needs_program("go")
     def test_go(self):
@@ -84,6 +110,13 @@ class Frameworks(TareTest):
                               "GOPATH": str(self.dir / "go")})
         self.check("go", "./suite", "BenchmarkSum",
                    ["BenchmarkSumSizes/n=1", "BenchmarkSumSizes/n=2"])
+        self.check_skips("go", "./suite -test.bench='Device|Sum$'")
+        for flag in ("-test.bench='Sizes/n=2|Device'", '-test.bench "$F"', '"--test.bench=$F"'):
+            command = f"export DEVICE=1 F='Sizes/n=(2|3)|Device'; ./suite {flag}"
+            text = self.compare("go", command, command)
+            self.assertEqual(set(re.findall(r"(?m)^Benchmark(\w+(?:/n=\d)?)", text)) - {"SumSizes"},
+                             {"SumSizes/n=2", "Device"}, text)
+            self.assertIn("p99_seconds", text)
 
     @unittest.skipUnless(any(REGISTRY.glob("criterion-0*")), "criterion is not installed")
     def test_criterion(self):

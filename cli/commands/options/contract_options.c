@@ -6,13 +6,20 @@
 #include "formats/krabka/krabka.h"
 #include "util/file.h"
 
+bool contract_is_piped(const char *path)
+{
+    return text_starts_with(path, "/dev/fd/") || IS_ONE_OF(path, "/dev/stdin", "-");
+}
+
 bool contract_read_file(const char *path, struct contract *contract, struct error *error)
 {
     SCOPED(buffer) bytes = {0};
     const char *name = file_display_name(path);
-    return file_read(path, MOST_CONTRACT_BYTES, &bytes, error) &&
-           contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error) &&
-           (!contract_is_krabkas(contract) ||
+    if (!file_read(path, MOST_CONTRACT_BYTES, &bytes, error) ||
+        !contract_parse_any(buffer_text(&bytes), bytes.length, name, contract, error))
+        return false;
+    contract_name_after(contract, contract_is_piped(path) ? "gate" : path);
+    return (!contract_is_krabkas(contract) ||
             fail(error,
                  "%s is krabka's contract, which names no commands: tare judge takes it, "
                  "and tare gate --example shows one that can be run",
@@ -22,8 +29,7 @@ bool contract_read_file(const char *path, struct contract *contract, struct erro
 
 char *contract_folder(const char *path)
 {
-    OWNED char *copy = copy_text(
-        text_starts_with(path, "/dev/fd/") || text_equals(path, "/dev/stdin") ? "." : path);
+    OWNED char *copy = copy_text(contract_is_piped(path) ? "." : path);
     return realpath(dirname(copy), NULL);
 }
 

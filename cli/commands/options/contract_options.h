@@ -7,6 +7,8 @@
 /* Reads a contract that can be run. The caller frees it even after a failure. */
 bool contract_read_file(const char *path, struct contract *contract, struct error *error);
 
+bool contract_is_piped(const char *path);
+
 /* Where its commands run. A contract that comes through a pipe has the current folder. */
 char *contract_folder(const char *path);
 

@@ -196,6 +196,10 @@ void hook_options_apply(const struct hook_options *options, size_t index,
     cell->input = copy_text(options->input);
 }
 
+/* Set when --output could not be written. That is told after the results, so that they are not
+   lost too. */
+static struct error unsaved;
+
 bool measure(const struct measure_options *options, const struct run_request *request,
              struct record *record, struct error *error)
 {
@@ -208,12 +212,17 @@ bool measure(const struct measure_options *options, const struct run_request *re
         (request->earlier && record->trials.count < request->earlier->trials.count))
         return ran;
     /* Trials that were finished before an error are worth keeping too. */
-    struct error later;
-    return record_save(record, options->output, ran ? error : &later) && ran;
+    if (record_save(record, options->output, &unsaved))
+        unsaved.message[0] = '\0';
+    return ran;
 }
 
-enum exit_code measure_conclude(enum exit_code code)
+enum exit_code measure_conclude(enum exit_code code, struct error *error)
 {
+    if (unsaved.message[0] && code != EXIT_ERROR) {
+        *error = unsaved;
+        code = EXIT_ERROR;
+    }
     if (interrupted()) {
         print_warning("interrupted; only the trials that had finished count");
         interrupt_pass_on();

@@ -53,5 +53,6 @@ void hook_options_apply(const struct hook_options *options, size_t index,
 bool measure(const struct measure_options *options, const struct run_request *request,
              struct record *record, struct error *error);
 
-/* Gives `code`, unless the run was interrupted: tare then dies of that signal. */
-enum exit_code measure_conclude(enum exit_code code);
+/* Gives `code`, unless --output could not be written or the run was
+   interrupted: tare then dies of that signal. */
+enum exit_code measure_conclude(enum exit_code code, struct error *error);

@@ -67,17 +67,19 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
     if (!contract->bytes.data && arguments->count == 1 && record->design == DESIGN_BLOCKS &&
         !record_has_side(record, SIDE_REFERENCE))
         contract->rule = &measuring_rule;
-    if (verdict_options->budgets.count)
-        return verdict_options_apply(verdict_options, contract, error) &&
-               judge_check_counted(record, contract, error) &&
-               judge_check_metric_names(record, contract, error);
-    if (!contract->bytes.data && rule_can_gate(contract->rule)) {
+    bool has_flags = verdict_options->budgets.count || verdict_options->added_budgets.count;
+    if (!verdict_options->budgets.count && !contract->bytes.data && rule_can_gate(contract->rule)) {
         if (record->contract.name && record->contract.sha256)
             return fail(error, "%s only names its contract, \"%s\"; give that with --contract",
                         file_display_name(arguments->words[0]), record->contract.name);
         budgets_add(&contract->budgets, "wall")->max_worse = 0.05;
     }
-    return verdict_options_apply(verdict_options, contract, error);
+    if (!verdict_options_apply(verdict_options, contract, error))
+        return false;
+    VECTOR_EACH (notice, &contract->notices)
+        record_warn(record, "%s", *notice);
+    return !has_flags || (judge_check_counted(record, contract, error) &&
+                          judge_check_metric_names(record, contract, error));
 }
 
 bool saved_results_judge(struct saved_results *results, struct error *error)

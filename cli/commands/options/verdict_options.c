@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
+#include "contract/in_force.h"
 #include "report/text/text.h"
+#include "util/ci_log.h"
 #include "util/file.h"
 
 enum { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL };
@@ -15,8 +18,10 @@ enum { INCONCLUSIVE_AS_PASS, INCONCLUSIVE_AS_FAIL };
 const struct flag verdict_flags[] = {
     {"budget", "METRIC=5%", FLAG_LIST, AT(budgets),
      .help = "how much worse a metric may get; repeatable"},
+    {"add-budget", "METRIC=5%", FLAG_LIST, AT(added_budgets),
+     .help = "the same, but keep the contract's or default budgets", .rare = true},
     {"accept", "PATTERN", FLAG_LIST, AT(accept),
-     .help = "let a regression in this metric or cell through", .rare = true},
+     .help = "let a regression through, as in 'wall=50% REASON'", .rare = true},
     {"allow-missing", NULL, FLAG_SWITCH, AT(allow_missing),
      .help = "don't reject names that the candidate lost", .rare = true},
     {"all-metrics", NULL, FLAG_SWITCH, AT(all_metrics),
@@ -51,6 +56,32 @@ static bool same_budgets(const struct budgets *given, const struct budgets *own)
     return same;
 }
 
+static enum direction find_direction(const struct contract *contract, const struct budget *budget)
+{
+    enum direction better = contract_direction(contract, budget);
+    VECTOR_EACH (cell, &contract->cells)
+        VECTOR_EACH (own, &cell->budgets)
+            if (!better && text_equals(budget->metric, own->metric))
+                better = own->better;
+    return better;
+}
+
+/* `cell` has the budgets, or is NULL for the contract's. */
+static void note_dropped(const struct budgets *own, const struct contract_cell *cell,
+                         const struct budgets *given, struct contract *contract)
+{
+    VECTOR_EACH (budget, own) {
+        const struct budget *heir = budgets_find(given, budget->metric);
+        if (heir && !budget_drops_terms(heir, budget) &&
+            (text_equals(heir->metric, budget->metric) || !(heir->max_worse > budget->max_worse)))
+            continue;
+        OWNED char *terms = budget_describe(budget);
+        *vector_push(&contract->notices) = format_text(
+            "--budget drops the contract's budget %s {%s}%s%s; --add-budget would keep it",
+            budget->metric, terms, cell ? " in the cell " : "", cell ? cell->id : "");
+    }
+}
+
 static bool replace_budgets(const struct text_list *flags, struct contract *contract, bool *changed,
                             struct error *error)
 {
@@ -60,13 +91,18 @@ static bool replace_budgets(const struct text_list *flags, struct contract *cont
         ok = ok && budgets_add_flag(&budgets, *flag, error);
     /* A flag that doesn't say which way is better keeps what the contract said. */
     VECTOR_EACH (budget, &budgets)
-        VECTOR_EACH (own, &contract->budgets)
-            if (!budget->better && text_equals(budget->metric, own->metric))
-                budget->better = own->better;
+        budget->better = find_direction(contract, budget);
+    note_dropped(&contract->budgets, NULL, &budgets, contract);
     *changed = !same_budgets(&budgets, &contract->budgets);
     VECTOR_EACH (cell, &contract->cells) {
         *changed |= cell->has_budgeted || cell->budgets.count;
-        cell->has_budgeted = false;
+        note_dropped(&cell->budgets, cell, &budgets, contract);
+        if (contract->bytes.data && contract_has_default_budgets(contract, cell) &&
+            !budgets_find(&budgets, "wall_seconds"))
+            *vector_push(&contract->notices) = format_text(
+                "--budget drops the default budgets of the cell %s; --add-budget would keep them",
+                cell->id);
+        cell->has_budgeted = cell->default_budgets = false;
         text_list_free(&cell->budgeted);
         budgets_free(&cell->budgets);
     }
@@ -81,17 +117,43 @@ bool verdict_options_apply(const struct verdict_options *options, struct contrac
     bool changed = false;
     if (options->budgets.count && !replace_budgets(&options->budgets, contract, &changed, error))
         return false;
-    VECTOR_EACH (pattern, &options->accept) {
-        OWNED char *name = metric_expand_short_name(*pattern);
-        if (!text_list_has(&contract->accept, name)) {
-            text_list_add(&contract->accept, name);
-            changed = true;
+    SCOPED(budgets) added = {0};
+    VECTOR_EACH (flag, &options->added_budgets)
+        if (!budgets_add_flag(&added, *flag, error))
+            return false;
+    VECTOR_EACH (budget, &added) {
+        budget->better = find_direction(contract, budget);
+        contract_add_budget(contract, budget);
+        changed = true;
+    }
+    VECTOR_EACH (flag, &options->accept) {
+        struct acceptance acceptance;
+        if (!acceptance_parse(*flag, &acceptance, error)) {
+            acceptance_free(&acceptance);
+            return fail_within(error, "--accept %s", *flag);
         }
+        changed |= contract_accept(contract, acceptance);
     }
     changed |= options->allow_missing && !contract->allow_missing;
     contract->allow_missing |= options->allow_missing;
     contract->amended |= changed && contract->bytes.data;
     return true;
+}
+
+void verdict_options_explain(const struct contract *contract, struct buffer *out)
+{
+    SCOPED(text_list) warnings = {0};
+    contract_write_budgets(contract, out);
+    contract_list_lost_budgets(contract, &warnings);
+    contract_list_doubts(contract, &warnings);
+    VECTOR_EACH (notice, &contract->notices)
+        text_list_add(&warnings, *notice);
+    VECTOR_EACH (warning, &warnings) {
+        buffer_append_text(out, "Warning: ");
+        buffer_append_printable(out, *warning);
+        buffer_append_text(out, ".\n");
+    }
+    ci_log_defuse(out);
 }
 
 enum exit_code verdict_conclude(const struct verdict *verdict,
@@ -102,6 +164,8 @@ enum exit_code verdict_conclude(const struct verdict *verdict,
         verdict_to_json(verdict, &out);
     else
         verdict_write_text(verdict, options->all_metrics, &out);
+    if (!options->json)
+        ci_log_defuse(&out);
     if (!print_output(&out, error))
         return EXIT_ERROR;
     if (verdict->outcome != OUTCOME_INCONCLUSIVE)

@@ -154,7 +154,8 @@ uint32_t import_metric(struct import *import, const char *name, const char *unit
         replace_text(&metric->unit, unit);
     enum unit base = unit_from_name(metric->unit);
     if (base != UNIT_COUNT)
-        metric->better = base == UNIT_SECONDS || base == UNIT_BYTES ? BETTER_LOWER : BETTER_HIGHER;
+        metric->better = direction_by_words(
+            name, base == UNIT_SECONDS || base == UNIT_BYTES ? BETTER_LOWER : BETTER_HIGHER);
     return index;
 }
 

@@ -63,7 +63,9 @@ static void write_banner(const struct page *page)
                  {"plain", "", "Differences"}};
     const struct verdict *verdict = page->verdict;
     size_t look = verdict_is_sought(verdict) ? verdict->outcome : COUNT_OF(looks) - 1;
-    page_begin(page->out, looks[look].tone, looks[look].sign, looks[look].heading,
+    bool accepts = look == OUTCOME_PASS && verdict_accepts_regression(verdict);
+    page_begin(page->out, accepts ? "doubt" : looks[look].tone, accepts ? "!" : looks[look].sign,
+               accepts ? "Pass, with an accepted regression" : looks[look].heading,
                record_title(verdict->record));
     write_headline(verdict, page->out);
     write_tally(&page->findings, page->out);

@@ -23,6 +23,9 @@ static enum concern concern_of(const struct result *result)
 static double badness(const struct finding *finding)
 {
     double change = finding->result->worse_change;
+    /* What is undecided is as bad as the most that it could still hide. */
+    if (finding->concern == CONCERN_UNDECIDED && !isnan(finding->result->interval[1]))
+        change = finding->result->interval[1];
     return isnan(change) ? -INFINITY : change;
 }
 

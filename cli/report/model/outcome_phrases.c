@@ -11,7 +11,8 @@ struct doubt {
     size_t most_pairs;
     size_t far_worse; /* whose median passes */
     size_t accepted;
-    size_t regressions; /* accepted or not */
+    size_t accepted_doubts; /* of those, the undecided */
+    size_t regressions;     /* accepted or not */
 };
 
 static double reach(const struct result *result)
@@ -25,6 +26,7 @@ static struct doubt find_doubt(const struct verdict *verdict)
     VECTOR_EACH (cell, &verdict->cells) {
         VECTOR_EACH (result, &cell->results) {
             doubt.accepted += result->accepted;
+            doubt.accepted_doubts += result->accepted && result->status == STATUS_INCONCLUSIVE;
             doubt.regressions += result->status == STATUS_MATERIAL_REGRESSION;
             if (result->budget && result->samples[0] > doubt.most_pairs)
                 doubt.most_pairs = result->samples[0];
@@ -76,6 +78,39 @@ bool outcome_tells(const struct verdict *verdict, const struct rejection *reject
            !strchr(sentence, '\n') && rejection == leading_rejection(verdict);
 }
 
+/* The largest change that an acceptance let through, with its place. */
+static void describe_accepted(const struct verdict *verdict, struct buffer *text)
+{
+    const struct result *worst = NULL;
+    const char *place = NULL;
+    size_t count = 0;
+    VECTOR_EACH (cell, &verdict->cells) {
+        VECTOR_EACH (result, &cell->results) {
+            if (!result->accepted || result->status != STATUS_MATERIAL_REGRESSION)
+                continue;
+            if (!count++ || result->worse_change > worst->worse_change) {
+                worst = result;
+                place = cell->name;
+            }
+        }
+    }
+    if (!worst)
+        return;
+    if (count == 1)
+        buffer_append_text(text, "a regression was accepted (");
+    else
+        buffer_printf(text, "%zu regressions were accepted (the largest is ", count);
+    buffer_printf(text, "%s %s%s%s); ", result_name(worst), phrase_change(worst).text,
+                  verdict_names_cells(verdict) ? " in " : "",
+                  verdict_names_cells(verdict) ? place : "");
+}
+
+bool verdict_accepts_regression(const struct verdict *verdict)
+{
+    struct doubt doubt = find_doubt(verdict);
+    return verdict->gate_performance && doubt.accepted > doubt.accepted_doubts;
+}
+
 static void describe_pass(const struct verdict *verdict, const struct doubt *doubt,
                           struct buffer *text)
 {
@@ -87,9 +122,14 @@ static void describe_pass(const struct verdict *verdict, const struct doubt *dou
                           verdict->tested);
         return;
     }
-    if (doubt->accepted)
-        buffer_printf(text, "%zu budget%s held and %zu change%s accepted", held, plural(held),
-                      doubt->accepted, doubt->accepted == 1 ? " was" : "s were");
+    describe_accepted(verdict, text);
+    if (doubt->accepted_doubts)
+        buffer_printf(text, "%zu undecided change%s accepted; ", doubt->accepted_doubts,
+                      doubt->accepted_doubts == 1 ? " was" : "s were");
+    if (doubt->accepted && !held)
+        buffer_append_text(text, "there is no other budget");
+    else if (doubt->accepted)
+        buffer_printf(text, "%zu other budget%s held", held, plural(held));
     else if (held == 1)
         buffer_append_text(text, "the candidate is within its budget");
     else
@@ -109,13 +149,16 @@ static void describe_doubt(const struct verdict *verdict, const struct doubt *do
         buffer_append_text(text, "nothing was compared: no budgeted metric is on both sides");
         return;
     }
+    describe_accepted(verdict, text);
     if (doubt->far_worse == verdict->undecided) {
         buffer_append_text(
             text, "the usual run is within budget, but some of the candidate's are far worse");
         return;
     }
     buffer_printf(text, "%s; %zu undecided",
-                  verdict->could_fail ? "no regression shown" : "too few runs to show a regression",
+                  !verdict->could_fail ? "too few runs to show a regression"
+                  : text->length       ? "no other regression shown"
+                                       : "no regression shown",
                   verdict->undecided);
     if (isfinite(reach(doubt->worst)))
         buffer_printf(text, "; worst not excluded %s", format_change(reach(doubt->worst)).text);
@@ -192,16 +235,74 @@ static void list_one_sided(const struct verdict *verdict, enum side side, struct
             buffer_text(&names));
 }
 
+/* Whether a figure that matters has no budget, and is clearly worse by a quarter or more. */
+static bool result_moved_ungated(const struct result *result)
+{
+    const double least = 0.25;
+    const struct metric *metric = result->metric;
+    bool matters = text_equals(metric->name, "wall_seconds") ||
+                   (metric->source == SOURCE_WORKLOAD && metric->better) ||
+                   metric_is_benchmarks_own(metric);
+    return !result->budget && matters && !name_is_checksum(metric->name) &&
+           (result->span[0] > least || (!metric->better && result->span[1] < -least));
+}
+
+static void list_ungated(const struct verdict *verdict, struct text_list *remarks)
+{
+    enum { MOST_NAMED = 5 };
+    size_t count = 0;
+    VECTOR_EACH (cell, &verdict->cells)
+        VECTOR_EACH (result, &cell->results)
+            if (verdict->tested && result_moved_ungated(result) && ++count <= MOST_NAMED)
+                *vector_push(remarks) =
+                    format_text("Not gated: %s in %s, %s; --add-budget '%s=10%%'%s would gate it",
+                                result->metric->name, cell->name, phrase_change(result).text,
+                                result->metric->name, result->better ? "" : " with a direction");
+    if (count > MOST_NAMED)
+        *vector_push(remarks) = format_text("Not gated: %zu more such changes", count - MOST_NAMED);
+}
+
+/* The directions that come from a name, and from no budget. */
+static void list_guesses(const struct verdict *verdict, enum direction better,
+                         struct text_list *remarks)
+{
+    enum { MOST_NAMED = 10 };
+    SCOPED(name_table) named = {0};
+    SCOPED(buffer) names = {0};
+    VECTOR_EACH (cell, &verdict->cells) {
+        VECTOR_EACH (result, &cell->results) {
+            const char *name = result->metric->name;
+            size_t known = named.entries.count;
+            if (result->budget && !result->budget->better && result->better == better &&
+                result->metric->better == better && result->metric->source != SOURCE_TIMER &&
+                !metric_name_is_reserved(name) && name_table_intern(&named, name) == known &&
+                known < MOST_NAMED)
+                buffer_printf(&names, "%s%s", known ? ", " : "", name);
+        }
+    }
+    if (names.length)
+        *vector_push(remarks) =
+            format_text("Going by the name or unit, %s is better for %s%s", direction_names[better],
+                        names.data, named.entries.count > MOST_NAMED ? " and others" : "");
+}
+
 void list_remarks(const struct verdict *verdict, struct text_list *remarks)
 {
     list_unclear_profiles(verdict, remarks);
     list_one_sided(verdict, SIDE_CANDIDATE, remarks);
     list_one_sided(verdict, SIDE_REFERENCE, remarks);
-    VECTOR_EACH (cell, &verdict->cells)
-        VECTOR_EACH (result, &cell->results)
-            if (result->accepted)
-                *vector_push(remarks) = format_text("Accepted: %s in %s, %s", result_name(result),
-                                                    cell->name, phrase_change(result).text);
+    VECTOR_EACH (cell, &verdict->cells) {
+        VECTOR_EACH (result, &cell->results) {
+            if (!result->accepted)
+                continue;
+            OWNED char *terms = acceptance_describe(result->acceptance);
+            *vector_push(remarks) = format_text("Accepted: %s in %s, %s, %s", result_name(result),
+                                                cell->name, phrase_change(result).text, terms);
+        }
+    }
+    list_ungated(verdict, remarks);
+    list_guesses(verdict, BETTER_HIGHER, remarks);
+    list_guesses(verdict, BETTER_LOWER, remarks);
     if (verdict->contract->lockstep)
         text_list_add(remarks, "Timed in lockstep: wall time is each side's own, without its wait "
                                "for the CPU");

@@ -84,7 +84,9 @@ static void describe_regression(struct buffer *text, const struct rule *rule,
                       format_percent(fabs(result->worse_change)).text);
     if (!result->exact && !isinf(result->worse_change) && !rule->uncertainty_is_bare)
         buffer_printf(text, " (%s)", rule->uncertainty(result).text);
-    buffer_printf(text, ", past its budget of %s", format_percent(result->allowed_change).text);
+    bool is_bound = result->acceptance && result->allowed_change == result->acceptance->max_worse;
+    buffer_printf(text, ", past its %s of %s", is_bound ? "accepted bound" : "budget",
+                  format_percent(result->allowed_change).text);
 }
 
 char *describe_rejection(const struct verdict *verdict, const struct rejection *rejection)

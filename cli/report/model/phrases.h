@@ -32,6 +32,8 @@ char *describe_headline(const struct verdict *verdict, size_t most, struct text_
 /* What qualifies the verdict: new, lost and accepted names, and the rule's own limits. */
 void list_remarks(const struct verdict *verdict, struct text_list *remarks);
 
+bool verdict_accepts_regression(const struct verdict *verdict);
+
 /* False for two files with no budget, whose report only shows how they differ. */
 static inline bool verdict_is_sought(const struct verdict *verdict)
 {

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "provenance/stamp.h"
 #include "report/model/phrases.h"
 
 int revision_width(const char *revision)
@@ -96,7 +97,14 @@ struct sheet circumstances_sheet(const struct record *record)
         add_fact(&sheet, provenance->hosts.count > 1 ? phrase("host %zu", number).text : "host",
                  text);
     }
-    add_fact(&sheet, "stamp", provenance->stamp);
+    const char *why = provenance_why_smoke(provenance);
+    OWNED char *stamp =
+        text_equals(provenance->stamp, "smoke")
+            ? format_text("smoke: good for a verdict, but not for quoting as absolute figures%s",
+                          why ? "; for that, name the machine and input with --box and --corpus"
+                              : "")
+            : copy_text(provenance->stamp);
+    add_fact(&sheet, "stamp", stamp);
     add_fact(&sheet, "profile", provenance->profile);
     add_fact(&sheet, "mode", provenance->mode);
     add_fact(&sheet, "corpus", provenance->corpus.name);

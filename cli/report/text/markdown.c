@@ -2,6 +2,9 @@
    one can't crowd out those after it. */
 #include "report/text/text.h"
 
+#include <math.h>
+
+#include "contract/difference.h"
 #include "report/model/advice.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
@@ -15,11 +18,14 @@
 enum {
     MOST_SENTENCE_BYTES = 1000, /* before escaping, which can make it seven times as long */
     MOST_OPEN_ROWS = 10,
+    MOST_OPEN_DOUBTS = 5,
+    MOST_EDITS = 30,
     MOST_OPEN_MEASUREMENTS = 20,
     MOST_LISTED = 10,
     MOST_LEADS = 5,
 
-    END_OF_REJECTIONS = 16000,
+    END_OF_REJECTIONS = 12000,
+    END_OF_EDITS = 16000,
     END_OF_OPEN_ROWS = 24000,
     END_OF_NOTES = 32000,
     END_OF_BUDGETS = 48000,
@@ -58,7 +64,8 @@ static void write_list(struct buffer *page, const char *lead, const struct text_
                        size_t count, size_t end)
 {
     size_t shown = 0;
-    for (; shown < sentences->count && shown < MOST_LISTED; shown++) {
+    size_t most = end == END_OF_EDITS ? MOST_EDITS : MOST_LISTED;
+    for (; shown < sentences->count && shown < most; shown++) {
         size_t before = page->length;
         buffer_printf(page, "- %s", lead);
         write_sentence(page, sentences->items[shown]);
@@ -126,16 +133,106 @@ static void write_notes(struct buffer *page, const struct verdict *verdict)
     SCOPED(text_list) remarks = {0};
     list_advice(verdict, &advice);
     list_remarks(verdict, &remarks);
-    buffer_append_text(page, advice.count ? "**What would help**\n\n" : "");
+    SCOPED(text_list) warnings = {0};
+    VECTOR_EACH (warning, &verdict->warnings)
+        if (!text_starts_with(*warning, GATE_EDIT))
+            text_list_add(&warnings, *warning);
+    buffer_append_text(page, warnings.count || remarks.count ? "**Notes**\n\n" : "");
+    write_list(page, "", &remarks, remarks.count, END_OF_NOTES);
+    write_list(page, "⚠️ ", &warnings, warnings.count, END_OF_NOTES);
+    buffer_append_text(page, advice.count ? "<details><summary>What would help</summary>\n\n" : "");
     write_list(page, "", &advice, advice.count, END_OF_NOTES);
     if (verdict->next_command && page->length + 6 * strlen(verdict->next_command) < END_OF_NOTES) {
         buffer_append_text(page, "<pre>");
         buffer_append_xml(page, verdict->next_command);
         buffer_append_text(page, "</pre>\n\n");
     }
-    buffer_append_text(page, verdict->warnings.count || remarks.count ? "**Notes**\n\n" : "");
-    write_list(page, "⚠️ ", &verdict->warnings, verdict->warnings.count, END_OF_NOTES);
-    write_list(page, "", &remarks, remarks.count, END_OF_NOTES);
+    buffer_append_text(page, advice.count ? "</details>\n\n" : "");
+}
+
+static void write_gate_edits(struct buffer *page, const struct verdict *verdict)
+{
+    SCOPED(text_list) edits = {0};
+    VECTOR_EACH (warning, &verdict->warnings)
+        if (text_starts_with(*warning, GATE_EDIT))
+            text_list_add(&edits, *warning + strlen(GATE_EDIT));
+    buffer_append_text(page, edits.count ? "**⚠️ The change edits its gate**\n\n" : "");
+    write_list(page, "", &edits, edits.count, END_OF_EDITS);
+}
+
+/* `worst` is the first of the undecided findings. */
+static char *describe_hidden(const struct verdict *verdict, const struct finding *worst,
+                             size_t count)
+{
+    size_t unbounded = 0;
+    const struct finding *widest = NULL;
+    for (const struct finding *each = worst; each < worst + count; each++) {
+        unbounded += isfinite(each->result->interval[1]) ? 0 : 1;
+        widest = widest || !isfinite(each->result->interval[1]) ? widest : each;
+    }
+    struct buffer text = {0};
+    buffer_printf(&text, "The trials left %zu budget%s undecided.", count, plural(count));
+    if (unbounded)
+        buffer_printf(&text, " For %zu, the samples rule out no change, however large.", unbounded);
+    if (widest)
+        buffer_printf(
+            &text, " %s change not ruled out is %s in %s%s%s, against a budget of %s.",
+            unbounded ? "Of the others, the largest" : "The largest",
+            phrase_relative(result_raw_change(widest->result, widest->result->interval[1])).text,
+            result_name(widest->result), verdict_names_cells(verdict) ? " of " : "",
+            verdict_names_cells(verdict) ? widest->cell : "", phrase_budget(widest->result).text);
+    return buffer_take(&text);
+}
+
+static size_t at_most(size_t count, size_t most)
+{
+    return count < most ? count : most;
+}
+
+static void write_tally(struct buffer *page, const struct findings *findings)
+{
+    buffer_printf(page, "Of %zu budgets", findings->budgeted);
+    const char *separator = ":";
+    for (enum concern concern = 0; concern < CONCERN_NONE; concern++) {
+        if (!findings->counts[concern])
+            continue;
+        buffer_printf(page, "%s %zu %s", separator, findings->counts[concern],
+                      concern_words(concern));
+        separator = ",";
+    }
+    buffer_append_text(page, ".\n\n");
+}
+
+/* Writes the regressions, then what could still hide, and takes those rows out of the findings.
+   A short table, or one with neither, has its worst rows shown whatever they are. */
+static void write_open_rows(struct buffer *page, const struct verdict *verdict,
+                            struct findings *findings)
+{
+    size_t shown = findings->counts[CONCERN_BROKEN] + findings->counts[CONCERN_ACCEPTED];
+    size_t undecided = findings->counts[CONCERN_UNDECIDED];
+    bool is_plain = !(shown + undecided) || findings->leading <= MOST_OPEN_ROWS;
+    size_t first = at_most(is_plain ? findings->leading : shown, MOST_OPEN_ROWS);
+    size_t doubts = is_plain ? 0 : at_most(undecided, MOST_OPEN_DOUBTS);
+    if (first + doubts < findings->budgeted)
+        write_tally(page, findings);
+    buffer_append_text(page, shown && !is_plain ? "**Past their budgets**\n\n" : "");
+    sheet_finish_markdown(findings_sheet(verdict, findings, 0, first, marks), END_OF_OPEN_ROWS,
+                          page);
+    struct finding *all = findings->all.items;
+    if (undecided) {
+        OWNED char *sentence = describe_hidden(verdict, all + shown, undecided);
+        buffer_append_text(page, "**What could still hide**\n\n");
+        write_sentence(page, sentence);
+        buffer_append_char(page, '\n');
+        sheet_finish_markdown(findings_sheet(verdict, findings, shown, shown + doubts, marks),
+                              END_OF_OPEN_ROWS, page);
+    }
+    size_t kept = 0;
+    for (size_t i = first; i < findings->all.count; i++)
+        if (i < shown || i >= shown + doubts)
+            all[kept++] = all[i];
+    findings->all.count = kept;
+    findings->leading -= first + doubts;
 }
 
 void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
@@ -144,28 +241,19 @@ void verdict_write_markdown(const struct verdict *verdict, struct buffer *page)
     size_t count;
     OWNED char *outcome = describe_headline(verdict, MOST_LISTED, &rejections, &count);
     OWNED struct findings findings = findings_of(verdict);
-    size_t open = findings.leading < MOST_OPEN_ROWS ? findings.leading : MOST_OPEN_ROWS;
     static const char *const headings[] = {"✅ Pass", "❌ Fail", "❔ Inconclusive"};
-    write_heading(page, verdict_is_sought(verdict) ? headings[verdict->outcome] : "Differences",
+    bool accepts = verdict->outcome == OUTCOME_PASS && verdict_accepts_regression(verdict);
+    write_heading(page,
+                  accepts                      ? "☑️ Pass, with an accepted regression"
+                  : verdict_is_sought(verdict) ? headings[verdict->outcome]
+                                               : "Differences",
                   verdict->record, outcome);
     write_list(page, "", &rejections, count, END_OF_REJECTIONS);
-    if (open < findings.budgeted) {
-        buffer_printf(page, "Of %zu budgets", findings.budgeted);
-        const char *separator = ":";
-        for (enum concern concern = 0; concern < CONCERN_NONE; concern++) {
-            if (!findings.counts[concern])
-                continue;
-            buffer_printf(page, "%s %zu %s", separator, findings.counts[concern],
-                          concern_words(concern));
-            separator = ",";
-        }
-        buffer_append_text(page, ". The worst:\n\n");
-    }
-    sheet_finish_markdown(findings_sheet(verdict, &findings, 0, open, marks), END_OF_OPEN_ROWS,
-                          page);
+    write_gate_edits(page, verdict);
+    write_open_rows(page, verdict, &findings);
     write_notes(page, verdict);
     write_fold(page, findings.budgeted ? "The other budgets" : "The other metrics",
-               findings_sheet(verdict, &findings, open, findings.leading, marks), END_OF_BUDGETS);
+               findings_sheet(verdict, &findings, 0, findings.leading, marks), END_OF_BUDGETS);
     write_fold(page, "Stages", stages_sheet(verdict->record, verdict), END_OF_STAGES);
     write_fold(page, "Metrics with no budget",
                findings_sheet(verdict, &findings, findings.leading, findings.all.count, marks),

@@ -14,6 +14,8 @@ static bool is_worth_a_row(const struct verdict *verdict, const struct result *r
 {
     if (result->budget || (!verdict->tested && !metric_is_from_probe(result_name(result))))
         return true;
+    if (metric_is_benchmarks_own(result->metric))
+        return true;
     return verdict->cells.count <= MOST_CELLS_IN_FULL &&
            (metric_is_headline(result->metric) ||
             (result->metric->source == SOURCE_WORKLOAD && result->worse_change != 0));

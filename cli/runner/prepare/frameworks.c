@@ -2,11 +2,17 @@
    a few long ones, so each measures for as little time as still gives a steady figure. */
 #include "runner/prepare/frameworks.h"
 
+#include "util/pattern.h"
+
+#define RESULTS_FILE "\"$TARE_TMP\"/" FRAMEWORK_RESULTS
+
 static const struct framework frameworks[] = {
     {
         .name = "google-benchmark",
         .list_flags = "--benchmark_list_tests=true",
         .run_flags = "--benchmark_format=json --benchmark_filter=\"$TARE_FILTER\"",
+        .file_flags = "--benchmark_out_format=json --benchmark_out=" RESULTS_FILE,
+        .folder_variable = "TARE_TMP",
         .brevity = {"--benchmark_min_time=0.01"},
         .measuring = &(
             struct pattern){.source = "\"run_type\": \"iteration\",[^}]*?\"iterations\": (\\d++)"},
@@ -14,7 +20,8 @@ static const struct framework frameworks[] = {
     },
     {
         .name = "go",
-        .list_flags = "-test.list='^Benchmark'",
+        .list_flags = "-test.list=\"$TARE_FILTER\"",
+        .has_levels = true,
         .line_start = "Benchmark",
         .run_flags = "-test.run='^$' -test.bench=\"$TARE_FILTER\" -test.benchmem",
         .brevity = {"-test.benchtime=20ms"},
@@ -53,6 +60,8 @@ char *framework_command(const struct framework *framework, const char *command, 
     struct buffer whole = {0};
     OWNED char *trimmed = copy_text(command);
     buffer_printf(&whole, "%s %s", text_trim(trimmed), flags);
+    if (framework->file_flags && !older)
+        buffer_printf(&whole, " %s", framework->file_flags);
     const char *const *brevity = older && framework->older_brevity[0] ? framework->older_brevity
                                  : lockstep && framework->lockstep_brevity[0]
                                      ? framework->lockstep_brevity
@@ -64,6 +73,43 @@ char *framework_command(const struct framework *framework, const char *command, 
             buffer_printf(&whole, " %s", brevity[i]);
     }
     return buffer_take(&whole);
+}
+
+char *framework_run_command(const struct framework *framework, const char *command, bool older,
+                            bool lockstep)
+{
+    OWNED char *whole =
+        framework_command(framework, command, framework->run_flags, older, lockstep);
+    return framework->file_flags && !older ? format_text("(%s) >&2 && cat " RESULTS_FILE, whole)
+                                           : copy_text(whole);
+}
+
+char *framework_own_filter(const char *command)
+{
+    struct match found;
+    /* The last one, with any quotes round the flag or in its value. */
+    if (!pattern_find(PATTERN("(?s)\\A.*\\s(?=['\"]?--?(?:test\\.)?bench[=\\s])(?:[-a-z.]++\\s++)?"
+                              "((?:'[^']*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\\\.|[^\\s;&|<>)'\"])++)"),
+                      SPAN_OF(command), &found))
+        return NULL;
+    return format_text("filter=%.*s; case $filter in -*bench=*) filter=${filter#*=};; esac; "
+                       "printf %%s \"$filter\"",
+                       (int)found.groups[1].length, found.groups[1].start);
+}
+
+size_t framework_filter_span(const char *filter, const char *marks)
+{
+    size_t at = 0;
+    bool in_class = false;
+    for (int depth = 0; filter[at] && (depth || in_class || !strchr(marks, filter[at])); at++) {
+        if (filter[at] == '\\' && filter[at + 1])
+            at++;
+        else if (in_class || filter[at] == '[')
+            in_class = filter[at] != ']';
+        else
+            depth += (filter[at] == '(') - (filter[at] == ')');
+    }
+    return at;
 }
 
 char *framework_filter(const char *name)

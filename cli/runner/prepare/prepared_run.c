@@ -26,6 +26,7 @@ void prepared_run_free(struct prepared_run *run, bool keep_worktrees)
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         free(run->sides[side].folder);
         name_table_free(&run->sides[side].listed);
+        text_pairs_free(&run->sides[side].filters);
     }
     listed_contract_free(run->listed_contract);
     free(run->heap_library);

@@ -8,8 +8,9 @@
 #include "runner/prepare/request.h"
 
 struct prepared_side {
-    char *folder;             /* where its commands run */
-    struct name_table listed; /* the benchmarks that it has */
+    char *folder;              /* where its commands run */
+    struct name_table listed;  /* the benchmarks that it has */
+    struct text_pairs filters; /* for those of which the user wants only some parts */
     bool has_older_framework;
 };
 

@@ -13,6 +13,9 @@ struct lister {
     enum side side;
     struct text_list *names;
     struct name_table seen;
+    size_t found;       /* on this side */
+    const char *filter; /* for the listing in hand, or NULL */
+    const char *deeper; /* the levels of the user's filter after that one */
 };
 
 static enum step run_listing(const struct lister *lister, const char *command, struct job_run *run,
@@ -22,6 +25,8 @@ static enum step run_listing(const struct lister *lister, const char *command, s
     if (lister->framework && lister->framework->folder_variable)
         text_pairs_set(&setting.environment, lister->framework->folder_variable,
                        lister->lane->trial_files);
+    if (lister->filter)
+        text_pairs_set(&setting.environment, "TARE_FILTER", lister->filter);
     struct job job = {.kind = LAUNCH_MEASURED,
                       .folder = setting.folder,
                       .command = command,
@@ -42,11 +47,17 @@ static enum step ask_framework(const struct lister *lister, const char *program,
 {
     const struct framework *framework = lister->framework;
     bool *older = &lister->run->sides[lister->side].has_older_framework;
+    OWNED char *results = format_text("%s/" FRAMEWORK_RESULTS, lister->lane->trial_files);
+    if (!directory_make(lister->lane->trial_files, error))
+        return STEP_ERROR;
     for (;; *older = true) {
+        (void)unlink(results);
         OWNED char *command =
             framework_command(framework, program, framework->list_flags, *older, false);
         enum step step = run_listing(lister, command, run, error);
-        if (step != STEP_FAILED || *older || !framework->older_brevity[0])
+        *older |= step == STEP_DONE && framework->file_flags && access(results, F_OK) != 0;
+        if (step != STEP_FAILED || *older ||
+            !(framework->older_brevity[0] || framework->file_flags))
             return step;
     }
 }
@@ -70,25 +81,70 @@ static char *presence_key(size_t cell, const char *name)
     return format_text("%zu %s", cell, name);
 }
 
+static void add_filter(const struct lister *lister, const char *key, const char *name)
+{
+    struct text_pairs *filters = &lister->run->sides[lister->side].filters;
+    const char *earlier = text_pairs_get(filters, key);
+    OWNED char *alone = framework_filter(name);
+    OWNED char *all =
+        format_text("%s%s%s%s", earlier ? earlier : "", earlier ? "|" : "", alone, lister->deeper);
+    text_pairs_set(filters, key, all);
+}
+
 static bool add_names(struct lister *lister, struct capture *output, struct error *error)
 {
-    size_t found = 0;
     if (!text_decode(&output->text, error))
         return false;
     for (char *rest = output->text.data; rest;) {
         const char *name = name_in(lister->framework, text_trim(strsep(&rest, "\n")));
         if (!name)
             continue;
-        found++;
+        lister->found++;
         OWNED char *key =
             presence_key((size_t)(lister->cell - lister->run->contract->cells.items), name);
         (void)name_table_intern(&lister->run->sides[lister->side].listed, key);
+        if (lister->deeper)
+            add_filter(lister, key, name);
         if (name_table_intern(&lister->seen, name) == lister->names->count)
             text_list_add(lister->names, name);
     }
     if (output->cut || lister->names->count > MOST_CELLS || lister->seen.longest > MOST_NAME_BYTES)
         return fail(error, "past the limit of %d names of %d bytes", MOST_CELLS, MOST_NAME_BYTES);
-    return found || fail(error, "it printed no name");
+    return true;
+}
+
+static enum step list_once(struct lister *lister, const char *program, struct error *error)
+{
+    SCOPED(job_run) asked = {0};
+    enum step step = lister->framework
+                         ? ask_framework(lister, program, &asked, error)
+                         : run_listing(lister, lister->cell->cells_from, &asked, error);
+    return step == STEP_DONE && !add_names(lister, &asked.output, error) ? STEP_FAILED : step;
+}
+
+/* Lists once for each alternative of the user's own filter, by its first level. */
+static enum step list_side(struct lister *lister, const char *program, struct error *error)
+{
+    bool has_levels = lister->framework && lister->framework->has_levels;
+    OWNED char *question = has_levels ? framework_own_filter(program) : NULL;
+    lister->filter = has_levels ? "^Benchmark" : NULL;
+    lister->deeper = NULL;
+    if (!question)
+        return list_once(lister, program, error);
+    SCOPED(job_run) answer = {0};
+    enum step step = run_listing(lister, question, &answer, error);
+    for (const char *rest = buffer_text(&answer.output.text); step == STEP_DONE && *rest;) {
+        size_t first = framework_filter_span(rest, "/|");
+        size_t whole = framework_filter_span(rest, "|");
+        OWNED char *filter = first ? copy_bytes(rest, first) : copy_text(".");
+        OWNED char *deeper = copy_bytes(rest + first, whole - first);
+        lister->filter = filter;
+        lister->deeper = deeper;
+        step = list_once(lister, program, error);
+        lister->filter = lister->deeper = NULL;
+        rest += whole + (rest[whole] != '\0');
+    }
+    return step;
 }
 
 static enum step list_cell(struct prepared_run *run, struct lane *lane, size_t index,
@@ -99,14 +155,18 @@ static enum step list_cell(struct prepared_run *run, struct lane *lane, size_t i
     struct lister lister = {run, lane, cell, .names = &listing->names};
     if (!cell->cells_from)
         lister.framework = framework_find(cell->suite, error);
-    SCOPED(job_run) asked = {0};
     enum step step = STEP_DONE;
     for (lister.side = 0; step == STEP_DONE && lister.side < SIDE_COUNT; lister.side++) {
         const char *program = contract_command(run->contract, index, lister.side);
-        step = lister.framework ? ask_framework(&lister, program, &asked, error)
-                                : run_listing(&lister, cell->cells_from, &asked, error);
-        if (step == STEP_FAILED ||
-            (step == STEP_DONE && !add_names(&lister, &asked.output, error))) {
+        lister.found = 0;
+        step = list_side(&lister, program, error);
+        if (step == STEP_DONE && !lister.found) {
+            error_set(error, "it printed no name");
+            step = STEP_FAILED;
+        }
+        if (step == STEP_FAILED && lister.side == SIDE_REFERENCE && cell->is_new)
+            step = STEP_DONE;
+        if (step == STEP_FAILED) {
             error_prefix(error, "can't list the %s's benchmarks", side_names[lister.side]);
             step = STEP_ERROR;
         }
@@ -151,9 +211,11 @@ char *suite_command(const struct prepared_run *run, const struct slot *slot, con
     if (!framework)
         return copy_text(command);
     OWNED char *filter = framework_filter(cell->listed_name);
-    text_pairs_set(environment, "TARE_FILTER", filter);
+    OWNED char *key = presence_key(cell->listed_from, cell->listed_name);
+    const char *narrower = text_pairs_get(&run->sides[slot->side].filters, key);
+    text_pairs_set(environment, "TARE_FILTER", narrower ? narrower : filter);
     if (framework->folder_variable)
         text_pairs_set(environment, framework->folder_variable, scratch);
-    return framework_command(framework, command, framework->run_flags,
-                             run->sides[slot->side].has_older_framework, run->contract->lockstep);
+    return framework_run_command(framework, command, run->sides[slot->side].has_older_framework,
+                                 run->contract->lockstep);
 }

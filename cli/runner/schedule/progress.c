@@ -8,6 +8,7 @@
 
 #include "base/utf8.h"
 #include "os/seconds.h"
+#include "util/ci_log.h"
 #include "util/file.h"
 
 #define ERASE_LINE "\r\033[K"
@@ -45,6 +46,7 @@ static void show(struct progress *progress, const char *text, bool stays)
     SCOPED(buffer) line = {0};
     SCOPED(buffer) out = {0};
     buffer_append_printable(&line, text);
+    ci_log_defuse(&line);
     if (!stays)
         cut_to_terminal(&line);
     buffer_printf(&out, "%s%s%s", progress->line_is_drawn ? ERASE_LINE : "", buffer_text(&line),

@@ -92,6 +92,11 @@ bool trial_values_record(struct record *record, const struct contract *contract,
         vector_free(&trial->values);
         replace_text(&trial->failure, failure);
     }
+    if (trial->failure && slot->side == SIDE_REFERENCE &&
+        contract->cells.items[slot->cell].is_new) {
+        text_pairs_set(&trial->notes, "lacking", trial->failure);
+        replace_text(&trial->failure, NULL);
+    }
     if (outcome->failure && outcome->workload.reply.wall_ns) {
         pipeline_note_unfinished(&outcome->pipeline, trial);
         stage_values_note_unfinished(trial, &outcome->instruments);

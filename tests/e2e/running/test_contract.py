@@ -68,7 +68,6 @@ class Contracts(TareTest):
                 ("min: 10", "min: 200", "more than the most"),
                 ("max_time: 1m30s", "rule: spread", "one number, at least 3"),
                 ("max_time: 1m30s", "services: [{name: a}]", 'needs "start"'),
-                ("name: example", "", 'needs a "name"'),
                 ("    run:", "\trun:", "c.yaml:7:1"),
                 ("run: ./workload", "run: [a, b]", "7:10: expected a single value"),
                 (CONTRACT, "name: a\ncells: []", "at least one cell"),

@@ -1,0 +1,88 @@
+/* Reads a metric's name as words. A wrong guess turns a regression into an improvement, and no
+   guess only costs a question, so these lists err towards doubt. */
+#include "record/direction.h"
+
+#include <ctype.h>
+
+#include "util/pattern.h"
+
+const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
+
+#define TIME "(?:ns|us|ms|s|(?:nano|micro|milli|[num])?sec(?:ond)?s?|nanos|micros|millis)"
+#define PERIOD "(?:" TIME "|min(?:ute)?s?|h|hr|hours?|days?|ticks?|cycles?)"
+#define FAILURES "(?:err(?:or)?s?|failures?|timeouts?)"
+
+/* What one wants less of, though more of it in a second can also mean more work done. */
+#define TROUBLE                                                                                    \
+    "(?:(?:err|fail|timeout|timed_out|retr[yi]|retrans|drop|miss|reject|refus|den[iy]|stall|"      \
+    "evict|conflict|collision|abort|deadlock|rollback|crash|panic|exception|restart|reset|"        \
+    "reconnect|disconnect|throttl|overflow|overrun|underrun|violat|invalid|corrupt|discard|"       \
+    "cancel|expir|duplicat|redeliver|spill|swap|pause|wait|leak|wast|content|preempt|interrupt|"   \
+    "alloc|malloc|garbage|latenc|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|"         \
+    "starv|blocked|skip|stale|overhead)[a-z]*+|[a-z]*faults?|[a-z]*errors?|lost|loss(?:es)?|lag|"  \
+    "late|slow|bad|gcs?|ooms?|nacks?|[45](?:xx|\\d\\d)|switch(?:es)?|wakeups?|syscalls?|"          \
+    "fsyncs?|cycles|cost|dollars?|joules?)"
+
+/* What one wants more of, or what turns the sense of the other words round. */
+#define BOON                                                                                       \
+    "(?:throughput|goodput|bandwidth|speed(?:up)?|rate|[qrt]ps|iops|saved|savings?|free|freed|"    \
+    "avail(?:able)?|headroom|spare|remaining|left|capacity|uptime|idle|processed|served|"          \
+    "delivered|transferred|reclaimed|reused|dedup[a-z]*+|hits?|score|gain|reduction|"              \
+    "improvement|between|until|mtbf|mttf|without|no|non|under|within|below|met|ok|success[a-z]*+)"
+
+/* In lower case, each word between underscores: `p99Latency/op` gives `_p99_latency_per_op_`. */
+static char *spell_words(const char *name, size_t length)
+{
+    struct buffer words = {0};
+    buffer_append_char(&words, '_');
+    for (size_t i = 0; i < length; i++) {
+        unsigned char c = (unsigned char)name[i];
+        if (i && isupper(c) && islower((unsigned char)name[i - 1]) &&
+            islower((unsigned char)name[i + 1]))
+            buffer_append_char(&words, '_');
+        if (c == '/')
+            buffer_append_text(&words, "_per");
+        buffer_append_char(&words, (char)(isalnum(c) ? tolower(c) : '_'));
+    }
+    buffer_append_char(&words, '_');
+    return buffer_take(&words);
+}
+
+#define HAS(words, source) pattern_find(PATTERN(source), SPAN_OF(words), NULL)
+
+static enum direction direction_of_rate(const char *subject, const char *whole)
+{
+    if (HAS(subject, "_" FAILURES "_$"))
+        return HAS(subject, "_" BOON "_") ? BETTER_UNKNOWN : BETTER_LOWER;
+    /* Seconds per second may be of pauses, or of sound encoded. */
+    return HAS(whole, "_" TROUBLE "_") || HAS(subject, "_" TIME "_$") ? BETTER_UNKNOWN
+                                                                      : BETTER_HIGHER;
+}
+
+enum direction direction_by_words(const char *name, enum direction by_unit)
+{
+    if (by_unit == BETTER_UNKNOWN)
+        return by_unit;
+    OWNED char *whole = spell_words(name, strlen(name));
+    OWNED char *subject = spell_words(name, strcspn(name, "{"));
+    char *per = strstr(subject, "_per_");
+    bool is_rate = by_unit == BETTER_HIGHER || (per && HAS(per, "_\\d*+" PERIOD "_"));
+    bool divides_by_cost = per && HAS(per, "_(?:bytes|errors|latency)_");
+    if (per)
+        per[1] = '\0';
+    if (is_rate)
+        return direction_of_rate(subject, whole);
+    if (HAS(subject, "_(?:through|good)put_bytes_$"))
+        return BETTER_HIGHER;
+    bool is_doubtful = HAS(subject, "_" BOON "_") ||
+                       HAS(subject, "_latency_(?:samples|requests|ops)_") ||
+                       (divides_by_cost && !HAS(subject, "_(?:" TIME "|bytes|errors|latency)_"));
+    return is_doubtful ? BETTER_UNKNOWN : by_unit;
+}
+
+bool name_is_checksum(const char *name)
+{
+    OWNED char *words = spell_words(name, strlen(name));
+    return HAS(words, "_(?:checksum|cksum|crc\\d*c?|(?:xx)?hash\\d*|digest|sha\\d+|md5|adler32|"
+                      "fingerprint)_$");
+}

@@ -1,0 +1,210 @@
+"""No budget is lost, turned round or lifted without a word. The figures are printed, not timed."""
+import unittest
+
+from harness import TareTest
+from records import pairs, record, steady
+
+
+def prints(**values):
+    return "echo '{%s}'" % ", ".join(f'"{name}": {value}' for name, value in values.items())
+
+
+def contract(budgets, reference=100, candidate=300, cell=None, **keys):
+    return {"reference": {"run": prints(cost_seconds=reference, size_bytes=1)},
+            "candidate": {"run": prints(cost_seconds=candidate, size_bytes=1)},
+            "cells": [{"id": "a", **(cell or {})}], "budgets": budgets, **keys}
+
+
+class Gates(TareTest):
+    def gate(self, written, *flags, code):
+        self.write("gate.yaml", written)
+        self.out = f"out{len(list(self.dir.glob('out*')))}"
+        return self.tare("gate", "gate.yaml", "--out", self.out, *flags, code=code).stdout
+
+    def check(self, *flags):
+        return self.tare("gate", "gate.yaml", "--check", *flags).stdout
+
+    def judge(self, metric, reference, candidate, *flags, code):
+        self.write("r.json", record(steady({metric: reference}, {metric: candidate})))
+        return self.tare("judge", "r.json", *(flags or ["--budget", f"{metric}=5%"]), code=code)
+
+
+class Directions(Gates):
+    def test_half_of_a_rate_is_a_regression(self):
+        for name in ("rows_per_ms", "tokens_per_us", "throughput_bytes", "read_bytes_per_ms",
+                     "ops_per_cpu_seconds", "rows_per_seconds", "widgets_per_second",
+                     "Rows_Per_MS", "rows_per_ms.p50", "rows_per_100_ms"):
+            with self.subTest(name):
+                self.assertIn("fell by 50", self.judge(name, 1000, 500, code=1).stdout)
+
+    def test_more_of_a_cost_is_a_regression(self):
+        for name in ("errors_per_second", "http_failures_per_second", "timeouts_per_second",
+                     "commit_seconds", "p99_latency", "heap_bytes_per_op", "errors"):
+            with self.subTest(name):
+                self.assertIn("rose by", self.judge(name, 1, 100, code=1).stdout)
+
+    def test_a_name_that_leaves_doubt_is_asked_about(self):
+        for name in ("retries_per_second", "droppedFrames_per_second", "page_faults_per_second",
+                     "gc_seconds_per_second", "free_bytes", "saved_bytes", "uptime_seconds",
+                     "time_between_failures_seconds", "requests_without_errors",
+                     "requests_under_10_ms", "rows_per_bytes", "latency_score",
+                     'requests_per_second{status="503"}'):
+            with self.subTest(name):
+                self.assertIn("which way", self.judge(name, 2, 1, code=2).stderr)
+                self.judge(name, 2, 1, "--budget", f"{name}=5%,higher", code=1)
+
+    def test_a_run_shows_the_direction(self):
+        done = self.tare("compare", "--budget", "rows_per_ms=5%", prints(rows_per_ms=1000),
+                         prints(rows_per_ms=500), code=1)
+        self.assertIn("higher is better for rows_per_ms", done.stdout)
+
+    def test_another_tools_rate_of_errors_is_no_throughput(self):
+        for name, errors in (("old", 1), ("new", 100)):
+            self.write(name, f"BenchmarkA 10 5 ns/op {errors} errors/s\n" * 10)
+        self.tare("judge", "old", "new", "--budget", "errors_per_second=5%", code=1)
+
+    def test_the_guess_that_the_first_release_stored_is_corrected(self):
+        self.write("r.json", record(
+            steady({"rows_per_ms": 1000}, {"rows_per_ms": 500}), tool="tare 1.0.0",
+            metrics={"rows_per_ms": {"unit": "count", "better": "lower", "source": "workload"}}))
+        self.tare("judge", "r.json", "--budget", "rows_per_ms=5%", code=1)
+
+    def test_a_cells_own_budget_keeps_the_contracts_direction(self):
+        self.gate(contract({"cost_seconds": {"max_worse": "5%", "better": "higher"}}, 300, 100,
+                           cell={"budgets": {"cost_seconds": "10%"}}), code=1)
+
+    def test_a_wildcard_that_turns_a_metric_round_is_warned_of(self):
+        done = self.judge("ops_per_second", 2, 1, "--budget", "*=5%,lower", code=0)
+        self.assertIn("higher is better for ops_per_second", done.stdout)
+
+    def test_a_checksum_is_pointed_to_expect(self):
+        self.assertIn("expect: {checksum:", self.judge("checksum", 7, 7, code=2).stderr)
+        done = self.judge("out_crc32", 7, 3, "--budget", "out_crc32=0%,lower,exact", code=0)
+        self.assertIn('under "expect"', done.stdout)
+
+
+class LostBudgets(Gates):
+    def test_the_flag_names_each_budget_that_it_drops_and_another_drops_none(self):
+        written = contract({"cost_seconds": "20%"}, cell={"budgets": {"rss": {"limit": "1GiB"}}})
+        text = self.gate(written, "--budget", "size_bytes=10%", code=0)
+        for shown in (text, self.check("--budget", "size_bytes=10%"),
+                      self.tare("report", self.out).stdout):
+            self.assertIn("drops the contract's budget cost_seconds {max_worse: 20%}", shown)
+            self.assertRegex(shown, "peak_rss_bytes {limit: .*} in the cell a; --add-budget")
+        self.assertIn("Not gated: cost_seconds in a, +200", text)
+        self.assertIn("size_bytes", self.gate(written, "--add-budget", "size_bytes=10%", code=1))
+        self.assertIn("drops", self.tare("judge", self.out, "--budget", "size_bytes=1%").stdout)
+
+    def test_an_added_budget_only_tightens_and_reaches_every_cell(self):
+        for budgets, cell, added in (
+                ({"cost_*": "20%"}, {}, "cost_seconds=limit:1000s"),
+                ({"cost_seconds": "20%"}, {}, "cost_seconds=900%"),
+                ({"cost_seconds": "900%"}, {}, "cost_*=20%"),
+                ({"size_bytes": "5%"}, {"budgeted": ["size_bytes"]}, "cost_seconds=20%"),
+                ({}, {"budgets": {"cost_seconds": {"limit": "1000s"}}}, "cost_seconds=20%")):
+            with self.subTest(budgets=budgets, added=added):
+                text = self.gate(contract(budgets, cell=cell), "--add-budget", added, code=1)
+                self.assertIn("past its budget of 20%", text)
+
+    def test_an_added_budget_keeps_the_defaults(self):
+        verdict = self.tare_json("compare", "--json", "--rounds", 10, "--add-budget", "n_bytes=1%",
+                                 prints(n_bytes=1), prints(n_bytes=2), code=1)
+        self.assertEqual(verdict["cells"]["default"]["wall_seconds"]["allowed_change"], 0.05)
+        verdict = self.tare_json("compare", "--json", "--parse", "--add-budget", "p99_seconds=9%",
+                                 "echo BenchmarkA 1 5 ns/op 1 p99-ns",
+                                 "echo BenchmarkA 1 9 ns/op 9 p99-ns", code=1)
+        self.assertEqual([each["metric"] for each in verdict["rejections"]],
+                         ["wall_seconds", "p99_seconds"])
+
+    def test_a_budget_that_gives_way_is_named_with_the_way_to_keep_both(self):
+        limit = {"cost_seconds": {"limit": "1000s"}}
+        for written in (contract({"cost_seconds": "20%"}, cell={"budgets": limit}),
+                        contract({"cost_*": "20%", **limit}),
+                        contract({"cost_seconds": "20%"}, cell={"budgets": {"cost_*": "900%"}}),
+                        contract({"cost_seconds": {"limit": "200s"}},
+                                 cell={"budgets": {"cost_seconds": "900%"}})):
+            with self.subTest(written):
+                for text in (self.gate(written, code=0), self.check()):
+                    self.assertIn("no longer applies to cost_seconds", text)
+                both = text.split("to keep both, write ")[1].split("}")[0] + "}"
+                self.write("gate.yaml", "{reference: %r, candidate: %r, cells: [{id: a}], "
+                           "budgets: {%s}}" % (self.side(100), self.side(300), both))
+                self.tare("gate", "gate.yaml", "--out", self.out + "-both", code=1)
+
+    def side(self, cost):
+        return {"run": "cat " + self.write(str(cost), {"cost_seconds": cost}).name}
+
+    def test_a_deliberate_override_is_no_warning(self):
+        self.write("gate.yaml", contract({"cost_*": "5%"},
+                                         cell={"budgets": {"cost_seconds": "50%"}}))
+        self.assertNotIn("Warning", self.check())
+        self.assertRegex(self.check(), "cost_seconds +max_worse: 50% +lower is better")
+
+    def test_a_bare_amount_of_time_is_warned_of(self):
+        done = self.judge("wall_seconds", 1, 2, "--budget", "wall=5%,slack:5", code=0)
+        self.assertIn("taken as 5 seconds", done.stdout)
+        self.write("gate.yaml", contract({"wall": {"limit": 200}}))
+        self.assertIn("taken as 200 seconds", self.check())
+
+    def test_what_a_benchmark_reports_itself_is_shown(self):
+        line = "for n in A B C D E; do echo Benchmark$n 1 5 ns/op %d p99-ns; done"
+        text = self.tare("compare", "--parse", line % 10, line % 90).stdout
+        self.assertEqual(len([row for row in text.splitlines() if "90.0 ns" in row]), 5, text)
+        self.assertIn("--add-budget 'p99_seconds=10%'", text)
+
+    def test_a_contract_with_no_name_is_named_after_its_file(self):
+        self.gate(contract({"size_bytes": "5%"}), code=0)
+        self.assertEqual(self.tare_json("judge", self.out, "--json")["contract_name"], "gate")
+        self.tare("judge", self.out, "--contract", "gate.yaml")
+
+
+class Acceptances(Gates):
+    def test_a_bare_one_passes_and_every_report_says_what_it_let_through(self):
+        text = self.gate(contract({"cost_seconds": "5%"}, accept=["cost_seconds"]), code=0)
+        self.assertIn("Pass: a regression was accepted (cost_seconds +200", text)
+        self.assertIn("with no bound", text)
+        for form in ("markdown", "html"):
+            page = self.tare("report", self.out, "--format", form).stdout
+            self.assertIn("Pass, with an accepted regression", page)
+            self.assertNotIn("✅ Pass", page)
+        self.assertIn("accepted", self.tare("report", self.out, "--format", "junit").stdout)
+
+    def test_a_bound_holds_in_each_spelling(self):
+        for bound, code in (("50%", 1), ("250%", 0)):
+            for accept, flags in (([{"pattern": "a", "max_worse": bound, "reason": "why"}], []),
+                                  ([f"a/cost_seconds={bound} why"], []),
+                                  ([], ["--accept", f"cost_*={bound}: why"])):
+                with self.subTest(accept=accept, flags=flags):
+                    text = self.gate(contract({"cost_seconds": "5%"}, accept=accept), *flags,
+                                     code=code)
+                    self.assertIn("past its accepted bound of 50%" if code else "up to 250%: why",
+                                  text)
+                    self.tare("judge", self.out, code=code)
+
+    def test_doubt_about_the_bound_is_no_pass(self):
+        self.write("r.json", record(pairs([1] * 20, [1.4, 1.6] * 10)))
+        self.tare("judge", "r.json", "--accept", "wall=50%", code=3)
+
+    def test_an_undecided_verdict_does_not_hide_an_accepted_regression(self):
+        self.write("r.json", record(steady(1, 2, cell="a") + pairs([1] * 12, [.9, 1.2] * 6, "b")))
+        text = self.tare("judge", "r.json", "--accept", "a/wall", code=3).stdout
+        self.assertRegex(text, "Inconclusive: a regression was accepted .*no other regression")
+
+
+class Summary(Gates):
+    def test_regressions_lead_then_what_could_hide_and_the_rest_is_folded(self):
+        trials = steady(1, 2, 20, "broken") + pairs([1] * 20, [.5, 1.5] * 10, "wide")
+        for i in range(20):
+            trials += pairs([1] * 20, [1.02, 1.09] * 10, f"near{i}") + steady(1, 1, 20, f"held{i}")
+        self.write("r.json", record(trials, stamp="smoke"))
+        page = self.tare("report", "r.json", "--format", "markdown").stdout
+        shown = page.split("<details>")[0]
+        self.assertRegex(shown, r"(?s)Past their budgets.*\| broken .*What could still hide.*"
+                                r"not ruled out is \+50.0% in wall_seconds of wide.*?\| wide ")
+        self.assertEqual((shown.count("| near"), shown.count("| held")), (4, 0))
+        self.assertEqual((page.count("| near"), page.count("| held")), (20, 20))
+        self.assertIn("smoke: good for a verdict", page)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,116 @@
+"""What a change says about its own gate: edits to the contract, new cells, and trailers."""
+import copy
+import os
+import unittest
+
+from harness import needs_program
+from running import RunningTest, report
+
+CONTRACT = {"cells": [{"id": "a", "run": report(cost_bytes="$(cat cost)")},
+                      {"id": "b", "run": report(cost_bytes=1)}],
+            "budgets": {"cost_bytes": {"max_worse": "5%"}}}
+
+
+@needs_program("git")
+class Changes(RunningTest):
+    def setUp(self):
+        super().setUp()
+        self.env.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+        self.repo = self.dir / "repo" / "perf"
+        self.repo.mkdir(parents=True)
+        self.git("init", "-b", "main", "..")
+        self.contract = copy.deepcopy(CONTRACT)
+        self.commit(100)
+        self.runs = 0
+
+    def git(self, *arguments):
+        self.run_program("git", "-c", "user.name=Test", "-c", "user.email=test@example.com",
+                         *arguments, cwd=self.repo)
+
+    def commit(self, cost, message="Change it"):
+        self.write(self.repo / "cost", str(cost))
+        self.write(self.repo / "gate.yaml", self.contract)
+        self.git("add", "-A")
+        self.git("commit", "--allow-empty", "-m", message)
+
+    def gate(self, *flags, code, reference="HEAD^"):
+        self.runs += 1
+        self.out = self.dir / f"out{self.runs}"
+        text = self.tare("gate", self.repo / "gate.yaml", "--reference-git", reference, "--out",
+                         self.out, *flags, code=code).stdout
+        self.assertEqual(self.tare("judge", self.out, code=code).stdout, text)
+        return text
+
+    def test_a_loosened_gate_is_reported_and_the_references_still_fails(self):
+        for edit, phrase in (
+                (lambda c: c["budgets"].update(cost_bytes="900%"),
+                 "budgets.cost_bytes.max_worse was 5%, and is 900%"),
+                (lambda c: c.update(budgets={"rss": {"limit": "9GiB"}}),
+                 "budgets.cost_bytes is removed"),
+                (lambda c: c["cells"].pop(0), "cells.a is removed"),
+                (lambda c: c["cells"][0].update(run=report(cost_bytes=1)), "cells.a.run was"),
+                (lambda c: c["cells"][0].update(budgeted=[]), "cells.a.budgeted"),
+                (lambda c: c.update(accept=["a"]), "accept"),
+                (lambda c: c.update(gate_performance=False), "gate_performance was true")):
+            with self.subTest(phrase):
+                self.contract = copy.deepcopy(CONTRACT)
+                self.commit(100)
+                edit(self.contract)
+                self.commit(200)
+                self.assertIn("the change edits its gate: " + phrase, self.gate(code=0))
+                shown = (self.out / "report.md").read_text().split("<details>")[0]
+                self.assertIn("The change edits its gate", shown)
+                self.assertIn(phrase, self.gate("--reference-contract", code=1))
+
+    def test_another_layout_of_the_same_contract_is_no_edit(self):
+        self.contract["budgets"] = {"cost_bytes": "5 %"}
+        self.commit(100)
+        self.assertNotIn("edits", self.gate("--reference-contract", code=0))
+
+    def test_a_reference_with_no_contract_is_said_to_have_none(self):
+        self.git("rm", "gate.yaml")
+        self.git("commit", "-m", "Drop it")
+        self.commit(100)
+        self.assertIn("has no gate.yaml", self.gate("--reference-contract", code=0))
+        self.assert_refused(["gate", self.repo / "gate.yaml", "--check", "--reference-contract"],
+                            "--reference-git")
+
+    def test_a_cell_that_the_reference_cannot_run_is_new(self):
+        self.write(self.repo / "added", {"cost_bytes": 1, "rows": 3})
+        self.contract["cells"].append({"id": "c", "run": "cat added", "expect": {"rows": 3},
+                                       "budgeted": ["cost_bytes"]})
+        self.commit(100)
+        for flags in ([], ["--reference-contract"]):
+            self.assertIn("New, and not gated: c", self.gate(*flags, code=0))
+        (self.repo / "added").unlink()
+        self.assertIn("the candidate failed", self.gate(code=1))
+
+    def test_a_renamed_cell_is_still_gated(self):
+        self.contract["cells"][0]["id"] = "renamed"
+        self.commit(200)
+        self.assertIn("in renamed, cost_bytes rose", self.gate(code=1))
+
+    def test_a_trailer_has_a_bound_and_ends_with_its_change(self):
+        self.commit(130, "Add checks\n\nTare-Accept: cost_bytes=50% they cost a little\n\nMore.")
+        self.assertRegex(self.gate(code=0), r"up to 50%: they cost a little \(commit \w{12}\)")
+        self.gate("--reference-contract", code=0)
+        self.gate("--no-trailers", code=1)
+        self.tare("compare", "--git", "HEAD^", "--budget", "cost_bytes=5%",
+                  CONTRACT["cells"][0]["run"], cwd=self.repo)
+        self.commit(160)
+        self.assertIn("past its budget of 5%", self.gate(code=1))
+        self.assertIn("accepted bound of 50%", self.gate(code=1, reference="HEAD~2"))
+
+    def test_a_trailer_with_no_bound_accepts_nothing(self):
+        self.commit(200, "Slow it\n\ntare-accept: cost_bytes")
+        self.assertIn("needs a bound", self.gate(code=1))
+
+    def test_an_acceptance_that_was_merged_is_pointed_out(self):
+        self.contract["accept"] = ["cost_bytes"]
+        self.commit(100)
+        self.commit(1000)
+        self.assertIn("accepts cost_bytes already", self.gate(code=0))
+
+
+if __name__ == "__main__":
+    unittest.main()
