@@ -6,13 +6,6 @@
 /* GitHub takes 65,536 characters in an issue or a comment. */
 enum { END_OF_TABLES = 50000, END_OF_PAGE = 60000 };
 
-static void write_table(struct sheet sheet, struct buffer *page)
-{
-    if (sheet_rows(&sheet))
-        buffer_append_char(page, '\n');
-    sheet_finish_markdown(sheet, END_OF_TABLES, page);
-}
-
 static bool write_group(const struct analysis *group, size_t count, struct buffer *page)
 {
     SCOPED(text_list) commands = list_bisect_commands(group, count);
@@ -21,11 +14,11 @@ static bool write_group(const struct analysis *group, size_t count, struct buffe
     if (sheet_rows(&sheets[0]) || sheet_rows(&sheets[1])) {
         buffer_append_text(page, "\n**");
         buffer_append_markdown(page, heading);
-        buffer_append_text(page, "**\n");
+        buffer_append_text(page, "**\n\n");
     }
-    write_table(sheets[0], page);
-    write_table(sheets[1], page);
-    buffer_append_text(page, commands.count ? "\nTo find the commit:\n\n" : "");
+    sheet_finish_markdown(sheets[0], END_OF_TABLES, page);
+    sheet_finish_markdown(sheets[1], END_OF_TABLES, page);
+    buffer_append_text(page, commands.count ? "To find the commit:\n\n" : "");
     /* Nothing in one indented line can end its block of code. */
     VECTOR_EACH (command, &commands) {
         if (page->length + strlen(*command) > END_OF_PAGE)
