@@ -91,6 +91,7 @@ static struct run_request request_for(const struct bisection *bisection, const c
     const struct contract *contract = request.contract;
     if (contract->cells.count > 1 || contract_cell_lists(contract->cells.items))
         request.shard.only_cell = cell;
+    request.where = WHERE_NEVER;
     return request;
 }
 
@@ -115,7 +116,6 @@ static enum step run_for_question(struct watcher *watcher, enum side *failed)
     request.count_instructions = metric_is_instructions(focus->metric);
     request.contract = &contract;
     request.check_metric_names = false;
-    request.where = WHERE_NEVER;
     request.watch_round = watch_round;
     request.watcher = watcher;
     SCOPED(pair_run) run = {0};
@@ -260,7 +260,7 @@ static void find_leads(struct bisection *bisection)
     struct run_request request = request_for(bisection, bisection->outcome->workshop.focus.cell);
     request.watch_round =
         asked->output || bisection->outcome->workshop.focus.is_steady ? NULL : stop_after_a_few;
-    request.where = request.where == WHERE_NEVER ? WHERE_NEVER : WHERE_ALWAYS;
+    request.where = asked->run.where == WHERE_NEVER ? WHERE_NEVER : WHERE_ALWAYS;
     say("Looking for where the change is");
     struct error error = {"interrupted"};
     enum side failed;
@@ -270,6 +270,8 @@ static void find_leads(struct bisection *bisection)
         (asked->output &&
          !record_save(&bisection->outcome->culprit_run.record, asked->output, &error)))
         print_warning("in the culprit's last run against its parent: %s", error.message);
+    VECTOR_EACH (warning, &bisection->outcome->culprit_run.record.warnings)
+        print_warning("%s", *warning);
 }
 
 bool bisect_run(const struct bisect_request *request, struct bisect_outcome *outcome,

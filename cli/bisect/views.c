@@ -5,6 +5,7 @@
 
 #include "base/json_writer.h"
 #include "base/utf8.h"
+#include "report/model/lead_sheets.h"
 #include "report/model/phrases.h"
 #include "report/model/sheet.h"
 #include "report/text/text.h"
@@ -120,8 +121,16 @@ static void write_culprit(struct bisect_outcome *outcome, struct buffer *out)
     buffer_printf(out, "  %s against its parent, %.8s, in %zu pairs\n",
                   phrase_step(&workshop->focus, step->change).text, hash_of(workshop, step->older),
                   step->pairs * focus_rounds(&workshop->focus));
-    if (outcome->culprit_run.verdict.record)
-        verdict_write_leads(&outcome->culprit_run.verdict, out);
+    const struct verdict *verdict = &outcome->culprit_run.verdict;
+    if (!verdict->record)
+        return;
+    verdict_write_leads(verdict, out);
+    SCOPED(text_list) unclear = {0};
+    list_unclear_profiles(verdict, &unclear);
+    VECTOR_EACH (sentence, &unclear) {
+        buffer_append_char(out, '\n');
+        write_line(out, format_text("%s.", *sentence));
+    }
 }
 
 static void write_candidates(struct bisect_outcome *outcome, struct buffer *out)

@@ -9,7 +9,7 @@ from running import RepositoryTest, report
 BUILD = ('git rev-parse HEAD >> "$BUILDS" && test ! -e unbuildable && '
          "echo $(($(cat cost/*) + 0)) > built")
 RUN = "read n < built; test ! -e crashes && " + report(cost="n")
-FLAGS = ["--budget", "cost=5%,lower", "--build", BUILD]
+FLAGS = ["--budget", "cost=5%,lower", "--build", BUILD, "--no-where"]
 
 
 @needs_program("git")
@@ -63,7 +63,7 @@ class Bisect(RepositoryTest):
         program = self.write("program", f"#!/bin/sh\n{RUN}\n")
         build = f"{BUILD} && (test -e crashes || install {program} program)"
         found = self.tare_json("bisect", self.good, "HEAD", *FLAGS[:2], "--build", build, "--json",
-                               "./program", cwd=self.repo)
+                               "--no-where", "./program", cwd=self.repo)
         self.assertEqual((found["culprit"], found["skipped"][0]["commit"]),
                          (commits[4], commits[2]))
 
@@ -105,7 +105,8 @@ class Bisect(RepositoryTest):
         run = ("read n < turn; read c < built; echo $((n + 1)) > turn; "
                + report(cost="n % 5 ? 100 : c"))
         found = self.tare_json("bisect", commits[0], "HEAD", "--budget", "cost.p90=5%,lower",
-                               "--build", BUILD + " && echo 0 > turn", "--json", run, cwd=self.repo)
+                               "--build", BUILD + " && echo 0 > turn", "--json", "--no-where", run,
+                               cwd=self.repo)
         self.assertEqual((found["culprit"], found["metric"]), (commits[1], "cost.p90"))
         self.assertAlmostEqual(found["change"], 1)
 
@@ -170,7 +171,7 @@ class Bisect(RepositoryTest):
             "budgets": {"cost": {"max_worse": "5%", "better": "lower"}},
             "cells": [{"id": "small", "run": report(cost="$(cat built) % 1000")},
                       {"id": "large", "run": report(cost="100 + $(cat built) / 1000 * 100")}]})
-        command = ["bisect", self.good, "HEAD", "--contract", contract, "--json"]
+        command = ["bisect", self.good, "HEAD", "--contract", contract, "--json", "--no-where"]
         for flags, cell, culprit in (((), "large", 4), (("--cell", "small"), "small", 1)):
             found = self.tare_json(*command, *flags)
             self.assertEqual((found["cell"], found["culprit"]), (cell, commits[culprit]))
@@ -199,6 +200,19 @@ class Bisect(RepositoryTest):
         line = self.tare_json("history", "changes", "--json")["changes"][0]["bisect"]
         done = self.run_program("sh", "-c", f"{TARE.parent}/{line}", cwd=self.repo)
         self.assertIn(commits[1], done.stdout)
+
+    @needs_program("cc")
+    def test_it_ends_by_profiling_the_culprit_and_its_parent_alone(self):
+        commits = []
+        for pause_us in (0, 0, 40000, 40000):
+            self.write("repo/work.c", "#include <unistd.h>\n"
+                       f"void doze(void) {{ usleep({pause_us}); }} int main(void) {{ doze(); }}")
+            commits.append(self.add())
+        done = self.tare("bisect", commits[0], "HEAD", "--build", "cc -g work.c -o built",
+                         "--budget", "wall=100%", "--lockstep", "--json", "./built", cwd=self.repo)
+        found = strict_json(done.stdout)
+        self.assertEqual((found["culprit"], found["leads"][0]["name"]), (commits[2], "doze"))
+        self.assertEqual(done.stderr.count("Profiling"), 1)
 
     def test_bad_input_exits_with_2_and_says_why(self):
         self.add(10, "unbuildable")
