@@ -4,6 +4,7 @@
 #include <thread>
 
 #include <prometheus/counter.h>
+#include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <sched.h>
@@ -88,10 +89,12 @@ std::vector<uint64_t> latencies_ns()
 }
 
 // A dozen buckets, as Prometheus clients have by default.
+constexpr double default_bounds[] = {5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000};
+
 prometheus::Histogram &peer_histogram(prometheus::Registry &registry, const char *name, double unit)
 {
     prometheus::Histogram::BucketBoundaries bounds;
-    for (double bound : {5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000})
+    for (double bound : default_bounds)
         bounds.push_back(bound * unit);
     return prometheus::BuildHistogram().Name(name).Register(registry).Add({}, bounds);
 }
@@ -105,6 +108,16 @@ void compare_counters(prometheus::Registry &registry)
         [peer](size_t) { peer->Increment(); });
 }
 
+// One call in two adds, and the other subtracts.
+void compare_gauges(prometheus::Registry &registry)
+{
+    tare_gauge own = tare_gauge_new("open", "");
+    auto *peer = &prometheus::BuildGauge().Name("open").Register(registry).Add({});
+    compare_calls(
+        "gauge", [own](size_t i) { i % 2 ? tare_gauge_sub(own, 1) : tare_gauge_add(own, 1); },
+        [peer](size_t i) { i % 2 ? peer->Decrement() : peer->Increment(); });
+}
+
 void compare_histograms(prometheus::Registry &registry)
 {
     std::vector<uint64_t> latencies = latencies_ns();
@@ -114,6 +127,29 @@ void compare_histograms(prometheus::Registry &registry)
     auto *peer = &peer_histogram(registry, "latency", 1e3);
     compare_calls("histogram", record,
                   [peer, values](size_t i) { peer->Observe(static_cast<double>(values[i])); });
+
+    std::vector<uint64_t> bounds;
+    std::vector<double> double_bounds;
+    for (double bound : default_bounds) {
+        bounds.push_back(static_cast<uint64_t>(bound * 1e3));
+        double_bounds.push_back(bound * 1e3);
+    }
+    tare_family_options options = {};
+    options.bounds = bounds.data();
+    options.bound_count = bounds.size();
+    tare_histogram bounded = tare_histogram_with(
+        tare_family_new(TARE_KIND_HISTOGRAM, "bounded", "", &options), nullptr, 0);
+    compare_calls(
+        "bounded", [bounded, values](size_t i) { tare_histogram_record(bounded, values[i]); },
+        record);
+    tare_double_histogram doubles =
+        tare_double_histogram_new("doubles", "", double_bounds.data(), double_bounds.size());
+    compare_calls(
+        "double",
+        [doubles, values](size_t i) {
+            tare_double_histogram_record(doubles, static_cast<double>(values[i]));
+        },
+        [peer, values](size_t i) { peer->Observe(static_cast<double>(values[i])); });
 #ifdef WITH_HDR
     hdr_histogram *hdr = nullptr;
     hdr_init(1, INT64_C(3600000000000), 2, &hdr);
@@ -168,6 +204,7 @@ int main()
 {
     prometheus::Registry registry;
     compare_counters(registry);
+    compare_gauges(registry);
     compare_histograms(registry);
     compare_scopes(registry);
     compare_lookups(registry);

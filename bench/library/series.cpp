@@ -1,7 +1,9 @@
 // What many series cost: their text, their memory, their snapshots, and a thread among them.
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <random>
 #include <thread>
 
 #include <malloc.h>
@@ -144,6 +146,38 @@ void measure_thread(size_t count)
     std::printf("thread %g\n", bytes / thread_count);
 }
 
+// Each of 16 threads records `count` latencies to each of 1,000 timers, and goes on to the next
+// timer after `burst` of them.
+void measure_timers(size_t count, size_t burst)
+{
+    constexpr int thread_count = 16;
+    std::mt19937_64 random(1);
+    std::lognormal_distribution<double> distribution(11.5, 1.2);
+    std::vector<uint64_t> values(100003);
+    for (auto &value : values)
+        value = static_cast<uint64_t>(distribution(random));
+    std::atomic<size_t> started{0};
+    std::vector<tare_timer> timers(1000);
+    pthread_barrier_t done;
+    pthread_barrier_init(&done, nullptr, thread_count);
+    double bytes = bytes_of([&] {
+        for (size_t i = 0; i < timers.size(); i++)
+            timers[i] = tare_timer_new(("step_" + std::to_string(i)).c_str(), "");
+        std::vector<std::thread> threads(thread_count);
+        for (auto &thread : threads)
+            thread = std::thread([&] {
+                size_t first = started++ * 6007;
+                for (size_t i = 0; i < count * timers.size(); i++)
+                    tare_timer_record(timers[i / burst % timers.size()],
+                                      values[(first + i) % values.size()]);
+                pthread_barrier_wait(&done);
+            });
+        for (auto &thread : threads)
+            thread.join();
+    });
+    std::printf("timers %g\n", bytes);
+}
+
 } // namespace
 
 int main(int count, char **words)
@@ -152,6 +186,8 @@ int main(int count, char **words)
         compare_with_peer();
     else if (std::string(words[1]) == "snapshot")
         measure_snapshot(std::strtoul(words[2], nullptr, 10));
+    else if (std::string(words[1]) == "timers")
+        measure_timers(std::strtoul(words[2], nullptr, 10), std::strtoul(words[3], nullptr, 10));
     else
         measure_thread(std::strtoul(words[2], nullptr, 10));
 }

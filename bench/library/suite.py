@@ -7,9 +7,11 @@ from pathlib import Path
 from harness import Bench
 
 # The case, what it is called, and how many times faster it must be with one thread and two.
-CALLS = [
+CALLS: list[tuple[str, str, float | None, float]] = [
     ("counter", "counter, against prometheus-cpp", 5, 20),
     ("histogram", "histogram, against prometheus-cpp", 6, 20),
+    ("double", "double histogram with bounds, against prometheus-cpp", 2, 10),
+    ("gauge", "gauge add and sub, against prometheus-cpp", None, 10),
     ("scope", "timed scope, against prometheus-cpp", 1.5, 4),
     ("lookup", "lookup by label, against prometheus-cpp", 4, 15),
     ("hdr", "histogram, against HdrHistogram_c", 1, 1),
@@ -34,6 +36,9 @@ def measure_calls(bench: Bench, program: Path) -> None:
                 own, peer = found[f"{case}{threads}"]
                 bench.figure(name, peer / own, "x", at_least=target,
                              detail=f"{own:.2f} ns against {peer:.1f}")
+    bounded, plain = found["bounded1"]
+    bench.figure("histogram with bounds, over one without", bounded / plain, "x", at_most=1.5,
+                 detail=f"{bounded:.2f} ns against {plain:.2f}")
 
 
 def measure_series(bench: Bench, program: Path) -> None:
@@ -55,6 +60,11 @@ def measure_series(bench: Bench, program: Path) -> None:
     few, many = (figures(bench, program, "thread", count)["thread"] for count in (1, 1_000_000))
     bench.figure("a thread that touches 2 of 1,000,000 series", many[0] / 1024, "KiB", at_most=32,
                  detail=f"{few[0] / 1024:.1f} KiB where there are no others")
+
+    for burst, manner in ((1, "in turn"), (4000, "in bursts")):
+        [size] = figures(bench, program, "timers", burst)["timers"]
+        bench.figure(f"1,000 timers that 16 threads record to {manner}", size / 2**20, "MiB",
+                     at_most=32)
 
 
 def measure_start(bench: Bench, folder: Path) -> None:

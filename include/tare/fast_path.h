@@ -17,6 +17,12 @@
 #define TARE_POINTER_(type, address) ((type *)(address))
 #endif
 
+#ifdef __cplusplus
+#define TARE_WORD_(number) static_cast<uint64_t>(number)
+#else
+#define TARE_WORD_(number) ((uint64_t)(number))
+#endif
+
 /* ThreadSanitizer would take a 16-byte store for a race with the reader. */
 #if defined(__has_feature)
 #if __has_feature(thread_sanitizer)
@@ -27,17 +33,27 @@
 #define TARE_NARROW_STORES_
 #endif
 
+/* musl can't dlopen a library that has initial-exec variables. It needs none, since its other
+   models never allocate. */
+#ifdef __GLIBC__
+#define TARE_TLS_MODEL_ __attribute__((tls_model("initial-exec")))
+#else
+#define TARE_TLS_MODEL_
+#endif
+
 TARE_BEGIN_DECLARATIONS_
 
 /* The thread's table is a count followed by that many addresses of cells, or zeroes,
    indexed by the low half of an id. */
-TARE_API extern __thread const uintptr_t *tare_thread_table_
-    __attribute__((tls_model("initial-exec")));
+TARE_API extern __thread const uintptr_t *tare_thread_table_ TARE_TLS_MODEL_;
 
 enum {
     /* The words of a cell. */
     TARE_CELL_ID_ = 0,
     TARE_CELL_TOTAL_ = 2, /* a counter's */
+    TARE_CELL_LANE_ = 4,  /* a signed gauge's: the address of the thread's word to add to, or 0 */
+    TARE_CELL_HALT_ = 5,  /* and then that of a byte which is set while the total is near a limit */
+    TARE_LANE_SPAN_BITS_ = 40, /* the library checks the total when a lane enters another span */
     /* A histogram's values from 1 to this, which is below 2^63, may be recorded inline. At 0
        every value goes to the library, and the words that follow may mean anything. */
     TARE_CELL_LIMIT_ = 1,
@@ -72,6 +88,35 @@ TARE_HELPER_ bool tare_find_cell_(uint64_t id, uint64_t **cell)
         return false;
     *cell = TARE_POINTER_(uint64_t, address);
     return __builtin_expect((*cell)[TARE_CELL_ID_] == id, 1);
+}
+
+/* One instruction, so that a signal handler may change the same gauge. */
+TARE_HELPER_ void tare_add_to_lane_(uint64_t *lane,
+                                    uint64_t step) /* NOLINT(*-non-const-parameter) */
+{
+#ifdef __x86_64__
+    __asm__ __volatile__("addq %1, %0" : "+m"(*lane) : "er"(step) : "cc");
+#else
+    __atomic_fetch_add(lane, step, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Changes a signed gauge. False, with nothing done, unless the thread has a lane for that. */
+TARE_HELPER_ bool tare_change_in_lane_(uint64_t id, uint64_t step)
+{
+    uint64_t *cell;
+    uint64_t *lane;
+    uint64_t before;
+    if (!tare_find_cell_((id >> 32 & 15) == 3 ? id : 0, &cell) || cell[TARE_CELL_LANE_] == 0 ||
+        __atomic_load_n(TARE_POINTER_(const bool, cell[TARE_CELL_HALT_]), __ATOMIC_RELAXED))
+        return false;
+    lane = TARE_POINTER_(uint64_t, cell[TARE_CELL_LANE_]);
+    /* Half a span on, so that a lane that goes to and fro around 0 stays within one. */
+    before = __atomic_load_n(lane, __ATOMIC_RELAXED) + (UINT64_C(1) << (TARE_LANE_SPAN_BITS_ - 1));
+    if (__builtin_expect((before ^ (before + step)) >> TARE_LANE_SPAN_BITS_ != 0, 0))
+        return false;
+    tare_add_to_lane_(lane, step);
+    return true;
 }
 
 TARE_HELPER_ uint64_t tare_bucket_of_positive_(uint64_t value)

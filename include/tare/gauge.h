@@ -4,6 +4,7 @@
 #define TARE_GAUGE_H
 
 #include <tare/family.h>
+#include <tare/fast_path.h>
 
 TARE_BEGIN_DECLARATIONS_
 
@@ -50,6 +51,22 @@ TARE_API double tare_double_gauge_get(tare_double_gauge gauge);
    program's processes are merged. `labels` and `values` each hold `count` strings. */
 TARE_API bool tare_info_set(const char *name, const char *help, const char *const *labels,
                             const char *const *values, size_t count);
+
+TARE_API void tare_gauge_change_slowly_(tare_gauge gauge, int64_t amount, bool subtracts);
+
+#ifndef TARE_NO_INLINE
+TARE_INLINE_ void tare_gauge_add(tare_gauge gauge, int64_t amount)
+{
+    if (!tare_change_in_lane_(gauge.id, TARE_WORD_(amount)))
+        tare_gauge_change_slowly_(gauge, amount, false);
+}
+
+TARE_INLINE_ void tare_gauge_sub(tare_gauge gauge, int64_t amount)
+{
+    if (!tare_change_in_lane_(gauge.id, -TARE_WORD_(amount)))
+        tare_gauge_change_slowly_(gauge, amount, true);
+}
+#endif
 
 TARE_END_DECLARATIONS_
 

@@ -22,7 +22,7 @@ enum {
     /* A spell is this many records, and is busy if they came at 10,000 a second. */
     SPELL_RECORDS = 256,
     BUSY_SPELL_NS = 25600000,
-    STRIPES_PER_DOUBLING = 16,
+    STRIPES_PER_DOUBLING = 8,
 };
 
 static struct bucketing bucketing_of(const struct histogram_writer *writer)

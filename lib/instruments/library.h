@@ -1,12 +1,12 @@
 /* How the library behaves as a guest: its one lock, its errors, and its hooks in the host. */
 #pragma once
 
-#include <tare/base.h>
+#include <tare/fast_path.h>
 
 #include "os/threads.h"
 
 /* Static TLS is scarce in a library that is loaded late, so keep these few and small. */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define THREAD_LOCAL __thread TARE_TLS_MODEL_
 
 /* Sets tare_last_error and its code, and returns false. The library's one error convention. */
 bool library_fail_as(tare_error code, const char *format, ...)

@@ -51,9 +51,10 @@ size_t shared_stripe_size(enum series_kind kind)
         return sizeof(struct shared_stripe);
     if (kind == KIND_GAUGE_HISTOGRAM)
         return offsetof(struct shared_stripe, pages);
-    return kind == KIND_GAUGE || kind_is_histogram(kind)
-               ? offsetof(struct shared_stripe, is_near_limit) + 1
-               : offsetof(struct shared_stripe, writer_lock);
+    if (kind_is_histogram(kind))
+        return offsetof(struct shared_stripe, coarse) + sizeof(void *);
+    return kind == KIND_GAUGE ? offsetof(struct shared_stripe, is_near_limit) + 1
+                              : offsetof(struct shared_stripe, writer_lock);
 }
 
 static bool shared_stripe_add(struct entry *entry, uint64_t key)

@@ -61,9 +61,11 @@ struct shared_stripe {
             struct bucket_range **ranges; /* a histogram's, by number; NULL until it is used */
             struct bucket_range *coarse;
         };
-        /* A signed gauge's. A thread with a lane has a copy of all this, in which `stripe` is
-           the lane and `origin` is set. */
+        /* A signed gauge's. A thread with a lane has a copy that holds only the key and the
+           first three of these. */
         struct {
+            uint64_t *lane;
+            const bool *halt;
             struct shared_stripe *origin;
             struct stripe *newest_lane;
             uint32_t collisions;

@@ -1,4 +1,7 @@
 /* Signed gauges, and the info series that are made of them. */
+#ifndef TARE_NO_INLINE
+#define TARE_NO_INLINE
+#endif
 #include "instruments/signed_gauge.h"
 
 #include <tare/gauge.h>
@@ -7,11 +10,14 @@
 #include "instruments/library.h"
 #include "instruments/shelf.h"
 
+static_assert(KIND_GAUGE == 3 && offsetof(struct shared_stripe, lane) == 8UL * TARE_CELL_LANE_ &&
+                  offsetof(struct shared_stripe, halt) == 8UL * TARE_CELL_HALT_,
+              "tare/fast_path.h is compiled into programs");
+
 enum {
     COLLISIONS_FOR_LANES = 64,
     /* A lane can't see the total. So the total is checked whenever a lane moves into another
        span of 2^40, and lanes are left alone while it is beyond 2^61. */
-    SPAN_BITS = 40,
     FAR_BITS = 61,
 };
 
@@ -46,16 +52,6 @@ static void note_total(struct shared_stripe *gauge, int64_t total)
         STORE_RELEASE(&gauge->is_near_limit, is_far(total));
 }
 
-/* One instruction, so that a signal handler may change the same gauge. */
-static inline void add_to_lane(struct stripe *lane, uint64_t amount)
-{
-#ifdef __x86_64__
-    __asm__ volatile("addq %1, %0" : "+m"(lane->words[0]) : "er"(amount) : "cc");
-#else
-    __atomic_fetch_add(lane->words, amount, __ATOMIC_RELAXED);
-#endif
-}
-
 /* The table's reference to the gauge passes to the copy. */
 __attribute__((cold)) static void take_lane(struct shared_stripe *gauge)
 {
@@ -65,7 +61,10 @@ __attribute__((cold)) static void take_lane(struct shared_stripe *gauge)
     /* A signal handler may have taken one meanwhile. */
     const struct entry *entry = shelf_find(gauge->key) == gauge ? entry_of(gauge->key) : NULL;
     struct shared_stripe *own = entry ? arena_allocate(&registry.transient, size) : NULL;
-    if (own && (own->stripe = lane_add(entry))) {
+    struct stripe *lane = own ? lane_add(entry) : NULL;
+    if (lane) {
+        own->lane = lane->words;
+        own->halt = &gauge->is_near_limit;
         own->key = gauge->key;
         own->origin = gauge;
         shelf_replace(own->key, own);
@@ -85,6 +84,12 @@ static int64_t saturating_change(int64_t total, int64_t amount, bool subtracts)
     return difference;
 }
 
+static void note_collision(struct shared_stripe *gauge)
+{
+    if (LOAD_RELAXED(&gauge->collisions) < COLLISIONS_FOR_LANES)
+        __atomic_fetch_add(&gauge->collisions, 1, __ATOMIC_RELAXED);
+}
+
 __attribute__((noinline)) static void change_slowly(uint64_t key, int64_t amount, bool subtracts)
 {
     struct shared_stripe *own = shelf_stripe(key, KIND_GAUGE);
@@ -98,32 +103,39 @@ __attribute__((noinline)) static void change_slowly(uint64_t key, int64_t amount
         int64_t total = saturating_change(before, amount, subtracts);
         note_total(gauge, total);
         if (own->origin && !is_far(before) && !is_far(total)) {
-            add_to_lane(own->stripe, (uint64_t)total - (uint64_t)before);
+            tare_add_to_lane_(own->lane, (uint64_t)total - (uint64_t)before);
             return;
         }
         if (SWAP_IF_EQUAL(word, &seen, (uint64_t)total - lanes))
             break;
-        if (LOAD_RELAXED(&gauge->collisions) < COLLISIONS_FOR_LANES)
-            __atomic_fetch_add(&gauge->collisions, 1, __ATOMIC_RELAXED);
+        note_collision(gauge);
     }
     if (!own->origin && LOAD_RELAXED(&gauge->collisions) >= COLLISIONS_FOR_LANES)
         take_lane(gauge);
 }
 
+/* The usual gauge has no lanes and is far from its limits, so one swap does it. */
 static inline __attribute__((always_inline)) void change(uint64_t key, int64_t amount,
                                                          bool subtracts)
 {
-    const struct shared_stripe *own = key_kind(key) == KIND_GAUGE ? shelf_find(key) : NULL;
-    if (own && own->origin && !LOAD_RELAXED(&own->origin->is_near_limit)) {
-        uint64_t step = subtracts ? -(uint64_t)amount : (uint64_t)amount;
-        /* Half a span on, so that a lane that goes to and fro around 0 stays within one. */
-        uint64_t before = LOAD_RELAXED(own->stripe->words) + (UINT64_C(1) << (SPAN_BITS - 1));
-        if (__builtin_expect((before ^ (before + step)) >> SPAN_BITS == 0, 1)) {
-            add_to_lane(own->stripe, step);
-            return;
+    struct shared_stripe *gauge = key_kind(key) == KIND_GAUGE ? shelf_find(key) : NULL;
+    if (gauge && !gauge->origin && !LOAD_RELAXED(&gauge->newest_lane) &&
+        LOAD_RELAXED(&gauge->collisions) < COLLISIONS_FOR_LANES) {
+        uint64_t *word = gauge->stripe->words;
+        uint64_t seen = LOAD_RELAXED(word);
+        int64_t total = saturating_change((int64_t)seen, amount, subtracts);
+        if (!is_far(total)) {
+            if (SWAP_IF_EQUAL(word, &seen, (uint64_t)total))
+                return;
+            note_collision(gauge);
         }
     }
     change_slowly(key, amount, subtracts);
+}
+
+void tare_gauge_change_slowly_(tare_gauge gauge, int64_t amount, bool subtracts)
+{
+    change(gauge.id, amount, subtracts);
 }
 
 static struct shared_stripe *gauge_of(uint64_t key)
@@ -153,12 +165,14 @@ void tare_gauge_set(tare_gauge gauge, int64_t value)
 
 void tare_gauge_add(tare_gauge gauge, int64_t amount)
 {
-    change(gauge.id, amount, false);
+    if (!tare_change_in_lane_(gauge.id, (uint64_t)amount))
+        change(gauge.id, amount, false);
 }
 
 void tare_gauge_sub(tare_gauge gauge, int64_t amount)
 {
-    change(gauge.id, amount, true);
+    if (!tare_change_in_lane_(gauge.id, -(uint64_t)amount))
+        change(gauge.id, amount, true);
 }
 
 int64_t tare_gauge_get(tare_gauge gauge)

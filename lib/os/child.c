@@ -71,8 +71,8 @@ int child_run(const char *const *words, const char *const *dropped, struct buffe
     int cause = files[0] < 0 || files[1] < 0
                     ? errno
                     : spawn(words, environment, files[0], files[1], &child);
-    if (!cause && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child)
-        cause = errno;
+    while (!cause && waitpid(child, &status, 0) != child)
+        cause = errno == EINTR ? 0 : errno;
     close_capture(files[0], out);
     close_capture(files[1], errors);
     free((void *)environment);
