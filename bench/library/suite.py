@@ -61,10 +61,10 @@ def measure_series(bench: Bench, program: Path) -> None:
     bench.figure("a thread that touches 2 of 1,000,000 series", many[0] / 1024, "KiB", at_most=32,
                  detail=f"{few[0] / 1024:.1f} KiB where there are no others")
 
-    for burst, manner in ((1, "in turn"), (4000, "in bursts")):
-        [size] = figures(bench, program, "timers", burst)["timers"]
-        bench.figure(f"1,000 timers that 16 threads record to {manner}", size / 2**20, "MiB",
-                     at_most=32)
+    for count, burst, manner in ((100, 1, "100 values each, in turn"),
+                                 (4000, 4000, "4,000 values each, in bursts")):
+        [size] = figures(bench, program, "timers", count, burst)["timers"]
+        bench.figure(f"1,000 timers on 16 threads, {manner}", size / 2**20, "MiB", at_most=32)
 
 
 def measure_start(bench: Bench, folder: Path) -> None:

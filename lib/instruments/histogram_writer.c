@@ -1,6 +1,7 @@
 /* Records to a histogram's stripes, and decides which writers get one of their own. */
 #include "instruments/histogram_writer.h"
 
+#include "instruments/common_buckets.h"
 #include "instruments/library.h"
 #include "segment/buckets.h"
 
@@ -112,92 +113,17 @@ bool writer_is_busy(struct histogram_writer *writer, const struct arena *arena)
            !segment_is_full_for(writer->common->stripe);
 }
 
-static void link_range(struct stripe *stripe, struct bucket_range *range)
+/* NULL if there is no room, or another thread has the lock: the common stripe can serve. */
+__attribute__((cold)) static struct bucket_range *add_range(struct histogram_writer *writer,
+                                                            size_t number)
 {
-    uint64_t *first = &((struct histogram_words *)stripe->words)->first_range;
-    uint64_t next = LOAD_ACQUIRE(first);
-    do
-        STORE_RELEASE(&range->next, next);
-    while (!SWAP_IF_EQUAL(first, &next, segment_offset_of(range)));
-}
-
-/* NULL if there is no room, or `lock` fails. */
-__attribute__((cold)) static struct bucket_range *add_range(struct stripe *stripe,
-                                                            struct bucket_range **ranges,
-                                                            size_t number, struct arena *arena,
-                                                            bool (*lock)(void))
-{
-    if (segment_is_full_for(stripe) || !lock())
+    if (segment_is_full_for(writer->stripe) || !library_try_lock())
         return NULL;
-    struct bucket_range *range = ranges[number];
-    if (!range && (range = segment_allocate_for(stripe, arena, sizeof *range))) {
-        STORE_RELEASE(&range->number, number);
-        link_range(stripe, range);
-        STORE_RELEASE(&ranges[number], range);
-    }
+    struct bucket_range *range = segment_allocate_for(writer->stripe, writer->arena, sizeof *range);
+    if (range)
+        range_link(writer->stripe, range, number);
     library_unlock();
-    return range;
-}
-
-/* Replaces a bucket's count and sum together, if they are still as `seen`. */
-static bool swap_bucket(struct bucket_words *bucket, struct bucket_words seen,
-                        struct bucket_words wanted)
-{
-#ifdef __x86_64__
-    bool swapped; /* the builtin would need -mcx16 of whoever builds this */
-    __asm__ volatile("lock cmpxchg16b %1"
-                     : "=@ccz"(swapped), "+m"(*bucket), "+a"(seen.count), "+d"(seen.sum)
-                     : "b"(wanted.count), "c"(wanted.sum)
-                     : "memory");
-    return swapped;
-#else
-    __extension__ typedef unsigned __int128 __attribute__((may_alias)) pair;
-    return __sync_bool_compare_and_swap((pair *)__builtin_assume_aligned(bucket, 16),
-                                        (pair)seen.sum << 64 | seen.count,
-                                        (pair)wanted.sum << 64 | wanted.count);
-#endif
-}
-
-static uint64_t count_with(uint64_t count, uint64_t weight)
-{
-    count = saturating_add(count, weight);
-    return count < BUCKET_COUNT_LIMIT ? count : BUCKET_COUNT_LIMIT;
-}
-
-__attribute__((cold)) static struct bucket_words *
-coarse_bucket_of(const struct shared_stripe *common, bool real, uint64_t value)
-{
-    uint64_t unused = 0;
-    if (!LOAD_RELAXED(&common->coarse->number) &&
-        SWAP_IF_EQUAL(&common->coarse->number, &unused, COARSE_RANGE)) {
-        segment_flag(SEGMENT_COARSE);
-        link_range(common->stripe, common->coarse);
-    }
-    return &common->coarse->buckets[coarse_bucket(real, value)];
-}
-
-static void record_in_common(const struct shared_stripe *common, bool real, size_t number,
-                             uint64_t value, uint64_t weight)
-{
-    struct bucket_range *range = LOAD_ACQUIRE(&common->ranges[number / RANGE_BUCKETS]);
-    if (!range)
-        range = add_range(common->stripe, common->ranges, number / RANGE_BUCKETS, &registry.values,
-                          library_lock);
-    struct bucket_words *bucket =
-        range ? &range->buckets[number % RANGE_BUCKETS] : coarse_bucket_of(common, real, value);
-    uint64_t sum = sum_of(real, value, weight);
-    struct bucket_words seen;
-    do
-        seen = (struct bucket_words){LOAD_RELAXED(&bucket->count), LOAD_RELAXED(&bucket->sum)};
-    while (!swap_bucket(
-        bucket, seen,
-        (struct bucket_words){count_with(seen.count, weight), sums_add(real, seen.sum, sum)}));
-
-    /* After the bucket: a reader that loads this first is then sure to find its observation. */
-    struct histogram_words *words = (struct histogram_words *)common->stripe->words;
-    uint64_t *max = &words->announcements[bank_start(0, ANNOUNCEMENT_WORDS) + ANNOUNCED_VALUE];
-    for (uint64_t known = LOAD_RELAXED(max); value > known && !SWAP_IF_EQUAL(max, &known, value);)
-        ;
+    return writer->ranges[number] = range;
 }
 
 /* On x86-64 the inline code relies on atomic 16-byte stores, which come with AVX. */
@@ -243,22 +169,20 @@ static void announce_maximum(struct histogram_writer *writer, bool real, uint64_
         writer->bounded_limit = inline_limit(real, value);
 }
 
-/* A writer with a stripe never waits for the lock, since the common stripe can serve. */
 void writer_record(struct histogram_writer *writer, uint64_t value, uint64_t weight)
 {
     struct bucketing by = bucketing_of(writer);
     size_t number = histogram_bucket(by, value);
     struct bucket_range *range = writer->stripe ? writer->ranges[number / RANGE_BUCKETS] : NULL;
     if (!range && writer->stripe)
-        range = add_range(writer->stripe, writer->ranges, number / RANGE_BUCKETS, writer->arena,
-                          library_try_lock);
+        range = add_range(writer, number / RANGE_BUCKETS);
     if (!range) {
-        record_in_common(writer->common, by.real, number, value, weight);
+        common_buckets_record(writer->common, by.real, number, value, weight);
         return;
     }
     struct bucket_words *bucket = &range->buckets[number % RANGE_BUCKETS];
     uint64_t before = LOAD_RELAXED(&bucket->count) & ~TARE_SUM_IS_SPARE_;
-    uint64_t count = count_with(before, weight);
+    uint64_t count = bucket_count_with(before, weight);
     if (value >= writer->above_max)
         announce_maximum(writer, by.real, value, weight, count);
     uint64_t sum = sums_add(by.real, LOAD_RELAXED(&bucket->sum), sum_of(by.real, value, weight));

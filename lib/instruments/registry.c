@@ -81,8 +81,16 @@ static bool shared_stripe_add(struct entry *entry, uint64_t key)
 static void free_ranges(const struct shared_stripe *shared)
 {
     size_t count = kind_range_limit(key_kind(shared->key));
-    for (size_t i = 0; shared->ranges && i < count; i++)
-        arena_free(&registry.values, shared->ranges[i], sizeof(struct bucket_range));
+    const struct histogram_words *words = (const void *)shared->stripe->words;
+    for (struct bucket_range *range = segment_at(words->first_range), *next; range; range = next) {
+        next = segment_at(range->next);
+        if (range->number >= PACKED_RANGE) {
+            arena_free(&registry.values, range, sizeof(struct packed_range));
+        } else if (range != shared->coarse) {
+            arena_free(&registry.values, range, sizeof *range);
+            registry.wide_range_count--;
+        }
+    }
     arena_free(&registry.transient, (void *)shared->ranges, count * sizeof(void *));
 }
 
@@ -227,9 +235,14 @@ static void publish_record(const struct entry *entry, uint64_t key)
         STORE_RELEASE(&header->slot_count, (uint64_t)key_slot(key) + 1);
 }
 
-struct stripe *lane_add(const struct entry *entry)
+void registry_extend(const struct entry *entry)
 {
     publish_record(entry, key_as_kind(entry->key, KIND_EXTENDED));
+}
+
+struct stripe *lane_add(const struct entry *entry)
+{
+    registry_extend(entry);
     struct stripe *lane = stripe_add(&registry.lanes, entry, entry->key);
     if (lane)
         STORE_RELEASE(&entry->shared->newest_lane, lane);
@@ -250,7 +263,7 @@ bool registry_open(void)
         registry.hash_seed = (random[0] ^ random[1]) | 1 | UINT64_C(1) << 63;
     }
     registry.epoch++;
-    registry.writer_count = 0;
+    registry.writer_count = registry.wide_range_count = 0;
     registry.lanes = (struct arena){.take_chunk = segment_take};
     registry.transient = (struct arena){.take_chunk = transient_chunk};
     registry.records = (struct arena){.take_chunk = segment_take};

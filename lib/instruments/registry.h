@@ -58,7 +58,8 @@ struct shared_stripe {
             unsigned page_count;
         };
         struct {
-            struct bucket_range **ranges; /* a histogram's, by number; NULL until it is used */
+            /* A histogram's, by number, of either sort. NULL until the series is used. */
+            struct bucket_range **ranges;
             struct bucket_range *coarse;
         };
         /* A signed gauge's. A thread with a lane has a copy that holds only the key and the
@@ -106,6 +107,7 @@ struct registry {
     struct arena transient;        /* private memory */
     struct arena records;          /* the segment: names, apart from values */
     struct arena values;           /* the segment: values that no one thread owns */
+    size_t wide_range_count;       /* of the common stripes' bucket_ranges */
     size_t writer_count;           /* of histograms' stripes that have one writer */
     struct arena lanes;            /* the segment: blocks of LANE_SIZE, each a stripe of one word */
 };
@@ -171,6 +173,9 @@ void stripe_free(struct arena *arena, struct stripe *stripe);
 
 /* A counter's common stripe, which is written only under the lock. */
 struct stripe *common_counter_stripe(const struct entry *entry);
+
+/* Before a series gets something that release 1.0 would misread; see KIND_EXTENDED. */
+void registry_extend(const struct entry *entry);
 
 /* Gives a signed gauge one more lane, which lasts as long as its shared stripe. */
 struct stripe *lane_add(const struct entry *entry);

@@ -22,6 +22,8 @@ static size_t size_class(size_t *size)
     /* Most of a segment is these, so they are not rounded. */
     if (*size == sizeof(struct bucket_range))
         return ARENA_CLASSES - 1;
+    if (*size == sizeof(struct packed_range))
+        return ARENA_CLASSES - 2;
     unsigned shift = 60U - (unsigned)__builtin_clzll(*size - 1);
     size_t eighths = ((*size - 1) >> shift) + 1;
     *size = eighths << shift;

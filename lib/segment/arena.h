@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 enum {
-    ARENA_CLASSES = 169,
+    ARENA_CLASSES = 170,
     ARENA_BLOCK_LIMIT = 64 << 20,
     /* Chunks share no cache line, nor a pair that is fetched together. */
     CHUNK_ALIGNMENT = 128,

@@ -73,7 +73,7 @@ enum series_kind {
     KIND_IN_FLIGHT,
     KIND_DOUBLE_HISTOGRAM,
     /* Only in a slot: the kind is the family's, but the series is one that release 1.0 would
-       misread, and so must pass over. It is a gauge with lanes, or has a label `program` or `pid`.
+       misread, and so must pass over. It has lanes, a packed range, or a label `program` or `pid`.
      */
     KIND_EXTENDED,
     KIND_PROBE_STRIPED = 14,
@@ -275,6 +275,20 @@ struct bucket_range {
     uint64_t padding; /* aligns the buckets to 16 */
     struct bucket_words buckets[RANGE_BUCKETS];
 };
+
+/* Half the size, for a common stripe of whole numbers in a process that has many. A bucket is its
+   count, above the sum of what its values fall short of its upper edge, bounds aside. When one is
+   full, the stripe goes on in a bucket_range of the same number. */
+enum { PACKED_RANGE = 1024, SHORTFALL_BITS = 40 };
+
+struct packed_range {
+    uint64_t next;
+    uint64_t number; /* plus PACKED_RANGE */
+    uint64_t buckets[RANGE_BUCKETS];
+};
+
+/* Greater values are not packed, so that a count times an edge fits a word. */
+#define PACKED_VALUE_LIMIT (UINT64_C(1) << SHORTFALL_BITS)
 
 /* A probe's value of any length: a ring whose banks are offsets of published_blocks. */
 struct published_ring {

@@ -295,10 +295,10 @@ static enum read_result read_slots(struct segment_reader *reader, uint64_t first
             size_t series_count = reader->process->series_count;
             enum read_result result =
                 content ? read_slot(reader, &places[at], slot, content) : READ_DONE;
-            /* A gauge's slot changes once when it gets lanes, and that is no removal. */
+            /* A slot changes once if its series is extended, and that is no removal. */
             uint64_t extended = key_as_kind(content, KIND_EXTENDED);
-            if (result == READ_DONE && reader->process->series_count == series_count &&
-                key_kind(content) == KIND_GAUGE && LOAD_ACQUIRE(&places[at]) == extended)
+            if (result == READ_DONE && reader->process->series_count == series_count && content &&
+                content != extended && LOAD_ACQUIRE(&places[at]) == extended)
                 result = read_slot(reader, &places[at], slot, extended);
             if (result != READ_DONE)
                 return result;

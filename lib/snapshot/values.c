@@ -139,6 +139,46 @@ static enum read_result read_range(struct segment_reader *reader, const struct b
     return READ_DONE;
 }
 
+static void read_packed(struct histogram_scratch *scratch, const struct packed_range *range,
+                        size_t number)
+{
+    for (size_t i = 0; i < RANGE_BUCKETS; i++) {
+        uint64_t bucket = LOAD_ACQUIRE(&range->buckets[i]);
+        uint64_t count = bucket >> SHORTFALL_BITS;
+        if (count == 0)
+            continue;
+        size_t place = number * RANGE_BUCKETS + i;
+        uint64_t edge =
+            log_linear_upper(log_linear_bucket(histogram_bucket_upper(scratch->by, place)));
+        add_to_bucket(
+            scratch, place, count,
+            saturating_subtract(saturating_multiply(count, edge), bucket % PACKED_VALUE_LIMIT));
+    }
+}
+
+/* Moves `*offset` on to the stripe's next range. */
+static enum read_result read_any_range(struct segment_reader *reader, uint64_t *offset)
+{
+    struct histogram_scratch *scratch = reader->histogram;
+    const struct packed_range *packed = view_at(reader->view, *offset, sizeof *packed);
+    uint64_t number = packed ? LOAD_ACQUIRE(&packed->number) : UINT64_MAX;
+    bool is_packed = number - PACKED_RANGE < RANGE_LIMIT && !scratch->by.real;
+    const struct bucket_range *range =
+        reader_at(reader, *offset, is_packed ? sizeof *packed : sizeof *range);
+    if (!range || !packed)
+        return READ_DAMAGED;
+    *offset = LOAD_ACQUIRE(&packed->next);
+    if (is_packed) {
+        read_packed(scratch, packed, number - PACKED_RANGE);
+        return READ_DONE;
+    }
+    if (number < scratch->range_limit && !scratch->in_stripe[number])
+        scratch->in_stripe[number] = true;
+    else if (number != COARSE_RANGE)
+        return READ_DAMAGED;
+    return read_range(reader, range, number);
+}
+
 /* Counts an observation that was announced but was not in its bucket when that was read. */
 static void add_if_missed(struct histogram_scratch *scratch, const uint64_t *announcement)
 {
@@ -160,16 +200,8 @@ static enum read_result read_histogram_stripe(struct segment_reader *reader,
     uint64_t later[ANNOUNCEMENT_WORDS];
     enum read_result result = read_ring(reader, words->announcements, earlier, ANNOUNCEMENT_WORDS);
     memset(scratch->in_stripe, 0, scratch->range_limit);
-    for (uint64_t next = LOAD_ACQUIRE(&words->first_range); next && result == READ_DONE;) {
-        const struct bucket_range *range = reader_at(reader, next, sizeof *range);
-        uint64_t number = range ? LOAD_ACQUIRE(&range->number) : UINT64_MAX;
-        if (number < scratch->range_limit && !scratch->in_stripe[number])
-            scratch->in_stripe[number] = true;
-        else if (number != COARSE_RANGE)
-            return READ_DAMAGED;
-        result = read_range(reader, range, number);
-        next = LOAD_ACQUIRE(&range->next);
-    }
+    for (uint64_t next = LOAD_ACQUIRE(&words->first_range); next && result == READ_DONE;)
+        result = read_any_range(reader, &next);
     if (result == READ_DONE)
         result = read_ring(reader, words->announcements, later, ANNOUNCEMENT_WORDS);
     if (result != READ_DONE)

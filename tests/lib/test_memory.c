@@ -30,7 +30,7 @@ static void use_a_thousand_timers(void)
     }
     pthread_barrier_init(&all_done, NULL, THREADS);
     run_threads(THREADS, touch_every_timer, NULL);
-    require(segment_bytes() < 28 << 20);
+    require(segment_bytes() < 20 << 20);
     require(own("thousand{id=\"999\"}")->distribution.count == (size_t)THREADS * BURST);
 
     /* A series that stays busy still gets the fast path. */
@@ -71,6 +71,45 @@ TEST(threads_that_share_buckets_lose_nothing)
     assert_int_equal(seen->count, 4 * REPEATS(500000));
     assert_int_equal(seen->sum, seen->count / 2 * 2001);
     assert_int_equal(seen->max, 1001);
+}
+
+static void pack_and_overflow(void)
+{
+    const uint64_t bounds[] = {1000, 1001, 1003, 70000};
+    tare_family *family = tare_family_new(
+        TARE_KIND_HISTOGRAM, "packed", NULL,
+        &(tare_family_options){TARE_LABELS("sort"), .bounds = bounds, .bound_count = 4});
+    uint64_t ids[2];
+    uint64_t bytes[2];
+    for (size_t packs = 0; packs < 2; packs++) {
+        ids[packs] = tare_histogram_with(family, TARE_LABELS(packs ? "packed" : "wide")).id;
+        struct histogram_writer *writer = writer_of(shelf_stripe(ids[packs], KIND_HISTOGRAM));
+        registry.wide_range_count = packs * 1000000;
+        uint64_t random = 7;
+        bytes[packs] = segment_bytes();
+        for (int i = 0; i < 20000; i++)
+            writer_record(writer, next_random(&random) >> (22 + i % 42), 1 + i % 3);
+        bytes[packs] = segment_bytes() - bytes[packs];
+        /* Past what a packed bucket can count, and past what it can sum. */
+        for (int i = 0; i < 1000; i++) {
+            writer_record(writer, 1002, 100000);
+            writer_record(writer, (UINT64_C(1) << 39) + 1, 1);
+        }
+        writer_record(writer, 5, UINT64_C(1) << 40);
+    }
+    require(bytes[1] < bytes[0]);
+    struct snapshot_process wide = {0};
+    struct snapshot_process packed = {0};
+    require(own_series_read(ids[0], &wide) && own_series_read(ids[1], &packed));
+    const struct distribution *a = &wide.series->distribution;
+    const struct distribution *b = &packed.series->distribution;
+    require(a->max == b->max && a->bucket_count == b->bucket_count && a->bucket_count > 1000);
+    require(memcmp(a->buckets, b->buckets, a->bucket_count * sizeof *a->buckets) == 0);
+}
+
+TEST(packed_buckets_read_exactly_as_wide_ones_do)
+{
+    assert_int_equal(wait_for(start_child(pack_and_overflow)), 0);
 }
 
 TEST(removing_histograms_with_and_without_stripes_gives_their_memory_back)
@@ -177,6 +216,7 @@ int main(void)
         cmocka_unit_test(a_thousand_timers_on_sixteen_threads_take_the_room_of_a_thousand),
         cmocka_unit_test(a_thread_that_records_slowly_gets_no_stripe_however_long_it_goes_on),
         cmocka_unit_test(threads_that_share_buckets_lose_nothing),
+        cmocka_unit_test(packed_buckets_read_exactly_as_wide_ones_do),
         cmocka_unit_test(removing_histograms_with_and_without_stripes_gives_their_memory_back),
         cmocka_unit_test(a_full_folder_costs_precision_and_new_series_but_not_those_already_there),
     };
