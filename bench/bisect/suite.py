@@ -55,12 +55,12 @@ def make_history(bench: Bench, folder: Path, steps: int, chance: random.Random) 
     return bench.run(*git, "rev-parse", f"HEAD~{COMMITS - culprit}").stdout.strip()
 
 
-def search(bench: Bench, title: str, culprits: dict[Path, str], *flags: str) -> None:
+def search(bench: Bench, culprits: dict[Path, str]) -> None:
     right, wrong, seconds, pairs = 0, 0, [], []
     for folder, culprit in culprits.items():
         start = time.perf_counter()
         done = bench.run("env", "-C", folder, bench.tare, "bisect", f"HEAD~{COMMITS}", "HEAD",
-                         "--build", BUILD, "--json", *flags, "./work", check=False)
+                         "--build", BUILD, "--json", "--no-where", "./work", check=False)
         seconds.append(time.perf_counter() - start)
         if done.returncode not in (0, 3):
             raise SystemExit(done.stderr)
@@ -69,11 +69,11 @@ def search(bench: Bench, title: str, culprits: dict[Path, str], *flags: str) -> 
         wrong += any(step["commit"] not in (None, culprit) for step in found["steps"])
         pairs.append(found["pairs"])
     count = len(culprits)
-    bench.figure(f"{title}: names the commit", right, f"of {count}",
+    bench.figure("searches that name the commit", right, f"of {count}",
                  at_least=count - count // SEARCHES,
                  detail=f"median {median(pairs):g} pairs and {median(seconds):.0f} s, "
                         f"longest {max(seconds):.0f} s")
-    bench.figure(f"{title}: names a wrong one", wrong, f"of {count}", at_most=0)
+    bench.figure("searches that name a wrong one", wrong, f"of {count}", at_most=0)
 
 
 def run(bench: Bench) -> None:
@@ -82,4 +82,4 @@ def run(bench: Bench) -> None:
     culprits = {folder: make_history(bench, folder, steps, random.Random(number))
                 for number, folder in enumerate(folders)}
     with bench.uneven_load():
-        search(bench, "plain pairs", culprits)
+        search(bench, culprits)
