@@ -74,10 +74,11 @@ static bool build_contract(const struct bisect_options *options, const struct ar
             replace_text(&contract->sides[side].build, options->build);
     }
     bool ok = check_cell(contract, options->cell, error) &&
+              (options->verdict.budgets.count || contract_has_budgets(contract) ||
+               contract->cells.items[0].parse ||
+               budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
               measure_options_apply(&options->measure, contract, error) &&
               verdict_options_apply(&options->verdict, contract, error) &&
-              (contract_has_budgets(contract) || contract->cells.items[0].parse ||
-               budgets_add_flag(&contract->budgets, "wall=5%", error)) &&
               contract_seal(contract, error);
     /* Outside the digest, by which a search is resumed however its ends are spelled. */
     for (enum side side = 0; side < SIDE_COUNT; side++)
