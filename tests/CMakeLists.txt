@@ -66,6 +66,7 @@ tare_add_programs(workloads * Threads::Threads m)
 foreach(target IN LISTS targets)
   set_target_properties(${target} PROPERTIES TARE_UNSANITIZED ON)
 endforeach()
+target_compile_options(workloads.phases PRIVATE -O2 -g -fomit-frame-pointer)
 
 if(TARE_BUILD_TOOL)
   file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}

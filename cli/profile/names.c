@@ -30,35 +30,42 @@ char *name_readable(const char *symbol)
     return buffer_take(&name);
 }
 
+static bool is_gos(const char *name, const char *file)
+{
+    return (file && pattern_find(PATTERN("(^|/src/)(runtime|internal/bytealg)/[^/]*\\.s$"),
+                                 SPAN_OF(file), NULL)) ||
+           pattern_find(
+               PATTERN(
+                   "^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|"
+                   "encoding|errors|expvar|flag|fmt|go|hash|html|image|index|internal|io|iter|log|"
+                   "maps|math|mime|net|os|path|reflect|regexp|runtime|slices|sort|strconv|strings|"
+                   "sync|syscall|testing|text|time|type|unicode|unique|vendor|weak)"
+                   "[./:](?![a-z.]*\\.?(com|org|dev|io|net)/)"),
+               SPAN_OF(name), NULL);
+}
+
+static bool is_libcs(const char *name)
+{
+    Dl_info found;
+    void *address = dlsym(RTLD_DEFAULT, name);
+    return address && dladdr(address, &found) &&
+           pattern_find(PATTERN("/lib[cm]\\.so"), SPAN_OF(found.dli_fname), NULL);
+}
+
 bool name_is_standard(const char *name, const char *file, bool is_go)
 {
-    if (file &&
-        pattern_find(PATTERN("^/usr/include/|/include/c\\+\\+/|/lib/(gcc|clang)/|^/rustc/|"
-                             "/rustlib/src/|^/rust/deps/|^/cargo/registry/|/src/runtime/|"
-                             "/src/internal/bytealg/"),
-                     SPAN_OF(file), NULL) &&
-        (is_go || !strstr(file, "/src/runtime/")))
-        return true;
     if (is_go)
+        return is_gos(name, file);
+    if (file)
         return pattern_find(
-            PATTERN("^(archive|bufio|bytes|cmp|compress|container|context|crypto|database|debug|"
-                    "encoding|errors|expvar|flag|fmt|go|hash|html|image|index|internal|io|iter|log|"
-                    "maps|math|mime|net|os|path|reflect|regexp|runtime|slices|sort|strconv|strings|"
-                    "sync|syscall|testing|text|time|type|unicode|unique|vendor|weak)"
-                    "[./:](?!(com|org|dev|io|net|uber\\.org)/)"),
-            SPAN_OF(name), NULL);
+            PATTERN("^/usr/include/|/include/c\\+\\+/|/lib/(gcc|clang|llvm-\\d+)/|^/rustc/|"
+                    "^/usr/src/rustc-|/rustlib/src/|^/rust/deps/|^/cargo/registry/|"
+                    "^library/(std|core|alloc)/|/hashbrown-\\d"),
+            SPAN_OF(file), NULL);
     /* Rust's `<T as Trait>::f` is the user's if either the type or the trait is. */
-    if (pattern_find(PATTERN("^(std|core|alloc|hashbrown|__gnu_cxx|__cxxabiv1|__rustc)::|"
-                             "^operator (new|delete)|^__r(ust|dl)_|"
-                             "^<(?:[&*](?:mut |const )?|dyn )*+(?:(?1)::|(?!\\w+::))"
-                             "(?!.* as (?!(?1)::))"),
-                     SPAN_OF(name), NULL))
-        return !file || name[0] == '<' || !text_ends_with(file, ".rs") ||
-               strstr(file, "library/") || text_starts_with(name, "hashbrown::");
-    /* With no source to go by: reserved names, and those of the libc that tare itself runs on. */
-    Dl_info found;
-    void *address = file ? NULL : dlsym(RTLD_DEFAULT, name);
-    return !file && (name[0] == '_' ||
-                     (address && dladdr(address, &found) &&
-                      pattern_find(PATTERN("/lib[cm]\\.so"), SPAN_OF(found.dli_fname), NULL)));
+    return is_libcs(name) ||
+           pattern_find(PATTERN("^(std|core|alloc|hashbrown)::|^operator (new|delete)|^_|"
+                                "^<(?:[&*](?:mut |const )?|dyn )*+(?:(?1)::|(?!\\w+::))"
+                                "(?!.* as (?!(?1)::))"),
+                        SPAN_OF(name), NULL);
 }

@@ -18,11 +18,18 @@ struct folded_stack {
     uint64_t running_ns, waiting_ns, idle_ns;
 };
 
+/* What a thread or goroutine did over the whole run. */
+struct habit {
+    uint64_t running_ns, sleeping_ns;
+    size_t first_sleep, last_sleep; /* ticks, from 1 */
+    size_t slept_busy;              /* ticks that it slept through while another ran */
+};
+
 struct folding {
     struct recording *recording;
     struct folded_stack *stacks;
-    size_t busy_ticks;  /* in which some thread ran */
-    size_t *slept_busy; /* for each strand: how many of those it slept through */
+    struct habit *habits;
+    size_t busy_ticks; /* in which some thread ran */
 };
 
 /* The kernel sees a futex, whatever it stands for. The outermost library call knows best. */
@@ -60,14 +67,20 @@ static enum activity activity_of(const struct folding *folding, const struct sig
     return sighting->activity == ACTIVITY_WAITING ? stack->named : sighting->activity;
 }
 
+/* One that does little but sleep, from start to end and beside the others' work, holds none up. */
+static bool is_timer(const struct folding *folding, const struct habit *habit)
+{
+    return habit->running_ns * 10 < habit->sleeping_ns &&
+           habit->slept_busy * 4 > folding->busy_ticks &&
+           (habit->last_sleep - habit->first_sleep + 1) * 3 > folding->recording->running.count * 2;
+}
+
 static enum standing standing_of(const struct folding *folding, const struct sighting *sighting)
 {
     enum activity activity = activity_of(folding, sighting);
     if (activity == ACTIVITY_RUNNING || stack_of(folding, sighting)->is_go_runtime)
         return IGNORED;
-    /* One that sleeps through nearly all of the others' work is a timer in the background. */
-    size_t slept = folding->slept_busy[sighting->strand];
-    if (activity == ACTIVITY_SLEEPING && slept > 3 && slept * 4 > folding->busy_ticks * 3)
+    if (activity == ACTIVITY_SLEEPING && is_timer(folding, &folding->habits[sighting->strand]))
         return TICKS_OVER;
     return activity == ACTIVITY_JOINING ? JOINS : activity == ACTIVITY_WAITING ? WAITS : COUNTS;
 }
@@ -75,6 +88,19 @@ static enum standing standing_of(const struct folding *folding, const struct sig
 static size_t running_in(const struct recording *recording, uint32_t tick)
 {
     return tick < recording->running.count ? recording->running.items[tick] : 0;
+}
+
+static void note_habit(const struct folding *folding, const struct sighting *sighting)
+{
+    struct habit *habit = &folding->habits[sighting->strand];
+    if (sighting->activity == ACTIVITY_RUNNING)
+        habit->running_ns += sighting->weight_ns;
+    if (activity_of(folding, sighting) != ACTIVITY_SLEEPING)
+        return;
+    habit->sleeping_ns += sighting->weight_ns;
+    habit->last_sleep = sighting->tick + 1;
+    habit->first_sleep = habit->first_sleep ? habit->first_sleep : habit->last_sleep;
+    habit->slept_busy += running_in(folding->recording, sighting->tick) > 0;
 }
 
 static void fold_tick(const struct folding *folding, const struct sighting *first,
@@ -128,13 +154,12 @@ void recording_fold(struct recording *recording, struct profile *profile, enum s
     static const struct frame waiting = {.name = "[waiting]", .kind = FRAME_WAITING};
     static const struct frame idle = {.name = "[idle]", .kind = FRAME_IDLE};
     OWNED struct folded_stack *stacks = allocate(recording->stacks.count + 1, sizeof *stacks);
-    OWNED size_t *slept_busy = allocate(recording->strands.count + 1, sizeof *slept_busy);
-    struct folding folding = {recording, stacks, 0, slept_busy};
+    OWNED struct habit *habits = allocate(recording->strands.count + 1, sizeof *habits);
+    struct folding folding = {recording, stacks, habits, 0};
     VECTOR_EACH (running, &recording->running)
         folding.busy_ticks += *running > 0;
     VECTOR_EACH (sighting, &recording->sightings)
-        slept_busy[sighting->strand] += activity_of(&folding, sighting) == ACTIVITY_SLEEPING &&
-                                        running_in(recording, sighting->tick);
+        note_habit(&folding, sighting);
     const struct sighting *all = recording->sightings.items;
     for (size_t first = 0, end = 0; first < recording->sightings.count; first = end) {
         while (end < recording->sightings.count && all[end].tick == all[first].tick)

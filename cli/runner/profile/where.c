@@ -130,15 +130,18 @@ static double seconds_until(double deadline)
 }
 
 /* Whether the first lead is well clear, and the clear ones make up most of what was lost. */
-static bool is_explained(const struct profile *profile, const struct subject_cell *subject)
+static bool is_explained(const struct profile *profile)
 {
     SCOPED(leads) leads = {0};
     blame_profile(profile, &leads);
+    double total = 0;
     double explained = 0;
-    VECTOR_EACH (lead, &leads)
+    VECTOR_EACH (lead, &leads) {
+        total += lead->change;
         explained += lead->is_clear && lead->change > 0 ? lead->change : 0;
-    return explained > 0 && leads.items->is_clear && leads.items->clarity >= 1.5 &&
-           explained >= (subject->seconds[SIDE_CANDIDATE] - subject->seconds[SIDE_REFERENCE]) / 2;
+    }
+    return explained > 0 && explained >= total / 2 && leads.items->is_clear &&
+           leads.items->clarity >= 1.5;
 }
 
 static enum step sample_cell(const struct where *where, const struct subject_cell *subject,
@@ -164,7 +167,7 @@ static enum step sample_cell(const struct where *where, const struct subject_cel
                 ? next_ends > ONE_SIDE_SECONDS
                 : started + next_ends > deadline ||
                       (done >= LEAST_PAIRS && next_ends > CELL_SECONDS) ||
-                      (done >= ENOUGH_PAIRS && done % 2 == 0 && is_explained(profile, subject)))
+                      (done >= ENOUGH_PAIRS && done % 2 == 0 && is_explained(profile)))
             break;
     }
     profile->method = copy_text(sides[SIDE_CANDIDATE].method);
