@@ -176,6 +176,19 @@ static enum step sample_cell(const struct where *where, const struct subject_cel
     return step;
 }
 
+/* A run that is continued may have an older profile of the same. */
+static void keep(struct record *record, const struct profile *profile)
+{
+    VECTOR_EACH (older, &record->profiles) {
+        if (older->measure == profile->measure && text_equals(older->cell, profile->cell)) {
+            profile_free(older);
+            profile_copy(older, profile);
+            return;
+        }
+    }
+    profile_copy(vector_push(&record->profiles), profile);
+}
+
 static enum step take_time(const struct where *where, const struct subject_cell *subject,
                            double deadline, struct error *error)
 {
@@ -193,7 +206,7 @@ static enum step take_time(const struct where *where, const struct subject_cell 
     /* The pairs that were finished stand, if they are enough to test. */
     if (step != STEP_DONE && profile.runs[SIDE_CANDIDATE] < LEAST_PAIRS)
         return step;
-    profile_copy(vector_push(&where->record->profiles), &profile);
+    keep(where->record, &profile);
     return STEP_DONE;
 }
 
@@ -213,7 +226,7 @@ static enum step take_instructions(const struct where *where, const struct subje
     if (step == STEP_FAILED)
         error_prefix(error, "a trial failed under valgrind");
     if (step == STEP_DONE)
-        profile_copy(vector_push(&where->record->profiles), &profile);
+        keep(where->record, &profile);
     return step;
 }
 
