@@ -13,7 +13,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
       - name: Install tare
@@ -29,7 +29,8 @@ jobs:
           BEFORE: ${{ github.event.before }}
         run: |
           git cat-file -e "$BEFORE^{commit}" 2> /dev/null || BEFORE=HEAD^
-          tare gate gate.yaml --out results --reference-git "$BEFORE" --inconclusive pass
+          tare gate gate.yaml --out results --reference-git "$BEFORE" --reference-contract \
+            --inconclusive pass
       - name: Keep the record
         if: ${{ !cancelled() && hashFiles('results/record.json') != '' }}
         run: |
@@ -41,7 +42,7 @@ jobs:
       - name: Write the page
         if: ${{ !cancelled() && hashFiles('results/record.json') != '' }}
         run: tare report results --format html > results/report.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: performance

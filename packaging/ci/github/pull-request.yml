@@ -1,5 +1,5 @@
 # Gates a pull request against the branch that it would be merged into.
-# It needs gate.yaml, ci/install-tare, and the variables TARE_REPOSITORY and TARE_REF.
+# It needs gate.yaml, ci/install-tare, ci/comment, and the variables TARE_REPOSITORY and TARE_REF.
 name: Performance of a pull request
 on: pull_request
 permissions:
@@ -13,10 +13,11 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      # This is the trial merge, whose first parent is the target branch.
-      - uses: actions/checkout@v4
+      # This is the trial merge, whose first parent is the target branch. The history is
+      # for the Tare-Accept trailers of the change's commits.
+      - uses: actions/checkout@v7
         with:
-          fetch-depth: 2
+          fetch-depth: 0
           persist-credentials: false
       - name: Install tare
         env:
@@ -27,11 +28,13 @@ jobs:
           echo "$RUNNER_TEMP/tare/bin" >> "$GITHUB_PATH"
       # A large suite seldom proves every budget, so only a regression that is shown blocks.
       - name: Gate
-        run: tare gate gate.yaml --out results --reference-git HEAD^1 --inconclusive pass
+        run: >-
+          tare gate gate.yaml --out results --reference-git HEAD^1 --reference-contract
+          --inconclusive pass
       - name: Write the page
         if: ${{ !cancelled() && hashFiles('results/record.json') != '' }}
         run: tare report results --format html > results/report.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: performance
@@ -44,4 +47,4 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
-        run: gh pr comment "$NUMBER" --body-file results/report.md --edit-last --create-if-none
+        run: ci/comment "$NUMBER" results/report.md '<!-- tare gate -->'

@@ -18,7 +18,9 @@ performance-history:
     - before=$CI_COMMIT_BEFORE_SHA
     - git cat-file -e "$before^{commit}" 2> /dev/null || before=HEAD^
     - status=0
-    - tare gate gate.yaml --out results --reference-git "$before" --inconclusive pass || status=$?
+    - >-
+      tare gate gate.yaml --out results --reference-git "$before" --reference-contract
+      --inconclusive pass || status=$?
     - ci/records-branch save results/record.json
     - ci/records-branch fetch records
     - tare history add records --branch "$CI_DEFAULT_BRANCH"

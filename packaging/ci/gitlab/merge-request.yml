@@ -14,7 +14,7 @@ performance-of-a-merge-request:
   script:
     # A large suite seldom proves every budget, so only a regression that is shown blocks.
     - >-
-      tare gate gate.yaml --out results --inconclusive pass
+      tare gate gate.yaml --out results --reference-contract --inconclusive pass
       --reference-git "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
   after_script:
     - tare report results --format junit > results/junit.xml
