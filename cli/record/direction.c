@@ -1,5 +1,5 @@
-/* Reads a metric's name as words. A wrong guess turns a regression into an improvement, and no
-   guess only costs a question, so these lists err towards doubt. */
+/* Reads a metric's name as words. A wrong guess turns a regression into an improvement, and a
+   needless doubt refuses a contract that was right, so each list has only words that matter. */
 #include "record/direction.h"
 
 #include <ctype.h>
@@ -14,21 +14,28 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
 
 /* What one wants less of, though more of it in a second can also mean more work done. */
 #define TROUBLE                                                                                    \
-    "(?:(?:err|fail|timeout|timed_out|retr[yi]|retrans|drop|miss|reject|refus|den[iy]|stall|"      \
-    "evict|conflict|collision|abort|deadlock|rollback|crash|panic|exception|restart|reset|"        \
+    "(?:(?:fail|timeout|timed_out|retry|retrie[sd]|retrans|drop|reject|refus|denie|denial|"        \
+    "stall|evict|conflict|collision|abort|deadlock|rollback|crash|panic|exception|restart|"        \
     "reconnect|disconnect|throttl|overflow|overrun|underrun|violat|invalid|corrupt|discard|"       \
-    "cancel|expir|duplicat|redeliver|spill|swap|pause|wait|leak|wast|content|preempt|interrupt|"   \
-    "alloc|malloc|garbage|latenc|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|"         \
-    "starv|blocked|skip|stale|overhead)[a-z]*+|[a-z]*faults?|[a-z]*errors?|lost|loss(?:es)?|lag|"  \
-    "late|slow|bad|gcs?|ooms?|nacks?|[45](?:xx|\\d\\d)|switch(?:es)?|wakeups?|syscalls?|"          \
-    "fsyncs?|cycles|cost|dollars?|joules?)"
+    "cancel|expir|duplicat|redeliver|spill|pause|leak|wast|contention|preempt|interrupt|"          \
+    "garbage|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|starv|overhead)[a-z]*+|"      \
+    "[a-z]*errors?|errs?|errored|(?:page|seg)?faults?|miss(?:es|ed|ing)?|m?alloc(?:s|ations?|"     \
+    "ated)?|"                                                                                      \
+    "skip(?:s|ped)|swap(?:s|ped)|waits|resets|blocked|stale|lost|loss(?:es)?|lag|late|slow|bad|"   \
+    "gcs?|ooms?|nacks?|[45]xx|(?:status|code|http)_++[45]\\d\\d|switch(?:es)?|wakeups?|"           \
+    "syscalls?|cost|dollars?|joules?)"
 
-/* What one wants more of, or what turns the sense of the other words round. */
-#define BOON                                                                                       \
-    "(?:throughput|goodput|bandwidth|speed(?:up)?|rate|[qrt]ps|iops|saved|savings?|free|freed|"    \
-    "avail(?:able)?|headroom|spare|remaining|left|capacity|uptime|idle|processed|served|"          \
-    "delivered|transferred|reclaimed|reused|dedup[a-z]*+|hits?|score|gain|reduction|"              \
-    "improvement|between|until|mtbf|mttf|without|no|non|under|within|below|met|ok|success[a-z]*+)"
+/* With these, any amount may be one that is wanted. */
+#define GAINED                                                                                     \
+    "(?:saved|savings?|headroom|spare|remaining|score|gain|speedup|reduction|improvement|met|"     \
+    "(?:under|within|below)_(?:\\d[a-z\\d]*+|sl[ao]|target|deadline|budget))"
+#define WANTED_TIME                                                                                \
+    "(?:uptime|between_[a-z]*(?:failures|errors|crashes)|to_failure|mtbf|mttf|"                    \
+    "(?:idle|processed|throughput|left)_" TIME "|latency_(?:samples|requests|ops))"
+#define WANTED_BYTES                                                                               \
+    "(?:throughput|goodput|bandwidth|speed|rate|free|freed|avail(?:able)?|left|capacity|"          \
+    "processed|served|delivered|transferred|reclaimed|reused|deduped|deduplicated|hits?)"
+#define NO_FAILURES "(?:without|no|non|between|until|recovered|corrected|handled|detected|caught)"
 
 /* In lower case, each word between underscores: `p99Latency/op` gives `_p99_latency_per_op_`. */
 static char *spell_words(const char *name, size_t length)
@@ -53,7 +60,7 @@ static char *spell_words(const char *name, size_t length)
 static enum direction direction_of_rate(const char *subject, const char *whole)
 {
     if (HAS(subject, "_" FAILURES "_$"))
-        return HAS(subject, "_" BOON "_") ? BETTER_UNKNOWN : BETTER_LOWER;
+        return HAS(subject, "_" NO_FAILURES "_") ? BETTER_UNKNOWN : BETTER_LOWER;
     /* Seconds per second may be of pauses, or of sound encoded. */
     return HAS(whole, "_" TROUBLE "_") || HAS(subject, "_" TIME "_$") ? BETTER_UNKNOWN
                                                                       : BETTER_HIGHER;
@@ -74,8 +81,9 @@ enum direction direction_by_words(const char *name, enum direction by_unit)
         return direction_of_rate(subject, whole);
     if (HAS(subject, "_(?:through|good)put_bytes_$"))
         return BETTER_HIGHER;
-    bool is_doubtful = HAS(subject, "_" BOON "_") ||
-                       HAS(subject, "_latency_(?:samples|requests|ops)_") ||
+    bool is_doubtful = HAS(subject, "_(?:" GAINED "|" WANTED_TIME ")_") ||
+                       HAS(subject, "_" WANTED_BYTES "_(?:.*_)?bytes_") ||
+                       HAS(subject, "_" NO_FAILURES "_(?:.*_)?errors_") ||
                        (divides_by_cost && !HAS(subject, "_(?:" TIME "|bytes|errors|latency)_"));
     return is_doubtful ? BETTER_UNKNOWN : by_unit;
 }

@@ -153,7 +153,7 @@ uint32_t import_metric(struct import *import, const char *name, const char *unit
     if (unit)
         replace_text(&metric->unit, unit);
     enum unit base = unit_from_name(metric->unit);
-    if (base != UNIT_COUNT)
+    if (base != UNIT_COUNT && !(metric->better && metric_name_is_reserved(name)))
         metric->better = direction_by_words(
             name, base == UNIT_SECONDS || base == UNIT_BYTES ? BETTER_LOWER : BETTER_HIGHER);
     return index;

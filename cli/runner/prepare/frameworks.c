@@ -92,9 +92,18 @@ char *framework_own_filter(const char *command)
                               "((?:'[^']*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\\\.|[^\\s;&|<>)'\"])++)"),
                       SPAN_OF(command), &found))
         return NULL;
-    return format_text("filter=%.*s; case $filter in -*bench=*) filter=${filter#*=};; esac; "
+    /* The statements before the binary's own may set variables that the value names. */
+    struct match before;
+    struct span start = {command, (size_t)(found.groups[1].start - command)};
+    if (!pattern_find(PATTERN("(?s)\\A(?>'[^']*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\$\\([^)]*+\\)|\\\\.|"
+                              "[^'\"\\\\])*(?:;|&&|\\n)"),
+                      start, &before))
+        before.groups[0].length = 0;
+    return format_text("{ %.*s :; } >&2; filter=%.*s; "
+                       "case $filter in -*bench=*) filter=${filter#*=};; esac; "
                        "printf %%s \"$filter\"",
-                       (int)found.groups[1].length, found.groups[1].start);
+                       (int)before.groups[0].length, command, (int)found.groups[1].length,
+                       found.groups[1].start);
 }
 
 size_t framework_filter_span(const char *filter, const char *marks)

@@ -33,13 +33,16 @@ class Directions(Gates):
     def test_half_of_a_rate_is_a_regression(self):
         for name in ("rows_per_ms", "tokens_per_us", "throughput_bytes", "read_bytes_per_ms",
                      "ops_per_cpu_seconds", "rows_per_seconds", "widgets_per_second",
-                     "Rows_Per_MS", "rows_per_ms.p50", "rows_per_100_ms"):
+                     "Rows_Per_MS", "rows_per_ms.p50", "rows_per_500_ms",
+                     "default_ops_per_second", "skiplist_inserts_per_second"):
             with self.subTest(name):
                 self.assertIn("fell by 50", self.judge(name, 1000, 500, code=1).stdout)
 
     def test_more_of_a_cost_is_a_regression(self):
         for name in ("errors_per_second", "http_failures_per_second", "timeouts_per_second",
-                     "commit_seconds", "p99_latency", "heap_bytes_per_op", "errors"):
+                     "commit_seconds", "p99_latency", "heap_bytes_per_op", "errors",
+                     "non_heap_bytes", "cache_hit_latency_ms", "rate_limit_wait_seconds",
+                     "latency_under_load_us", "time_until_ready_seconds"):
             with self.subTest(name):
                 self.assertIn("rose by", self.judge(name, 1, 100, code=1).stdout)
 
