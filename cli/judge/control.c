@@ -85,7 +85,7 @@ void control_check(struct verdict *verdict, const struct member *member, double 
         count_pairs(member, metric_index(verdict->record, result->metric), odds, result);
     size_t pairs = result->plain_pairs = tally.changes.count;
     result->plain_change = median(tally.changes.items, pairs);
-    bool differs = disagree(&tally.changes, result);
+    bool differs = !result->statistic && disagree(&tally.changes, result);
     bool passed = result->status == STATUS_WITHIN_BUDGET || result->status == STATUS_IMPROVED;
     bool failed = result->status == STATUS_MATERIAL_REGRESSION;
     const char *effect = "";

@@ -151,6 +151,7 @@ static void continue_run(const struct doubt *doubt, double needed, struct next_s
     const char *noted = text_pairs_get(&doubt->record->settings, SPENT_SETTING);
     double spent = noted ? strtod(noted, NULL) : total_of(doubt->record, "wall_seconds");
     spent = !noted && pairs < (double)contract->rounds.most ? fmax(spent, limit) : spent;
+    spent = doubt->spent_seconds > 0 ? doubt->spent_seconds : spent;
     step->continues = true;
     if (wanted > (double)contract->rounds.most)
         *vector_push(&step->flags) = format_text("max-rounds=%.0f", wanted);
@@ -172,9 +173,7 @@ static bool take_out_noise(const struct doubt *doubt, struct noise noise, struct
     const struct cell *cell = record_find_cell(doubt->record, doubt->cell);
     const struct metric *metric = doubt->result->metric;
     bool is_wall = text_equals(metric->name, "wall_seconds");
-    bool is_benchmark = metric->source == SOURCE_BENCHMARK || is_wall
-                            ? doubt->contract->cells.items[0].suite
-                            : false;
+    bool is_benchmark = metric->source == SOURCE_BENCHMARK;
     if (!is_wall && !text_equals(metric->name, "cpu_seconds") && !is_benchmark)
         return false;
     struct means means = means_of(doubt->contract);
@@ -253,7 +252,7 @@ bool next_step_of(const struct verdict *verdict, struct next_step *step)
         VECTOR_EACH (result, &cell->results) {
             if (result->status != STATUS_INCONCLUSIVE || result->accepted)
                 continue;
-            struct doubt doubt = {verdict->record, verdict->contract, cell->name, result};
+            struct doubt doubt = {verdict->record, verdict->contract, cell->name, result, 0};
             double needed = result->far.persist ? INFINITY : doubt_pairs_needed(&doubt);
             furthest = needed > most ? doubt : furthest;
             most = fmax(most, needed);

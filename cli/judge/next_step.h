@@ -9,6 +9,7 @@ struct doubt {
     const struct contract *contract;
     const char *cell;
     const struct result *result;
+    double spent_seconds; /* by a run that goes on; else 0 */
 };
 
 /* About how many pairs it takes as it is set up, those so far included. */

@@ -19,8 +19,10 @@ static bool guard_allows(const struct test *test, struct guard *guard, size_t pa
     return !far->hold;
 }
 
-/* Takes the pairs in turn, and gives how many it took to decide. */
-static size_t toss_pairs(const struct test *test, double alpha, struct result *result)
+/* Takes the pairs in turn, and gives how many it took to decide. `*crossing` is where the median
+   was shown to hold, which is final though the guard may take more pairs; else 0. */
+static size_t toss_pairs(const struct test *test, double alpha, struct result *result,
+                         size_t *crossing)
 {
     size_t steady_at = steady_pairs(test->tests / test->alpha);
     steady_at = !test->steady_from              ? 0
@@ -36,21 +38,22 @@ static size_t toss_pairs(const struct test *test, double alpha, struct result *r
         worse += result_is_past(result, candidate,
                                 result_threshold(result, reference, result->allowed_change));
         guard_add(&guard, result, reference, candidate);
-        guard.seen.hold = false;
         if (pairs == steady_at) {
             result->status = steady_status(test, result, pairs);
             result->steady = result->status != STATUS_INCONCLUSIVE;
         }
         if (pairs < test->least_pairs || result->steady)
             continue;
-        if (log_evidence(worse, pairs - worse) >= log(test->tests / alpha))
+        if (!*crossing && log_evidence(pairs - worse, worse) >= log(1 / alpha))
+            *crossing = pairs;
+        if (!*crossing && log_evidence(worse, pairs - worse) >= log(test->tests / alpha))
             result->status = STATUS_MATERIAL_REGRESSION;
-        else if (log_evidence(pairs - worse, worse) >= log(1 / alpha) &&
-                 guard_allows(test, &guard, pairs))
+        else if (*crossing && guard_allows(test, &guard, pairs))
             result->status = STATUS_WITHIN_BUDGET;
     }
     result->far = guard.seen;
-    result->far.notable = guard.excess > 0 || guard.seen.factor >= 5;
+    result->far.notable =
+        guard.scores[SIDE_CANDIDATE] > guard.scores[SIDE_REFERENCE] || guard.seen.factor >= 5;
     return pairs;
 }
 
@@ -60,7 +63,10 @@ static bool apply(const struct test *test, struct result *result)
     if (tested && result->statistic)
         return tail_apply(test, result);
     double alpha = tested && test->steady_from ? test->alpha * (1 - STEADY_SHARE) : test->alpha;
-    size_t pairs = tested ? toss_pairs(test, alpha, result) : test->counts[SIDE_REFERENCE];
+    size_t crossing = 0;
+    size_t taken =
+        tested ? toss_pairs(test, alpha, result, &crossing) : test->counts[SIDE_REFERENCE];
+    size_t pairs = crossing ? crossing : taken;
     OWNED double *changes = allocate(pairs, sizeof *changes);
     for (size_t i = 0; i < pairs; i++)
         changes[i] = test->values[SIDE_CANDIDATE][i] - test->values[SIDE_REFERENCE][i];
@@ -75,6 +81,7 @@ static bool apply(const struct test *test, struct result *result)
         return true;
     }
     result->difference = difference;
+    result->samples[SIDE_REFERENCE] = result->samples[SIDE_CANDIDATE] = taken;
     double to_fail = (tested ? test->tests : 1) / alpha;
     if (!result->exact) {
         result->worse_change = median(changes, pairs);

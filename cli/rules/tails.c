@@ -7,6 +7,7 @@
 
 /* Fewer could easily miss a slowdown of one run in ten, which would move the mean. */
 enum { LEAST_PAIRS_FOR_A_MEAN = 50 };
+enum { LEAST_PAIRS_TO_OFFSET = 38 };
 
 enum claim { CLAIM_WORSE, CLAIM_WITHIN };
 
@@ -186,7 +187,7 @@ struct guard guard_begin(const struct test *test, const struct result *result)
         first[count] = doublings(result, test->values[SIDE_CANDIDATE][count],
                                  test->values[SIDE_REFERENCE][count]);
     double usual = median(first, count);
-    return (struct guard){.usual = usual < -0.3 ? usual : 0}; /* less may be noise */
+    return (struct guard){.usual = usual < -0.75 ? usual : 0}; /* less may be noise */
 }
 
 void guard_add(struct guard *guard, const struct result *result, double reference, double candidate)
@@ -198,17 +199,19 @@ void guard_add(struct guard *guard, const struct result *result, double referenc
     double other =
         doublings(result, reference, result_threshold(result, candidate, allowed)) + guard->usual;
     if (own > 0 && own - guard->usual > 1) {
-        guard->excess += fmin(own - guard->usual, most);
+        guard->scores[SIDE_CANDIDATE] += fmin(own - guard->usual, most);
         guard->seen.counts[SIDE_CANDIDATE]++;
         guard->seen.factor =
             fmax(guard->seen.factor, exp2(doublings(result, candidate, reference)));
     } else if (other > 1) {
-        guard->excess -= fmin(other, most);
+        guard->scores[SIDE_REFERENCE] += fmin(other, most);
         guard->seen.counts[SIDE_REFERENCE]++;
     }
 }
 
 bool guard_holds(const struct guard *guard, size_t pairs)
 {
-    return guard->excess > 0.08 * (double)pairs;
+    /* Early on, one chance spike of the reference would cancel all that the candidate has shown. */
+    double offset = pairs < LEAST_PAIRS_TO_OFFSET ? 0 : guard->scores[SIDE_REFERENCE];
+    return guard->scores[SIDE_CANDIDATE] - offset > 0.08 * (double)pairs;
 }

@@ -14,7 +14,7 @@ size_t tail_pairs_to_pass(enum statistic statistic, double alpha);
 /* Follows the pairs in which one side is far worse than the other. */
 struct guard {
     double usual; /* the logarithm of the ratio, where the candidate is usually better; else 0 */
-    double excess;
+    double scores[SIDE_COUNT];
     struct far_runs seen;
 };
 

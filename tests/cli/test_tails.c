@@ -107,6 +107,9 @@ TEST(one_slow_run_in_five_seldom_passes_and_never_unsaid)
     assert_true(SIMULATE("1 in 5 slow, the rest much faster", STATISTIC_MEDIAN, 0.05, 400, 1000,
                          0.01, .change = -0.6, .slow_share = 0.2)
                     .pass <= 15);
+    assert_true(SIMULATE("1 in 5 slow, and 1 in 10 on both sides", STATISTIC_MEDIAN, 0.05, 400,
+                         2000, 0.01, .slow_share = 0.2, .both_slow_share = 0.1)
+                    .pass <= 12);
     assert_true(SIMULATE("1 in 5 slow, as in 1.0", STATISTIC_MEDIAN, 0.05, 400, 200, 0.01,
                          .slow_share = 0.2, .as_in_1_0 = true)
                     .pass > 99);

@@ -26,7 +26,8 @@ void outlook_check(struct outlook *outlook, struct progress *progress, const str
         focus->accepted || metric_is_instructions(focus->metric->name) ||
         !schedule->at.cells[cell].begun || (rounds != 2 && (rounds % 5 || rounds > 20)))
         return;
-    struct doubt doubt = {record, schedule->contract, standing->focus_cell, focus};
+    struct doubt doubt = {record, schedule->contract, standing->focus_cell, focus,
+                          schedule->at.spent_seconds};
     double needed = doubt_pairs_needed(&doubt);
     double allowed = pairs_allowed(schedule, rounds);
     /* Few pairs give only a rough figure for the noise, so it takes a wide miss. */
