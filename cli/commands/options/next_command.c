@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
+#include "advice/advice.h"
 #include "process/command_line.h"
-#include "report/model/advice.h"
 
 static bool is_named(const char *flag, const char *name)
 {

@@ -1,10 +1,10 @@
 /* A verdict as an HTML page. */
 #include "report/html/html.h"
 
+#include "advice/advice.h"
 #include "report/html/interval_plot.h"
 #include "report/html/page.h"
 #include "report/html/plot.h"
-#include "report/model/advice.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
 #include "report/model/lead_sheets.h"

@@ -4,8 +4,8 @@
 
 #include <math.h>
 
+#include "advice/advice.h"
 #include "contract/difference.h"
-#include "report/model/advice.h"
 #include "report/model/escape.h"
 #include "report/model/findings.h"
 #include "report/model/lead_sheets.h"

@@ -1,9 +1,9 @@
 /* A verdict for a terminal or a log. */
 #include "report/text/text.h"
 
+#include "advice/advice.h"
 #include "base/table.h"
 #include "base/utf8.h"
-#include "report/model/advice.h"
 #include "report/model/findings.h"
 #include "report/model/lead_sheets.h"
 #include "report/model/phrases.h"

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "report/model/advice.h"
+#include "advice/advice.h"
 
 static double pairs_allowed(const struct schedule *schedule, uint32_t rounds)
 {

@@ -1,6 +1,6 @@
 /* Chooses among more pairs, lockstep, CPU time and instructions. The estimates only guide a
    suggestion, and no verdict rests on them. */
-#include "judge/next_step.h"
+#include "advice/next_step.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The words for what would settle an inconclusive verdict. */
 #pragma once
 
-#include "judge/next_step.h"
+#include "advice/next_step.h"
 
 /* Appends " --NAME VALUE" for a flag of a next step, quoted for the shell. */
 void append_flag(struct buffer *out, const char *flag);

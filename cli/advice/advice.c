@@ -1,5 +1,5 @@
 /* The words for what would settle an inconclusive verdict. */
-#include "report/model/advice.h"
+#include "advice/advice.h"
 
 #include "process/command_line.h"
 
