@@ -7,7 +7,7 @@
    n times, and the candidate the higher, with a chance of 4^-n. */
 size_t steady_pairs(double odds)
 {
-    return (size_t)fmax(ceil(log2(odds / STEADY_SHARE) / 2), 4);
+    return (size_t)fmin(fmax(ceil(log2(odds / STEADY_SHARE) / 2), 4), 1024);
 }
 
 enum status steady_status(const struct test *test, const struct result *result, size_t pairs)

@@ -119,10 +119,10 @@ static double interval_end(const struct test *test, const struct result *result,
     double start = result->allowed_change;
     bool starts_shown = shows(test, result, pairs, start, claim);
     double other = start;
-    for (double step = 0.01; shows(test, result, pairs, other, claim) == starts_shown; step *= 4) {
-        if (step > 1e4)
+    for (int far = 0; shows(test, result, pairs, other, claim) == starts_shown; far++) {
+        if (far == 10)
             return NAN;
-        other = start + (starts_shown ? -outward : outward) * step;
+        other = start + (starts_shown ? -outward : outward) * 0.01 * pow(4, far);
     }
     double shown = starts_shown ? start : other;
     double unshown = starts_shown ? other : start;

@@ -198,7 +198,8 @@ TEST(on_recorded_traces_the_guard_costs_little_and_tails_hold_their_error)
         double trace[TRACE_RUNS];
         read_trace(names[i], trace);
         print_message("%s\n", names[i]);
-        for (double budget = 0.02; budget < 0.06; budget += 0.03) {
+        for (int percent = 2; percent <= 5; percent += 3) {
+            double budget = percent / 100.0;
             struct rates before = SIMULATE("  unchanged, as in 1.0", STATISTIC_MEDIAN, budget, 200,
                                            1000, .trace = trace, .as_in_1_0 = true);
             struct rates now =

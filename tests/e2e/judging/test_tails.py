@@ -28,7 +28,8 @@ class Tails(TareTest):
         self.assertEqual(verdict["warnings"], [])
         for form in ("text", "markdown", "html", "junit"):
             self.assertRegex(self.tare("report", "r.json", "--budget", "wall.p90=10%", "--format",
-                                       form, code=None).stdout, r"wall\\?_(<wbr>)?seconds\.(<wbr>)?p90")
+                                       form, code=None).stdout,
+                             r"wall\\?_(<wbr>)?seconds\.(<wbr>)?p90")
         self.judge(runs(400), runs(400, 20), "wall.p99=10%", code=1)
         self.judge(runs(400), runs(400), "wall.p90=10%", "wall.mean=10%", "wall.p99=10%", code=0)
 
