@@ -170,11 +170,22 @@ struct budget *budgets_add_copy(struct budgets *budgets, const char *metric, str
     return budget;
 }
 
+/* With all its digits, since it is meant to be copied into a contract. */
 static void append_amount(struct buffer *out, const char *key, const struct amount *amount)
 {
+    static const char *const sizes[] = {"B", "KiB", "MiB", "GiB"};
+    bool is_size = amount->unit == UNIT_BYTES || amount->unit == UNIT_BYTES_PER_SECOND;
+    bool is_rate = amount->unit == UNIT_PER_SECOND || amount->unit == UNIT_BYTES_PER_SECOND;
+    double value = amount->value;
+    size_t size = 0;
+    for (; is_size && size + 1 < COUNT_OF(sizes) && value > 0 && fmod(value, 1024) == 0; size++)
+        value /= 1024;
     if (amount->given)
-        buffer_printf(out, "%s%s: %s", out->length ? ", " : "", key,
-                      format_quantity(amount->value, amount->unit).text);
+        buffer_printf(out, "%s%s: %.15g%s%s", out->length ? ", " : "", key, value,
+                      is_size                        ? sizes[size]
+                      : amount->unit == UNIT_SECONDS ? "s"
+                                                     : "",
+                      is_rate ? "/s" : "");
 }
 
 char *budget_describe(const struct budget *budget)

@@ -54,5 +54,5 @@ void budget_tighten(struct budget *budget, const struct budget *other);
 /* Adds a budget for `metric` with another's terms. */
 struct budget *budgets_add_copy(struct budgets *budgets, const char *metric, struct budget terms);
 
-/* "max_worse: 5%, limit: 2.00 s", as a contract may have it. The caller frees it. */
+/* "max_worse: 5%, limit: 2s", as a contract may have it. The caller frees it. */
 char *budget_describe(const struct budget *budget);

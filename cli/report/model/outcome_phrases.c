@@ -11,7 +11,7 @@ struct doubt {
     size_t most_pairs;
     size_t far_worse; /* whose median passes */
     size_t accepted;
-    size_t accepted_doubts; /* of those, the undecided */
+    size_t accepted_doubts; /* of those, the undecided whose median is within budget */
     size_t regressions;     /* accepted or not */
 };
 
@@ -20,13 +20,20 @@ static double reach(const struct result *result)
     return isnan(result->interval[1]) ? INFINITY : result->interval[1];
 }
 
+/* A run does not wait for an accepted change to be proved, so its median counts too. */
+static bool is_accepted_regression(const struct result *result)
+{
+    return result->accepted && (result->status == STATUS_MATERIAL_REGRESSION ||
+                                result->worse_change > result->allowed_change);
+}
+
 static struct doubt find_doubt(const struct verdict *verdict)
 {
     struct doubt doubt = {0};
     VECTOR_EACH (cell, &verdict->cells) {
         VECTOR_EACH (result, &cell->results) {
             doubt.accepted += result->accepted;
-            doubt.accepted_doubts += result->accepted && result->status == STATUS_INCONCLUSIVE;
+            doubt.accepted_doubts += result->accepted && !is_accepted_regression(result);
             doubt.regressions += result->status == STATUS_MATERIAL_REGRESSION;
             if (result->budget && result->samples[0] > doubt.most_pairs)
                 doubt.most_pairs = result->samples[0];
@@ -86,7 +93,7 @@ static void describe_accepted(const struct verdict *verdict, struct buffer *text
     size_t count = 0;
     VECTOR_EACH (cell, &verdict->cells) {
         VECTOR_EACH (result, &cell->results) {
-            if (!result->accepted || result->status != STATUS_MATERIAL_REGRESSION)
+            if (!is_accepted_regression(result))
                 continue;
             if (!count++ || result->worse_change > worst->worse_change) {
                 worst = result;
@@ -235,7 +242,8 @@ static void list_one_sided(const struct verdict *verdict, enum side side, struct
             buffer_text(&names));
 }
 
-/* Whether a figure that matters has no budget, and is clearly worse by a quarter or more. */
+/* Whether a figure that matters has no budget on its change, and is clearly worse by a quarter or
+ * more. */
 static bool result_moved_ungated(const struct result *result)
 {
     const double least = 0.25;
@@ -243,7 +251,8 @@ static bool result_moved_ungated(const struct result *result)
     bool matters = text_equals(metric->name, "wall_seconds") ||
                    (metric->source == SOURCE_WORKLOAD && metric->better) ||
                    metric_is_benchmarks_own(metric);
-    return !result->budget && matters && !name_is_checksum(metric->name) &&
+    return !result->statistic && (!result->budget || isnan(result->budget->max_worse)) &&
+           !result->over_limit && matters && !name_is_checksum(metric->name) &&
            (result->span[0] > least || (!metric->better && result->span[1] < -least));
 }
 

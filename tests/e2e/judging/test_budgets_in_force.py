@@ -137,6 +137,10 @@ class LostBudgets(Gates):
     def side(self, cost):
         return {"run": "cat " + self.write(str(cost), {"cost_seconds": cost}).name}
 
+    def test_a_change_that_only_a_limit_holds_is_pointed_out(self):
+        done = self.judge("wall_seconds", 1, 3, "--budget", "wall=limit:9s", code=0)
+        self.assertIn("Not gated: wall_seconds in default, +200%", done.stdout)
+
     def test_a_deliberate_override_is_no_warning(self):
         self.write("gate.yaml", contract({"cost_*": "5%"},
                                          cell={"budgets": {"cost_seconds": "50%"}}))
@@ -183,6 +187,11 @@ class Acceptances(Gates):
                     self.assertIn("past its accepted bound of 50%" if code else "up to 250%: why",
                                   text)
                     self.tare("judge", self.out, code=code)
+
+    def test_a_large_change_that_is_accepted_before_it_is_proved_is_no_green_pass(self):
+        self.write("r.json", record(pairs([1] * 12, [2, 2, 1] * 4)))
+        text = self.tare("judge", "r.json", "--accept", "wall").stdout
+        self.assertIn("a regression was accepted (wall_seconds +100%)", text)
 
     def test_doubt_about_the_bound_is_no_pass(self):
         self.write("r.json", record(pairs([1] * 20, [1.4, 1.6] * 10)))
