@@ -23,5 +23,12 @@ bool corpus_measure(const char *path, uint64_t *size_bytes, char sha256[SHA256_H
 /* As fread, but it waits only for the first byte, as a pipe's or a socket's reader needs. */
 size_t stream_read_some(FILE *stream, char *bytes, size_t size);
 
+/* What the write function of a stream from fopencookie returns for an error. */
+#ifdef __GLIBC__
+enum { COOKIE_WRITE_FAILED = 0 };
+#else
+enum { COOKIE_WRITE_FAILED = -1 };
+#endif
+
 /* As strerror, for any thread. */
 const char *errno_text(int error, char *room, size_t size);

@@ -34,6 +34,11 @@
 #ifndef SANITIZED
 #define SANITIZED 0
 #endif
+#ifdef __GLIBC__
+#define ON_GLIBC 1
+#else
+#define ON_GLIBC 0
+#endif
 #ifndef EMULATED
 #define EMULATED 0
 #endif

@@ -222,6 +222,8 @@ static void fork_under_signals(void)
 
 TEST(a_signal_in_the_middle_of_a_fork_counts_for_the_process_that_took_it)
 {
+    if (!ON_GLIBC)
+        skip_because("only glibc runs a program's .preinit_array");
     assert_int_equal(wait_for(start_child(fork_under_signals)), 0);
 }
 

@@ -4,7 +4,7 @@
 
 static __thread size_t allocations;
 
-#if !SANITIZED
+#if !SANITIZED && ON_GLIBC
 void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
@@ -71,8 +71,8 @@ static void record_everything(void)
 
 TEST(neither_creating_nor_recording_calls_malloc)
 {
-    if (SANITIZED)
-        skip_because("the sanitizer has its own allocator");
+    if (SANITIZED || !ON_GLIBC)
+        skip_because("the counting allocator needs glibc's own beneath it");
     size_t before = allocations;
     make_families();
     for (int i = 0; i < 1000; i++) {

@@ -1,10 +1,11 @@
-"""libtare and its unit tests on musl, built by the one compiler call that docs/segment.md gives."""
+"""libtare and its unit tests on musl, built without CMake, with the flags that docs/segment.md gives."""
 import platform
 import unittest
 
 from harness import SOURCE, TareTest, needs_program
 
-FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{SOURCE}/include", f"-I{SOURCE}/lib"]
+FLAGS = ["-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Werror", f"-I{SOURCE}/include",
+         f"-I{SOURCE}/lib"]
 # The stand-in for cmocka, and the kernel's headers, which Debian's musl lacks.
 TEST_FLAGS = [f"-I{SOURCE}/tests/arm64", f"-I{SOURCE}/tests", "-idirafter", "/usr/include",
               "-idirafter", f"/usr/include/{platform.machine()}-linux-gnu"]
@@ -22,10 +23,14 @@ int main(void)
 @needs_program("musl-gcc")
 class Musl(TareTest):
     def test_the_library_passes_its_tests(self):
-        self.run_program("musl-gcc", *FLAGS, "-O2", "-fPIC", "-fvisibility=hidden", "-r",
-                         "-nostdlib", *sorted(SOURCE.glob("lib/**/*.c")), "-o", "tare.o",
-                         timeout=300)
-        self.run_program("musl-gcc", "-shared", "tare.o", "-o", "libtare.so")
+        # One object for each source, so that a test may bring its own table of probes.
+        objects = []
+        for source in sorted(SOURCE.glob("lib/**/*.c")):
+            objects.append(f"{source.parent.name}_{source.stem}.o")
+            self.run_program("musl-gcc", *FLAGS, "-O2", "-fPIC", "-fvisibility=hidden", "-c",
+                             source, "-o", objects[-1])
+        self.run_program("ar", "rcs", "libtare.a", *objects)
+        self.run_program("musl-gcc", "-shared", *objects, "-o", "libtare.so")
         self.write("host.c", HOST)
         self.run_program("musl-gcc", "host.c", "-o", "host")
         self.run_program(self.dir / "host")
@@ -34,8 +39,8 @@ class Musl(TareTest):
         self.assertGreater(len(sources), 10)
         for source in sources:
             with self.subTest(source.name):
-                self.run_program("musl-gcc", *FLAGS, *TEST_FLAGS, "-O1", source, "tare.o", "-lm",
-                                 "-o", source.stem)
+                self.run_program("musl-gcc", *FLAGS, *TEST_FLAGS, "-O1", source, "libtare.a",
+                                 "-lm", "-o", source.stem)
                 self.run_program(self.dir / source.stem, timeout=200)
 
 

@@ -22,7 +22,7 @@ static ssize_t write_through(void *cookie, const char *bytes, size_t size)
 {
     const struct counting_stream *stream = cookie;
     if (fwrite(bytes, 1, size, stream->inner) != size || fflush(stream->inner) != 0)
-        return 0;
+        return COOKIE_WRITE_FAILED;
     __atomic_fetch_add(&stream->counts->written_bytes, size, __ATOMIC_RELAXED);
     __atomic_fetch_add(&streamed_bytes, size, __ATOMIC_RELAXED);
     return (ssize_t)size;
