@@ -20,8 +20,7 @@ void range_link(struct stripe *stripe, struct bucket_range *range, size_t number
 /* Its number is far from most buckets, so the index says so in an address's lowest bit. */
 static struct packed_range *as_packed(const struct bucket_range *range)
 {
-    return (uintptr_t)range & 1 ? (struct packed_range *)((uintptr_t)range - 1)
-                                : NULL; // NOLINT(*-no-int-to-ptr)
+    return (uintptr_t)range & 1 ? (struct packed_range *)((char *)range - 1) : NULL;
 }
 
 /* Replaces `unfit`, which is NULL or a packed range, unless another thread has. NULL if there is
@@ -45,7 +44,7 @@ __attribute__((cold)) static struct bucket_range *add_range(const struct shared_
                 registry_extend(entry);
             registry.wide_range_count += !packs;
             range_link(common->stripe, range, number + (packs ? PACKED_RANGE : 0));
-            range = (struct bucket_range *)((uintptr_t)range + packs); // NOLINT(*-no-int-to-ptr)
+            range = (struct bucket_range *)((char *)range + packs);
             STORE_RELEASE(place, range);
         }
     }

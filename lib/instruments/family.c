@@ -249,9 +249,9 @@ static const char *own_name_problem(const char *name)
 static bool check_request(tare_kind kind, const char *name, const char *help,
                           const tare_family_options *options)
 {
-    const char *problem = name ? own_name_problem(name) : "is missing";
+    const char *problem = own_name_problem(name);
     if (problem)
-        return library_fail("the name \"%.80s\" %s", name ? name : "", problem);
+        return library_fail("the name \"%.80s\" %s", name, problem);
     if (kind < TARE_KIND_COUNTER || kind > TARE_KIND_DOUBLE_HISTOGRAM)
         return library_fail("%.80s: %d is not a tare_kind", name, (int)kind);
     if (help && strnlen(help, HELP_LIMIT + 1) > HELP_LIMIT)
@@ -285,8 +285,12 @@ tare_family *tare_family_new(tare_kind kind, const char *name, const char *help,
         chosen.bounds = tare_bounds_ages().values;
         chosen.bound_count = tare_bounds_ages().count;
     }
+    if (!name) {
+        library_fail("the name \"\" is missing");
+        return NULL;
+    }
     uint64_t words[BOUND_LIMIT];
-    if (kind == TARE_KIND_DOUBLE_HISTOGRAM && name && !take_double_bounds(name, &chosen, words))
+    if (kind == TARE_KIND_DOUBLE_HISTOGRAM && !take_double_bounds(name, &chosen, words))
         return NULL;
     if (!check_request(kind, name, help, &chosen))
         return NULL;

@@ -11,8 +11,7 @@
 
 #define OVERFLOW_VALUE "__overflow__"
 
-/* Appends the value with its invalid bytes and NULs replaced, and then a NUL. False if it does
-   not fit. */
+/* Appends the value with its invalid bytes and NULs replaced. False if it does not fit. */
 static bool append_repaired(char **end, const char *limit, tare_text value)
 {
     for (size_t at = 0; value.bytes && at < value.length;) {
@@ -25,9 +24,6 @@ static bool append_repaired(char **end, const char *limit, tare_text value)
         *end = mempcpy(*end, length ? next : UTF8_REPLACEMENT, written);
         at += length ? length : 1;
     }
-    if (*end == limit)
-        return false;
-    *(*end)++ = '\0';
     return true;
 }
 
@@ -51,14 +47,15 @@ static bool make_repaired_key(struct label_key *key, const struct tare_family *f
                               struct given_values values)
 {
     char text[LABEL_VALUES_LIMIT];
-    const char *repaired[LABEL_LIMIT];
+    tare_text repaired[LABEL_LIMIT];
     char *end = text;
     for (size_t i = 0; i < family->label_count; i++) {
-        repaired[i] = end;
+        repaired[i].bytes = end;
         if (!append_repaired(&end, text + sizeof text, given_value(values, i)))
             return false;
+        repaired[i].length = (size_t)(end - repaired[i].bytes);
     }
-    return label_key_make(key, family, repaired, NULL);
+    return label_key_make(key, family, NULL, repaired);
 }
 
 static bool names_overflow(const struct tare_family *family, struct given_values values)

@@ -9,11 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "os/pages.h"
 
 #define DEFAULT_FOLDER_PREFIX "/dev/shm/tare-"
 
@@ -52,14 +51,16 @@ gid_t folder_group(void)
     if (*end == '\0')
         return number < NO_GROUP ? (gid_t)number : NO_GROUP;
 
-    char *storage = pages_map(GROUP_ENTRY_SIZE);
-    if (!storage)
+    /* Not pages_map, since readers come here without the library's lock. */
+    char *storage =
+        mmap(NULL, GROUP_ENTRY_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (storage == MAP_FAILED)
         return NO_GROUP;
     struct group entry;
     struct group *found = NULL;
     getgrnam_r(name, &entry, storage, GROUP_ENTRY_SIZE, &found);
     gid_t group = found ? found->gr_gid : NO_GROUP;
-    pages_unmap(storage, GROUP_ENTRY_SIZE);
+    munmap(storage, GROUP_ENTRY_SIZE);
     return group;
 }
 

@@ -1,4 +1,4 @@
-"""libtare and its unit tests on musl, built without CMake, with the flags that docs/segment.md gives."""
+"""libtare and its unit tests on musl, built with no CMake, as docs/segment.md says."""
 import platform
 import unittest
 

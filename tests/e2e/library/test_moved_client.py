@@ -62,7 +62,7 @@ class Run(InstrumentedTest):
         done = compare("bytes_total=1%,lower", None)
         self.assertNotEqual(done.returncode, 0)
         self.assertIn("saturated", done.stdout + done.stderr)
-        self.assertRegex(self.tare("run", "--runs", "2", CLIENT).stdout, r"ratio\.mean +0\.275")
+        self.assertRegex(self.tare("run", "--runs", "2", CLIENT).stdout, r"ratio +5 +1.38 +0.275 ")
 
 
 class Serve(ServeTest):
