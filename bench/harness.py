@@ -28,6 +28,8 @@ class Bench:
         self.env = {**os.environ, "TARE_DIR": str(scratch / "segments")}
         self.missed = 0
         self.most_repeats = most_repeats
+        self.part: str | None = None
+        self.parts_offered: set[str] = set()
 
     def run(self, *argv: object, check: bool = True,
             env: dict[str, str] | None = None) -> "subprocess.CompletedProcess[str]":
@@ -50,6 +52,11 @@ class Bench:
         if count < full:
             print(f"  (a development run: {count} of {full} repeats, which proves no target)")
         return count
+
+    def wants(self, part: str) -> bool:
+        """Whether to run this part of a long suite."""
+        self.parts_offered.add(part)
+        return self.part in (None, part)
 
     @contextmanager
     def uneven_load(self) -> Iterator[None]:
@@ -84,6 +91,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=SOURCE / "build")
     parser.add_argument("--repeats", type=int, metavar="N",
                         help="repeat a live suite's cases at most N times, for development")
+    parser.add_argument("--part", metavar="NAME", help="run only that part of a long suite")
     options = parser.parse_args()
     if unknown := set(options.names) - set(suites):
         parser.error(f"no suite {', '.join(unknown)}; there are {', '.join(suites)}")
@@ -97,7 +105,11 @@ def main() -> int:
         print(f"{name}:", flush=True)
         with tempfile.TemporaryDirectory(prefix="tare-bench-", dir="/dev/shm") as scratch:
             bench = Bench(options.build.resolve(), Path(scratch), options.repeats)
+            bench.part = options.part
             suite["run"](bench)
+            if options.part and options.part not in bench.parts_offered:
+                parser.error(f"{name} has no part {options.part}; it has "
+                             f"{', '.join(sorted(bench.parts_offered)) or 'none'}")
             missed += bench.missed
     print(f"Targets missed: {missed}" if missed else "Every target that was measured holds.")
     return 1 if missed else 0

@@ -1,0 +1,5 @@
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(large_suite large_suite.cpp)
+  target_link_libraries(large_suite PRIVATE benchmark::benchmark)
+endif()
