@@ -47,7 +47,7 @@ static struct tally count_pairs(const struct member *member, uint32_t metric, do
             result_is_past(result, candidate, result_threshold(result, reference, allowed));
         tally.far += result_is_past(result, candidate, result_threshold(result, reference, far));
         tally.broke =
-            2 * tally.far > tally.changes.count &&
+            !result->statistic && 2 * tally.far > tally.changes.count &&
             log_evidence(tally.worse, tally.changes.count - tally.worse) >= log(STRICTER * odds);
     }
     return tally;
@@ -56,7 +56,7 @@ static struct tally count_pairs(const struct member *member, uint32_t metric, do
 /* Whether the middle of the sorted changes, and of a few pairs all of them, lie off to one side. */
 static bool disagree(const struct samples *changes, const struct result *result)
 {
-    if (changes->count < ROUTINE_PAIRS ||
+    if (changes->count < ROUTINE_PAIRS || result->statistic ||
         fabs(result->difference - result_raw_change(result, result->plain_change) *
                                       result->medians[SIDE_REFERENCE]) <= result->slack)
         return false;
@@ -97,16 +97,16 @@ void control_check(struct verdict *verdict, const struct member *member, double 
         effect = ", so it can't pass";
     }
     bool is_unclear = !failed && pairs < 2 * tally.far + CLEAR_LEAD;
-    verdict->wants_control |= !tally.broke && (passed || pairs >= ROUTINE_PAIRS || failed) &&
+    verdict->wants_control |= !tally.broke && (passed || pairs >= ROUTINE_PAIRS) &&
                               (is_unclear || (differs && pairs < CONFIRMING_PAIRS));
     if (!pairs && *effect)
         *vector_push(&verdict->warnings) = format_text("%s in %s has no plain pair to check it%s",
-                                                       result->metric->name, member->name, effect);
+                                                       result_name(result), member->name, effect);
     else if (differs || *effect)
         *vector_push(&verdict->warnings) = format_text(
             "lockstep and the plain pairs disagree on %s in %s: %s in lockstep, and %s in %zu "
             "plain pair%s%s; sharing one CPU distorts a change in working set or in parallelism",
-            result->metric->name, member->name,
+            result_name(result), member->name,
             format_change(result_raw_change(result, result->worse_change)).text,
             format_change(result_raw_change(result, result->plain_change)).text, pairs,
             plural(pairs), effect);

@@ -83,6 +83,31 @@ bool journal_read_trial(const char *folder, struct record *record, struct error 
     return ok;
 }
 
+struct interval {
+    double start, end;
+};
+struct intervals VECTOR_OF(struct interval);
+
+static int by_start(const void *left, const void *right)
+{
+    const struct interval *a = left;
+    const struct interval *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* Trials that ran at once, in lockstep or on several lanes, spent their time once. */
+static double time_covered(struct intervals *intervals)
+{
+    vector_sort(intervals, by_start);
+    double seconds = 0;
+    double reached = 0;
+    VECTOR_EACH (interval, intervals) {
+        seconds += fmax(interval->end - fmax(interval->start, reached), 0);
+        reached = fmax(reached, interval->end);
+    }
+    return seconds;
+}
+
 static bool take_trials(const char *folder, struct record *record, struct run_position *position,
                         struct cell_progress *cell, struct error *error)
 {
@@ -94,16 +119,13 @@ static bool take_trials(const char *folder, struct record *record, struct run_po
         if (trial->order > position->last_order)
             position->last_order = trial->order;
     }
-    /* `order` is a trial's first file, and trial.json its last. */
-    position->spent_seconds +=
-        fmax(modified_at(folder, JOURNAL_TRIAL) - modified_at(folder, "order"), 0);
     return ok;
 }
 
 /* Takes the cell's next round if all its trials were committed, and otherwise removes it. */
 static bool take_round(const struct journal *journal, const struct contract *contract, size_t index,
-                       struct record *record, struct run_position *position, bool *taken,
-                       struct error *error)
+                       struct record *record, struct run_position *position, struct intervals *ran,
+                       bool *taken, struct error *error)
 {
     struct cell_progress *cell = &position->cells[index];
     enum side first = contract_first_side(contract);
@@ -117,6 +139,11 @@ static bool take_round(const struct journal *journal, const struct contract *con
     }
     bool ok = true;
     for (enum side side = first; side < SIDE_COUNT; side++) {
+        /* `order` is a trial's first file, and trial.json its last. */
+        struct interval took = {modified_at(folders[side], "order"),
+                                modified_at(folders[side], JOURNAL_TRIAL)};
+        if (took.end > took.start && *taken)
+            *vector_push(ran) = took;
         if (*taken)
             ok = ok && take_trials(folders[side], record, position, cell, error);
         else
@@ -143,10 +170,12 @@ bool journal_resume(struct journal *journal, const struct contract *contract, bo
     journal_remove(journal, "verdict.json");
     journal_remove(journal, "report.md");
     journal_remove(journal, "record.json");
+    OWNED struct intervals ran = {0};
     for (size_t cell = 0; cell < contract->cells.count; cell++)
         for (bool taken = true; taken;)
-            if (!take_round(journal, contract, cell, record, position, &taken, error))
+            if (!take_round(journal, contract, cell, record, position, &ran, &taken, error))
                 return false;
+    position->spent_seconds = time_covered(&ran);
     record_sort_trials(record);
     return true;
 }

@@ -16,7 +16,7 @@
 #include "os/launcher/turns.h"
 #include "os/process_tree.h"
 
-enum { LOOK_NS = 1000000, PIPE_BYTES = 1 << 20, MOST_TRIES = 3 };
+enum { LOOK_NS = 1000000, CLOSE_NS = 50 * LOOK_NS, PIPE_BYTES = 1 << 20, MOST_TRIES = 3 };
 enum { STAT_NAME = 2, STAT_THREADS = 20 }; /* fields, numbered as in proc(5) */
 enum { HANDOVERS_OF_A_SHELL = 3 };
 
@@ -70,6 +70,7 @@ static void follow_process(struct own_timer *own, pid_t pid)
     if (pid == own->last_process)
         return;
     count_cpu_time(own);
+    own->asleep.at_ns = 0;
     own->last_process = pid;
     own->last_cpu_ns = pid > own->newest_process ? 0 : process_cpu_ns(pid);
     own->newest_process = pid > own->newest_process ? pid : own->newest_process;
@@ -161,7 +162,26 @@ static void halve(struct own_timeline *timeline)
 
 static float between(uint64_t from_ns, uint64_t to_ns, double part)
 {
-    return (float)(((double)from_ns + part * (double)(to_ns - from_ns)) / 1e9);
+    return (float)(((double)from_ns + part * ((double)to_ns - (double)from_ns)) / 1e9);
+}
+
+/* Looks can only sample a run of short waits. While one thread does all the work, the kernel has
+   their sum. Its figure is whole only while the thread sleeps, and includes time that a hypervisor
+   stole, so it serves only between two such looks that lie close. */
+static uint64_t refine_blocked(struct own_timer *own, uint64_t now, uint64_t blocked_ns)
+{
+    char text[128];
+    char *rest;
+    if (own->saw_threads || !proc_read(own->last_process, "schedstat", text, sizeof text))
+        return blocked_ns;
+    uint64_t awake_ns = strtoull(text, &rest, 10);
+    awake_ns += strtoull(rest, NULL, 10);
+    struct sleep_mark last = own->asleep;
+    uint64_t since_ns = now - last.at_ns;
+    if (awake_ns && since_ns < CLOSE_NS && awake_ns - last.awake_ns <= since_ns)
+        blocked_ns = last.blocked_ns + since_ns - (awake_ns - last.awake_ns);
+    own->asleep = (struct sleep_mark){now, awake_ns, blocked_ns};
+    return blocked_ns;
 }
 
 /* A change between two looks is put half way. */
@@ -171,6 +191,8 @@ static void count_since_last_look(struct own_timer *own, bool is_blocked)
     uint64_t now = read_clock(CLOCK_MONOTONIC);
     uint64_t blocked_ns =
         own->blocked_ns + (now - own->looked_ns) / 2 * (uint64_t)(own->was_blocked + is_blocked);
+    if (is_blocked)
+        blocked_ns = refine_blocked(own, now, blocked_ns);
     count_cpu_time(own);
     for (uint64_t due; (due = timeline->started_ns + timeline->count * timeline->step_ns) < now;) {
         double part = (double)(due - own->looked_ns) / (double)(now - own->looked_ns);

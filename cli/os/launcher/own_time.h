@@ -7,6 +7,12 @@
 
 #include "os/launch_protocol.h"
 
+/* A look that found a process of one thread asleep. */
+struct sleep_mark {
+    uint64_t at_ns; /* 0 for none */
+    uint64_t awake_ns, blocked_ns;
+};
+
 /* Set `timer` to -1 before the first use. */
 struct own_timer {
     int timer;          /* readable when the next look is due; -1 unless a command is being timed */
@@ -22,6 +28,7 @@ struct own_timer {
     uint64_t blocked_ns;
     uint64_t seen_cpu_ns;   /* of the processes that were seen runnable */
     uint64_t marked_cpu_ns; /* that, at the last look */
+    struct sleep_mark asleep;
     struct own_timeline timeline;
 };
 
