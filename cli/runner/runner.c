@@ -109,6 +109,9 @@ static enum step keep(struct runner *runner, struct trial_outcome *outcome, cons
     runner->has_warned_of_unread |= outcome->unread != NULL;
     if (!counting_apply(&runner->cells[slot->cell].counts, outcome, error))
         return STEP_ERROR;
+    if (outcome->failure && outcome->workload.reply.own_ns && slot->round > 1)
+        record_warn(record, "in lockstep a side can also fail over a file or port that the other "
+                            "uses; each has its own $TARE_TMP and $TARE_PORT");
     size_t first = record->trials.count;
     bool completed = trial_values_record(record, runner->run.contract, outcome);
     if (!record_check_limits(record, error) ||
@@ -316,6 +319,21 @@ static struct cpu_shares plan_lanes(struct runner *runner)
     return shares;
 }
 
+/* Go ends a sub-benchmark's name with its number of CPUs, which in lockstep is always one. */
+static bool check_lanes_as_before(const struct runner *runner, size_t lanes, struct error *error)
+{
+    const char *before = text_pairs_get(&runner->record->settings, "jobs");
+    if (runner->run.contract->lockstep || (before ? strtoul(before, NULL, 10) == lanes : lanes < 2))
+        return true;
+    VECTOR_EACH (cell, &runner->run.contract->cells)
+        if (text_equals(cell->suite, "go"))
+            return fail(error,
+                        "can't resume: Go's benchmarks need as many CPUs as before; give "
+                        "--jobs %s",
+                        before ? before : "1");
+    return true;
+}
+
 static enum step run_schedule(struct runner *runner, const struct cpu_shares *shares,
                               struct error *error)
 {
@@ -357,7 +375,8 @@ static enum step run_trials(struct runner *runner, struct error *error)
     struct record *record = runner->record;
     struct run_position at = {.cells = allocate(contract->cells.count, sizeof *at.cells)};
     OWNED struct cpu_shares shares = plan_lanes(runner);
-    bool ok = start_or_resume(runner, &at, error);
+    bool ok =
+        start_or_resume(runner, &at, error) && check_lanes_as_before(runner, shares.count, error);
     runner->schedule = (struct schedule){
         contract, record->seed, request->shard, request->default_seconds, request->stop_at_failure,
         .at = at};

@@ -71,15 +71,22 @@ REGISTRY = Path("/usr/share/cargo/registry")
 
 
 class Frameworks(TareTest):
-    def check(self, suite, binary, slower, others):
+    def check(self, *case):
+        self.check_with((), *case)
+        verdict = self.check_with(("--lockstep", "--jobs", 2), *case)
+        for cell in verdict["cells"].values():
+            self.assertGreaterEqual(cell.get("wall_seconds", {"plain_pairs": 3})["plain_pairs"], 3)
+
+    def check_with(self, flags, suite, binary, slower, others):
         verdict = self.tare_json("compare", "--suite", suite, "--budget", "wall=900%", "--json",
-                                 binary, f"SLOWER=1 {binary}", code=1)
+                                 *flags, binary, f"SLOWER=1 {binary}", code=1)
         self.assertEqual([each["cell"] for each in verdict["rejections"]], [slower])
         timed = {name for name, cell in verdict["cells"].items() if "wall_seconds" in cell}
         self.assertEqual(len(timed), 1 + len(others), timed)
         for other in others:
             self.assertTrue(any(name.startswith(other) for name in timed), timed)
         self.assertLess(verdict["cells"][slower]["wall_seconds"]["reference_median"], 1e-3)
+        return verdict
 
     def compare(self, suite, reference, candidate, code=0):
         return self.tare("compare", "--suite", suite, "--budget", "wall=9000%", reference,

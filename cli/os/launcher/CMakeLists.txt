@@ -1,6 +1,6 @@
 # The process that commands are started from. A child inherits its parent's peak RSS, so
 # this one links libc alone and takes no sanitizer.
-add_executable(tare-launcher main.c own_time.c turns.c usage.c ../process_tree.c ../remove.c
+add_executable(tare-launcher main.c own_time.c sleep_sum.c turns.c usage.c ../process_tree.c ../remove.c
                ../tree_counter.c ${PROJECT_SOURCE_DIR}/lib/base/vector.c)
 target_include_directories(tare-launcher PRIVATE ../.. ${PROJECT_SOURCE_DIR}/lib)
 # Binding now keeps the dynamic linker out of the timed stretch between vfork and exec.

@@ -16,9 +16,9 @@
 #include "os/launcher/turns.h"
 #include "os/process_tree.h"
 
-enum { LOOK_NS = 1000000, CLOSE_NS = 50 * LOOK_NS, PIPE_BYTES = 1 << 20, MOST_TRIES = 3 };
+enum { LOOK_NS = 1000000, PIPE_BYTES = 1 << 20, MOST_TRIES = 3 };
 enum { STAT_NAME = 2, STAT_THREADS = 20 }; /* fields, numbered as in proc(5) */
-enum { HANDOVERS_OF_A_SHELL = 3 };
+enum { HANDOVERS_OF_A_SHELL = 4 };
 
 static uint64_t read_clock(clockid_t clock)
 {
@@ -64,13 +64,21 @@ static void count_cpu_time(struct own_timer *own)
     }
 }
 
+static void end_spell(struct own_timer *own)
+{
+    if (own->spell.sum.ran_ns > own->busiest_spell.sum.ran_ns)
+        own->busiest_spell = own->spell;
+    own->spell = (struct spell){0};
+}
+
 /* A process that is new counts from its start. */
 static void follow_process(struct own_timer *own, pid_t pid)
 {
     if (pid == own->last_process)
         return;
     count_cpu_time(own);
-    own->asleep.at_ns = 0;
+    end_spell(own);
+    own->handovers++;
     own->last_process = pid;
     own->last_cpu_ns = pid > own->newest_process ? 0 : process_cpu_ns(pid);
     own->newest_process = pid > own->newest_process ? pid : own->newest_process;
@@ -139,12 +147,9 @@ static bool tree_is_blocked(struct own_timer *own)
 {
     for (int tries = 1;; tries++) {
         long switches = own_switches();
-        if (is_runnable(own))
+        if (is_runnable(own) || tree_has_runner(own))
             return false;
-        if (tree_has_runner(own)) {
-            own->handovers += !own->was_blocked;
-            return false;
-        }
+        close_file(&own->last_runner);
         if (own_switches() == switches || tries == MOST_TRIES)
             return true;
     }
@@ -162,26 +167,7 @@ static void halve(struct own_timeline *timeline)
 
 static float between(uint64_t from_ns, uint64_t to_ns, double part)
 {
-    return (float)(((double)from_ns + part * ((double)to_ns - (double)from_ns)) / 1e9);
-}
-
-/* Looks can only sample a run of short waits. While one thread does all the work, the kernel has
-   their sum. Its figure is whole only while the thread sleeps, and includes time that a hypervisor
-   stole, so it serves only between two such looks that lie close. */
-static uint64_t refine_blocked(struct own_timer *own, uint64_t now, uint64_t blocked_ns)
-{
-    char text[128];
-    char *rest;
-    if (own->saw_threads || !proc_read(own->last_process, "schedstat", text, sizeof text))
-        return blocked_ns;
-    uint64_t awake_ns = strtoull(text, &rest, 10);
-    awake_ns += strtoull(rest, NULL, 10);
-    struct sleep_mark last = own->asleep;
-    uint64_t since_ns = now - last.at_ns;
-    if (awake_ns && since_ns < CLOSE_NS && awake_ns - last.awake_ns <= since_ns)
-        blocked_ns = last.blocked_ns + since_ns - (awake_ns - last.awake_ns);
-    own->asleep = (struct sleep_mark){now, awake_ns, blocked_ns};
-    return blocked_ns;
+    return (float)(((double)from_ns + part * (double)(to_ns - from_ns)) / 1e9);
 }
 
 /* A change between two looks is put half way. */
@@ -191,8 +177,10 @@ static void count_since_last_look(struct own_timer *own, bool is_blocked)
     uint64_t now = read_clock(CLOCK_MONOTONIC);
     uint64_t blocked_ns =
         own->blocked_ns + (now - own->looked_ns) / 2 * (uint64_t)(own->was_blocked + is_blocked);
-    if (is_blocked)
-        blocked_ns = refine_blocked(own, now, blocked_ns);
+    bool is_in_spell = own->spell.sum.ran_ns;
+    if (!own->saw_threads && sleep_sum_look(&own->spell.sum, own->last_process, is_blocked, now) &&
+        is_in_spell)
+        own->spell.sampled_ns += blocked_ns - own->blocked_ns;
     count_cpu_time(own);
     for (uint64_t due; (due = timeline->started_ns + timeline->count * timeline->step_ns) < now;) {
         double part = (double)(due - own->looked_ns) / (double)(now - own->looked_ns);
@@ -270,6 +258,10 @@ void own_timer_end(struct own_timer *own, const struct tree_usage *reaped, bool 
     count_since_last_look(own, false);
     reply->had_helpers = own->saw_threads || own->handovers > HANDOVERS_OF_A_SHELL;
     reply->timeline = own->timeline;
+    end_spell(own);
+    const struct spell *busiest = &own->busiest_spell;
+    if (!reply->had_helpers && busiest->sum.ran_ns > cpu_ns / 10 * 9)
+        own->blocked_ns += busiest->sum.slept_ns - busiest->sampled_ns;
     reply->blocked_ns = own->blocked_ns;
     reply->own_ns = cpu_ns + own->blocked_ns;
     reply->own_ns += any_left ? survivors_cpu_ns() : 0;

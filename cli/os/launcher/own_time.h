@@ -6,11 +6,12 @@
 #include <sched.h>
 
 #include "os/launch_protocol.h"
+#include "os/launcher/sleep_sum.h"
 
-/* A look that found a process of one thread asleep. */
-struct sleep_mark {
-    uint64_t at_ns; /* 0 for none */
-    uint64_t awake_ns, blocked_ns;
+/* The looks for which one process was followed. */
+struct spell {
+    struct sleep_sum sum;
+    uint64_t sampled_ns; /* what they counted as blocked */
 };
 
 /* Set `timer` to -1 before the first use. */
@@ -23,12 +24,12 @@ struct own_timer {
     cpu_set_t usual_cpus;
     bool was_blocked;
     bool saw_threads;
-    unsigned handovers; /* looks that found another thread runnable than the last one */
+    unsigned handovers; /* from one runnable process to another */
     uint64_t looked_ns;
     uint64_t blocked_ns;
     uint64_t seen_cpu_ns;   /* of the processes that were seen runnable */
     uint64_t marked_cpu_ns; /* that, at the last look */
-    struct sleep_mark asleep;
+    struct spell spell, busiest_spell;
     struct own_timeline timeline;
 };
 
