@@ -111,7 +111,7 @@ static struct means means_of(const struct contract *contract)
     bool all_suites = true;
     VECTOR_EACH (cell, &contract->cells) {
         all_suites &= cell->suite != NULL;
-        means.lockstep &= !cell->parse || cell->suite;
+        means.lockstep &= (!cell->parse || cell->suite) && !cell->metrics.count;
         means.other_budget &= !cell->budgets.count && !cell->has_budgeted;
         means.counting &= !cell->parse;
     }

@@ -8,6 +8,7 @@
 struct options {
     const char *to;
     const char *from;
+    const char *by;
 };
 
 static const struct flag flags[] = {
@@ -15,6 +16,7 @@ static const struct flag flags[] = {
      .help = "tare, csv, hyperfine, go, meguri, krabka or folded"},
     {"from", "FORMAT", FLAG_TEXT, offsetof(struct options, from),
      .help = "the inputs' format, if their content doesn't tell"},
+    {"by", "COLUMNS", FLAG_TEXT, offsetof(struct options, by), .help = BY_HELP},
     {0},
 };
 
@@ -39,10 +41,12 @@ static enum exit_code run(const void *parsed, const struct arguments *arguments,
     const struct format *to = format_find(options->to ? options->to : "tare", FORMAT_WRITE, error);
     SCOPED(record) record = {0};
     SCOPED(buffer) out = {0};
-    bool ok = to && read_inputs(arguments, options->from, &record, error);
+    OWNED char *from = input_format_with_columns(options->from, options->by);
+    bool ok = to && read_inputs(arguments, from, &record, error);
     for (size_t i = 0; ok && i < record.warnings.count; i++)
         print_warning("%s", record.warnings.items[i]);
-    ok = ok && to->write(&record, &out, error) && print_output(&out, error);
+    ok = ok && (to->print ? to->print(&record, error)
+                          : to->write(&record, &out, error) && print_output(&out, error));
     return ok ? EXIT_PASS : EXIT_ERROR;
 }
 
@@ -50,9 +54,9 @@ const struct command convert_command = {
     .name = "convert",
     .summary = "turn results into a record or another format",
     .usage = "INPUT... [--to FORMAT]",
-    .description = "Reads records, run directories, and the results of hyperfine, Google\n"
-                   "Benchmark, go test, criterion, cargo bench, JMH, pytest-benchmark, meguri or\n"
-                   "krabka, or CSV. Several inputs are merged. \"-\" is standard input.",
+    .description = "Reads records, run directories, CSV, and the results of load generators and\n"
+                   "benchmark tools such as pgbench, wrk, fio, hyperfine, go test and criterion.\n"
+                   "Several inputs are merged. \"-\" is standard input.",
     .example = "go test -bench . -count 10 | tare convert - > record.json\n"
                "tare convert record.json --to csv",
     .groups = (const struct flag_group[]){{flags, 0}, {0}},

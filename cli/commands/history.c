@@ -2,6 +2,7 @@
 #include "base/json_writer.h"
 #include "base/utf8.h"
 #include "commands/command.h"
+#include "formats/input.h"
 #include "history/follow_up.h"
 #include "history/intake.h"
 #include "history/views.h"
@@ -19,6 +20,7 @@ struct options {
     const char *database;
     struct labels labels;
     const char *from;
+    const char *by;
     const char *cell;
     const char *record;
     const char *min_change;
@@ -39,6 +41,7 @@ static const struct flag flags[] = {
      .help = "add: the run's place in time, in RFC 3339", .rare = true},
     {"from", "FORMAT", FLAG_TEXT, AT(from),
      .help = "add: the files' format, if their content doesn't tell", .rare = true},
+    {"by", "COLUMNS", FLAG_TEXT, AT(by), .help = "add: " BY_HELP, .rare = true},
     {"cell", "PATTERN", FLAG_TEXT, AT(cell), .help = "show, changes: only these cells"},
     {"format", "FORMAT", FLAG_CHOICE, AT(format),
      .help = "text (default); show: html; changes: markdown",
@@ -65,6 +68,7 @@ static bool check_flags(const struct options *options, enum action action, struc
         {"revision", options->labels.revision, adds},
         {"time", options->labels.time, adds},
         {"from", options->from, adds},
+        {"by", options->by, adds},
         {"record", options->record, action == ACTION_SHOW},
         {"cell", options->cell, analyses},
         {"min-change", options->min_change, analyses},
@@ -112,9 +116,10 @@ static bool add(const struct options *options, const char *path, const struct ar
                 struct buffer *out, struct error *error)
 {
     const struct labels *labels = &options->labels;
+    OWNED char *from = input_format_with_columns(options->from, options->by);
     struct intake intake = {
         .database_path = path,
-        .format = options->from,
+        .format = from,
         .labels = {unless_empty(labels->revision), unless_empty(labels->branch),
                    unless_empty(labels->machine), unless_empty(labels->time)},
     };

@@ -32,6 +32,15 @@ struct expectation {
     double value;
 };
 
+/* A metric that a cell finds in its own output. */
+struct own_metric {
+    char *name;
+    char *pointer;
+    char *pattern;
+    char *unit;
+    enum direction better;
+};
+
 struct contract_cell {
     char *id; /* written as `name` where it is free text */
     char *run;
@@ -48,6 +57,7 @@ struct contract_cell {
     size_t listed_from;
     double timeout_seconds; /* 0 for none */
     struct text_pairs env;
+    VECTOR(struct own_metric) metrics;
     VECTOR(struct expectation) expect;
     bool has_budgeted;
     struct text_list budgeted; /* which of the contract's budgets apply; all if not given */

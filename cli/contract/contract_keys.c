@@ -62,11 +62,20 @@ const struct key cell_keys[] = {
     {"suite", KEY_TEXT, offsetof(struct contract_cell, suite)},
     {"timeout", KEY_DURATION, offsetof(struct contract_cell, timeout_seconds)},
     {"env", KEY_ENV, offsetof(struct contract_cell, env)},
+    {"metrics", KEY_METRICS, 0},
     {"expect", KEY_EXPECT, 0},
     {"budgeted", KEY_BUDGETED, 0},
     {"budgets", KEY_BUDGETS, offsetof(struct contract_cell, budgets)},
     {"default_budgets", KEY_SWITCH, offsetof(struct contract_cell, default_budgets)},
     {"new", KEY_SWITCH, offsetof(struct contract_cell, is_new)},
+    {0},
+};
+
+const struct key metric_keys[] = {
+    {"pointer", KEY_TEXT, offsetof(struct own_metric, pointer)},
+    {"pattern", KEY_TEXT, offsetof(struct own_metric, pattern)},
+    {"unit", KEY_TEXT, offsetof(struct own_metric, unit)},
+    {"better", KEY_DIRECTION, offsetof(struct own_metric, better)},
     {0},
 };
 
@@ -120,6 +129,13 @@ static void free_keys(const struct key *key, void *owner)
             VECTOR_EACH (expectation, &cell->expect)
                 free(expectation->metric);
             vector_free(&cell->expect);
+            break;
+        case KEY_METRICS:
+            VECTOR_EACH (metric, &cell->metrics) {
+                free(metric->name);
+                free_keys(metric_keys, metric);
+            }
+            vector_free(&cell->metrics);
             break;
         case KEY_BUDGETS:
             budgets_free(field);

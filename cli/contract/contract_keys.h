@@ -23,6 +23,7 @@ enum key_type {
     KEY_ENV,       /* struct text_pairs */
     KEY_BUDGETED,  /* struct contract_cell */
     KEY_EXPECT,    /* struct contract_cell */
+    KEY_METRICS,   /* struct contract_cell */
     KEY_BUDGETS,   /* struct budgets */
     KEY_SIDE,      /* struct contract_side */
     KEY_SERVICES,  /* struct contract */
@@ -39,6 +40,7 @@ extern const struct key contract_keys[];
 extern const struct key side_keys[];
 extern const struct key service_keys[];
 extern const struct key cell_keys[];
+extern const struct key metric_keys[];
 extern const struct key budget_keys[];
 extern const struct key accept_keys[];
 extern const struct key round_keys[];

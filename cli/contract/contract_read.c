@@ -209,6 +209,11 @@ static bool read_item(struct reader *reader, const struct yaml_entry *item, enum
     struct contract_cell *cell = field;
     if (type == KEY_BUDGETS)
         return read_budget(reader, item, field);
+    if (type == KEY_METRICS) {
+        struct own_metric *metric = vector_push(&cell->metrics);
+        metric->name = metric_expand_short_name(item->key);
+        return read_keys(reader, item->value, metric_keys, metric);
+    }
     if (type == KEY_SERVICES)
         return read_service(reader, item->value);
     if (type == KEY_ACCEPT)
@@ -248,7 +253,7 @@ static bool read_value(struct reader *reader, const struct yaml_entry *entry, en
     if (type == KEY_BUDGETED)
         ((struct contract_cell *)field)->has_budgeted = true;
     OWNED struct yaml_entries items = {0};
-    bool ok = type == KEY_ENV || type == KEY_EXPECT || type == KEY_BUDGETS
+    bool ok = type == KEY_ENV || type == KEY_EXPECT || type == KEY_METRICS || type == KEY_BUDGETS
                   ? yaml_get_mapping(&reader->file, entry->value, &items, reader->error)
                   : yaml_get_list(&reader->file, entry->value, &items, reader->error);
     if (ok && type != KEY_CELLS && items.count > MOST_LIST_ITEMS)

@@ -89,6 +89,11 @@ static void write_value(struct json_writer *json, const struct key *key, const v
         VECTOR_EACH (expectation, &cell->expect)
             json_write_double(json, expectation->metric, expectation->value);
         json_end_object(json);
+    } else if (type == KEY_METRICS && cell->metrics.count) {
+        json_begin_object(json, key->name);
+        VECTOR_EACH (metric, &cell->metrics)
+            write_keys(json, metric->name, metric_keys, metric);
+        json_end_object(json);
     } else if (type == KEY_BUDGETS && budgets->count) {
         json_begin_object(json, key->name);
         VECTOR_EACH (budget, budgets)

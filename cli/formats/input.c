@@ -3,14 +3,30 @@
 #include "formats/input.h"
 
 #include "formats/core/log_text.h"
+#include "formats/core/recipe.h"
 #include "formats/table.h"
 #include "util/file.h"
 
+char *input_format_with_columns(const char *format, const char *by)
+{
+    return by ? format_text("%s:%s", format ? format : "csv", by) : copy_text(format);
+}
+
+static const char *columns_of(const char *format)
+{
+    return format && strchr(format, ':') ? strchr(format, ':') + 1 : NULL;
+}
+
 /* Leaves `*format` NULL where the content is to decide. */
-static bool choose_format(const char *name, const struct format **format, struct error *error)
+static bool choose_format(const char *text, const struct format **format, struct error *error)
 {
     *format = NULL;
-    return !name || text_equals(name, "auto") || (*format = format_find(name, FORMAT_READ, error));
+    if (!text || text_equals(text, "auto"))
+        return true;
+    OWNED char *name = copy_bytes(text, strcspn(text, ":"));
+    if (columns_of(text) && strcasecmp(name, "csv") != 0)
+        return fail(error, "only csv has columns that tell benchmarks apart, and not %s", name);
+    return (*format = format_find(name, FORMAT_READ, error));
 }
 
 bool input_check_format(const char *format, struct error *error)
@@ -19,11 +35,24 @@ bool input_check_format(const char *format, struct error *error)
     return choose_format(format, &chosen, error);
 }
 
-static const struct format *detect_format(const struct input *input)
+static bool shows(const struct format *format, const struct input *input)
+{
+    struct json_object *first = json_item(input->document, 0);
+    if (format->is_json != (input->document != NULL))
+        return false;
+    if (format->detect)
+        return format->detect(input);
+    return format->sign &&
+           (format->is_json
+                ? json_find(first ? first : input->document, format->sign->source) != NULL
+                : pattern_find(format->sign, (struct span){input->text, input->length}, NULL));
+}
+
+/* Among the formats that have the name of `wanted`, unless that is NULL. */
+static const struct format *detect_format(const struct input *input, const struct format *wanted)
 {
     for (const struct format *const *format = formats; *format; format++)
-        if ((*format)->is_json == (input->document != NULL) && (*format)->detect &&
-            (*format)->detect(input))
+        if ((!wanted || text_equals(wanted->name, (*format)->name)) && shows(*format, input))
             return *format;
     return NULL;
 }
@@ -45,6 +74,14 @@ static bool fail_no_results(const struct input *input, struct error *error)
         {"Time (mean ", "run hyperfine with --export-json FILE"},
         {"# JMH version", "run JMH with -rf json"},
         {"Name (time in ", "run pytest with --benchmark-json FILE"},
+        {"Run status group ", "run fio with --output-format=json"},
+        {" requests per second", "run redis-benchmark with --csv"},
+        {"ALL STATS\n", "run memtier_benchmark with --json-out-file FILE"},
+        {"Response time histogram:", "run oha with --output-format json"},
+        {" t/s |", "run llama-bench with -o json"},
+        {"BenchmarkDotNet", "run BenchmarkDotNet with --exporters json"},
+        {"Mean +- std dev:", "run pyperf with -o FILE"},
+        {" err% |", "render nanobench's results with templates::json()"},
         {"\nPASS\n", "run go test with -bench ."},
     };
     for (size_t i = 0; i < COUNT_OF(displays); i++)
@@ -54,13 +91,51 @@ static bool fail_no_results(const struct input *input, struct error *error)
     return fail_unknown(input->name, "text", error);
 }
 
+/* Another tool's results in the same text are never dropped without a word. */
+static void warn_of_others(const struct input *input, struct record *record)
+{
+    const struct format *own = input->format;
+    struct match match;
+    for (const struct format *const *row = formats; *row; row++) {
+        const struct format *other = *row;
+        bool is_read =
+            text_equals(other->name, own->name) || (other->read == own->read && !own->recipe);
+        if (!is_read && !other->is_json && other->sign &&
+            pattern_find(other->sign, (struct span){input->text, input->length}, &match))
+            record_warn(record,
+                        "%s:%zu has results of %s, which are left out because it is read as %s; "
+                        "give each tool's output on its own",
+                        input->name, input_line(input, match.groups[0].start), other->name,
+                        own->name);
+    }
+}
+
 static bool read_as(const struct format *format, const struct input *input, struct record *record,
                     struct error *error)
 {
+    struct input known = *input;
+    known.format = format;
     if (!format->read)
         return fail(error, "%s: the %s format is a folder", input->name, format->name);
-    return format->read(input, record, error) ||
-           (format->is_json && fail_within(error, "%s", input->name));
+    if (!format->read(&known, record, error))
+        return format->is_json && fail_within(error, "%s", input->name);
+    return true;
+}
+
+/* Repeated keys are refused, but for the formats whose tools write them. */
+static struct json_object *parse_document(const struct input *input, struct span json,
+                                          struct error *error)
+{
+    struct json_object *document = json_parse(json.start, json.length, input->name, error);
+    if (document || !strstr(error->message, "is repeated"))
+        return document;
+    struct input part = {
+        .document = json_parse_repeats(json.start, json.length, input->name, &(struct error){""})};
+    const struct format *format = part.document ? detect_format(&part, NULL) : NULL;
+    if (format && format->repeats_keys)
+        return part.document;
+    json_object_put(part.document);
+    return NULL;
 }
 
 /* Parses it after as many line breaks as lie before it, so that the error has its place. */
@@ -74,39 +149,90 @@ static bool fail_broken_json(const struct input *input, struct span json, struct
     return false;
 }
 
-/* Reads the one document of a JSON format that lies among other lines. */
-static bool read_json_in_log(const struct input *input, const struct format *wanted,
-                             struct record *record, struct error *error)
+/* The documents of one JSON format that lie among other lines. */
+struct found_json {
+    const struct format *format;
+    struct json_object *documents; /* an array */
+    struct span broken;            /* the longest that could not be parsed */
+    const char *stray;             /* the first that has results of another format */
+};
+
+static bool find_json(const struct input *input, const struct format *wanted,
+                      struct found_json *found, struct error *error)
 {
-    bool found = false;
-    struct span broken = {0};
     for (struct span json, rest = {input->text, input->length}; log_text_take_json(&rest, &json);) {
-        OWNED_JSON struct json_object *document =
-            json_parse(json.start, json.length, input->name, error);
-        if (!document && json.length > broken.length)
-            broken = json;
+        OWNED_JSON struct json_object *document = parse_document(input, json, error);
+        if (!document && json.length > found->broken.length)
+            found->broken = json;
         struct input part = {input->name, input->text, input->length, .document = document};
-        const struct format *format = document ? detect_format(&part) : NULL;
+        const struct format *format = document ? detect_format(&part, NULL) : NULL;
+        if (format && wanted && format != wanted && !found->stray)
+            found->stray = json.start;
         if (!format || (wanted && format != wanted))
             continue;
-        if (found)
+        if (found->format && (format != found->format || !format->recipe))
             return fail(error, "%s holds several JSON results; save each in its own file",
                         input->name);
-        if (!read_as(format, &part, record, error))
-            return false;
-        found = true;
+        found->format = format;
+        if (json_object_array_add(found->documents, json_object_get(document)) != 0)
+            out_of_memory();
+    }
+    return true;
+}
+
+/* `as_json` is why the whole is no document, if it starts like one. */
+static bool read_json_in_log(const struct input *input, const struct format *wanted,
+                             const struct error *as_json, struct record *record,
+                             struct error *error)
+{
+    OWNED_JSON struct json_object *documents = must_have(json_object_new_array());
+    struct found_json found = {.documents = documents};
+    if (!find_json(input, wanted, &found, error))
+        return false;
+    if (!found.format && as_json) {
+        *error = *as_json;
+        return false;
     }
     /* A document that was cut short may have held more results. */
-    if (broken.length && (!found || !*span_end(broken)))
-        return fail_broken_json(input, broken, error);
-    return found || fail_no_results(input, error);
+    if (found.broken.length && (!found.format || !*span_end(found.broken)))
+        return fail_broken_json(input, found.broken, error);
+    if (!found.format)
+        return fail_no_results(input, error);
+    struct input part = *input;
+    part.document = json_item_count(documents) > 1 ? documents : json_item(documents, 0);
+    part.format = found.format;
+    if (!read_as(found.format, &part, record, error))
+        return false;
+    if (found.stray || (found.broken.length && found.format->recipe))
+        record_warn(record, "%s:%zu has JSON that is no result of %s, and is left out", input->name,
+                    input_line(input, found.stray ? found.stray : found.broken.start),
+                    found.format->name);
+    return true;
+}
+
+static bool read_lines(const struct format *format, struct input *input, struct record *record,
+                       struct error *error)
+{
+    if (!read_as(format, input, record, error))
+        return false;
+    input->format = format;
+    if (!format->sign)
+        return true;
+    warn_of_others(input, record);
+    OWNED_JSON struct json_object *documents = must_have(json_object_new_array());
+    struct found_json found = {.documents = documents};
+    if (find_json(input, format, &found, error) && found.stray)
+        record_warn(record,
+                    "%s:%zu has results as JSON, which are left out because it is read as %s",
+                    input->name, input_line(input, found.stray), format->name);
+    return true;
 }
 
 static bool read_input(struct input *input, const struct format *format, struct record *record,
                        struct error *error)
 {
     if (format && !format->is_json)
-        return read_as(format, input, record, error);
+        return read_lines(format, input, record, error);
     for (const struct format *const *row = formats; *row; row++)
         if ((!format || format == *row) && (*row)->read_without_tree &&
             (*row)->read_without_tree(input->text, input->length, record))
@@ -114,22 +240,17 @@ static bool read_input(struct input *input, const struct format *format, struct 
     struct error as_json;
     bool is_json = log_text_starts_as_json(input->text);
     OWNED_JSON struct json_object *document =
-        is_json ? json_parse(input->text, input->length, input->name, &as_json) : NULL;
+        is_json ? parse_document(input, (struct span){input->text, input->length}, &as_json) : NULL;
     input->document = document;
-    const struct format *chosen = format ? format : detect_format(input);
+    const struct format *chosen = format && document ? format : detect_format(input, format);
     if (document)
         return chosen ? read_as(chosen, input, record, error)
                       : fail_unknown(input->name, "JSON", error);
-    for (const struct format *const *row = formats; !chosen && !is_json && *row; row++)
+    for (const struct format *const *row = formats; !chosen && !format && !is_json && *row; row++)
         if ((*row)->extension && text_ends_with(input->name, (*row)->extension))
             chosen = *row;
-    if (chosen && !chosen->is_json)
-        return read_as(chosen, input, record, error);
-    if (read_json_in_log(input, format, record, error))
-        return true;
-    if (is_json && !record->trials.count && !record->provenance.tool)
-        *error = as_json;
-    return false;
+    return chosen ? read_lines(chosen, input, record, error)
+                  : read_json_in_log(input, format, is_json ? &as_json : NULL, record, error);
 }
 
 static bool check_whole(const struct record *record, const char *name, struct error *error)
@@ -139,11 +260,12 @@ static bool check_whole(const struct record *record, const char *name, struct er
 }
 
 static bool read_text(struct buffer *text, const char *name, const struct format *format,
-                      struct record *record, struct error *error)
+                      const char *by, struct record *record, struct error *error)
 {
     if (!log_text_prepare(text, error))
         return fail_within(error, "%s", name);
-    struct input input = {.name = name, .text = buffer_text(text), .length = text->length};
+    struct input input = {
+        .name = name, .text = buffer_text(text), .length = text->length, .by = by};
     if (strspn(input.text, " \t\n") == input.length)
         return fail(error, "%s is empty", name);
     return read_input(&input, format, record, error) && check_whole(record, name, error);
@@ -160,7 +282,7 @@ static bool try_by_parts(const char *path, const struct format *format, struct r
     bool readable = text_parts_next(&parts, error);
     struct input input = {path, buffer_text(&parts.text), parts.text.length, .parts = &parts};
     if (readable && !format && !log_text_starts_as_json(input.text))
-        format = detect_format(&input);
+        format = detect_format(&input, NULL);
     bool suits = readable && format && format->reads_parts;
     if (suits)
         *ok = format->read(&input, record, error) && check_whole(record, path, error);
@@ -195,7 +317,7 @@ bool input_read_record(const char *path, const char *format, struct record *reco
         return ok;
     SCOPED(buffer) text = {0};
     return file_read(path, MOST_FILE_BYTES, &text, error) &&
-           read_text(&text, file_display_name(path), chosen, record, error);
+           read_text(&text, file_display_name(path), chosen, columns_of(format), record, error);
 }
 
 bool input_parse_record(const char *bytes, size_t length, const char *name, const char *format,
@@ -204,5 +326,6 @@ bool input_parse_record(const char *bytes, size_t length, const char *name, cons
     const struct format *chosen;
     SCOPED(buffer) text = {0};
     buffer_append(&text, bytes, length);
-    return choose_format(format, &chosen, error) && read_text(&text, name, chosen, record, error);
+    return choose_format(format, &chosen, error) &&
+           read_text(&text, name, chosen, columns_of(format), record, error);
 }

@@ -4,7 +4,8 @@
 #include "record/record.h"
 
 /* Reads a file, a folder or "-" into an empty record, which the caller frees even after a
-   failure. `format` names the format; NULL or "auto" finds it from the content. */
+   failure. `format` names the format; NULL or "auto" finds it from the content.
+   "csv:A,B" also names the columns that tell benchmarks apart. */
 bool input_read_record(const char *path, const char *format, struct record *record,
                        struct error *error);
 
@@ -15,3 +16,8 @@ bool input_parse_record(const char *bytes, size_t length, const char *name, cons
 
 /* Refuses a name that the two calls above would refuse. */
 bool input_check_format(const char *format, struct error *error);
+
+/* The format for the flags --from and --by, of which either may be NULL. The caller frees it. */
+char *input_format_with_columns(const char *format, const char *by);
+
+#define BY_HELP "the CSV columns that tell benchmarks apart, or none"

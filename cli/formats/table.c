@@ -1,7 +1,8 @@
-/* The table of formats. Each is defined in the file of its name. */
+/* The table of formats. */
 #include "formats/table.h"
 
-/* CSV is last, since a log's lines can look like a table. */
+/* CSV is last, since a log's lines can look like a table. A tool that writes both JSON and text has
+   two rows of one name, with the JSON first. */
 #define EACH_FORMAT(ROW)                                                                           \
     ROW(tare_format)                                                                               \
     ROW(krabka_format)                                                                             \
@@ -10,11 +11,33 @@
     ROW(jmh_format)                                                                                \
     ROW(pytest_benchmark_format)                                                                   \
     ROW(meguri_format)                                                                             \
+    ROW(nanobench_format)                                                                          \
+    ROW(pyperf_format)                                                                             \
+    ROW(dotnet_format)                                                                             \
     ROW(go_json_format)                                                                            \
     ROW(go_format)                                                                                 \
     ROW(criterion_format)                                                                          \
     ROW(cargo_format)                                                                              \
     ROW(folded_format)                                                                             \
+    ROW(divan_format)                                                                              \
+    ROW(gungraun_format)                                                                           \
+    ROW(iai_format)                                                                                \
+    ROW(catch2_format)                                                                             \
+    ROW(pgbench_format)                                                                            \
+    ROW(sysbench_format)                                                                           \
+    ROW(fio_format)                                                                                \
+    ROW(redis_benchmark_format)                                                                    \
+    ROW(memtier_format)                                                                            \
+    ROW(wrk_format)                                                                                \
+    ROW(k6_format)                                                                                 \
+    ROW(k6_text_format)                                                                            \
+    ROW(oha_format)                                                                                \
+    ROW(llama_bench_format)                                                                        \
+    ROW(llama_bench_csv_format)                                                                    \
+    ROW(vllm_format)                                                                               \
+    ROW(vllm_text_format)                                                                          \
+    ROW(bencher_format)                                                                            \
+    ROW(action_format)                                                                             \
     ROW(csv_format)
 
 #define DECLARE(name) extern const struct format name;
@@ -31,7 +54,8 @@ char *format_list_names(enum format_use use)
 {
     struct buffer names = {0};
     for (const struct format *const *format = formats; *format; format++)
-        if (serves(*format, use))
+        if (serves(*format, use) &&
+            (format == formats || !text_equals(format[-1]->name, (*format)->name)))
             buffer_printf(&names, "%s%s", names.length ? ", " : "", (*format)->name);
     return buffer_take(&names);
 }

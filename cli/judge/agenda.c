@@ -219,6 +219,36 @@ static bool draft_tails(const struct draft *draft, unsigned where, bool whole_ce
     return true;
 }
 
+/* A server that fails fast looks faster, so the errors that a tool reports are gated even where
+   nobody gave them a budget. A lone run on a side leaves no test to make but the plain one. */
+static const struct budget *budget_for_errors(const struct member *member,
+                                              const struct record *record,
+                                              const struct metric *metric, const struct rule *rule)
+{
+    static char any[] = "*";
+    static const struct budget tested = {.metric = any,
+                                         .max_worse = 0.05,
+                                         .better = BETTER_LOWER,
+                                         .spread_multiplier = 3,
+                                         .max_spread = 0.10};
+    static const struct budget plain = {.metric = any,
+                                        .max_worse = 0.05,
+                                        .better = BETTER_LOWER,
+                                        .exact = true,
+                                        .spread_multiplier = 3,
+                                        .max_spread = 0.10};
+    if (metric->source != SOURCE_BENCHMARK || !IS_ONE_OF(metric->name, "errors", "failed_checks"))
+        return NULL;
+    bool is_lone = rule->pooled &&
+                   (member->counts[SIDE_REFERENCE] == 1 || member->counts[SIDE_CANDIDATE] == 1);
+    for (size_t i = 0; i < member->counts[SIDE_CANDIDATE]; i++) {
+        const struct trial *trial = member->trials[SIDE_CANDIDATE][i];
+        if (trial && trial_get(trial, metric_index(record, metric)) > 0)
+            return is_lone ? &plain : &tested;
+    }
+    return NULL;
+}
+
 static bool draft_member(struct draft *draft, const struct member *member, struct error *error)
 {
     const struct record *record = draft->verdict->record;
@@ -245,6 +275,8 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
             contract_find_budget(draft->verdict->contract, cohort->cell, metric->name);
         if (!budget && by_default && (metric == main || counts_allocations(metric->name)))
             budget = &benchmark_default;
+        if (!budget)
+            budget = budget_for_errors(member, record, metric, draft->verdict->contract->rule);
         bool is_benchmarks = is_suite_run && (seen[*index] & IN_BENCHMARK);
         if (is_benchmarks)
             budget = NULL;

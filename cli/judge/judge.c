@@ -62,6 +62,36 @@ static bool gather_samples(const struct member *member, uint32_t metric, struct 
     return any_summary;
 }
 
+/* The runs that have no time may be the slowest, so what is left of a side is judged only if it is
+   nearly all. In a table with a row for each value, other metrics' rows are no gaps. */
+static bool check_gaps(struct verdict *verdict, const struct member *member,
+                       const struct result *result, const struct test *test)
+{
+    for (size_t side = 0; result->metric->absent && side < SIDE_COUNT; side++) {
+        size_t most_values = 0;
+        size_t empty = 0;
+        for (size_t i = 0; i < member->counts[side]; i++) {
+            size_t values = member->trials[side][i]->values.count;
+            most_values = values > most_values ? values : most_values;
+            empty += !values;
+        }
+        size_t gaps = most_values > 1 ? member->counts[side] - test->counts[side] : empty;
+        if (!gaps)
+            continue;
+        char *words =
+            format_text("%zu of the %s's %zu samples have no value: %s", gaps, side_names[side],
+                        gaps + test->counts[side], result->metric->absent);
+        if (9 * gaps > test->counts[side] && !verdict->contract->allow_missing) {
+            verdict_reject_missing(verdict, member->name, result_name(result), words);
+            return false;
+        }
+        *vector_push(&verdict->warnings) =
+            format_text("%s in %s: %s", result_name(result), member->name, words);
+        free(words);
+    }
+    return true;
+}
+
 /* Applies the rule, and notes the acceptance that lets the result through. An acceptance with a
    bound is a wider budget: what breaks that too, or leaves it undecided, is not accepted. */
 static bool apply_rule(const struct contract *contract, const struct cohort *cohort,
@@ -173,6 +203,8 @@ static bool judge_metric(struct judging *judging, const struct cohort *cohort,
     else
         first_gap = gather_pairs(member, cohort->pairs, metric, &test);
     if (!test.counts[SIDE_REFERENCE] || !test.counts[SIDE_CANDIDATE])
+        return true;
+    if (contract->rule->pooled && result.budget && !check_gaps(verdict, member, &result, &test))
         return true;
     /* Counting under valgrind stops once it has decided, though the timed pairs go on. */
     if (is_count && !is_from_1_0 && first_gap == test.counts[SIDE_REFERENCE] &&

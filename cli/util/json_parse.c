@@ -114,7 +114,7 @@ static const char *find_repeated_key(const char *text, size_t length, struct err
 }
 
 static struct json_object *parse_valid_utf8(const char *text, size_t length, const char *name,
-                                            struct error *error)
+                                            bool may_repeat, struct error *error)
 {
     struct survey survey = survey_text(text, length, NULL, error);
     void *volatile room = must_have(malloc(survey.tree_bytes));
@@ -135,7 +135,7 @@ static struct json_object *parse_valid_utf8(const char *text, size_t length, con
                   status ? json_tokener_error_desc(status) : "expected one object or array");
     if (!document || parsed < length)
         survey.fault = text + parsed;
-    else if (!survey.fault && survey.members != count_members(document))
+    else if (!survey.fault && !may_repeat && survey.members != count_members(document))
         survey.fault = find_repeated_key(text, length, error);
 
     if (!survey.fault)
@@ -148,17 +148,75 @@ static struct json_object *parse_valid_utf8(const char *text, size_t length, con
     return NULL;
 }
 
-struct json_object *json_parse(const char *text, size_t length, const char *name,
-                               struct error *error)
+/* Spells what printf writes for no number as json-c does, in as many bytes. */
+static bool mend_words(struct buffer *text)
 {
-    if (!length || utf8_is_valid(text, length))
-        return parse_valid_utf8(length ? text : "", length, name, error);
+    bool any = false;
+    const char *end = buffer_text(text) + text->length;
+    for (struct span token = {buffer_text(text), 0}; next_token(&token, end);) {
+        struct match word;
+        if (strchr("-nNiI", *token.start) &&
+            pattern_find(PATTERN("\\A-?(?i:nan|inf)\\b(?:\\(\\w*+\\))?"),
+                         (struct span){token.start, (size_t)(end - token.start)}, &word)) {
+            token = word.groups[0];
+            memcpy(memset((char *)token.start, ' ', token.length), (char[]){'N', 'a', 'N'}, 3);
+            any = true;
+        }
+    }
+    return any;
+}
+
+static struct json_object *parse(const char *text, size_t length, const char *name, bool may_repeat,
+                                 struct error *error)
+{
+    struct json_object *document = NULL;
+    if ((!length || utf8_is_valid(text, length)) &&
+        (document = parse_valid_utf8(length ? text : "", length, name, may_repeat, error)))
+        return document;
     /* Mended now rather than when it is written, so that every check sees what will be kept. */
     SCOPED(buffer) mended = {0};
     buffer_append_valid_utf8(&mended, text, length);
     if (mended.failed)
         out_of_memory();
-    return parse_valid_utf8(mended.data, mended.length, name, error);
+    bool has_words = mend_words(&mended);
+    if (!has_words && (!length || utf8_is_valid(text, length)))
+        return NULL;
+    return parse_valid_utf8(buffer_text(&mended), mended.length, name, may_repeat, error);
+}
+
+struct json_object *json_parse(const char *text, size_t length, const char *name,
+                               struct error *error)
+{
+    return parse(text, length, name, false, error);
+}
+
+struct json_object *json_parse_repeats(const char *text, size_t length, const char *name,
+                                       struct error *error)
+{
+    struct name_table keys[MOST_NESTING + 1] = {0};
+    SCOPED(buffer) renamed = {0};
+    const char *copied = text;
+    struct span token = {text, 0};
+    int depth = 0;
+    for (struct span last = token; next_token(&token, text + length); last = token) {
+        depth += depth_change(token);
+        if (depth <= 0 || depth > MOST_NESTING)
+            break;
+        if (*token.start == '{')
+            name_table_free(&keys[depth]);
+        size_t known = keys[depth].entries.count;
+        if (*token.start == ':' && name_table_add(&keys[depth], last.start, last.length) < known) {
+            buffer_append(&renamed, copied, (size_t)(last.start + 1 - copied));
+            buffer_append_text(&renamed, "user.");
+            copied = last.start + 1;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        name_table_free(&keys[i]);
+    buffer_append(&renamed, copied, (size_t)(text + length - copied));
+    if (renamed.failed)
+        out_of_memory();
+    return parse(renamed.data, renamed.length, name, true, error);
 }
 
 bool json_split_array(const char *text, size_t length, const char *key, struct buffer *others,

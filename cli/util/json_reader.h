@@ -16,10 +16,14 @@ static inline void json_release(struct json_object **document)
 }
 
 /* The document, to be released with json_object_put, or NULL with a message
-   that starts "NAME:LINE:COLUMN". Bare NaN and Infinity are read as doubles, and bytes
-   that are not UTF-8 as U+FFFD. */
+   that starts "NAME:LINE:COLUMN". Bare NaN and Infinity are read as doubles, printf's nan and
+   inf as NaN, and bytes that are not UTF-8 as U+FFFD. */
 struct json_object *json_parse(const char *text, size_t length, const char *name,
                                struct error *error);
+
+/* The same for a tool that repeats keys: a repeat is read as the key "user.KEY". */
+struct json_object *json_parse_repeats(const char *text, size_t length, const char *name,
+                                       struct error *error);
 
 struct json_spans VECTOR_OF(struct span);
 

@@ -1,6 +1,7 @@
 /* Reads a trial's output as another tool's results. */
 #include "values/parsed_values.h"
 
+#include "formats/core/suite_log.h"
 #include "formats/input.h"
 #include "rules/statistics.h"
 #include "util/pattern.h"
@@ -95,6 +96,11 @@ bool parsed_values_add(struct record *record, const struct contract_cell *cell,
         record_warn(record, "%s", *warning);
     for (size_t i = 0; ok && i < parsed->cells.count; i++) {
         const struct cell *benchmark = &parsed->cells.items[i];
+        /* The filter for a name that was cut also runs the others that start like it. */
+        if (cell->listed_name && benchmark_name_cut(SPAN_OF(cell->listed_name)) &&
+            parsed->cells.count > 1 && benchmark_name_cut(SPAN_OF(benchmark->name)) &&
+            !text_equals(benchmark->name, cell->listed_name))
+            continue;
         struct trial *trial = &record->trials.items[head];
         const char *within = name_within(cell, parsed, benchmark->name);
         if (within) {

@@ -1,6 +1,7 @@
 /* A contract, tare's or krabka's: read, sealed, and used to judge a small record. */
 #include "formats/krabka/krabka.h"
 #include "use_verdict.h"
+#include "values/own_metrics.h"
 
 enum { CELLS_MEASURED = 3, ROUNDS_MEASURED = 12 };
 
@@ -30,6 +31,22 @@ static void judge_a_run(const struct contract *contract)
     use_verdict(&record, contract);
 }
 
+/* Its own text stands in for what a cell prints. */
+static void find_own_metrics(const struct contract *contract)
+{
+    SCOPED(record) record = {0};
+    struct capture output = {.text = contract->bytes};
+    struct error error = {""};
+    for (size_t i = 0; i < CELLS_MEASURED && i < contract->cells.count; i++) {
+        const struct contract_cell *cell = &contract->cells.items[i];
+        struct trial *trial =
+            record_add_trial(&record, record_cell(&record, cell->id), 1, SIDE_CANDIDATE, i + 1);
+        explained(own_metrics_check(cell, &error) &&
+                      own_metrics_add(&record, trial, cell, &output, &error),
+                  &error);
+    }
+}
+
 /* Sealing what was sealed changes nothing. */
 static void seal_twice(struct contract *contract)
 {
@@ -50,6 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                   &error)) {
         explained(contract_check_runnable(&contract, "input", &error), &error);
         explained(judge_check_can_fail(&contract, &error), &error);
+        find_own_metrics(&contract);
         judge_a_run(&contract);
         if (!contract_is_krabkas(&contract))
             seal_twice(&contract);

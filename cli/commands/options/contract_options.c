@@ -3,6 +3,7 @@
 
 #include <libgen.h>
 
+#include "formats/input.h"
 #include "formats/krabka/krabka.h"
 #include "util/file.h"
 
@@ -41,6 +42,7 @@ const struct flag suite_flags[] = {
      .help = "judge the benchmark results that they print"},
     {"from", "FORMAT", FLAG_TEXT, FIELD(from), .help = "the same, naming the results' format",
      .rare = true},
+    {"by", "COLUMNS", FLAG_TEXT, FIELD(by), .help = BY_HELP, .rare = true},
     {"cells-from", "CMD", FLAG_TEXT, FIELD(cells_from),
      .help = "list benchmarks, to run each alone as $TARE_CELL", .rare = true},
     {0},
@@ -50,6 +52,7 @@ void suite_options_apply(const struct suite_options *options, struct contract_ce
 {
     cell->cells_from = copy_text(options->cells_from);
     cell->suite = copy_text(options->suite);
-    if (options->from || options->parse || options->suite)
-        cell->parse = copy_text(options->from ? options->from : "auto");
+    cell->parse = input_format_with_columns(options->from, options->by);
+    if (!cell->parse && (options->parse || options->suite))
+        cell->parse = copy_text("auto");
 }

@@ -16,6 +16,7 @@ char *contract_folder(const char *path);
 struct suite_options {
     bool parse;
     const char *from;
+    const char *by;
     const char *cells_from;
     const char *suite;
 };

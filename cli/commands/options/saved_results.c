@@ -12,6 +12,7 @@ const struct flag saved_flags[] = {
      .help = "the contract, for a record that doesn't hold it"},
     {"from", "FORMAT", FLAG_TEXT, offsetof(struct saved_options, from),
      .help = "the files' format, if their content doesn't tell"},
+    {"by", "COLUMNS", FLAG_TEXT, offsetof(struct saved_options, by), .help = BY_HELP, .rare = true},
     {0},
 };
 
@@ -59,9 +60,9 @@ bool saved_results_open(const struct arguments *arguments, const struct saved_op
         return fail(error, "expected one record, or a reference's file and a candidate's");
     if (arguments->count == 2 && options->contract)
         return fail(error, "--contract goes with one record; give two files a --budget");
-    if (!(arguments->count == 1
-              ? input_read_record(arguments->words[0], options->from, record, error)
-              : read_two(arguments->words, options->from, record, error)) ||
+    OWNED char *from = input_format_with_columns(options->from, options->by);
+    if (!(arguments->count == 1 ? input_read_record(arguments->words[0], from, record, error)
+                                : read_two(arguments->words, from, record, error)) ||
         !read_contract(options->contract, results, error))
         return false;
     if (!contract->bytes.data && arguments->count == 1 && record->design == DESIGN_BLOCKS &&

@@ -7,6 +7,7 @@
 struct saved_options {
     const char *contract;
     const char *from;
+    const char *by;
 };
 extern const struct flag saved_flags[];
 

@@ -9,6 +9,14 @@
 
 enum { MOST_WARNINGS = 20 };
 
+size_t input_line(const struct input *input, const char *at)
+{
+    size_t line = 1;
+    for (const char *byte = input->text; byte < at; byte++)
+        line += *byte == '\n';
+    return line;
+}
+
 struct import import_begin(struct record *record, const char *tool)
 {
     record->design = DESIGN_BLOCKS;
@@ -89,6 +97,7 @@ bool import_end(struct import *import, bool ok, const char *place, struct error 
     }
     if (ok)
         name_cells(import);
+    import_next_run(import);
     vector_free(&import->cells);
     buffer_free(&import->key);
     name_table_free(&import->labels);
@@ -122,6 +131,27 @@ bool import_new_cell(struct import *import, const char *name, const char *qualif
     OWNED char *numbered =
         format_text("%s#%zu" QUALIFIER_END, qualifiers ? qualifiers : "", known + 1);
     return import_cell(import, name, strlen(name), numbered, cell, error);
+}
+
+bool import_cell_of_run(struct import *import, struct span name, const char *qualifiers,
+                        uint32_t *cell, struct error *error)
+{
+    qualifiers = qualifiers ? qualifiers : "";
+    OWNED char *key =
+        format_text("%.*s" QUALIFIER_END "%s", (int)name.length, name.start, qualifiers);
+    size_t index = name_table_intern(&import->in_run, key);
+    size_t *count = index == import->repeats.count ? vector_push(&import->repeats)
+                                                   : &import->repeats.items[index];
+    OWNED char *numbered =
+        ++*count > 1 ? format_text("%s#%zu" QUALIFIER_END, qualifiers, *count) : NULL;
+    return import_cell(import, name.start, name.length, numbered ? numbered : qualifiers, cell,
+                       error);
+}
+
+void import_next_run(struct import *import)
+{
+    name_table_free(&import->in_run);
+    vector_free(&import->repeats);
 }
 
 struct trial *import_trial(struct import *import, uint32_t cell, enum side side,
@@ -184,9 +214,14 @@ void import_set(struct import *import, struct trial *trial, struct measure measu
 {
     struct value value = decimal_read(number, length, measure.scale);
     value.metric = measure.metric;
+    import_set_value(import, trial, value);
+}
+
+void import_set_value(struct import *import, struct trial *trial, struct value value)
+{
     trial_set(trial, value);
     if (value.type == VALUE_REAL && !isfinite(value.real))
-        record_mark_absent(import->record, import->record->metrics.items[measure.metric].name,
+        record_mark_absent(import->record, import->record->metrics.items[value.metric].name,
                            "the file has no finite number for it");
 }
 

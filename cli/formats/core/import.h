@@ -25,6 +25,8 @@ struct import {
     struct buffer key;
     struct name_table labels;
     VECTOR(struct measure) measures; /* one per label */
+    struct name_table in_run;        /* the cells' keys in the run in hand */
+    VECTOR(size_t) repeats;          /* one for each of those */
 };
 
 struct import import_begin(struct record *record, const char *tool);
@@ -42,6 +44,12 @@ bool import_cell(struct import *import, const char *name, size_t length, const c
 bool import_new_cell(struct import *import, const char *name, const char *qualifiers,
                      uint32_t *cell, struct error *error);
 
+/* The same for output that may hold several runs, each of which lists a benchmark once. A repeat
+   within a run is another benchmark, and one in the next run another sample. */
+bool import_cell_of_run(struct import *import, struct span name, const char *qualifiers,
+                        uint32_t *cell, struct error *error);
+void import_next_run(struct import *import);
+
 /* The cell's next trial, or NULL past the limits. */
 struct trial *import_trial(struct import *import, uint32_t cell, enum side side,
                            struct error *error);
@@ -57,6 +65,7 @@ struct measure import_measure(struct import *import, const char *label, size_t l
 /* Sets a number that decimal_length accepts. One that is not finite stays absent. */
 void import_set(struct import *import, struct trial *trial, struct measure measure,
                 const char *number, size_t length);
+void import_set_value(struct import *import, struct trial *trial, struct value value);
 
 /* The same for a JSON number or text. Null stays absent, and anything else fails. */
 bool import_set_json(struct import *import, struct trial *trial, struct measure measure,

@@ -15,11 +15,24 @@ bool suite_log_end(struct suite_log *log, bool ok, struct error *error)
     return import_end(&log->import, ok, log->name, error);
 }
 
+const char *benchmark_name_cut(struct span name)
+{
+    struct match match;
+    return name.length >= 100 &&
+                   pattern_find(PATTERN("\\A.{97,100}(\\.\\.\\.)(?: #\\d++)?\\z"), name, &match)
+               ? match.groups[1].start
+               : NULL;
+}
+
 struct trial *suite_log_trial(struct suite_log *log, struct span name, struct error *error)
 {
     uint32_t cell;
     log->running.length = 0;
-    if (!import_cell(&log->import, name.start, name.length, log->qualifiers.data, &cell, error))
+    /* Two benchmarks may share what is left of their names. */
+    bool is_cut = benchmark_name_cut(name) != NULL;
+    if (!(is_cut ? import_cell_of_run(&log->import, name, log->qualifiers.data, &cell, error)
+                 : import_cell(&log->import, name.start, name.length, log->qualifiers.data, &cell,
+                               error)))
         return NULL;
     return import_trial(&log->import, cell, log->side, error);
 }

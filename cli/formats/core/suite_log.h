@@ -15,6 +15,10 @@ struct suite_log {
     const char *name;    /* of the input */
 };
 
+/* criterion cuts a name at 100 bytes, then adds three dots and perhaps a number. Gives where
+   those start, or NULL for a name that is whole. */
+const char *benchmark_name_cut(struct span name);
+
 struct suite_log suite_log_begin(const struct input *input, struct record *record,
                                  const char *tool);
 

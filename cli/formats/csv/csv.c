@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "formats/core/lines.h"
-#include "formats/csv/csv_columns.h"
+#include "formats/csv/csv_cells.h"
 #include "formats/csv/csv_number.h"
 #include "util/bounds.h"
 #include "util/timestamp.h"
@@ -13,16 +13,12 @@ struct reader {
     struct csv_table table;
     struct csv_columns columns;
     const struct csv_row *row;
-    struct name_table groups;      /* of rows with one cell, side and revision */
-    VECTOR(size_t) first_of_group; /* an index into the trials */
+    struct buffer name; /* of the row's cell */
 };
 
-/* "" where the file has no such column. */
 static const char *field_of(const struct reader *reader, enum role role)
 {
-    size_t column = reader->columns.by_role[role];
-    return column == NAME_NOT_FOUND ? ""
-                                    : csv_unguarded(csv_field(&reader->table, reader->row, column));
+    return csv_role_field(&reader->table, &reader->columns, reader->row, role);
 }
 
 static bool read_side(const char *text, enum side *side, struct error *error)
@@ -81,7 +77,7 @@ static bool read_time(const struct csv_column *column, const char *field, struct
                       struct error *error)
 {
     struct date date;
-    if (!date_parse(field, &date) || !date.fits[column->date_order])
+    if (!csv_date_parse(column, field, &date) || !date.fits[column->date_order])
         return fail(error, "\"%.60s\" is no date; write it as 2026-10-22T23:10:07Z%s", field,
                     csv_is_number(field) ? ", or if it is a duration, give the column a unit, as "
                                            "in \"time (ms)\""
@@ -125,7 +121,7 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
         import_summary(trial, 0, NAN, NAN);
         return parse_count(field, &trial->summary->count, error);
     case ROLE_REVISION:
-    case ROLE_STATUS:
+    case ROLE_OUTCOME:
     case ROLE_NOTE:
         text_pairs_set(&trial->notes, column->role == ROLE_REVISION ? "revision" : column->name,
                        csv_unguarded(field));
@@ -135,72 +131,28 @@ static bool read_field(struct reader *reader, const struct csv_column *column, c
     }
 }
 
-/* Text that varies within a cell of one revision may tell benchmarks apart, which would then
-   be pooled. */
-static void warn_of_pooling(struct reader *reader, const struct trial *trial)
-{
-    const struct record *record = reader->import.record;
-    const char *revision = field_of(reader, ROLE_REVISION);
-    if (!trial->notes.count || trial->failure)
-        return;
-    OWNED char *key = format_text("%u %d %s", trial->cell, (int)trial->side,
-                                  *revision ? revision : field_of(reader, ROLE_TIME));
-    size_t group = name_table_intern(&reader->groups, key);
-    if (group == reader->first_of_group.count)
-        *vector_push(&reader->first_of_group) = record->trials.count - 1;
-    const struct trial *first = &record->trials.items[reader->first_of_group.items[group]];
-    VECTOR_EACH (note, &trial->notes) {
-        /* A history keeps machines and branches apart by itself. */
-        bool is_label = IS_ONE_OF(note->key, "time", "machine", "host", "branch");
-        if (!(is_label && (*revision || *field_of(reader, ROLE_TIME))) &&
-            !text_equals(note->value, text_pairs_get(&first->notes, note->key)))
-            import_warn(&reader->import,
-                        "rows that differ in \"%.60s\" are samples of one "
-                        "benchmark; name that column \"cell\" if it tells benchmarks apart",
-                        note->key);
-    }
-}
-
-/* NULL for a row that completed. */
-static const char *failure_of(const struct reader *reader)
-{
-    const char *failure = field_of(reader, ROLE_FAILURE);
-    const char *status = field_of(reader, ROLE_STATUS);
-    if (reader->columns.is_own)
-        return *failure ? failure : NULL;
-    if (!csv_is_absent(failure) && !IS_WORD(failure, "0", "false", "no"))
-        return failure;
-    return IS_WORD(status, "fail", "failed", "failure", "error", "crashed", "skip", "skipped",
-                   "timeout")
-               ? status
-               : NULL;
-}
-
 static bool read_row(struct reader *reader, struct error *error)
 {
     const size_t *by_role = reader->columns.by_role;
-    const char *name =
-        by_role[ROLE_CELL] == NAME_NOT_FOUND ? "default" : field_of(reader, ROLE_CELL);
     enum side side = SIDE_CANDIDATE;
     uint32_t cell;
-    struct span cell_name =
-        reader->columns.is_own ? SPAN_OF(name) : span_between(name, name + strlen(name));
-    if (!cell_name.length)
+    buffer_truncate(&reader->name, 0);
+    csv_cell_name(&reader->table, &reader->columns, reader->row, &reader->name);
+    if (!reader->name.length)
         return fail(error, "the row names no cell");
     if ((by_role[ROLE_SIDE] != NAME_NOT_FOUND &&
          !read_side(field_of(reader, ROLE_SIDE), &side, error)) ||
-        !import_cell(&reader->import, cell_name.start, cell_name.length, NULL, &cell, error))
+        !import_cell(&reader->import, reader->name.data, reader->name.length, NULL, &cell, error))
         return false;
     struct trial *trial = import_trial(&reader->import, cell, side, error);
     if (!trial)
         return false;
-    trial->failure = copy_text(failure_of(reader));
+    (void)csv_failure(&reader->table, &reader->columns, reader->row, &trial->failure);
     for (size_t i = 0; i < reader->columns.list.count; i++) {
         const struct csv_column *column = &reader->columns.list.items[i];
         if (!read_field(reader, column, csv_field(&reader->table, reader->row, i), trial, error))
             return fail_within(error, "under \"%.200s\"", column->heading);
     }
-    warn_of_pooling(reader, trial);
     return true;
 }
 
@@ -265,7 +217,10 @@ static bool read_text(const struct input *input, struct record *record, struct e
                     input->name, doubtful, reader.table.rows.items[reader.table.header].line);
     for (bool more = ok && !text_starts_with(input->text, CSV_OWN_COLUMNS); more;)
         more = drop_total(input, &reader);
-    ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error);
+    ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error) &&
+         csv_cells_find(input, &reader.table, &reader.columns, error);
+    if (ok)
+        csv_columns_add_metrics(&reader.columns, &reader.import);
     for (size_t i = reader.table.header + 1; ok && i < reader.table.rows.count; i++) {
         reader.row = &reader.table.rows.items[i];
         ok =
@@ -273,8 +228,7 @@ static bool read_text(const struct input *input, struct record *record, struct e
     }
     count_rounds_from_one(record);
     keep_provenance(record);
-    name_table_free(&reader.groups);
-    vector_free(&reader.first_of_group);
+    buffer_free(&reader.name);
     csv_columns_free(&reader.columns);
     csv_table_free(&reader.table);
     return import_end(&reader.import, ok, input->name, error);
@@ -286,4 +240,5 @@ const struct format csv_format = {
     .detect = csv_table_detect,
     .read = read_text,
     .write = csv_write_record,
+    .print = csv_print_record,
 };

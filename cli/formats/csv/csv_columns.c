@@ -2,6 +2,7 @@
 #include "formats/csv/csv_columns.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "formats/csv/csv_number.h"
 #include "util/pattern.h"
@@ -21,7 +22,6 @@ static const char *const role_names[ROLE_METRIC][5] = {
     [ROLE_FAILURE] = {"failure"},
     [ROLE_SUMMARY] = {"summary"},
     [ROLE_UNIT] = {"unit", "units", "time_unit"},
-    [ROLE_STATUS] = {"status"},
     [ROLE_NAME] = {"metric"},
 };
 
@@ -42,10 +42,6 @@ struct finder {
     struct import *import;
     struct csv_columns *columns;
 };
-
-#define EACH_ROW(row, table)                                                                       \
-    for (const struct csv_row *row = (table)->rows.items + (table)->header + 1;                    \
-         (row) < (table)->rows.items + (table)->rows.count; (row)++)
 
 static struct survey survey_column(const struct csv_table *table, size_t column)
 {
@@ -161,6 +157,26 @@ static void name_metric(struct csv_column *column, const struct survey *survey)
         *at = '_';
 }
 
+const char *csv_role_field(const struct csv_table *table, const struct csv_columns *columns,
+                           const struct csv_row *row, enum role role)
+{
+    size_t column = columns->by_role[role];
+    return column == NAME_NOT_FOUND ? "" : csv_unguarded(csv_field(table, row, column));
+}
+
+bool csv_date_parse(const struct csv_column *column, const char *field, struct date *date)
+{
+    enum { DAY_OF_1970 = 25569, DAY_OF_2000 = 36526, DAY_OF_2100 = 73051 };
+    if (text_equals(column->name, "time") ||
+        !pattern_find(PATTERN("\\A\\d{5}(?:[.,]\\d++)?\\z"), SPAN_OF(field), NULL))
+        return date_parse(field, date);
+    OWNED char *plain = format_text("%.5s.%s", field, field + 5 + (field[5] != '\0'));
+    double days = strtod(plain, NULL);
+    time_t when = (time_t)round((days - DAY_OF_1970) * 86400);
+    *date = (struct date){{true, true}, {when, when}};
+    return days >= DAY_OF_2000 && days < DAY_OF_2100;
+}
+
 /* A column that is called "time" may hold durations, which their units show. */
 static bool may_have_role(const struct finder *finder, size_t index, enum role role,
                           bool is_own_name)
@@ -172,11 +188,14 @@ static bool may_have_role(const struct finder *finder, size_t index, enum role r
         return role == ROLE_REVISION || survey.texts;
     struct date date;
     const struct csv_table *table = finder->table;
+    const struct csv_column *column = &finder->columns->list.items[index];
     bool has_date =
         table->header + 1 < table->rows.count &&
-        date_parse(csv_field(table, &table->rows.items[table->header + 1], index), &date) &&
+        csv_date_parse(column, csv_field(table, &table->rows.items[table->header + 1], index),
+                       &date) &&
         date.fits[DAY_FIRST];
-    return !survey.unit && (is_own_name || survey.texts || has_date);
+    return !survey.unit &&
+           (is_own_name || survey.texts || has_date || text_starts_with(column->name, "date"));
 }
 
 static void assign_roles(const struct finder *finder)
@@ -223,6 +242,13 @@ static bool find_date_order(const struct finder *finder, size_t index, struct er
                 finder->input->name, unclear->line, csv_field(finder->table, unclear, index));
 }
 
+static bool is_listed(const char *list, const struct csv_column *column)
+{
+    OWNED char *all = format_text(",%s,", list ? list : "");
+    OWNED char *own = format_text(",%s,", column->name);
+    return strcasestr(all, own) != NULL;
+}
+
 /* Decides whether a column that has no role holds a metric, notes, or nothing. */
 static bool classify(const struct finder *finder, size_t index, struct error *error)
 {
@@ -249,6 +275,10 @@ static bool classify(const struct finder *finder, size_t index, struct error *er
                 finder->import,
                 "%s:%zu: \"%.60s\" is not a number, so \"%.60s\" is kept as text and is no metric",
                 finder->input->name, survey.text_line, survey.text, column->heading);
+        return true;
+    }
+    if (survey.texts && is_listed(finder->input->by, column)) {
+        column->role = ROLE_NOTE;
         return true;
     }
     if (survey.texts)
@@ -358,7 +388,7 @@ static bool check_names(const struct csv_columns *columns, struct error *error)
         metrics += column->role == ROLE_METRIC;
         if (column->role != ROLE_NONE && name_table_intern(&names, column->name) < known)
             return fail(error, "two columns give \"%.200s\"; rename one", column->name);
-        if (column->role == ROLE_NOTE && ++notes > MOST_NOTES)
+        if ((column->role == ROLE_NOTE || column->role == ROLE_OUTCOME) && ++notes > MOST_NOTES)
             return fail(error, "more than the limit of %d columns of text", MOST_NOTES);
     }
     return metrics || columns->by_role[ROLE_FAILURE] != NAME_NOT_FOUND ||
@@ -386,19 +416,28 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
     unsigned file_marks = 0;
     for (size_t i = 0; i < header->count; i++) {
         struct csv_column *column = &columns->list.items[i];
+        if (column->role == ROLE_METRIC && !columns->is_own &&
+            (column->outcome = csv_outcome_of(table, i, column->name))) {
+            column->role = ROLE_OUTCOME;
+            *vector_push(&columns->outcomes) = i;
+        }
         if ((column->role == ROLE_METRIC && !classify(&finder, i, error)) ||
             (column->role == ROLE_TIME && !find_date_order(&finder, i, error)))
             return false;
         file_marks |= column->role == ROLE_METRIC ? column->marks : 0;
     }
-    if (!find_varying(&finder, error))
-        return false;
-    VECTOR_EACH (column, &columns->list) {
+    if (!check_names(columns, error))
+        return fail_within(error, "%s:%zu", input->name, header->line);
+    VECTOR_EACH (column, &columns->list)
         column->marks = column->marks ? column->marks : file_marks;
+    return find_varying(&finder, error);
+}
+
+void csv_columns_add_metrics(struct csv_columns *columns, struct import *import)
+{
+    VECTOR_EACH (column, &columns->list)
         if (column->role == ROLE_METRIC && !column->varies)
             add_metric(column, import);
-    }
-    return check_names(columns, error) || fail_within(error, "%s:%zu", input->name, header->line);
 }
 
 void csv_columns_free(struct csv_columns *columns)
@@ -406,4 +445,5 @@ void csv_columns_free(struct csv_columns *columns)
     VECTOR_EACH (column, &columns->list)
         free(column->name);
     vector_free(&columns->list);
+    vector_free(&columns->outcomes);
 }

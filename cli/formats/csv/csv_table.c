@@ -64,7 +64,7 @@ static bool split(const struct input *input, struct csv_table *table, size_t mos
     csv_set_delim(&parser, (unsigned char)table->delimiter);
     csv_set_space_func(&parser, is_padding);
     csv_set_blk_size(&parser, 1 << 16);
-    struct splitter splitter = {table, {.line = 1}, 0};
+    struct splitter splitter = {table, {.line = 1, .first_field = table->fields.count}, 0};
     const char *line = input->text;
     bool ok = true;
     while (ok && *line && table->rows.count < most_rows) {
@@ -230,16 +230,32 @@ static bool check_rows(const struct input *input, struct csv_table *table, struc
     return true;
 }
 
+/* Makes the first row, which has the given headings, take the place of the last title. */
+static void place_headings(struct csv_table *table)
+{
+    struct csv_row *rows = table->rows.items;
+    while (table->header + 1 < table->rows.count && rows[table->header + 1].filled < 2)
+        table->header++;
+    rows[table->header] = rows[0];
+}
+
 bool csv_table_read(const struct input *input, struct csv_table *table, struct error *error)
 {
-    table->delimiter = find_delimiter(input);
+    table->delimiter = table->headings && !names_delimiter(input->text) ? 0 : find_delimiter(input);
     if (!table->delimiter) {
         const char *first = strpbrk(input->text, ",;\t");
         table->delimiter = *(first ? first : ",");
     }
+    struct splitter given = {table, {.line = 1}, 0};
+    for (const char *const *heading = table->headings; heading && *heading; heading++)
+        on_field((void *)*heading, strlen(*heading), &given);
+    on_row(0, &given);
     if (!split(input, table, MOST_TRIALS + SAMPLE_ROWS, error))
         return false;
-    (void)find_header(table);
+    if (table->headings)
+        place_headings(table);
+    else
+        (void)find_header(table);
     if (!table->rows.count || has_number(table, &table->rows.items[table->header]))
         return fail(error, "%s: found no header; the first row must name the columns", input->name);
     return check_rows(input, table, error);

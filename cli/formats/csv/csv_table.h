@@ -12,6 +12,7 @@ struct csv_row {
 
 /* Zero-initialise to use. Empty rows and comments are left out. */
 struct csv_table {
+    const char *const *headings; /* set it for a table that has no header; NULL ends them */
     char delimiter;
     struct buffer text;
     VECTOR(uint32_t) fields; /* offsets into the text */
@@ -29,6 +30,10 @@ void csv_table_free(struct csv_table *table);
 
 /* A line above the header that could be part of a table and no title; else 0. */
 size_t csv_table_doubtful_line(const struct csv_table *table);
+
+#define EACH_ROW(row, table)                                                                       \
+    for (const struct csv_row *row = (table)->rows.items + (table)->header + 1;                    \
+         (row) < (table)->rows.items + (table)->rows.count; (row)++)
 
 static inline const char *csv_field(const struct csv_table *table, const struct csv_row *row,
                                     size_t column)

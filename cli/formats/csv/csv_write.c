@@ -3,7 +3,9 @@
 
 #include "base/number.h"
 #include "formats/csv/csv_columns.h"
-#include "util/bounds.h"
+#include "util/file.h"
+
+enum { PRINTED_BYTES = 1 << 16 };
 
 /* Columns that are written only where some trial needs them. */
 struct extras {
@@ -96,7 +98,9 @@ static void write_row(struct buffer *out, const struct record *record, const str
     buffer_append_char(out, '\n');
 }
 
-bool csv_write_record(const struct record *record, struct buffer *out, struct error *error)
+/* With `prints`, what is in `out` goes to standard output whenever it has grown large. */
+static bool write_rows(const struct record *record, struct buffer *out, bool prints,
+                       struct error *error)
 {
     if (saturating_multiply(record->trials.count, record->metrics.count) > MOST_FIELDS)
         return fail(error, "%zu trials of %zu metrics are past the limit of %d fields in CSV",
@@ -113,7 +117,21 @@ bool csv_write_record(const struct record *record, struct buffer *out, struct er
             used[value->metric] = true;
     }
     write_header(out, record, &extras, used);
-    VECTOR_EACH (trial, &record->trials)
+    VECTOR_EACH (trial, &record->trials) {
         write_row(out, record, trial, &extras, used);
+        if (prints && out->length > PRINTED_BYTES && !print_output(out, error))
+            return false;
+    }
     return true;
+}
+
+bool csv_write_record(const struct record *record, struct buffer *out, struct error *error)
+{
+    return write_rows(record, out, false, error);
+}
+
+bool csv_print_record(const struct record *record, struct error *error)
+{
+    SCOPED(buffer) out = {0};
+    return write_rows(record, &out, true, error) && print_output(&out, error);
 }

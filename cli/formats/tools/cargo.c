@@ -1,6 +1,6 @@
-/* Reads what `cargo bench` prints: libtest's lines and criterion's, which one run may mix.
-   Both give only summaries. */
-#include "formats/core/suite_log.h"
+/* Reads what `cargo bench` prints: the lines of libtest, criterion, divan and iai, which one run
+   may mix. All give only summaries. */
+#include "formats/tools/cargo.h"
 #include "formats/tools/tools.h"
 
 struct reader {
@@ -8,6 +8,8 @@ struct reader {
     struct span previous;  /* the last line that was not empty */
     uint64_t sample_count; /* that criterion announced */
     struct trial *latest;  /* the result on the line before */
+    struct divan divan;
+    struct iai iai;
 };
 
 /* What follows "NAME time". A change since the last run has the same shape, in percent. */
@@ -40,27 +42,45 @@ static bool parse_grouped(struct span word, struct scale scale, struct value *va
     return true;
 }
 
-/* Takes a number and its unit off `rest`. `per` follows the unit, as in "/iter". */
-static bool take_value(struct reader *reader, struct span *rest, const char *per,
+/* A count per second has its prefix in the unit, as in "Kelem/s", "Mitem/s" or "GHz". */
+static struct measure measure_of(struct import *import, const char *label)
+{
+    static const char *const counted[][2] = {{"elem/s", "items/s"},
+                                             {"item/s", "items/s"},
+                                             {"char/s", "chars/s"},
+                                             {"Hz", "cycles/s"},
+                                             {"b/s", "bits/s"}};
+    static const char prefixes[] = "KMGTP";
+    const char *prefix = strchr(prefixes, *label);
+    for (size_t i = 0; i < COUNT_OF(counted); i++)
+        if (text_equals(label + (prefix != NULL), counted[i][0]))
+            return (struct measure){
+                import_measure(import, counted[i][1], strlen(counted[i][1])).metric,
+                {prefix ? 3 * (int)(prefix - prefixes + 1) : 0, 1}};
+    if (text_equals(label, "m/iter"))
+        label = "min/iter";
+    return import_measure(import, label, strlen(label));
+}
+
+static bool take_value(struct suite_log *log, struct span *rest, const char *per,
                        struct value *value, struct scale *scale, struct error *error)
 {
     struct span number = span_take_word(rest);
     struct span unit = span_take_word(rest);
     if (!unit.length)
         return fail(error, "expected a number and its unit; is the line cut short?");
-    SCOPED(buffer) label = {0};
-    buffer_printf(&label, "%.*s%s", SPAN_SHOWN(unit), per);
-    /* criterion counts elements as "elem/s", "Kelem/s" and so on. */
-    const char *prefix = strchr("KMG", *unit.start);
-    bool counts_items = text_equals(buffer_text(&label) + (prefix != NULL), "elem/s");
-    const char *text = counts_items ? "items/s" : buffer_text(&label);
-    struct measure measure = import_measure(&reader->log.import, text, strlen(text));
-    if (counts_items && prefix)
-        measure.scale.exponent = 3 * (4 - (int)strlen(prefix));
+    OWNED char *label = format_text("%.*s%s", SPAN_SHOWN(unit), per);
+    struct measure measure = measure_of(&log->import, label);
     *scale = measure.scale;
     bool ok = parse_grouped(number, measure.scale, value, error);
     value->metric = measure.metric;
     return ok;
+}
+
+bool cargo_take_value(struct suite_log *log, struct span *rest, const char *per,
+                      struct value *value, struct error *error)
+{
+    return take_value(log, rest, per, value, &(struct scale){0}, error);
 }
 
 /* "1,234 ns/iter (+/- 56) = 78 MB/s" */
@@ -76,7 +96,7 @@ static bool read_libtest(struct reader *reader, struct span name, struct span re
         return fail(error, "expected \"(+/- N)\" after the result; is the line cut short?");
     time = span_between(time.start + strlen("bench:"), span_end(time));
     struct trial *trial = suite_log_trial(&reader->log, name, error);
-    if (!trial || !take_value(reader, &time, "", &center, &scale, error) ||
+    if (!trial || !take_value(&reader->log, &time, "", &center, &scale, error) ||
         !parse_grouped(deviation, scale, &spread, error))
         return false;
     trial_set(trial, center);
@@ -84,7 +104,7 @@ static bool read_libtest(struct reader *reader, struct span name, struct span re
                    value_as_double(&center) + value_as_double(&spread));
     if (!span_equals(span_take_word(&rest), "="))
         return true;
-    if (!take_value(reader, &rest, "", &center, &scale, error))
+    if (!take_value(&reader->log, &rest, "", &center, &scale, error))
         return false;
     trial_set(trial, center);
     return true;
@@ -99,7 +119,7 @@ static bool take_estimate(struct reader *reader, struct span rest, const char *p
     if (!span_split(rest, "]", &rest, &after))
         return fail(error, "the estimate has no closing \"]\"; is the line cut short?");
     for (size_t i = 0; i < 3; i++)
-        if (!take_value(reader, &rest, per, &values[i], &scale, error))
+        if (!take_value(&reader->log, &rest, per, &values[i], &scale, error))
             return false;
     return (values[0].metric == values[1].metric && values[1].metric == values[2].metric) ||
            fail(error, "the estimate's units disagree; was the file saved in another encoding?");
@@ -151,18 +171,18 @@ static void read_target(struct reader *reader, struct span line)
     buffer_printf(&reader->log.qualifiers, "%.*s" QUALIFIER_END, SPAN_SHOWN(program));
     reader->log.running.length = 0;
     reader->log.failed = false;
+    import_next_run(&reader->log.import);
 }
 
 static bool read_line(struct reader *reader, struct span line, struct error *error)
 {
-    struct span name;
-    struct span rest;
     struct match match;
     struct trial *latest = reader->latest;
     reader->latest = NULL;
     /* "test NAME ... REST" */
-    if (span_starts_with(line, "test ") && span_split(line, "test ", &name, &rest) &&
-        span_split(rest, " ...", &name, &rest)) {
+    if (pattern_find(PATTERN("^test (.*?) \\.\\.\\.(?! \\.\\.\\.| #\\d)(.*+)"), line, &match)) {
+        struct span name = span_between(match.groups[1].start, span_end(match.groups[1]));
+        struct span rest = span_between(match.groups[2].start, span_end(line));
         if (span_starts_with(rest, "bench:"))
             return read_libtest(reader, name, rest, error);
         if (span_equals(rest, "FAILED"))
@@ -179,6 +199,7 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
         if (!take_estimate(reader, match.groups[1], "", values, error))
             return false;
         trial_set(latest, values[1]);
+        reader->latest = latest;
     } else if (span_starts_with(line, "Benchmarking ")) {
         read_progress(reader, line);
     } else if (span_starts_with(line, "Running ")) {
@@ -187,7 +208,8 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
                                     "'main'(?= ).*? panicked at )"),
                             line, NULL)) {
         return suite_log_crash(&reader->log, line, error);
-    } else if (span_has(line, "/iter (+/- ")) {
+    } else if (span_has(line, "/iter (+/- ") || span_has(line, "\"benchmark_exe\"") ||
+               pattern_find(PATTERN("thrpt" ESTIMATE), line, NULL)) {
         suite_log_stray(&reader->log);
     }
     return true;
@@ -196,24 +218,45 @@ static bool read_line(struct reader *reader, struct span line, struct error *err
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
     const char *tool = detect_criterion(input) ? "criterion" : "cargo bench";
-    struct reader reader = {.log = suite_log_begin(input, record, tool)};
+    struct reader reader = {.log = suite_log_begin(input, record, tool), .iai.tool = SPAN_OF("")};
     bool ok = true;
     for (struct span line; ok && lines_next(&reader.log.lines, &line);) {
+        struct span indented = line;
+        while (indented.start > input->text && is_blank(indented.start[-1]))
+            indented = (struct span){indented.start - 1, indented.length + 1};
         if (!line.length)
             continue;
-        ok = read_line(&reader, line, error) ||
-             fail_within(error, "%s:%zu", input->name, reader.log.lines.number);
+        if (divan_read_line(&reader.divan, &reader.log, indented, &ok, error) ||
+            iai_read_line(&reader.iai, &reader.log, line, reader.previous, &ok, error))
+            reader.latest = NULL;
+        else
+            ok = read_line(&reader, line, error);
+        ok = ok || fail_within(error, "%s:%zu", input->name, reader.log.lines.number);
         reader.previous = line;
     }
+    buffer_free(&reader.divan.path);
     return suite_log_end(&reader.log, ok, error);
 }
 
 const struct format criterion_format = {
     .name = "criterion",
     .detect = detect_criterion,
+    .sign = &(struct pattern){.source = "time" ESTIMATE},
     .read = read_text,
     .detect_folder = criterion_detect_folder,
     .read_folder = criterion_read_folder,
 };
 
-const struct format cargo_format = {.name = "cargo", .detect = detect_libtest, .read = read_text};
+const struct format cargo_format = {
+    .name = "cargo",
+    .detect = detect_libtest,
+    .sign = &(struct pattern){.source = "/iter \\(\\+/- "},
+    .read = read_text,
+};
+
+const struct format divan_format = {"divan", .sign = &(struct pattern){.source = DIVAN_HEADER},
+                                    .read = read_text};
+const struct format iai_format = {"iai", .sign = &(struct pattern){.source = IAI_COUNT},
+                                  .read = read_text};
+const struct format gungraun_format = {
+    "gungraun", .sign = &(struct pattern){.source = GUNGRAUN_COUNT}, .read = read_text};

@@ -63,8 +63,10 @@ static bool read_samples(struct import *import, struct json_object *benchmark,
     if (!count || count != json_item_count(iterations))
         return fail(error, "\"iters\" and \"times\" must be of one length, and not empty");
     struct json_object *throughput = json_member(benchmark, "throughput");
-    uint64_t bytes = import_count(throughput, "Bytes") + import_count(throughput, "BytesDecimal");
-    uint64_t elements = import_count(throughput, "Elements");
+    struct json_object *both = json_member(throughput, "ElementsAndBytes");
+    uint64_t bytes = import_count(throughput, "Bytes") + import_count(throughput, "BytesDecimal") +
+                     import_count(both, "bytes");
+    uint64_t elements = import_count(throughput, "Elements") + import_count(both, "elements");
     for (size_t i = 0; i < count; i++) {
         double seconds = import_scaled(json_item(times, i), (struct scale){-9, 1}) /
                          import_scaled(json_item(iterations, i), UNSCALED);

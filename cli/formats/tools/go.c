@@ -281,6 +281,7 @@ const struct format go_format = {
     .name = "go",
     .reads_parts = true,
     .detect = detect,
+    .sign = &(struct pattern){.source = NAME COUNT_AND_VALUE "ns/op"},
     .read = read_text,
     .write = go_write,
 };

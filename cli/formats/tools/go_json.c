@@ -1,13 +1,16 @@
 /* Reads `go test -json`, whose events carry the text of `go test -bench` in pieces. */
+#include "formats/core/import.h"
 #include "formats/core/lines.h"
 #include "formats/tools/tools.h"
 
 static bool detect(const struct input *input)
 {
+    /* Since Go 1.24, the events of a build come first, and name their package otherwise. */
     struct match event;
-    return pattern_find(PATTERN("^[ \t]*+\\{(?=\").*?\"Action\":\".*+"), SPAN_OF(input->text),
+    return pattern_find(PATTERN("^[ \t]*+\\{(?=\").*?\"Action\": ?\".*+"), SPAN_OF(input->text),
                         &event) &&
-           span_has(event.groups[0], "\"Package\":");
+           (span_has(event.groups[0], "\"Package\":") ||
+            span_has(event.groups[0], "\"ImportPath\":"));
 }
 
 static bool read_events(const struct input *input, struct record *record, struct error *error)
@@ -22,6 +25,9 @@ static bool read_events(const struct input *input, struct record *record, struct
         if (!event)
             return fail(error, "%s:%zu: the event is no JSON; is the file cut short?", input->name,
                         lines.number);
+        /* What the compiler prints must not pass for a benchmark's configuration. */
+        if (text_equals(import_text(event, "Action"), "build-output"))
+            continue;
         const char *text = json_object_get_string(json_member(event, "Output"));
         buffer_append_text(&output, text ? text : "");
     }

@@ -178,6 +178,7 @@ static bool read_document(const struct input *input, struct record *record, stru
 const struct format google_benchmark_format = {
     .name = "google-benchmark",
     .is_json = true,
+    .repeats_keys = true, /* for a counter that is called "threads", say */
     .detect = detect,
     .read = read_document,
 };

@@ -124,6 +124,36 @@ static bool read_result(struct import *import, struct json_object *result, struc
     return ok;
 }
 
+/* hyperfine 1.19 and 1.20 give, for each run, the most that any run of any command has used so
+   far. Values that never fall are taken as such, and tell nothing of a command that did not raise
+   them. */
+static void drop_inherited_memory(struct import *import)
+{
+    struct record *record = import->record;
+    const struct metric *metric = record_find_metric(record, "peak_rss_bytes");
+    if (!metric)
+        return;
+    uint32_t index = metric_index(record, metric);
+    double most = 0;
+    VECTOR_EACH (trial, &record->trials) {
+        if (trial_get(trial, index) < most)
+            return;
+        most = fmax(most, trial_get(trial, index));
+    }
+    double inherited = most = 0;
+    VECTOR_EACH (trial, &record->trials) {
+        inherited = trial->round == 1 ? most : inherited;
+        most = fmax(most, trial_get(trial, index));
+        if (trial_get(trial, index) != inherited)
+            continue;
+        /* It is the last of a trial's values, since they are sorted by metric. */
+        trial->values.count--;
+        record_mark_absent(record, "peak_rss_bytes",
+                           "hyperfine gives the most that any run so far has used, and an earlier "
+                           "command used more; give each command its own run of hyperfine");
+    }
+}
+
 static bool read_document(const struct input *input, struct record *record, struct error *error)
 {
     struct import import = import_begin(record, "hyperfine");
@@ -132,6 +162,7 @@ static bool read_document(const struct input *input, struct record *record, stru
     for (size_t i = 0; ok && i < json_item_count(results); i++)
         ok = read_result(&import, json_item(results, i), error) ||
              fail_within(error, "results[%zu]", i);
+    drop_inherited_memory(&import);
     return import_end(&import, ok, NULL, error);
 }
 

@@ -33,11 +33,22 @@ static bool set_score(struct import *import, struct trial *trial, struct measure
     return !isnan(sum) || fail(error, "a histogram must be pairs of a time and a count");
 }
 
+/* Older versions put a middle dot before a profiler's names, and between a method and its
+   percentiles. Only in a group does the method tell them apart, and it then ends in a colon. */
+static char *secondary_name(struct json_object *result, const char *key)
+{
+    const char *dot = strstr(key, "\u00b7");
+    if (!dot)
+        return copy_text(key);
+    OWNED char *method = format_text(".%.*s", (int)(dot - key), key);
+    bool is_own = dot == key ||
+                  text_ends_with(json_object_get_string(json_member(result, "benchmark")), method);
+    return format_text("%s%s%s", is_own ? "" : method + 1, is_own ? "" : ":",
+                       dot + strlen("\u00b7"));
+}
+
 static struct measure secondary_measure(struct import *import, const char *key, const char *label)
 {
-    /* Older versions put a middle dot before a profiler's names. */
-    const char *dot = strstr(key, "\u00b7");
-    key = dot ? dot + strlen("\u00b7") : key;
     if (text_equals(key, "gc.alloc.rate.norm"))
         return import_measure(import, label, strlen(label));
     /* The profiler's megabyte is 1024 times 1024 bytes. */
@@ -52,9 +63,10 @@ static struct measure secondary_measure(struct import *import, const char *key, 
 }
 
 /* Sets the secondary metrics of one iteration, or of a summary if `fork` is SIZE_MAX. */
-static bool set_secondary(struct import *import, struct trial *trial, struct json_object *metrics,
+static bool set_secondary(struct import *import, struct trial *trial, struct json_object *result,
                           size_t fork, size_t iteration, struct error *error)
 {
+    struct json_object *metrics = json_member(result, "secondaryMetrics");
     if (!json_object_is_type(metrics, json_type_object))
         return true;
     json_object_object_foreach (metrics, key, metric) {
@@ -66,7 +78,8 @@ static bool set_secondary(struct import *import, struct trial *trial, struct jso
             continue;
         if (!label)
             return fail(error, "%.200s has no \"scoreUnit\"", key);
-        struct measure measure = secondary_measure(import, key, label);
+        OWNED char *name = secondary_name(result, key);
+        struct measure measure = secondary_measure(import, name, label);
         if (!trial_find(trial, measure.metric) && !set_score(import, trial, measure, score, error))
             return fail_within(error, "%s", key);
     }
@@ -86,15 +99,13 @@ static bool read_summary(struct import *import, struct json_object *result, stru
     import_summary(trial, 0, import_scaled(json_item(bounds, 0), measure.scale),
                    import_scaled(json_item(bounds, 1), measure.scale));
     return import_set_json(import, trial, measure, json_member(primary, "score"), error) &&
-           set_secondary(import, trial, json_member(result, "secondaryMetrics"), SIZE_MAX, 0,
-                         error);
+           set_secondary(import, trial, result, SIZE_MAX, 0, error);
 }
 
 static bool read_samples(struct import *import, struct json_object *result, struct measure measure,
                          uint32_t cell, struct error *error)
 {
     struct json_object *forks = forks_of(json_member(result, "primaryMetric"));
-    struct json_object *secondary = json_member(result, "secondaryMetrics");
     for (size_t fork = 0; fork < json_item_count(forks); fork++) {
         struct json_object *scores = json_item(forks, fork);
         if (!json_object_is_type(scores, json_type_array))
@@ -102,7 +113,7 @@ static bool read_samples(struct import *import, struct json_object *result, stru
         for (size_t i = 0; i < json_item_count(scores); i++) {
             struct trial *trial = import_trial(import, cell, SIDE_CANDIDATE, error);
             if (!trial || !set_score(import, trial, measure, json_item(scores, i), error) ||
-                !set_secondary(import, trial, secondary, fork, i, error))
+                !set_secondary(import, trial, result, fork, i, error))
                 return false;
         }
     }

@@ -2,6 +2,7 @@
    a few long ones, so each measures for as little time as still gives a steady figure. */
 #include "runner/prepare/frameworks.h"
 
+#include "formats/core/suite_log.h"
 #include "util/pattern.h"
 
 #define RESULTS_FILE "\"$TARE_TMP\"/" FRAMEWORK_RESULTS
@@ -124,13 +125,14 @@ size_t framework_filter_span(const char *filter, const char *marks)
 char *framework_filter(const char *name)
 {
     struct buffer filter = {0};
+    const char *cut = benchmark_name_cut(SPAN_OF(name));
     buffer_append_char(&filter, '^');
     /* POSIX knows no \] or \}, and Rust's syntax refuses a bare }. */
-    for (; *name; name++)
+    for (; *name && name != cut; name++)
         if (*name == '}')
             buffer_append_text(&filter, "[}]");
         else
             buffer_printf(&filter, "%s%c", strchr("\\.^$*+?()[{|", *name) ? "\\" : "", *name);
-    buffer_append_char(&filter, '$');
+    buffer_append_text(&filter, cut ? "." : "$");
     return buffer_take(&filter);
 }

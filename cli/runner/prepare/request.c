@@ -12,6 +12,7 @@
 #include "process/command_line.h"
 #include "runner/prepare/frameworks.h"
 #include "values/heap_values.h"
+#include "values/own_metrics.h"
 
 char *request_input_path(const struct run_request *request, const struct contract_cell *cell)
 {
@@ -53,6 +54,8 @@ static bool check_cell(const struct run_request *request, const struct contract 
         return fail_within(error, "suite");
     if (cell->parse && !input_check_format(cell->parse, error))
         return fail_within(error, "parse");
+    if (!own_metrics_check(cell, error))
+        return false;
     for (enum side side = contract_first_side(contract); side < SIDE_COUNT; side++) {
         const struct contract_side *written = &contract->sides[side];
         const char *command = contract_command(contract, index, side);
@@ -77,10 +80,12 @@ static bool check_lockstep(const struct contract *contract, struct error *error)
                     "start the server in the command itself, or run plain pairs",
                     contract->services.items[0].name);
     VECTOR_EACH (cell, &contract->cells)
-        if (cell->parse && !cell->suite)
-            return fail(error, "the times that --parse reads would include the other side's turns, "
-                               "and tare can correct only those of a --suite; use that, or run "
-                               "plain pairs");
+        if ((cell->parse && !cell->suite) || cell->metrics.count)
+            return fail(
+                error,
+                "the times that --parse or \"metrics\" reads would include the other side's turns, "
+                "and tare can correct only those of a --suite; use that, or run "
+                "plain pairs");
     return true;
 }
 

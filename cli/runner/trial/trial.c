@@ -40,7 +40,8 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
     workload->ignores_failure = run->request->ignore_failure;
     workload->weighs_tree = run->weighs_tree;
     workload->timeout_seconds = cell->timeout_seconds;
-    workload->output.keep_bytes = cell->parse ? MOST_FILE_BYTES : MOST_RESULT_LINE_BYTES;
+    workload->output.keep_bytes =
+        cell->parse || cell->metrics.count ? MOST_FILE_BYTES : MOST_RESULT_LINE_BYTES;
     workload->output.echo = setting->echo_output;
     workload->errors.echo = setting->echo_errors;
     workload->alarms = outcome->services.alarms.items;

@@ -7,6 +7,7 @@
 #include "util/json_reader.h"
 #include "values/command_values.h"
 #include "values/heap_values.h"
+#include "values/own_metrics.h"
 #include "values/parsed_values.h"
 #include "values/stage_values.h"
 
@@ -65,9 +66,10 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
         pipeline_add_values(sink, pipeline, &outcome->instruments, contract->heap);
         instruments_add(sink, &outcome->instruments, outcome->unread != NULL);
     }
-    if (!cell->parse)
+    if (!cell->parse && !cell->metrics.count)
         command_values_add_result(sink, &workload->output);
     return services_add_values(&outcome->services, sink->record, sink->trial, reason) &&
+           own_metrics_add(sink->record, sink->trial, cell, &workload->output, reason) &&
            (!cell->parse || add_parsed(sink->record, cell, workload, reason));
 }
 

@@ -101,10 +101,71 @@ class Csv(ImportTest):
                 self.refuses(text, f"a.csv:{line}: ", cause, name="a.csv")
         self.refuses("1,2\n3,4\n", "no header", name="a.csv")
 
-    def test_text_that_may_tell_benchmarks_apart_is_pointed_out(self):
-        self.assertIn('"engine"', self.read("engine,wall\na,1\nb,2\n")["warnings"][0])
-        self.assertIn('"engine"', self.read("revision,engine,wall\nr,a,1\nr,b,2\n")["warnings"][0])
-        self.assertFalse(self.read("revision,author,wall\nr,a,1\ns,b,2\n").get("warnings"))
+    def test_text_that_tells_rows_apart_names_their_cells(self):
+        for text, names in (
+                ("engine,wall\na,1\nb,2\na,3\n", ["a", "b"]),
+                ("revision,engine,wall\nr,a,1\nr,b,2\n", ["a", "b"]),
+                ("time,engine,wall\n2026-01-01,a,1\n2026-01-02,b,2\n2026-01-03,a,1\n", ["a", "b"]),
+                ("name,cache,wall\nput,cold,1\nput,warm,2\n", ["put/cache=cold", "put/cache=warm"]),
+                ("Method,Job,Kind,Mean\nPut,x,w,2 ns\nGet,x,r,3 ns\n", ["Put", "Get"]),
+                ("op,db,wall\nput,a,1\nput,b,1\nget,a,1\n", ["put/db=a", "put/db=b", "get/db=a"]),
+                ("name,kind,wall\nput,write,1\nget,read,2\nput,write,3\n", ["put", "get"]),
+                ("side,build,wall\nold,a,1\nnew,b,2\n", ["default"]),
+                ("revision,engine,wall\nr,a,1\ns,b,2\n", ["default"]),
+                ("time,author,wall\n2026-01-01,a,1\n2026-01-02,b,2\n", ["default"]),
+                ("rep,rows,wall\n1,517,1\n2,498,2\n3,530,1\n", ["default"])):
+            with self.subTest(text=text):
+                self.assertEqual(list(self.cells(text)), names)
+
+    def test_what_may_tell_rows_apart_is_refused_with_the_flag_that_settles_it(self):
+        for text, column, names in (
+                ("name,wall,Threads\nput,1,1\nput,2,3\n", "threads",
+                 ["put/threads=1", "put/threads=3"]),
+                ("fanout,wall\n3,1\n7,2\n3,1\n7,2\n", "fanout", ["fanout=3", "fanout=7"]),
+                ("op,rows,wall\nput,10,1\nput,100,2\nget,10,1\n", "rows",
+                 ["put/rows=10", "put/rows=100", "get/rows=10"]),
+                ("note,wall\ncold,1\nwarm,2\n", "note", ["cold", "warm"])):
+            with self.subTest(text=text):
+                self.refuses(text, "input:1: ", f"--by {column},", "--by none")
+                self.assertEqual(list(self.cells(text, "--by", column)), names)
+                self.assertEqual(len(self.cells(text, "--by", "none")), 1)
+        self.assert_refused(["convert", "input", "--by", "nte"], 'did you mean "note"')
+
+    def test_each_command_that_reads_csv_takes_its_columns(self):
+        for name, slow in (("old", 1), ("new", 10)):
+            self.write(name, "threads,wall\n" + "".join(
+                f"{threads},{threads * (slow if threads == 1 else 1) + run / 1000}\n"
+                for threads in (1, 20, 40) for run in range(8)))
+        self.tare("judge", "old", "new", "--by", "threads", "--budget", "wall=5%", code=1)
+        self.tare("compare", "--by", "threads", "cat old", "cat new", code=1)
+        self.tare("history", "add", "old", "--by", "threads", "--revision", "a")
+
+    def test_a_spreadsheets_count_of_days_is_a_date(self):
+        found = self.read("Date;rows\n46082;1\n46082,5;2\n")
+        self.assertEqual([trial["outcome"]["notes"]["time"] for trial in found["trials"]],
+                         ["2026-03-01T00:00:00Z", "2026-03-01T12:00:00Z"])
+        self.refuses("date,rows\n17,1\n", "input:2: ", "no date")
+
+    def test_only_a_word_for_success_makes_a_sample(self):
+        for column, good, bad in (("status", "OK", ("crash", "OOM", "137", "500", "n/a")),
+                                  ("status", "200", ("503",)), ("Exit Code", "0", ("139", "")),
+                                  ("success", "true", ("false", "0")), ("error", "", ("no space",)),
+                                  ("result", "pass", ("hung",)), ("timed_out", "0", ("1",))):
+            for word in bad:
+                with self.subTest(column=column, word=word):
+                    sample, failure = self.cells(f"wall,{column}\n2,{good}\n1,{word}\n")["default"]
+                    self.assertEqual(sample, {"wall_seconds": 2})
+                    self.assertIn(word, str(failure) if isinstance(failure, str) else None)
+        self.assertEqual(self.cells("wall,failed\n2,17\n"),
+                         {"default": [{"wall_seconds": 2, "failed": 17}]})
+
+    def test_times_that_are_mostly_missing_never_pass(self):
+        self.write("old", "wall,rows\n" + "".join(f"{1 + run / 1000},1\n" for run in range(28)))
+        for word, gaps, code in (("", 20, 1), ("inf", 20, 1), ("inf", 5, 1), ("", 1, 0)):
+            self.write("new", "wall,rows\n" + "".join(
+                f"{word if run < gaps else 1 + run / 1000},1\n" for run in range(28)))
+            done = self.tare("judge", "old", "new", "--budget", "wall=5%", code=code)
+            self.assertIn(f"{gaps} of the candidate's 28", " ".join((done.stdout + done.stderr).split()))
 
     def test_a_first_row_with_no_number_is_no_header(self):
         for header, word in (("name,rows", "NaN"), ("Command,rows", "n/a"), ("rows,Name", "")):

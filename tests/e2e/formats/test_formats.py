@@ -41,6 +41,50 @@ class Readers(ImportTest):
                            for at in range(0, len(text), 40))
         self.assertEqual(self.read(events), self.sample("go.txt"))
 
+    def test_go_events_may_start_with_those_of_the_build(self):
+        events = [{"ImportPath": "p [p.test]", "Action": "build-output", "Output": "note: x\n"},
+                  {"Action": "output", "Package": "p", "Output": "BenchmarkA 1 5 ns/op\n"}]
+        self.assertEqual(self.cells("\n".join(map(json.dumps, events))), {"BenchmarkA": walls(5e-9)})
+
+    def test_google_counters_that_are_no_numbers_or_repeat_a_key(self):
+        found = self.read('{"context": {}, "benchmarks": [{"name": "nan inf", "threads": 1, '
+                          '"real_time": 5, "cpu_time": 5, "x": nan, "y": -inf, "z": -nan, '
+                          '"threads": 8, "real_time": 99}]}')
+        self.assertEqual(by_cell(found), {"nan inf": [
+            {"wall_seconds": 5e-9, "cpu_seconds": 5e-9, "user.threads": 8, "user.real_time": 99}]})
+        self.assertTrue(all("absent" in found["metrics"][name] for name in "xyz"))
+
+    def test_the_percentiles_of_a_jmh_group_stay_apart(self):
+        def metric(score):
+            return {"scoreUnit": "s/op", "rawData": [[score]]}
+        self.assertEqual(self.cells([{
+            "benchmark": "Log.both", "primaryMetric": metric(2), "secondaryMetrics": {
+                "get·p0.99": metric(3), "put·p0.99": metric(9), "both·p0.99": metric(8)}}]),
+            {"Log.both": [{"wall_seconds": 2, "get:p0.99_seconds": 3, "put:p0.99_seconds": 9,
+                           "p0.99_seconds": 8}]})
+
+    def test_criterions_second_throughput_and_its_cut_names(self):
+        self.assertEqual(self.cells("a time: [1 ns 2 ns 3 ns]\n"
+                                    " thrpt: [1 Kelem/s 2 Kelem/s 3 Kelem/s]\n"
+                                    " thrpt: [1 KiB/s 2 KiB/s 3 KiB/s]\n"),
+                         {"a": [{"wall_seconds": 2e-9, "items_per_second": 2000,
+                                 "bytes_per_second": 2048}]})
+        cut = "x" * 99 + " ..."
+        for line in ("{}\n time: [{t} ns {t} ns {t} ns]\n", "test {} ... bench: {t} ns/iter (+/- 0)\n"):
+            self.assertEqual(self.cells(line.format(cut, t=1) + line.format(cut, t=9)),
+                             {cut: walls(1e-9), cut + " (#2)": walls(9e-9)})
+
+    def test_hyperfines_running_maximum_is_not_a_later_commands_memory(self):
+        def memory(*commands):
+            found = self.read({"results": [
+                {"command": str(index), "times": [1] * len(runs), "memory_usage_byte": runs}
+                for index, runs in enumerate(commands)]})
+            return ([[run.get("peak_rss_bytes") for run in runs] for runs in by_cell(found).values()],
+                    "absent" in found["metrics"]["peak_rss_bytes"])
+        self.assertEqual(memory([200, 201], [201, 201], [300, 300]),
+                         ([[200, 201], [None, None], [300, 300]], True))
+        self.assertEqual(memory([200, 201], [5, 5]), ([[200, 201], [5, 5]], False))
+
     def test_go_unit_lines_and_configuration(self):
         found = self.read("Unit hits better=higher assume=exact\nnote: a\nBenchmarkA 1 5 hits\n"
                           "warning: a log line\nBenchmarkA 1 6 hits\nnote: b\nBenchmarkA 1 7 hits")

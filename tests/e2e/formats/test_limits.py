@@ -145,5 +145,13 @@ class OutOfMemory(LimitTest):
             CHECK, contract(cells=[{"id": f"a{i}", "run": "true"} for i in range(5000)]))
 
 
+class Streaming(LimitTest):
+    def test_csv_that_is_far_larger_than_its_input_is_printed_in_little_memory(self):
+        self.write("input", "".join(f"BenchmarkA 1 5 unit{index}\n" for index in range(12000)))
+        with open(self.dir / "out.csv", "w") as out:
+            self.tare("convert", "input", "--to", "csv", stdout=out, **capped(60, 128))
+        self.assertGreater((self.dir / "out.csv").stat().st_size, 12000 * 12000)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -23,7 +23,7 @@ LAYERS = """
     cli/contract
     cli/judge cli/git cli/formats/core
     cli/formats/csv cli/formats/krabka cli/formats/prometheus cli/formats/tools
-    cli/advice cli/rundir
+    cli/advice cli/rundir cli/formats/load
     cli/formats
     cli/values cli/report/model cli/serve/collect cli/top/screen cli/top/readings
     cli/runner/lane cli/runner/schedule
