@@ -9,6 +9,7 @@
 #include "record/record_json.h"
 #include "report/text/text.h"
 #include "rundir/continuation.h"
+#include "runner/prepare/contrast.h"
 #include "util/file.h"
 
 extern const char gate_example_yaml[];
@@ -94,14 +95,16 @@ static bool apply_flags(const struct gate_options *options, struct contract *con
     return true;
 }
 
-static enum exit_code print_checked(const char *path, const struct contract *contract,
+static enum exit_code print_checked(const char *path, const struct run_request *request,
                                     struct error *error)
 {
+    const struct contract *contract = request->contract;
     struct buffer out = {0};
     buffer_append_printable(&out, file_display_name(path));
     buffer_printf(&out, " is valid: %zu cell%s, %zu service%s, the %s rule, SHA-256 %s\n",
                   contract->cells.count, plural(contract->cells.count), contract->services.count,
                   plural(contract->services.count), contract->rule->name, contract->digest.hex);
+    contrast_write_plan(request, &out);
     verdict_options_explain(contract, &out);
     return print_output(&out, error) ? EXIT_PASS : EXIT_ERROR;
 }
@@ -149,7 +152,7 @@ static enum exit_code run_gate(const struct gate_options *options,
         !(runner_check(&request, error) || fail_within(error, "%s", file_display_name(path))))
         return EXIT_ERROR;
     if (options->check)
-        return print_checked(path, contract, error);
+        return print_checked(path, &request, error);
     SCOPED(buffer) budgets = {0};
     verdict_options_explain(contract, &budgets);
     (void)write_all(STDERR_FILENO, budgets.data, budgets.length);

@@ -92,6 +92,7 @@ struct contract {
     char *cpus;
     bool allow_missing;
     struct acceptances accept;
+    bool allow_same; /* sides that should differ may run the same files */
     struct contract_side sides[SIDE_COUNT];
     VECTOR(struct contract_service) services;
     VECTOR(struct contract_cell) cells;

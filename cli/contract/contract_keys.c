@@ -15,6 +15,7 @@ const struct key contract_keys[] = {
     {"heap", KEY_BOOL, offsetof(struct contract, heap)},
     {"lockstep", KEY_SWITCH, offsetof(struct contract, lockstep)},
     {"cpus", KEY_TEXT, offsetof(struct contract, cpus)},
+    {"allow_same", KEY_SWITCH, offsetof(struct contract, allow_same)},
     {"allow_missing", KEY_BOOL, offsetof(struct contract, allow_missing)},
     {"accept", KEY_ACCEPT, 0},
     {"reference", KEY_SIDE, offsetof(struct contract, sides[SIDE_REFERENCE])},

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "os/remove.h"
 #include "provenance/checkout.h"
 #include "util/file.h"
@@ -69,6 +70,82 @@ static char *resolve_one(const char *folder, const char *revision, bool shallow,
     return commit;
 }
 
+static bool contains(const char *folder, const char *commit, const char *ancestor)
+{
+    struct error ignored;
+    return git(folder, NULL, &ignored, "merge-base", "--is-ancestor", ancestor, commit);
+}
+
+/* Moves `base` on to where `tip` forked from a remote's copy of the branch, if that is later, and
+   gives the copy's name. A copy that has all of `tip` is the change itself, pushed, unless the
+   change is in the working tree alone. */
+static char *advance_base(const char *folder, const char *branch, const char *tip, bool is_head,
+                          struct buffer *base)
+{
+    static const char *const forms[][2] = {{"", "@{upstream}"}, {"origin/", ""}, {"upstream/", ""}};
+    OWNED char *full_name = format_text("refs/heads/%s", branch);
+    OWNED char *local = find_commit(folder, full_name);
+    char *found = NULL;
+    struct error ignored;
+    for (size_t i = 0; local && i < COUNT_OF(forms); i++) {
+        OWNED char *name = format_text("%s%s%s", forms[i][0], branch, forms[i][1]);
+        SCOPED(buffer) full = {0};
+        SCOPED(buffer) fork = {0};
+        if (!git(folder, &full, &ignored, "rev-parse", "--symbolic-full-name", name) ||
+            !text_starts_with(buffer_text(&full), "refs/remotes/") ||
+            !text_equals(strrchr(full.data, '/'), strrchr(full_name, '/')) ||
+            !git(folder, &fork, &ignored, "merge-base", full.data, tip) ||
+            contains(folder, buffer_text(base), fork.data) ||
+            (text_equals(fork.data, tip) &&
+             (!is_head || git(folder, NULL, &ignored, "diff", "--quiet", "HEAD", "--"))))
+            continue;
+        replace_text(&found, full.data + strlen("refs/remotes/"));
+        buffer_truncate(base, 0);
+        buffer_append_text(base, fork.data);
+    }
+    return found;
+}
+
+bool git_check_current(const char *folder, const char *revision, const char *candidate,
+                       struct error *error)
+{
+    SCOPED(buffer) base = {0};
+    OWNED char *commit = strstr(revision, "...") ? NULL : find_commit(folder, revision);
+    OWNED char *tip = commit ? find_commit(folder, candidate ? candidate : "HEAD") : NULL;
+    if (!tip)
+        return true;
+    buffer_append_text(&base, commit);
+    OWNED char *remote = advance_base(folder, revision, tip, !candidate, &base);
+    return !remote ||
+           fail(error,
+                "the local branch %s lacks commits of %s that the candidate has, and they would be "
+                "judged as a part of the change; name %s... for the merge base, or heads/%s if "
+                "that very branch is meant",
+                revision, remote, remote, revision);
+}
+
+char *git_title(const char *folder, const char *commit)
+{
+    SCOPED(buffer) subject = {0};
+    struct buffer title = {0};
+    struct error ignored;
+    (void)git(folder, &subject, &ignored, "log", "-1", "--no-show-signature", "--format=%s", commit,
+              "--");
+    buffer_printf(&title, "%.12s \"", commit);
+    buffer_append_valid_utf8(&title, buffer_text(&subject), strnlen(buffer_text(&subject), 200));
+    buffer_append_char(&title, '"');
+    return buffer_take(&title);
+}
+
+char *git_top(const char *folder)
+{
+    SCOPED(buffer) top = {0};
+    struct error ignored;
+    return git(folder, &top, &ignored, "rev-parse", "--show-toplevel") && top.length
+               ? realpath(top.data, NULL)
+               : NULL;
+}
+
 char *git_resolve(const char *folder, const char *revision, struct error *error)
 {
     SCOPED(buffer) answer = {0};
@@ -87,6 +164,8 @@ char *git_resolve(const char *folder, const char *revision, struct error *error)
         b && (git(folder, &base, error, "merge-base", a, b) ||
               fail(error, "%s and %s have no merge base%s", left, right,
                    shallow ? " in this shallow clone; fetch it with: git fetch --unshallow" : ""));
+    if (ok)
+        free(advance_base(folder, left, b, text_equals(right, "HEAD"), &base));
     return ok ? buffer_take(&base) : NULL;
 }
 

@@ -20,8 +20,20 @@ bool run_git(const char *folder, const char *const *arguments, struct buffer *ou
 /* Sets the subject's revision, branch and `dirty`, if the folder is in a repository. */
 void git_describe(const char *folder, struct subject *subject);
 
-/* The commit that a revision names; `A...B` names the merge base. The caller frees it. */
+/* The commit that a revision names; `A...B` names the merge base, and where the local branch A
+   has fallen behind its remote's, the later base that those give. The caller frees it. */
 char *git_resolve(const char *folder, const char *revision, struct error *error);
+
+/* Refuses a local branch that lacks commits of its remote's which `candidate` has: they would be
+   judged as a part of the change. NULL stands for the working tree. */
+bool git_check_current(const char *folder, const char *revision, const char *candidate,
+                       struct error *error);
+
+/* The commit's short hash and its subject, in quotes. The caller frees it. */
+char *git_title(const char *folder, const char *commit);
+
+/* The top of the folder's checkout, or NULL. The caller frees it. */
+char *git_top(const char *folder);
 
 /* Checks the commit out at `path`, submodules included, unless `reuse` says that it is there.
    Gives the place in it that matches `folder`, which the caller frees. */

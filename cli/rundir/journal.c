@@ -19,8 +19,8 @@ enum { MOST_FOLDER_NAME_BYTES = 200 };
 
 /* What is written before the first trial. */
 static const char *const opening_files[] = {
-    JOURNAL_START,   "host.env", "provenance.env", "contract.sha256", "contract.json",
-    "contract.yaml", NULL};
+    JOURNAL_START,   "host.env",      "provenance.env", "contract.sha256",
+    "contract.json", "contract.yaml", JOURNAL_SOURCES,  NULL};
 
 static bool has(const struct journal *journal, const char *name)
 {
@@ -58,7 +58,8 @@ static bool is_partial_copy(const char *name)
 {
     return text_ends_with(name, ".partial") &&
            (text_starts_with(name, "contract.") || strstr(name, ".json.") ||
-            strstr(name, ".env.") || text_starts_with(name, "report.md."));
+            strstr(name, ".env.") || text_starts_with(name, JOURNAL_SOURCES) ||
+            text_starts_with(name, "report.md."));
 }
 
 static bool check_contents(const struct journal *journal, bool resume,

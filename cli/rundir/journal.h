@@ -21,6 +21,11 @@ struct journal {
 bool journal_open(struct journal *journal, const char *directory, bool resume,
                   const struct contract *contract, struct error *error);
 
+#define JOURNAL_SOURCES "sources.txt"
+
+/* When the directory's first run began, in Unix seconds; NaN if there is no directory. */
+double journal_began_at(const struct journal *journal);
+
 /* Saves all of the record but its trials, before the first of this sitting. */
 bool journal_start(struct journal *journal, const struct record *record, struct error *error);
 

@@ -48,9 +48,12 @@ bool journal_check_same_run(bool seed_was_given, const struct record *earlier,
                     shard ? shard : "");
     const struct provenance *before = &earlier->provenance;
     const struct provenance *after = &now->provenance;
-    bool ok =
-        check_unchanged("host", host_differences(before->hosts.items, after->hosts.items), error) &&
-        check_executables(earlier, now, error);
+    /* Release 1.0, which has no such setting, recorded the whole machine and not its share. */
+    struct host host = after->hosts.items[0];
+    if (!text_pairs_get(&earlier->settings, "output"))
+        host.logical_cpus = host.memory_bytes = 0;
+    bool ok = check_unchanged("host", host_differences(before->hosts.items, &host), error) &&
+              check_executables(earlier, now, error);
     for (enum side side = 0; ok && side < SIDE_COUNT; side++) {
         /* Its executables were compared above, where a new one is allowed for. */
         struct subject subject = after->subjects[side];
@@ -69,6 +72,11 @@ static double modified_at(const char *folder, const char *name)
     struct stat status;
     bool found = stat(path, &status) == 0;
     return found ? (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 : NAN;
+}
+
+double journal_began_at(const struct journal *journal)
+{
+    return journal->directory ? modified_at(journal->directory, "contract.sha256") : NAN;
 }
 
 bool journal_read_trial(const char *folder, struct record *record, struct error *error)

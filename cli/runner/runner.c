@@ -9,6 +9,7 @@
 #include "os/remove.h"
 #include "os/seconds.h"
 #include "rundir/continuation.h"
+#include "runner/audit/audit.h"
 #include "runner/counting/counting.h"
 #include "runner/lane/crew.h"
 #include "runner/prepare/prepare.h"
@@ -38,6 +39,7 @@ struct runner {
     struct journal journal;
     struct progress progress;
     struct outlook outlook;
+    struct audit audit;
     char *valgrind;            /* where it stands in for hardware counters */
     bool has_warned_of_unread; /* each trial's segments have new names, so once is enough */
 };
@@ -61,9 +63,13 @@ static enum step run_cell_hook(const struct prepared_run *run, struct lane *lane
 
 static enum step set_up_side(struct runner *runner, struct slot slot, struct error *error)
 {
+    audit_before_setup(&runner->audit, &slot);
     enum step step = run_cell_hook(&runner->run, &runner->lane, HOOK_SETUP, &slot, error);
     runner->cells[slot.cell].is_set_up[slot.side] = step == STEP_DONE;
-    for (uint64_t i = 0; i < runner->run.contract->warmup && step == STEP_DONE; i++) {
+    bool warmed_up = false;
+    if (step == STEP_DONE && !runner->schedule.at.cells[slot.cell].rounds)
+        step = audit_after_setup(&runner->audit, &slot, &warmed_up, error);
+    for (uint64_t i = warmed_up; i < runner->run.contract->warmup && step == STEP_DONE; i++) {
         progress_trial_starts(&runner->progress, &slot);
         struct trial_outcome outcome;
         step = trial_run(&runner->run, &runner->lane, &(struct trial_order){.slot = slot}, &outcome,
@@ -85,7 +91,7 @@ static enum step begin_cell(void *context, size_t cell, struct error *error)
         else if (step != STEP_DONE)
             return step;
     }
-    return STEP_DONE;
+    return audit_cell(&runner->audit, cell, error);
 }
 
 static enum step set_up_for_profile(void *context, size_t cell, struct error *error)
@@ -381,6 +387,8 @@ static enum step run_trials(struct runner *runner, struct error *error)
         contract, record->seed, request->shard, request->default_seconds, request->stop_at_failure,
         .at = at};
     runner->cells = allocate(contract->cells.count, sizeof *runner->cells);
+    runner->audit =
+        (struct audit){&runner->run, &runner->lane, &runner->progress, .record = record};
     enum step step = ok ? run_schedule(runner, &shares, error) : STEP_ERROR;
     if (ok && contract->rule->stops_early && !request->run_directory)
         text_pairs_set(&record->settings, SPENT_SETTING,
@@ -392,6 +400,7 @@ static enum step run_trials(struct runner *runner, struct error *error)
     }
     for (size_t cell = 0; cell < contract->cells.count; cell++)
         end_cell(runner, cell);
+    audit_free(&runner->audit);
     free(runner->cells);
     free(at.cells);
     return step;
@@ -404,7 +413,13 @@ static void wind_up(struct runner *runner, enum step step)
     struct error ignored;
     progress_end(&runner->progress);
     (void)launcher_stop(&runner->lane.run_launcher, &unused, &ignored);
-    bool has_trials = runner->journal.resumes || runner->record->trials.count;
+    /* Trials of a set-up that was refused are not for anyone to judge or resume. */
+    bool has_trials =
+        (runner->journal.resumes || runner->record->trials.count) && !runner->audit.has_refused;
+    if (runner->audit.has_refused) {
+        record_free(runner->record);
+        *runner->record = (struct record){0};
+    }
     prepared_run_free(&runner->run, runner->journal.directory && has_trials && step != STEP_DONE);
     journal_close(&runner->journal, !has_trials && step == STEP_ERROR);
     lane_close(&runner->lane);

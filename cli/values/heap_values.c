@@ -151,6 +151,18 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
     distribution_free(&sum.syncs);
 }
 
+void heap_mark_sockets_absent(const struct value_sink *sink, bool budgets_bytes)
+{
+    if (!text_pairs_get(&sink->record->settings, SOCKETS_SETTING))
+        return;
+    sink_mark_absent(sink, "socket_send_bytes", "only --heap counts send and recv");
+    sink_mark_absent(sink, "socket_recv_bytes", "only --heap counts send and recv");
+    if (budgets_bytes)
+        record_warn(sink->record, "read_bytes and written_bytes leave out send and recv, which the "
+                                  "program calls; with --heap, budget socket_send_bytes and "
+                                  "socket_recv_bytes too");
+}
+
 bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot)
 {
     const char *name = series->metric->name;

@@ -4,6 +4,12 @@
 #include "snapshot/snapshot.h"
 #include "values/value_sink.h"
 
+/* A record has this setting if, without --heap, a program calls send or recv. */
+#define SOCKETS_SETTING "sockets"
+
+/* Says so of the metrics, and warns where a budget on the other byte counts may mislead. */
+void heap_mark_sockets_absent(const struct value_sink *sink, bool budgets_bytes);
+
 /* Whether the library is there. */
 bool heap_check(struct error *error);
 

@@ -31,6 +31,8 @@ const struct flag measure_flags[] = {
      .help = "profile afterwards, to name the functions", .rare = true},
     {"no-where", NULL, FLAG_SWITCH, MEASURE(no_where), .help = "take no profile, even after a Fail",
      .rare = true},
+    {"allow-same", NULL, FLAG_SWITCH, MEASURE(allow_same),
+     .help = "only warn where both sides turn out to run the same file", .rare = true},
     {"box", "LABEL", FLAG_TEXT, MEASURE(labels.box), .help = "what to call this machine",
      .rare = true},
     {"corpus", "FILE", FLAG_TEXT, MEASURE(labels.corpus),
@@ -75,7 +77,8 @@ bool measure_options_change_contract(const struct measure_options *options)
 {
     return options->rounds.given || options->min_rounds.given || options->max_rounds.given ||
            options->warmup.given || options->max_time.given || options->timeout.given ||
-           options->hook_timeout.given || options->cpus || options->heap || options->lockstep;
+           options->hook_timeout.given || options->cpus || options->heap || options->allow_same ||
+           options->lockstep;
 }
 
 static bool check_rounds(const char *flag, struct flag_count rounds, struct error *error)
@@ -128,6 +131,7 @@ bool measure_options_apply(const struct measure_options *options, struct contrac
     if (options->hook_timeout.given)
         contract->hook_timeout_seconds = options->hook_timeout.seconds;
     contract->heap |= options->heap;
+    contract->allow_same |= options->allow_same;
     contract->lockstep |= options->lockstep;
     if (options->cpus)
         replace_text(&contract->cpus, options->cpus);

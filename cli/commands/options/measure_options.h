@@ -11,6 +11,7 @@ struct measure_options {
     const char *cpus;
     const char *output;
     bool tree_rss;
+    bool allow_same;
     bool show_output;
     bool heap;
     bool lockstep;

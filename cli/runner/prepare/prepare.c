@@ -6,6 +6,7 @@
 #include "os/self.h"
 #include "process/command_line.h"
 #include "runner/prepare/sides.h"
+#include "runner/prepare/sources.h"
 #include "runner/prepare/suite.h"
 #include "util/timestamp.h"
 #include "values/heap_values.h"
@@ -89,11 +90,13 @@ enum step prepare_run(struct prepared_run *run, const struct run_request *reques
     begin_record(record, run, lane->files);
     struct builder builder = {&lane->run_launcher, progress,
                               journal->worktrees ? journal->worktrees : lane->files,
-                              journal->resumes};
-    enum step step = sides_build(run, &builder, record->provenance.subjects, error);
+                              journal->resumes, journal_began_at(journal)};
+    enum step step = sides_build(run, &builder, record, error);
     if (step == STEP_DONE)
         step = suite_list_cells(run, lane, record, error);
     if (step == STEP_DONE)
         sides_describe(run, record->provenance.subjects, &record->settings);
+    if (step == STEP_DONE && !sources_check(run, journal, record, error))
+        step = STEP_ERROR;
     return step;
 }

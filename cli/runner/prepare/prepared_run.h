@@ -20,6 +20,7 @@ struct prepared_run {
     struct contract *listed_contract;
     struct prepared_side sides[SIDE_COUNT];
     struct worktrees worktrees;
+    double built_after; /* a file that changed later was made by this run; 0 if unknown */
     char *heap_library; /* with --heap */
     bool use_shell;
     bool weighs_tree; /* for `tree_peak_rss_bytes` */

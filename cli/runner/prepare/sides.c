@@ -1,33 +1,54 @@
 /* Gets each side ready to run, and says what it is. */
 #include "runner/prepare/sides.h"
 
+#include "os/clocks.h"
+#include "os/files.h"
 #include "os/remove.h"
+#include "os/seconds.h"
 #include "process/command_line.h"
 #include "rundir/journal.h"
 #include "util/file.h"
+#include "values/heap_values.h"
+
+char *sides_resolve(const struct run_request *request, enum side side, struct error *error)
+{
+    const struct contract_side *sides = request->contract->sides;
+    OWNED char *commit = git_resolve(request->folder, sides[side].git, error);
+    bool ok =
+        commit && (side == SIDE_CANDIDATE || git_check_current(request->folder, sides[side].git,
+                                                               sides[SIDE_CANDIDATE].git, error));
+    if (!ok)
+        error_prefix(error, "%s", side_names[side]);
+    return ok ? copy_text(commit) : NULL;
+}
 
 /* Clears `*built` unless the earlier run's worktree is still there. */
 static bool check_out_side(struct prepared_run *run, const struct builder *builder, enum side side,
-                           char **commit, bool *built, struct error *error)
+                           struct record *record, bool *built, struct error *error)
 {
+    char **commit = &record->provenance.subjects[side].revision;
     const char *revision = run->contract->sides[side].git;
     const char *folder = run->request->folder;
     if (!revision) {
         run->sides[side].folder = copy_text(folder);
         return true;
     }
-    if (!(*commit = git_resolve(folder, revision, error)))
-        return fail_within(error, "%s", side_names[side]);
+    if (!(*commit = sides_resolve(run->request, side, error)))
+        return false;
     if (run->request->built_in[side]) {
         run->sides[side].folder = copy_text(run->request->built_in[side]);
         *built = true;
         return true;
     }
     OWNED char *path = format_text("%s/%s", builder->parent, side_names[side]);
+    OWNED char *title = git_title(folder, *commit);
+    OWNED char *key = format_text(REMARK_SETTING "%s.commit", side_names[side]);
+    OWNED char *remark = format_text("The %s is %s", side_names[side], title);
+    text_pairs_set(&record->settings, key, remark);
     *built &= is_directory(path);
     if (!*built) {
-        progress_say(builder->progress, "Checking out %.12s (%s) as the %s", *commit, revision,
-                     side_names[side]);
+        progress_say(builder->progress, "Checking out %.12s (%s) as the %s:%s", *commit, revision,
+                     side_names[side], title + strcspn(title, " "));
         directory_remove(path);
     }
     run->sides[side].folder =
@@ -35,27 +56,45 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
     return run->sides[side].folder || fail_within(error, "%s", side_names[side]);
 }
 
+enum step sides_build_side(const struct prepared_run *run, struct launcher *launcher,
+                           enum side side, struct error *error)
+{
+    struct setting setting = prepared_setting(run, NULL, side);
+    enum step step =
+        hook_run(launcher, HOOK_BUILD, run->contract->sides[side].build, &setting, error);
+    text_pairs_free(&setting.environment);
+    if (step == STEP_FAILED)
+        error_prefix(error, "the %s's build failed", side_names[side]);
+    return step == STEP_FAILED ? STEP_ERROR : step;
+}
+
+/* A file's time may lag the clock by a tick. */
+static double mark_time(void)
+{
+    double now = (double)unix_ns() / 1e9;
+    sleep_milliseconds(11);
+    return now;
+}
+
 enum step sides_build(struct prepared_run *run, const struct builder *builder,
-                      struct subject subjects[SIDE_COUNT], struct error *error)
+                      struct record *record, struct error *error)
 {
     enum side first = contract_first_side(run->contract);
     bool built[SIDE_COUNT] = {builder->resumes, builder->resumes};
     for (enum side side = first; side < SIDE_COUNT; side++)
-        if (!check_out_side(run, builder, side, &subjects[side].revision, &built[side], error))
+        if (!check_out_side(run, builder, side, record, &built[side], error))
             return STEP_ERROR;
+    if (run->contract->rule->compares)
+        run->built_after = builder->resumes ? builder->began_at : mark_time();
     enum step step = STEP_DONE;
     for (enum side side = first; side < SIDE_COUNT && step == STEP_DONE; side++) {
         const char *command = run->contract->sides[side].build;
         if (!command || built[side])
             continue;
         progress_say(builder->progress, "Building the %s: %s", side_names[side], command);
-        struct setting setting = prepared_setting(run, NULL, side);
-        step = hook_run(builder->launcher, HOOK_BUILD, command, &setting, error);
-        text_pairs_free(&setting.environment);
-        if (step == STEP_FAILED)
-            error_prefix(error, "the %s's build failed", side_names[side]);
+        step = sides_build_side(run, builder->launcher, side, error);
     }
-    return step == STEP_FAILED ? STEP_ERROR : step;
+    return step;
 }
 
 struct search {
@@ -64,6 +103,15 @@ struct search {
     struct subject *subject;
     struct text_pairs *settings;
 };
+
+/* By the names that it imports, which lie near a program's start. */
+static bool calls_sockets(const char *path)
+{
+    enum { IMPORTS_BYTES = 256 << 10 };
+    OWNED char *start = allocate(IMPORTS_BYTES, 1);
+    struct span text = {start, file_read_once(path, start, IMPORTS_BYTES)};
+    return pattern_find(PATTERN("\\0(?:send(?:to|m?msg)?|recv(?:from|m?msg)?)\\0"), text, NULL);
+}
 
 /* The first executable that is found stands for the side. */
 static void note_executable(const struct search *search, const char *word)
@@ -77,6 +125,8 @@ static void note_executable(const struct search *search, const char *word)
                            : command_find_program(word, search->run->sides[search->side].folder,
                                                   text_pairs_get(&side->env, "PATH"), &ignored);
     if (path && digest_file(path, &digest, &ignored)) {
+        if (!search->run->contract->heap && calls_sockets(path))
+            text_pairs_set(search->settings, SOCKETS_SETTING, "used, and not counted");
         text_pairs_set(search->settings, key, digest.hex);
         if (!search->subject->executable) {
             search->subject->executable = copy_text(strchr(word, '/') ? word : path);

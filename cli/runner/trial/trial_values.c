@@ -63,6 +63,10 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
         command_values_add_usage(sink, &workload->reply);
         if (contract->heap)
             heap_values_add(sink, &outcome->instruments, pipeline->count ? pipeline->count : 1);
+        else
+            heap_mark_sockets_absent(sink,
+                                     contract_find_budget(contract, cell, "read_bytes") ||
+                                         contract_find_budget(contract, cell, "written_bytes"));
         pipeline_add_values(sink, pipeline, &outcome->instruments, contract->heap);
         instruments_add(sink, &outcome->instruments, outcome->unread != NULL);
     }

@@ -29,7 +29,7 @@ LAYERS = """
     cli/runner/lane cli/runner/schedule
     cli/runner/prepare cli/runner/services
     cli/runner/trial
-    cli/runner/counting
+    cli/runner/counting cli/runner/audit
     cli/runner/profile
     cli/runner cli/report/text cli/report/html cli/serve/http cli/top/views
     cli/bisect cli/history cli/serve cli/top

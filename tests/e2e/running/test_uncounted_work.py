@@ -72,6 +72,10 @@ class Preloaded(RunningTest):
         found = values(self.heap(f"{UNCOUNTED} sockets"))
         self.assertEqual((found["socket_send_bytes"], found["socket_recv_bytes"]), (4000, 4000))
 
+    def test_without_the_library_they_are_absent_for_a_program_that_has_those_calls(self):
+        record = self.tare_json("run", "--json", f"{UNCOUNTED} sockets")
+        self.assertIn("--heap", record["metrics"]["socket_send_bytes"]["absent"])
+
     def test_every_kind_of_sync_counts(self):
         self.assertEqual(values(self.heap(f"{UNCOUNTED} syncs"))["fsyncs"], 5)
         self.assertEqual(values(self.heap("sync -f /proc"))["fsyncs"], 1)

@@ -1,0 +1,184 @@
+/* The sources of the sides that are built in place. Logs and results lie among them and change all
+   the time, so a source is what git tracks, what is named like code, or what a build names. */
+#include "runner/prepare/sources.h"
+
+#include <unistd.h>
+
+#include "runner/prepare/contrast.h"
+#include "util/file.h"
+
+/* Before a path: it differs from the commit; it is code; a hook might make it anew. */
+#define EDITED "edited "
+#define CODE "code "
+#define PRODUCT "product "
+
+struct inventory {
+    struct text_pairs digests;
+    const char *run_directory;
+    struct name_table recorded; /* the paths of executables */
+};
+
+static void add_file(struct inventory *inventory, const char *kind, const char *path)
+{
+    struct file_state state = {0};
+    if (path_within(path, inventory->run_directory) || strchr(path, '\n') ||
+        name_table_find(&inventory->recorded, path, strlen(path)) != NAME_NOT_FOUND)
+        return;
+    file_state_update(&state, path);
+    OWNED char *key = format_text("%s%s", kind, path);
+    text_pairs_set(&inventory->digests, key, state.inode ? state.digest.hex : "gone");
+}
+
+static void add_if_code(void *inventory, const char *path)
+{
+    if (pattern_find(
+            PATTERN("(?:\\.(?:[ch](?:pp|xx|c|h)?|cuh?|inc|[sS]|asm|rs|go|zig|[fF]\\d*|d|nim|"
+                    "swift|mm?|java|kt|scala|cs|hs|ml|erl|exs?|pyx?|[cm]?js|ts|rb|p[lm]|lua|"
+                    "php|R|jl|(?:ba)?sh|sql|proto|[ly]|mk|cmake|gradle|bazel)(?<!\\.d)|/(?:"
+                    "(?:GNUm|[Mm])akefile|CMakeLists\\.txt|meson\\.build|Cargo\\.toml|go\\.mod|"
+                    "pom\\.xml|Dockerfile|BUILD))\\z"),
+            SPAN_OF(path), NULL))
+        add_file(inventory, CODE, path);
+    else if (access(path, X_OK) == 0 && !is_directory(path))
+        add_file(inventory, PRODUCT, path);
+}
+
+static void add_listed(struct inventory *inventory, const char *top, const struct buffer *names,
+                       bool are_edited)
+{
+    for (size_t at = 0; at < names->length; at += strlen(names->data + at) + 1) {
+        OWNED char *path = format_text("%s/%s", top, names->data + at);
+        if (are_edited)
+            add_file(inventory, EDITED, path);
+        else
+            add_if_code(inventory, path);
+    }
+}
+
+/* The commit, which the record has, stands for all that git calls unchanged. */
+static void add_folder(struct inventory *inventory, const char *folder)
+{
+    SCOPED(buffer) edited = {0};
+    SCOPED(buffer) untracked = {0};
+    struct error ignored;
+    OWNED char *top = git_top(folder);
+    if (top &&
+        git(top, &edited, &ignored, "diff", "--name-only", "--no-renames", "-z", "HEAD", "--") &&
+        git(top, &untracked, &ignored, "ls-files", "--others", "--exclude-standard", "-z")) {
+        add_listed(inventory, top, &edited, true);
+        add_listed(inventory, top, &untracked, false);
+        if (!git(folder, NULL, &ignored, "check-ignore", "-q", "."))
+            return;
+    }
+    folder_walk(folder, add_if_code, inventory);
+}
+
+static void add_side(struct inventory *inventory, const struct prepared_run *run, enum side side)
+{
+    SCOPED(footprint) used = {0};
+    SCOPED(footprint) built_from = {0};
+    struct setting setting = prepared_setting(run, NULL, side);
+    footprint_add_named(&built_from, run->contract->sides[side].build, &setting);
+    text_pairs_free(&setting.environment);
+    VECTOR_EACH (cell, &run->contract->cells) {
+        size_t index = (size_t)(cell - run->contract->cells.items);
+        if (index && cell->listed_name && cell[-1].listed_name &&
+            cell[-1].listed_from == cell->listed_from)
+            continue;
+        contrast_name_files(run, &(struct slot){.cell = index, .side = side}, &used);
+        OWNED char *input = request_input_path(run->request, cell);
+        if (input)
+            add_file(inventory, PRODUCT, input);
+    }
+    VECTOR_EACH (file, &used.files)
+        if (file->role != FILE_DATA && !path_is_systems(file->path))
+            add_file(inventory, PRODUCT, file->path);
+    VECTOR_EACH (file, &built_from.files)
+        if (is_directory(file->path) && !path_within(file->path, run->sides[side].folder) &&
+            !path_within(temporary_folder(), file->path) &&
+            !text_equals(file->path, temporary_folder()) && strlen(file->path) > 1 &&
+            !path_is_systems(file->path) && !text_equals(file->path, run->sides[side].folder))
+            add_folder(inventory, file->path);
+        else if (!is_directory(file->path) && !file->is_written && !path_is_systems(file->path) &&
+                 !footprint_find(&used, file->path))
+            add_file(inventory, file->role == FILE_DATA ? CODE : PRODUCT, file->path);
+}
+
+static bool has_hooks(const struct contract *contract)
+{
+    VECTOR_EACH (cell, &contract->cells)
+        if (cell->setup || cell->prepare)
+            return true;
+    return false;
+}
+
+static bool refuse(const struct journal *journal, const char *key, struct error *error)
+{
+    return fail(
+        error,
+        "can't resume %s: %s has changed since its trials were run, so they tell nothing of "
+        "what is there now; start again in a new folder, or remove this one",
+        journal->directory, strchr(key, ' ') + 1);
+}
+
+static bool compare(const struct text_pairs *now, struct buffer *saved,
+                    const struct contract *contract, const struct journal *journal,
+                    struct error *error)
+{
+    bool hooks_write = has_hooks(contract);
+    bool builds = contract->sides[SIDE_REFERENCE].build || contract->sides[SIDE_CANDIDATE].build;
+    SCOPED(text_pairs) earlier = {0};
+    for (char *rest = saved->data, *key; (key = strsep(&rest, "\n")) && strchr(key, ' ');) {
+        const char *digest = strsep(&key, " ");
+        text_pairs_set(&earlier, key, digest);
+        if (strchr(key, ' ') && !text_equals(text_pairs_get(now, key), digest) &&
+            !(hooks_write && text_starts_with(key, PRODUCT)))
+            return refuse(journal, key, error);
+    }
+    VECTOR_EACH (file, now)
+        if (!text_pairs_get(&earlier, file->key) &&
+            (text_starts_with(file->key, EDITED) ||
+             (text_starts_with(file->key, CODE) && builds && !hooks_write)))
+            return refuse(journal, file->key, error);
+    return true;
+}
+
+bool sources_check(const struct prepared_run *run, const struct journal *journal,
+                   const struct record *record, struct error *error)
+{
+    const struct contract_side *sides = run->contract->sides;
+    if (!journal->directory || (sides[SIDE_REFERENCE].git && sides[SIDE_CANDIDATE].git) ||
+        (journal->resumes && !file_exists_in(journal->directory, JOURNAL_SOURCES)))
+        return true;
+    OWNED char *directory = realpath(journal->directory, NULL);
+    OWNED char *folder = realpath(run->request->folder ? run->request->folder : ".", NULL);
+    struct inventory inventory = {.run_directory = directory};
+    VECTOR_EACH (setting, &record->settings) {
+        const char *word = text_starts_with(setting->key, EXECUTABLE_SETTING)
+                               ? strchr(setting->key + strlen(EXECUTABLE_SETTING), '.') + 1
+                               : "";
+        OWNED char *path =
+            *word == '/' ? copy_text(word) : format_text("%s/%s", folder ? folder : ".", word);
+        OWNED char *real = strchr(word, '/') ? realpath(path, NULL) : NULL;
+        if (real)
+            (void)name_table_intern(&inventory.recorded, real);
+    }
+    if (folder)
+        add_folder(&inventory, folder);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (!sides[side].git)
+            add_side(&inventory, run, side);
+    SCOPED(buffer) text = {0};
+    bool ok;
+    if (journal->resumes) {
+        ok = file_read_text_in(journal->directory, JOURNAL_SOURCES, &text, error) &&
+             compare(&inventory.digests, &text, run->contract, journal, error);
+    } else {
+        VECTOR_EACH (file, &inventory.digests)
+            buffer_printf(&text, "%s %s\n", file->value, file->key);
+        ok = file_save_in(journal->directory, JOURNAL_SOURCES, &text, error);
+    }
+    text_pairs_free(&inventory.digests);
+    name_table_free(&inventory.recorded);
+    return ok;
+}

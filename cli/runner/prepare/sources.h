@@ -1,0 +1,10 @@
+/* The sources of the sides that are built in place, which a resumed run must find unchanged. */
+#pragma once
+
+#include "rundir/journal.h"
+#include "runner/prepare/prepared_run.h"
+
+/* Saves their digests in the run directory, or holds them against those that were saved. The
+   executables that the record has digests of are left to journal_resume. */
+bool sources_check(const struct prepared_run *run, const struct journal *journal,
+                   const struct record *record, struct error *error);

@@ -1,0 +1,248 @@
+"""Set-ups in which both sides would run one program, and sound ones that look like them."""
+import os
+import unittest
+
+from harness import needs_program
+from running import RepositoryTest, report
+
+PRINTS = '#include <stdio.h>\nint main(void) { printf("{\\"cost\\": %%d}\\n", %s); }\n'
+COST = ["--budget", "cost=5%,lower,exact", "--json"]
+BUDGETS = {"cost": {"max_worse": "5%", "better": "lower", "exact": True}}
+BUILD = "cc work.c -o work"
+LINK = "cc -shared -fPIC part.c -o libpart.so && cc user.c -o user -L. -lpart"
+
+
+class Case(RepositoryTest):
+    def commit(self, cost):
+        self.write(self.repo / "source", str(cost))
+        self.git("add", "-A")
+        self.git("commit", "-m", f"Cost {cost}")
+        return self.git("rev-parse", "HEAD")
+
+    def script(self, name, text):
+        self.write(name, f"#!/bin/sh\n{text}\n").chmod(0o755)
+
+    def contract(self, reference, candidate, *cells, **more):
+        return {"reference": reference, "candidate": candidate, "budgets": BUDGETS,
+                "cells": [{"id": f"c{i}", **cell} for i, cell in enumerate(cells)], **more}
+
+    def assert_gate_refused(self, contract, *phrases, flags=()):
+        self.write("gate.json", {"name": "t", **contract})
+        self.assert_refused(["gate", "gate.json", "--out", "out", *flags], *phrases)
+        self.assertEqual(list((self.dir / "out").glob("*")), [])
+
+
+@needs_program("git")
+@needs_program("cc")
+class Revisions(Case):
+    def setUp(self):
+        super().setUp()
+        self.script("repo/wrapper", 'exec "$@"')
+        self.script("repo/hides", f"{self.dir}/out.bin")
+        self.write("repo/user.c", "int part(void);\n" + PRINTS % "part()")
+        self.write("repo/input", "")
+        for cost in (10, 20):
+            self.write("repo/work.c", PRINTS % cost)
+            self.write("repo/part.c", f"int part(void) {{ return {cost}; }}\n")
+            self.write("repo/part.sh", report(cost=cost))
+            self.commit(cost)
+
+    def compare(self, build, command, revision="HEAD~"):
+        return ["compare", *COST, "--git", revision, *(["--build", build] if build else []), command]
+
+    def test_one_program_for_both_sides_is_refused_however_it_is_reached(self):
+        out, work = self.dir / "out.bin", self.repo / "work"
+        self.run_program("cc", self.repo / "work.c", "-o", self.write("bin/work", ""))
+        self.script("bin/tool", report(cost=1))
+        path = {"PATH": f"{self.dir}/bin:{os.environ['PATH']}"}
+        for build, command, phrase in (
+                (BUILD, work, "the candidate's"),
+                (BUILD, f"./wrapper {work} input", "the candidate's"),
+                (f"cc work.c -o {out}", f"sh -c {out}", "overwrote"),
+                (f"cc work.c -o {out}", "./hides", "overwrote"),
+                (f"rm {out}; cc -static work.c -o {out}", f"env -i {out}", "overwrote"),
+                (f"test -e {out}2 || cc work.c -o {out}2", f"{out}2", "no code of their own"),
+                (BUILD, "./wrapper work", "not the work that each built"),
+                (BUILD, "tool", "nothing of their own"),
+                (LINK, f"env LD_LIBRARY_PATH={self.repo} ./user", "libpart.so, which is the cand"),
+                (None, f"sh {self.repo}/part.sh", "part.sh, which is the candidate's")):
+            with self.subTest(command):
+                self.assert_refused(self.compare(build, command), "both sides run", phrase,
+                                    cwd=self.repo, env=path)
+
+    def test_each_sides_own_files_are_shown_and_judged(self):
+        done = self.tare(*self.compare(LINK, "env LD_LIBRARY_PATH=. ./user"), cwd=self.repo, code=1)
+        for side in ("reference", "candidate"):
+            self.assertRegex(done.stderr, rf"The {side} runs \./user \(\w{{8}}\), \./libpart\.so")
+
+    def test_one_harness_may_drive_both_sides(self):
+        self.script("repo/wrapper", 'exec "$@" # changed')
+        self.tare(*self.compare(BUILD, f"{self.repo}/wrapper ./work"), cwd=self.repo, code=1)
+
+    def test_a_system_tool_may_be_the_client_of_each_sides_service(self):
+        self.write("repo/gate.json", {"name": "t", **self.contract(
+            {"git": "HEAD~", "build": BUILD}, {"build": BUILD}, {"run": 'cat "$TARE_TMP/said"'},
+            services=[{"name": "s", "start": './work > "$TARE_TMP/said"; exec sleep 600',
+                       "ready": 'test -s "$TARE_TMP/said"'}])})
+        verdict = self.tare_json("gate", "repo/gate.json", "--out", "out", "--json", code=1)
+        self.assertEqual((verdict["cells"]["c0"]["cost"]["reference_median"], verdict["warnings"]),
+                         (10, []))
+
+    def test_builds_that_come_out_identical_pass_and_say_so(self):
+        done = self.tare("compare", *COST[:2], "--git", "HEAD", "--build", BUILD, "./work",
+                         cwd=self.repo)
+        self.assertIn("came out identical", done.stdout)
+
+    def test_the_refusal_can_be_made_a_warning(self):
+        verdict = self.tare_json(*self.compare(BUILD, self.repo / "work"), "--allow-same",
+                                 cwd=self.repo)
+        self.assertIn("both sides run", verdict["warnings"][0])
+
+
+@needs_program("git")
+class OneFolder(Case):
+    def setUp(self):
+        super().setUp()
+        self.script("fast", report(cost=10))
+        self.script("slow", report(cost=20))
+        self.script("hides", "./prog")
+
+    def test_the_last_setup_may_not_win(self):
+        setups = ["--setup", "cp fast prog", "--setup", "cp slow prog"]
+        for commands in (["./prog"] * 2, ["./hides"] * 2, ["./prog a", "./prog b"]):
+            self.assert_refused(["compare", *COST, *setups, *commands], "last setup wins", "/prog")
+        self.assert_refused(["run", "--param", "v=fast,slow", "--setup", "cp {v} prog", "./prog"],
+                            "last setup wins")
+        self.assert_refused(["run", "--param", "n=1,2", "--setup", "seq {n} > data",
+                             "head -{n} data"], "would read", "/data")
+
+    def test_setups_that_leave_each_side_its_own_are_sound(self):
+        self.tare("compare", *COST, "--setup", "cp fast prog", "--setup", "cp slow prog",
+                  "--prepare", "cp fast prog", "--prepare", "cp slow prog", "./prog", "./prog", code=1)
+        self.tare("compare", *COST, "--setup", "date +%N > data", "./fast < data", "./slow < data",
+                  code=1)
+        self.tare("compare", *COST, "--setup", "echo a > log", "--setup", "echo b > log",
+                  "tee -a log; ./fast", "tee -a log; ./slow", code=1)
+
+    @needs_program("cc")
+    def test_two_builds_may_not_share_their_product_unless_it_is_the_same(self):
+        self.write("work.c", PRINTS % "N")
+        for build, phrase in (("cc -DN=$N work.c -o work", "second build overwrote the first"),
+                              ("test -e work || cc -DN=$N work.c -o work", "builds differ")):
+            self.assert_gate_refused(self.contract(
+                *({"env": {"N": n}, "build": build} for n in (10, 20)), {"run": "./work"}), phrase)
+        _, record = self.gate(self.contract(
+            *({"env": {"MODE": n}, "build": "cc -DN=1 work.c -o work"} for n in (1, 2)),
+            {"run": "./work"}))
+        self.assertIn("identical", record["settings"]["remark.c0"])
+
+    def test_a_refusal_in_a_later_cell_leaves_no_trial_to_judge(self):
+        self.assert_gate_refused(self.contract(
+            {"env": {"V": "fast"}}, {"env": {"V": "slow"}}, {"run": "./$V"},
+            {"setup": "cp $V prog", "run": "./prog"}), "the reference of c1")
+
+    def test_a_cell_may_not_hide_all_that_tells_the_sides_apart(self):
+        for sides, cell, name in (
+                (({"run": "./fast"}, {"run": "./slow"}), {"run": "./fast"}, "`run`"),
+                (({"env": {"V": "fast"}}, {"env": {"V": "slow"}}),
+                 {"run": "./$V", "env": {"V": "fast"}}, "only in V")):
+            for flags in ([], ["--check"]):
+                self.assert_gate_refused(self.contract(*sides, cell), name, "never used", flags=flags)
+        self.script("chooses", '[ "$TARE_SIDE" = reference ] && exec ./fast; ./slow')
+        self.gate(self.contract({"run": "./fast"}, {"run": "./slow"}, {"run": "./chooses"}), code=1)
+
+    def test_a_search_path_that_changes_nothing_is_refused(self):
+        self.script("old/tool", report(cost=10))
+        self.script("new/tool", report(cost=20))
+
+        def sides(*folders):
+            return [{"env": {"PATH": f"{self.dir}/{folder}:{self.dir}/old:/usr/bin:/bin"}}
+                    for folder in folders]
+        self.assert_gate_refused(self.contract(*sides("old", "nwe"), {"run": "tool"}), "in PATH")
+        self.gate(self.contract(*sides("old", "new"), {"run": "tool"}), code=1)
+
+    def test_two_paths_to_one_file(self):
+        self.script("old/tool", report(cost=10))
+        (self.dir / "new").symlink_to("old")
+        self.assert_refused(["compare", *COST, "old/tool", "new/tool"], "are one file")
+        (self.dir / "other").symlink_to("fast")
+        self.assertIn("are one file", self.tare_json("compare", *COST, "./fast", "./other")["warnings"][0])
+
+    def test_a_command_may_be_compared_with_itself_and_runs_no_more_often(self):
+        done = self.tare("compare", *COST[:2], "--rounds", 10, *["echo >> runs; ./fast"] * 2)
+        self.assertIn("compared with itself", done.stdout)
+        self.assertEqual(len(self.lines("runs")), 20)
+
+    def test_check_shows_what_each_side_will_run(self):
+        self.write("gate.json", {"name": "t", **self.contract(
+            {"env": {"V": "./fast"}}, {"env": {"V": "./slow"}}, {"run": '"$V" --quick'})})
+        shown = self.tare("gate", "gate.json", "--check").stdout
+        self.assertIn("the sides differ in command, variables", shown)
+        self.assertRegex(shown, r"reference runs .*\./fast \(\w{8}\)\n.*candidate runs .*\./slow")
+
+
+@needs_program("git")
+class Resuming(Case):
+    def check_edits(self, folder, edits):
+        self.script(f"{folder}/bench", ". ./library.sh; cat built")
+        self.write(f"{folder}/library.sh", "")
+        self.write(f"{folder}/source", '{"cost": 1}')
+        self.write(f"{folder}/gate.json", {"name": "t", **self.contract(
+            {"run": report(cost=1)}, {"build": "cp source built", "run": "./bench | tee -a log"}, {})})
+        if folder == "repo":
+            self.write("repo/notes", "")
+            self.commit('{"cost": 1}')
+        gate = ["gate", f"{folder}/gate.json", "--out", f"{folder}/out", "--resume"]
+        self.tare(*gate)
+        self.write(f"{folder}/job.log", "a log is no source")
+        self.tare(*gate)
+        for name in edits:
+            with self.subTest(name):
+                path = self.dir / folder / name
+                before = path.read_text() if path.exists() else None
+                path.write_text('{"cost": 9}')
+                self.assert_refused(gate, f"{name} has changed")
+                path.unlink() if before is None else path.write_text(before)
+        self.tare(*gate)
+
+    def test_an_edit_in_a_checkout_is_not_given_the_old_verdict(self):
+        self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
+
+    def test_nor_is_one_outside_git(self):
+        self.check_edits("plain", ["source", "library.sh", "added.c"])
+
+
+@needs_program("git")
+class StaleBranch(Case):
+    def setUp(self):
+        """The clone's main costs 20, origin's 10, and a branch from that 18."""
+        super().setUp()
+        self.commit(20)
+        self.git("clone", self.repo, self.dir / "clone")
+        self.fresh = self.commit(10)
+        self.repo = self.dir / "clone"
+        self.git("fetch")
+        self.git("checkout", "-b", "topic", "origin/main")
+        self.commit(18)
+        self.command = report(cost="$(cat source)")
+
+    def test_the_merge_base_is_that_with_the_remotes_branch_and_is_named(self):
+        done = self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo, code=1)
+        self.assertEqual(self.row(done.stdout, "cost")[:2], ["10", "18"])
+        self.assertIn(f'The reference is {self.fresh[:12]} "Cost 10"', done.stdout)
+
+    def test_a_branch_that_was_pushed_to_main_is_not_its_own_base(self):
+        self.git("update-ref", "refs/remotes/origin/main", "HEAD")
+        done = self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo)
+        self.assertEqual(self.row(done.stdout, "cost")[:2], ["20", "18"])
+
+    def test_a_contract_that_names_the_stale_branch_itself_is_refused(self):
+        self.write("clone/gate.json", {"name": "t", **self.contract({}, {}, {"run": self.command})})
+        gate = ["gate", "clone/gate.json", "--out", "out", "--reference-git"]
+        self.assert_refused([*gate, "main"], "lacks commits of origin/main")
+        self.assertIn('"Cost 10"', self.tare(*gate, "origin/main...", "--check").stdout)
+        self.tare(*gate, "heads/main")
+
+
+if __name__ == "__main__":
+    unittest.main()
