@@ -127,10 +127,13 @@ uint64_t stolen_ns(void)
     return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
-/* Stolen time is told in hundredths of a second, so without other evidence less proves nothing. */
+/* Stolen time is told in hundredths of a second, and for the whole machine. Where there is other
+   evidence of a loss, it is not taken to explain more than the processes' own time again. */
 bool work_was_lost(uint64_t counted_ns, uint64_t reported_ns, uint64_t stolen_before_ns,
                    bool is_likely)
 {
     uint64_t explained_ns = reported_ns + reported_ns / 50 + (is_likely ? 1U : 20U) * MILLISECOND;
-    return counted_ns > explained_ns && counted_ns - explained_ns > stolen_ns() - stolen_before_ns;
+    return counted_ns > explained_ns &&
+           ((is_likely && counted_ns > 2 * explained_ns + 20U * MILLISECOND) ||
+            counted_ns - explained_ns > stolen_ns() - stolen_before_ns);
 }

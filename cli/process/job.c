@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@
 #include "os/interrupt.h"
 #include "os/process_tree.h"
 #include "os/seconds.h"
+#include "process/step_watch.h"
 #include "util/file.h"
 
 enum { CHUNK_BYTES = 65536, QUOTED_LINES = 5, QUOTED_BYTES = 1200 };
@@ -172,31 +172,6 @@ static bool execute(struct launcher *launcher, const struct job *job,
            stream_drain(&streams[1], true, error);
 }
 
-/* In the launcher's own folder, which goes whatever happens. */
-static char *name_report(const struct launcher *launcher)
-{
-    static atomic_uint serial;
-    return launcher->scratch->count
-               ? format_text("%s/steps-%u", launcher->scratch->items[0], serial++)
-               : NULL;
-}
-
-/* Makes the first broken step's status the job's. */
-static void take_report(const struct script *script, const char *path, struct job_run *run,
-                        struct buffer *step)
-{
-    SCOPED(buffer) report = {0};
-    struct error ignored;
-    if (!file_read(path, MOST_FILE_BYTES, &report, &ignored))
-        return;
-    (void)unlink(path);
-    int status = run->reply.stopped ? 0
-                                    : script_find_broken(script, buffer_text(&report),
-                                                         buffer_text(&run->errors.text), step);
-    if (status)
-        run->reply.status = W_EXITCODE(status, 0);
-}
-
 static void explain(const struct job_run *run, const struct buffer *step, struct error *error)
 {
     SCOPED(buffer) reason = {0};
@@ -205,7 +180,7 @@ static void explain(const struct job_run *run, const struct buffer *step, struct
                       format_quantity(run->timeout_seconds, UNIT_SECONDS).text);
     else
         launch_describe(&run->reply, &reason);
-    if (step->length) {
+    if (step->length && !run->reply.stopped) {
         buffer_append_text(&reason, " from ");
         buffer_append_valid_utf8(&reason, step->data, step->length);
     }
@@ -229,12 +204,10 @@ enum step job_run(struct launcher *launcher, struct job job, struct job_run *run
               stream_open(&streams[1], job.kind == LAUNCH_LASTING, error);
     job.output = streams[0].writer;
     job.errors = streams[1].writer;
-    SCOPED(script) script = {run->care, run->ignores_failure,
-                             .leaves_daemons = job.kind == LAUNCH_LASTING};
-    OWNED char *report = name_report(launcher);
-    OWNED char *watched =
-        job.program || !report ? NULL : script_watch(&script, job.command, report);
-    job.command = watched ? watched : job.command;
+    SCOPED(step_watch) steps = {
+        .script = {run->care, run->ignores_failure, .leaves_daemons = job.kind == LAUNCH_LASTING}};
+    if (launcher->scratch->count)
+        step_watch_begin(&steps, &job, launcher->scratch->items[0]);
     ok = ok && execute(launcher, &job, streams, run, error);
     if (job.input >= 0)
         close(job.input);
@@ -243,8 +216,9 @@ enum step job_run(struct launcher *launcher, struct job job, struct job_run *run
     if (!ok)
         return STEP_ERROR;
     SCOPED(buffer) step = {0};
-    if (watched)
-        take_report(&script, report, run, &step);
+    int status = step_watch_end(&steps, buffer_text(&run->errors.text), &step);
+    if (status && !run->reply.stopped)
+        run->reply.status = W_EXITCODE(status, 0);
     if (launch_succeeded(&run->reply))
         return STEP_DONE;
     explain(run, &step, error);

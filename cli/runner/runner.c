@@ -428,7 +428,7 @@ static void wind_up(struct runner *runner, enum step step)
 
 bool runner_check(const struct run_request *request, struct error *error)
 {
-    return request_check(request, request->contract, error) &&
+    return request_check(request, request->contract, error) && contrast_check(request, error) &&
            (!request->profile_folder || profile_check(request->profile_folder, error));
 }
 

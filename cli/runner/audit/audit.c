@@ -64,7 +64,7 @@ static bool needs_rehearsal(const struct audit *audit, const struct slot *slot)
         contrast = contrast_of(audit->run, slot->cell);
     return contrast.revisions || contrast.builds || contrast.search_variable ||
            (contrast.variables && contract->sides[0].build && contract->sides[1].build) ||
-           (cell_of(audit, slot)->setup && has_rival_setup(audit, slot));
+           (cell_of(audit, slot)->setup && !contrast.commands && has_rival_setup(audit, slot));
 }
 
 /* One of a suite's benchmarks stands for all, since they are one program. */

@@ -31,7 +31,7 @@ static void note_use(void *context, const char *path, enum file_use use, const c
         !strstr(path, "/libtare-heap.so") &&
         (file = footprint_add(rehearsal->footprint, path, use == USE_EXECUTE))) {
         file->is_seen = true;
-        file->is_written |= use == USE_WRITE;
+        file->is_written |= use == USE_WRITE && !strstr(path, "/__pycache__/");
         if (!file->user)
             file->user = copy_text(program);
     }

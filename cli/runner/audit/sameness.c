@@ -94,7 +94,7 @@ static void learn_origins(struct inquiry *inquiry)
         known->tops[side] = git_top(inquiry->run->sides[side].folder);
     const char *fresh = known->tops[!inquiry->run->contract->sides[SIDE_REFERENCE].git];
     if (fresh)
-        folder_walk(fresh, note_if_built, inquiry);
+        folder_walk(fresh, MOST_WALKED, note_if_built, inquiry);
 }
 
 /* Why the other side's checkout has a version that should have been run, or NULL. */

@@ -145,13 +145,13 @@ static struct prepared_run unprepared(const struct run_request *request,
     return run;
 }
 
-bool contrast_check(const struct run_request *request, const struct contract *contract,
-                    size_t index, struct error *error)
+static bool check_cell(const struct run_request *request, const struct contract *contract,
+                       size_t index, struct error *error)
 {
     const struct contract_cell *cell = &contract->cells.items[index];
     const struct contract_side *sides = contract->sides;
     bool is_gated = contract->gate_performance && contract_cell_is_gated(cell);
-    if (!contract->rule->compares || contract->allow_same || !is_gated || cell->listed_name)
+    if (!contract->rule->compares || contract->allow_same || !is_gated)
         return true;
     SCOPED(buffer) hidden = {0};
     if (cell->run && !text_equals(sides[0].run, sides[1].run))
@@ -172,6 +172,14 @@ bool contrast_check(const struct run_request *request, const struct contract *co
                 "which is never used there, since the cell has its own; remove the cell's, or "
                 "%s",
                 cell->id, buffer_text(&hidden), ALLOW_SAME_HINT);
+}
+
+bool contrast_check(const struct run_request *request, struct error *error)
+{
+    for (size_t i = 0; i < request->contract->cells.count; i++)
+        if (!check_cell(request, request->contract, i, error))
+            return false;
+    return true;
 }
 
 static void plan_side(const struct prepared_run *run, const struct slot *slot, struct buffer *out)

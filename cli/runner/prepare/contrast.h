@@ -32,8 +32,7 @@ void contrast_name_files(const struct prepared_run *run, const struct slot *slot
                          struct footprint *footprint);
 
 /* Refuses a cell that hides all in which the sides are written to differ. */
-bool contrast_check(const struct run_request *request, const struct contract *contract, size_t cell,
-                    struct error *error);
+bool contrast_check(const struct run_request *request, struct error *error);
 
 /* Appends lines on what each side will run, as far as can be known before it is built. */
 void contrast_write_plan(const struct run_request *request, struct buffer *out);

@@ -8,7 +8,7 @@
 #include "os/files.h"
 #include "process/command_line.h"
 
-enum { MOST_FILES = 50000, MOST_WALKED = 200000, MOST_DIGESTED_BYTES = 128 << 20, MOST_SHOWN = 6 };
+enum { MOST_FILES = 50000, MOST_DIGESTED_BYTES = 128 << 20, MOST_SHOWN = 6 };
 
 bool path_is_systems(const char *path)
 {
@@ -23,12 +23,13 @@ const char *path_within(const char *path, const char *folder)
                                                                                : NULL;
 }
 
-void folder_walk(const char *folder, void (*found)(void *context, const char *path), void *context)
+void folder_walk(const char *folder, size_t most, void (*found)(void *context, const char *path),
+                 void *context)
 {
     OWNED char *root = copy_text(folder);
     FTS *walk = fts_open((char *[]){root, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
     FTSENT *entry;
-    for (size_t count = 0; walk && count < MOST_WALKED && (entry = fts_read(walk)); count++)
+    for (size_t count = 0; walk && count < most && (entry = fts_read(walk)); count++)
         if (entry->fts_info == FTS_F)
             found(context, entry->fts_path);
         else if (entry->fts_info == FTS_D && entry->fts_level && entry->fts_name[0] == '.')
@@ -90,9 +91,20 @@ const struct used_file *footprint_find(const struct footprint *footprint, const 
     return index == NAME_NOT_FOUND ? NULL : &footprint->files.items[index];
 }
 
+/* Python reads a module's compiled copy in its place. */
+static char *source_of(const char *path)
+{
+    struct match found;
+    if (!pattern_find(PATTERN("\\A(.*/)__pycache__/([^/.]++)\\.[^/]*\\z"), SPAN_OF(path), &found))
+        return copy_text(path);
+    return format_text("%.*s%.*s.py", (int)found.groups[1].length, found.groups[1].start,
+                       (int)found.groups[2].length, found.groups[2].start);
+}
+
 struct used_file *footprint_add(struct footprint *footprint, const char *path, bool is_executed)
 {
-    OWNED char *real = realpath(path, NULL);
+    OWNED char *source = source_of(path);
+    OWNED char *real = realpath(source, NULL);
     struct stat status;
     if (!real || stat(real, &status) != 0 ||
         !(S_ISREG(status.st_mode) || (S_ISDIR(status.st_mode) && !is_executed)))

@@ -64,5 +64,9 @@ bool path_is_systems(const char *path);
 /* What follows `folder` and a slash in the path, or NULL. `folder` may be NULL. */
 const char *path_within(const char *path, const char *folder);
 
-/* Calls `found` with each file below the folder, up to a limit, leaving out hidden folders. */
-void folder_walk(const char *folder, void (*found)(void *context, const char *path), void *context);
+enum { MOST_WALKED = 200000 };
+
+/* Calls `found` with each file below the folder, up to the `most` entries, leaving out hidden
+ * folders. */
+void folder_walk(const char *folder, size_t most, void (*found)(void *context, const char *path),
+                 void *context);

@@ -10,7 +10,6 @@
 #include "judge/judge.h"
 #include "os/cpu_list.h"
 #include "process/command_line.h"
-#include "runner/prepare/contrast.h"
 #include "runner/prepare/frameworks.h"
 #include "values/heap_values.h"
 #include "values/own_metrics.h"
@@ -104,8 +103,7 @@ bool request_check(const struct run_request *request, const struct contract *con
     if (contract->lockstep && !check_lockstep(contract, error))
         return fail_within(error, "can't run in lockstep");
     for (size_t i = 0; i < contract->cells.count; i++)
-        if (!check_cell(request, contract, i, error) ||
-            !contrast_check(request, contract, i, error))
+        if (!check_cell(request, contract, i, error))
             return false;
     if (!stamp_check(&request->labels, error) || (contract->heap && !heap_check(error)))
         return false;

@@ -197,4 +197,9 @@ void sides_describe(const struct prepared_run *run, struct subject subjects[SIDE
             git_describe(run->sides[side].folder, subject);
         search_side(&(struct search){run, side, subject, settings});
     }
+    const struct subject *candidate = &subjects[SIDE_CANDIDATE];
+    if (candidate->revision && !candidate->dirty &&
+        text_equals(candidate->revision, subjects[SIDE_REFERENCE].revision))
+        text_pairs_set(settings, REMARK_SETTING "candidate.commit",
+                       "The candidate is that same commit, with no tracked file changed");
 }

@@ -39,7 +39,8 @@ static void add_if_code(void *inventory, const char *path)
                     "pom\\.xml|Dockerfile|BUILD))\\z"),
             SPAN_OF(path), NULL))
         add_file(inventory, CODE, path);
-    else if (access(path, X_OK) == 0 && !is_directory(path))
+    else if (((struct inventory *)inventory)->run_directory && access(path, X_OK) == 0 &&
+             !is_directory(path))
         add_file(inventory, PRODUCT, path);
 }
 
@@ -70,7 +71,17 @@ static void add_folder(struct inventory *inventory, const char *folder)
         if (!git(folder, NULL, &ignored, "check-ignore", "-q", "."))
             return;
     }
-    folder_walk(folder, add_if_code, inventory);
+    /* A comparison may be run from any folder, however large, and should start at once. */
+    folder_walk(folder, inventory->run_directory ? MOST_WALKED : MOST_WALKED / 100, add_if_code,
+                inventory);
+}
+
+static bool has_hooks(const struct contract *contract)
+{
+    VECTOR_EACH (cell, &contract->cells)
+        if (cell->setup || cell->prepare)
+            return true;
+    return false;
 }
 
 static void add_side(struct inventory *inventory, const struct prepared_run *run, enum side side)
@@ -92,7 +103,9 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
     }
     VECTOR_EACH (file, &used.files)
         if (file->role != FILE_DATA && !path_is_systems(file->path))
-            add_file(inventory, PRODUCT, file->path);
+            add_file(inventory,
+                     file->role == FILE_SCRIPT && !has_hooks(run->contract) ? CODE : PRODUCT,
+                     file->path);
     VECTOR_EACH (file, &built_from.files)
         if (is_directory(file->path) && !path_within(file->path, run->sides[side].folder) &&
             !path_within(temporary_folder(), file->path) &&
@@ -102,14 +115,6 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
         else if (!is_directory(file->path) && !file->is_written && !path_is_systems(file->path) &&
                  !footprint_find(&used, file->path))
             add_file(inventory, file->role == FILE_DATA ? CODE : PRODUCT, file->path);
-}
-
-static bool has_hooks(const struct contract *contract)
-{
-    VECTOR_EACH (cell, &contract->cells)
-        if (cell->setup || cell->prepare)
-            return true;
-    return false;
 }
 
 static bool refuse(const struct journal *journal, const char *key, struct error *error)
@@ -143,41 +148,69 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
     return true;
 }
 
-bool sources_check(const struct prepared_run *run, const struct journal *journal,
-                   const struct record *record, struct error *error)
+static void take_inventory(struct inventory *inventory, const struct prepared_run *run,
+                           const struct record *record)
 {
-    const struct contract_side *sides = run->contract->sides;
-    if (!journal->directory || (sides[SIDE_REFERENCE].git && sides[SIDE_CANDIDATE].git) ||
-        (journal->resumes && !file_exists_in(journal->directory, JOURNAL_SOURCES)))
-        return true;
-    OWNED char *directory = realpath(journal->directory, NULL);
     OWNED char *folder = realpath(run->request->folder ? run->request->folder : ".", NULL);
-    struct inventory inventory = {.run_directory = directory};
+    if (!folder)
+        return;
     VECTOR_EACH (setting, &record->settings) {
-        const char *word = text_starts_with(setting->key, EXECUTABLE_SETTING)
-                               ? strchr(setting->key + strlen(EXECUTABLE_SETTING), '.') + 1
-                               : "";
-        OWNED char *path =
-            *word == '/' ? copy_text(word) : format_text("%s/%s", folder ? folder : ".", word);
+        if (!text_starts_with(setting->key, EXECUTABLE_SETTING))
+            continue;
+        const char *word = strchr(setting->key + strlen(EXECUTABLE_SETTING), '.') + 1;
+        OWNED char *path = *word == '/' ? copy_text(word) : format_text("%s/%s", folder, word);
         OWNED char *real = strchr(word, '/') ? realpath(path, NULL) : NULL;
         if (real)
-            (void)name_table_intern(&inventory.recorded, real);
+            (void)name_table_intern(&inventory->recorded, real);
     }
-    if (folder)
-        add_folder(&inventory, folder);
+    add_folder(inventory, folder);
     for (enum side side = 0; side < SIDE_COUNT; side++)
-        if (!sides[side].git)
-            add_side(&inventory, run, side);
+        if (!run->contract->sides[side].git)
+            add_side(inventory, run, side);
+}
+
+/* A comparison that is continued builds again, so what a build makes is left out. */
+static bool check_in_record(const struct text_pairs *digests, const struct record *earlier,
+                            struct record *record, struct error *error)
+{
+    uint64_t sum = 0;
+    VECTOR_EACH (file, digests)
+        if (!text_starts_with(file->key, PRODUCT))
+            sum += hash_bytes(file->value, strlen(file->value), 0);
+    OWNED char *text = format_text("%016jx", (uintmax_t)sum);
+    text_pairs_set(&record->settings, "sources", text);
+    const char *before = earlier ? text_pairs_get(&earlier->settings, "sources") : NULL;
+    return !before || text_equals(before, text) ||
+           fail(error, "can't resume the run in --output: a source here has changed since its "
+                       "trials were run; start again without --resume");
+}
+
+static bool check_in_directory(const struct text_pairs *digests, const struct contract *contract,
+                               const struct journal *journal, struct error *error)
+{
     SCOPED(buffer) text = {0};
-    bool ok;
-    if (journal->resumes) {
-        ok = file_read_text_in(journal->directory, JOURNAL_SOURCES, &text, error) &&
-             compare(&inventory.digests, &text, run->contract, journal, error);
-    } else {
-        VECTOR_EACH (file, &inventory.digests)
-            buffer_printf(&text, "%s %s\n", file->value, file->key);
-        ok = file_save_in(journal->directory, JOURNAL_SOURCES, &text, error);
-    }
+    if (journal->resumes)
+        return !file_exists_in(journal->directory, JOURNAL_SOURCES) ||
+               (file_read_text_in(journal->directory, JOURNAL_SOURCES, &text, error) &&
+                compare(digests, &text, contract, journal, error));
+    VECTOR_EACH (file, digests)
+        buffer_printf(&text, "%s %s\n", file->value, file->key);
+    return file_save_in(journal->directory, JOURNAL_SOURCES, &text, error);
+}
+
+bool sources_check(const struct prepared_run *run, const struct journal *journal,
+                   struct record *record, struct error *error)
+{
+    const struct contract_side *sides = run->contract->sides;
+    if ((!journal->directory && !run->request->is_saved) ||
+        (sides[SIDE_REFERENCE].git && sides[SIDE_CANDIDATE].git))
+        return true;
+    OWNED char *directory = journal->directory ? realpath(journal->directory, NULL) : NULL;
+    struct inventory inventory = {.run_directory = directory};
+    take_inventory(&inventory, run, record);
+    bool ok = journal->directory
+                  ? check_in_directory(&inventory.digests, run->contract, journal, error)
+                  : check_in_record(&inventory.digests, run->request->earlier, record, error);
     text_pairs_free(&inventory.digests);
     name_table_free(&inventory.recorded);
     return ok;

@@ -24,6 +24,9 @@ BROKEN = {
     "set -e; ./bad | cat; echo": "exit status 3",
     "sh -c 'kill -SEGV $$' | cat": "exit status 139",
     "grep x missing | wc -l": 'exit status 2 from "grep x missing"',
+    "sh -c 'seq 9 | gzipp | wc -c'": "exit status 127",
+    "bash -c './bad; echo'": "exit status 3",
+    "./mistyped": 'exit status 127 from "gzipp" in ./mistyped',
     "gzipp; true": "exit status 127",
     "f() { ./bad; echo; }; f": "exit status 3",
 }
@@ -36,6 +39,7 @@ SOUND = [
     "if ./bad; then exit 1; fi", "while ./bad; do :; done", "set +e\n./bad\necho",
     "x=$(./bad) || x=1; echo", "command -v missing; echo", "timeout 0.01 sleep 9; echo",
     "sleep 9 & kill $!; wait $!; echo", "n=$(cat missing 2>/dev/null); echo $n",
+    "./careful", "bash -c '[[ a && b ]]; ./bad || true'",
     "f() { ./bad; }; if f; then exit 1; fi", "cat <<E\n./bad\nE\necho '\n./bad\n' \"a | b\"",
     "i=0; while [ $i -lt 3 ]; do i=$((i + (1))); echo ${x:-a b} `echo c`; done",
 ]
@@ -45,6 +49,8 @@ class BrokenSteps(RunningTest):
     def setUp(self):
         super().setUp()
         self.write("bad", "#!/bin/sh\necho no such table >&2; exit 3\n").chmod(0o755)
+        self.write("mistyped", "#!/bin/sh\nseq 9 | gzipp | wc -c\n").chmod(0o755)
+        self.write("careful", "#!/bin/sh\ngzipp || echo\n").chmod(0o755)
 
     def test_a_broken_step_fails_the_trial_and_is_named(self):
         for script, reason in BROKEN.items():

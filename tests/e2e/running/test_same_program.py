@@ -41,10 +41,12 @@ class Revisions(Case):
         self.script("repo/hides", f"{self.dir}/out.bin")
         self.write("repo/user.c", "int part(void);\n" + PRINTS % "part()")
         self.write("repo/input", "")
+        self.write("repo/bench.py", "import module")
         for cost in (10, 20):
             self.write("repo/work.c", PRINTS % cost)
             self.write("repo/part.c", f"int part(void) {{ return {cost}; }}\n")
             self.write("repo/part.sh", report(cost=cost))
+            self.write("repo/lib/module.py", f"print('{{\"cost\": {cost}}}')")
             self.commit(cost)
 
     def compare(self, build, command, revision="HEAD~"):
@@ -65,6 +67,7 @@ class Revisions(Case):
                 (BUILD, "./wrapper work", "not the work that each built"),
                 (BUILD, "tool", "nothing of their own"),
                 (LINK, f"env LD_LIBRARY_PATH={self.repo} ./user", "libpart.so, which is the cand"),
+                (None, f"env PYTHONPATH={self.repo}/lib python3 bench.py", "module.py, which is"),
                 (None, f"sh {self.repo}/part.sh", "part.sh, which is the candidate's")):
             with self.subTest(command):
                 self.assert_refused(self.compare(build, command), "both sides run", phrase,
@@ -92,6 +95,18 @@ class Revisions(Case):
         done = self.tare("compare", *COST[:2], "--git", "HEAD", "--build", BUILD, "./work",
                          cwd=self.repo)
         self.assertIn("came out identical", done.stdout)
+
+    def test_a_cell_that_the_change_adds_is_new(self):
+        self.write("repo/gate.json", {"name": "t", **self.contract(
+            {"git": "HEAD", "build": BUILD}, {"build": BUILD}, {"run": "./work"})})
+        self.commit(20)
+        self.script("repo/added", report(cost=1))
+        self.write("repo/gate.json", {"name": "t", **self.contract(
+            {"git": "HEAD", "build": BUILD}, {"build": BUILD}, {"run": "./work"},
+            {"run": "./added"}, {"setup": "./added", "run": "./added"},
+            {"cells_from": "./added >&2 && echo A", "run": "./added"})})
+        verdict = self.tare_json("gate", "repo/gate.json", "--out", "out", "--json")
+        self.assertEqual({new["cell"][:2] for new in verdict["new"]}, {"c1", "c2", "c3"})
 
     def test_the_refusal_can_be_made_a_warning(self):
         verdict = self.tare_json(*self.compare(BUILD, self.repo / "work"), "--allow-same",
@@ -207,6 +222,15 @@ class Resuming(Case):
 
     def test_an_edit_in_a_checkout_is_not_given_the_old_verdict(self):
         self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
+
+    def test_nor_is_a_comparison_continued(self):
+        self.write("library.sh", report(cost=1))
+        self.script("bench", ". ./library.sh")
+        compare = ["compare", *COST, "--output", "run.json", "--resume", report(cost=1), "./bench"]
+        self.tare(*compare)
+        self.tare(*compare)
+        self.write("library.sh", report(cost=9))
+        self.assert_refused(compare, "a source here has changed")
 
     def test_nor_is_one_outside_git(self):
         self.check_edits("plain", ["source", "library.sh", "added.c"])

@@ -2,7 +2,7 @@
 import os
 import unittest
 
-from harness import BUILD, SANITIZER, TARE, WORKLOADS, needs_program, strict_json
+from harness import BUILD, SANITIZER, TARE, WORKLOADS, needs_program, strict_json, wait_until
 from running import MIB, RunningTest, values
 
 UNCOUNTED = WORKLOADS / "uncounted"
@@ -16,7 +16,10 @@ class Processes(RunningTest):
         if "cpu_seconds" not in values(record):
             self.assertIn("SIGCHLD", record["metrics"]["cpu_seconds"]["absent"])
             self.skipTest("perf events are denied here")
-        nested = self.tare_json("run", "--json", f"{UNCOUNTED} disown; echo")
+        # Deeper down, time that a hypervisor stole may hide the loss.
+        nested = wait_until(lambda: (found := self.tare_json(
+            "run", "--json", f"{UNCOUNTED} disown; echo"))["metrics"]["block_in"].get("absent") and found,
+            "a deeper loss to be noticed")
         _, served = self.gate({
             "rule": "spread", "rounds": 3, "gate_performance": False,
             "reference": {}, "candidate": {},
