@@ -236,7 +236,8 @@ static bool parse_command(struct parser *parser)
     }
     OWNED char *name = copy_bytes(parser->at, strcspn(parser->at, " \t\n|&;<>()"));
     const char *end = skip_words(parser);
-    parser->is_lost |= end == start || text_equals(name, "[[") || text_equals(name, "function");
+    parser->is_lost |= end == start || *parser->at == '(' || text_equals(name, "[[") ||
+                       text_equals(name, "function");
     static const char *const special[] = {".",     "eval",   "source", "exec",     "exit", "return",
                                           "break", "export", ":",      "continue", "echo", NULL};
     *vector_push(&parser->script->steps) =

@@ -39,7 +39,8 @@ SOUND = [
     "if ./bad; then exit 1; fi", "while ./bad; do :; done", "set +e\n./bad\necho",
     "x=$(./bad) || x=1; echo", "command -v missing; echo", "timeout 0.01 sleep 9; echo",
     "sleep 9 & kill $!; wait $!; echo", "n=$(cat missing 2>/dev/null); echo $n",
-    "./careful", "bash -c '[[ a && b ]]; ./bad || true'",
+    "./careful", "bash -c 'a=(1 2); echo ${a[1]}'",
+    "bash -c '[[ a && b ]]; ./bad || true'",
     "f() { ./bad; }; if f; then exit 1; fi", "cat <<E\n./bad\nE\necho '\n./bad\n' \"a | b\"",
     "i=0; while [ $i -lt 3 ]; do i=$((i + (1))); echo ${x:-a b} `echo c`; done",
 ]
