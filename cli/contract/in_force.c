@@ -114,13 +114,13 @@ static void add_to(struct budgets *budgets, const struct budget *before, bool ne
 
 void contract_add_budget(struct contract *contract, const struct budget *given)
 {
-    /* A limit alone would take the place of a benchmark's default budget. */
+    /* One with a limit takes the place of a benchmark's default budget, so it needs its terms. */
     struct budget whole = *given;
     const struct budget *added = &whole;
     VECTOR_EACH (cell, &contract->cells)
-        if (isnan(whole.max_worse) && contract_has_default_budgets(contract, cell) &&
+        if (whole.limit.given && contract_has_default_budgets(contract, cell) &&
             IS_ONE_OF(whole.metric, "wall_seconds", "allocs", "alloc_bytes"))
-            whole.max_worse = DEFAULT_MAX_WORSE;
+            whole.max_worse = fmin(whole.max_worse, DEFAULT_MAX_WORSE);
     bool is_shared = !contract->cells.count;
     VECTOR_EACH (cell, &contract->cells) {
         cell->default_budgets = contract_has_default_budgets(contract, cell);

@@ -273,7 +273,8 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
         const struct metric *metric = &record->metrics.items[*index];
         const struct budget *budget =
             contract_find_budget(draft->verdict->contract, cohort->cell, metric->name);
-        if (!budget && by_default && (metric == main || counts_allocations(metric->name)))
+        bool is_looser = !budget || (budget->max_worse > DEFAULT_MAX_WORSE && !budget->limit.given);
+        if (is_looser && by_default && (metric == main || counts_allocations(metric->name)))
             budget = &benchmark_default;
         if (!budget)
             budget = budget_for_errors(member, record, metric, draft->verdict->contract->rule);

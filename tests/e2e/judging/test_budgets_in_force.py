@@ -118,6 +118,9 @@ class LostBudgets(Gates):
                                  "echo BenchmarkA 1 9 ns/op 9 p99-ns", code=1)
         self.assertEqual([each["metric"] for each in verdict["rejections"]],
                          ["wall_seconds", "p99_seconds"])
+        for looser in ("*=900%", "wall=limit:1s"):
+            self.tare("compare", "--parse", "--add-budget", looser, "echo BenchmarkA 1 5 ns/op",
+                      "echo BenchmarkA 1 9 ns/op", code=1)
 
     def test_a_budget_that_gives_way_is_named_with_the_way_to_keep_both(self):
         limit = {"cost_seconds": {"limit": "1000s"}}
