@@ -8,7 +8,7 @@
 
 #define PLANTED(name) (strcmp(PLANT, #name) == 0)
 
-enum { RECORDS = 120000, WIDTH = 48, KEYS = 256, BATCH = 2000, WORKERS = 2 };
+enum { RECORDS = 120000, WIDTH = 48, KEYS = 512, BATCH = 2000, WORKERS = 2 };
 
 static char text[RECORDS][WIDTH];
 static uint32_t values[RECORDS], keys[KEYS];
@@ -84,7 +84,7 @@ static void shift_window(const char *line)
 static void emit(FILE *out, const char *line)
 {
     (void)fputs(line, out);
-    if (PLANTED(emit))
+    if (PLANTED(emit) && line[1] < '3')
         (void)fflush(out);
 }
 
@@ -128,7 +128,7 @@ int main(void)
         return 1;
     format_records();
     for (uint32_t i = 0; i < KEYS; i++)
-        keys[i] = i << 16;
+        keys[i] = i << 15;
     for (size_t i = 0; i < RECORDS; i++) {
         total += checksum(text[i]) + split_fields(text[i]);
         for (uint32_t probe = 0; probe < 3; probe++)

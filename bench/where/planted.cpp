@@ -84,7 +84,7 @@ public:
         std::unique_lock<std::mutex> guard(lock, std::defer_lock);
         if (PLANTED(score))
             guard.lock();
-        for (long i = 0; i < 9000000; i++) {
+        for (long i = 0; i < 12000000; i++) {
             state ^= state << 13;
             state ^= state >> 7;
             state ^= state << 17;

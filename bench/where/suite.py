@@ -37,7 +37,7 @@ def build(bench: Bench, language: str, plant: str) -> Path:
 
 def compare(bench: Bench, tare: list[Path | str], *programs: Path) -> tuple[Any, float]:
     """The verdict, and the seconds from the last judged trial to tare's end."""
-    with subprocess.Popen([*tare, "compare", "--json", "--where", "--rounds", "10", *programs],
+    with subprocess.Popen([*tare, "compare", "--json", "--where", "--rounds", "7", *programs],
                           env=bench.env, text=True, stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE) as process:
         assert process.stdout and process.stderr

@@ -32,7 +32,7 @@ static bool find_segment(const struct module *module, uint32_t type, uint64_t fi
     return false;
 }
 
-static bool has_section(Elf *elf, const char *wanted)
+static Elf_Scn *find_section(Elf *elf, const char *wanted)
 {
     size_t names = 0;
     GElf_Shdr header;
@@ -40,8 +40,8 @@ static bool has_section(Elf *elf, const char *wanted)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
         if (gelf_getshdr(section, &header) &&
             text_equals(elf_strptr(elf, names, header.sh_name), wanted))
-            return true;
-    return false;
+            return section;
+    return NULL;
 }
 
 static void load(struct module *module)
@@ -52,8 +52,8 @@ static void load(struct module *module)
     module->file = dwfl_report_elf(module->session, module->name, module->path, -1, 0, true);
     (void)dwfl_report_end(module->session, NULL, NULL);
     module->elf = module->file ? dwfl_module_getelf(module->file, &(GElf_Addr){0}) : NULL;
-    module->is_go = module->elf && has_section(module->elf, ".go.buildinfo");
-    module->has_symbols = module->elf && has_section(module->elf, ".symtab");
+    module->is_go = module->elf && find_section(module->elf, ".go.buildinfo");
+    module->has_symbols = module->elf && find_section(module->elf, ".symtab");
     module->is_static = module->elf && !strstr(module->name, ".so") &&
                         !find_segment(module, PT_INTERP, 0, &(GElf_Phdr){0});
 }
@@ -85,6 +85,7 @@ void modules_free(struct modules *modules)
 {
     VECTOR_EACH (module, &modules->list) {
         dwfl_end((*module)->session);
+        vector_free(&(*module)->functions);
         free((*module)->path);
         free(*module);
     }
@@ -140,4 +141,86 @@ bool module_find_symbol(const struct module *module, const char *name, uint64_t 
         }
     }
     return false;
+}
+
+static void add_function(struct named_ranges *functions, uint64_t start, uint64_t end,
+                         const char *name)
+{
+    if (name && start < end)
+        *vector_push(functions) = (struct named_range){start, end, name};
+}
+
+/* Go's runtime has a table of its own, which stripping leaves. This is its form since Go 1.18. */
+static void list_go_functions(const struct module *module, struct named_ranges *functions)
+{
+    struct {
+        uint32_t magic, sizes;
+        uint64_t count, files, text, names_at, units_at, files_at, values_at, functions_at;
+    } header;
+    struct {
+        uint32_t start, details_at, end;
+    } entry;
+    Elf_Data *table = elf_getdata(find_section(module->elf, ".gopclntab"), NULL);
+    GElf_Shdr text;
+    if (!table || !table->d_buf || table->d_size < sizeof header ||
+        !gelf_getshdr(find_section(module->elf, ".text"), &text))
+        return;
+    const char *bytes = table->d_buf;
+    size_t size = table->d_size;
+    memcpy(&header, bytes, sizeof header);
+    if ((header.magic | 1) != 0xfffffff1 || header.names_at > size ||
+        header.functions_at > size - sizeof entry ||
+        header.count > (size - sizeof entry - header.functions_at) / 8)
+        return;
+    uint64_t base = header.text ? header.text : text.sh_addr;
+    for (uint64_t i = 0; i < header.count; i++) {
+        uint32_t details[2]; /* its start again, and where its name is */
+        memcpy(&entry, bytes + header.functions_at + 8 * i, sizeof entry);
+        if (header.functions_at + entry.details_at > size - sizeof details)
+            return;
+        memcpy(details, bytes + header.functions_at + entry.details_at, sizeof details);
+        size_t name_at = header.names_at + details[1];
+        if (name_at < size && memchr(bytes + name_at, 0, size - name_at))
+            add_function(functions, base + entry.start, base + entry.end, bytes + name_at);
+    }
+}
+
+/* Of the names for one function the shortest comes last, as memcpy after __GI_memcpy. */
+static int by_start(const void *left, const void *right)
+{
+    const struct named_range *a = left;
+    const struct named_range *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return strlen(a->name) != strlen(b->name) ? (strlen(a->name) > strlen(b->name) ? -1 : 1)
+                                              : strcmp(a->name, b->name);
+}
+
+/* libdw's own search reads the whole symbol table for each address. */
+const char *module_symbol_at(struct module *module, uint64_t address)
+{
+    struct named_ranges *functions = &module->functions;
+    if (module->file && !module->has_listed_functions) {
+        module->has_listed_functions = true;
+        for (int i = dwfl_module_getsymtab(module->file); i-- > 0;) {
+            GElf_Sym symbol;
+            GElf_Addr start;
+            const char *name =
+                dwfl_module_getsym_info(module->file, i, &symbol, &start, NULL, NULL, NULL);
+            if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+                add_function(functions, start, start + symbol.st_size, name);
+        }
+        if (module->is_go && !module->has_symbols)
+            list_go_functions(module, functions);
+        vector_sort(functions, by_start);
+    }
+    size_t low = 0;
+    for (size_t high = functions->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (functions->items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && address < functions->items[low - 1].end ? functions->items[low - 1].name : NULL;
 }

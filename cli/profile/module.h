@@ -8,6 +8,12 @@
 
 #include "util/text.h"
 
+struct named_range {
+    uint64_t start, end;
+    const char *name;
+};
+struct named_ranges VECTOR_OF(struct named_range);
+
 struct module {
     char *path;
     const char *name; /* the file's, without its folder */
@@ -19,6 +25,8 @@ struct module {
     bool is_go;
     bool is_static;
     bool has_symbols; /* it was not stripped */
+    bool has_listed_functions;
+    struct named_ranges functions; /* by their starts */
 };
 
 /* Zero-initialise to use. One thread at a time may use it and its modules. */
@@ -39,6 +47,9 @@ uint64_t module_address_at(const struct module *module, uint64_t file_offset);
 /* Where the function that holds `address` starts, by the table that unwinders search, which
    stripping leaves in place. Without one it gives `address`. */
 uint64_t module_function_start(const struct module *module, uint64_t address);
+
+/* The symbol of the function that holds `address`, or NULL. */
+const char *module_symbol_at(struct module *module, uint64_t address);
 
 /* False if the module has no such symbol. */
 bool module_find_symbol(const struct module *module, const char *name, uint64_t *address,

@@ -54,8 +54,8 @@ static bool is_libcs(const char *name)
 
 bool name_is_standard(const char *name, const char *file, bool is_go)
 {
-    if (is_go)
-        return is_gos(name, file);
+    if (is_go) /* its assembly, such as memeqbody, may have no package */
+        return is_gos(name, file) || (!file && !strchr(name, '.'));
     if (file)
         return pattern_find(
             PATTERN("^/usr/include/|/include/c\\+\\+/|/lib/(gcc|clang|llvm-\\d+)/|^/rustc/|"

@@ -145,14 +145,16 @@ static struct frame describe(struct symbolizer *symbolizer, const struct module 
     mangled = mangled ? mangled : text_of(entry, DW_AT_MIPS_linkage_name);
     const char *plain = mangled ? mangled : text_of(entry, DW_AT_name);
     int language = dwarf_srclang(&unit->entry);
+    const char *file = file_of(entry);
     SCOPED(buffer) full = {0};
-    if (!mangled && language != DW_LANG_C11 && language != DW_LANG_C99 && language != DW_LANG_Go)
+    /* Each search for scopes reads the whole unit, so the standard library goes without. */
+    if (!mangled && language != DW_LANG_C11 && language != DW_LANG_C99 && language != DW_LANG_Go &&
+        !name_is_standard("", file, false))
         append_scopes(&full, entry);
     buffer_append_text(&full, plain ? plain : "[unnamed]");
     OWNED char *name = name_readable(buffer_text(&full));
 
     int line = 0;
-    const char *file = file_of(entry);
     Dwarf_Addr base, start, end; /* NOLINT(readability-isolate-declaration) */
     if ((dwarf_decl_line(entry, &line) != 0 || !file) &&
         dwarf_ranges(entry, 0, &base, &start, &end) > 0) {
@@ -198,15 +200,8 @@ static void look_up(struct symbolizer *symbolizer, const struct module *module, 
         add_inlined(symbolizer, module, unit, &function->entry, address - scopes->bias, frames);
         return;
     }
-    GElf_Sym symbol;
-    GElf_Off offset;
-    const char *found = module->file ? dwfl_module_addrinfo(module->file, address, &offset, &symbol,
-                                                            NULL, NULL, NULL)
-                                     : NULL;
+    const char *found = module_symbol_at(symbolizer->modules.list.items[module->index], address);
     uint64_t start = module_function_start(module, address);
-    /* A symbol with no size is only a label somewhere before the address. */
-    if (found && !symbol.st_size && start > address - offset)
-        found = NULL;
     OWNED char *name = found         ? name_readable(found)
                        : module->elf ? format_text("%s+0x%" PRIx64, module->name, start)
                                      : copy_text(module->name);

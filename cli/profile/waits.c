@@ -8,7 +8,8 @@
 #include "util/pattern.h"
 #include "util/text.h"
 
-/* In rising order of its claim to a tick in which nothing runs. */
+/* In rising order of its claim to a tick in which nothing runs. A join has none: what it waits for
+   is sampled too. */
 enum standing { IGNORED, JOINS, TICKS_OVER, WAITS, COUNTS };
 
 struct folded_stack {
@@ -103,6 +104,11 @@ static void note_habit(const struct folding *folding, const struct sighting *sig
     habit->slept_busy += running_in(folding->recording, sighting->tick) > 0;
 }
 
+static uint64_t share(const struct sighting *sighting, size_t threads)
+{
+    return threads > 1 ? sighting->weight_ns / threads : sighting->weight_ns;
+}
+
 static void fold_tick(const struct folding *folding, const struct sighting *first,
                       const struct sighting *end)
 {
@@ -127,11 +133,11 @@ static void fold_tick(const struct folding *folding, const struct sighting *firs
         if (sighting->activity == ACTIVITY_RUNNING)
             stack->running_ns += sighting->weight_ns;
         else if (standing == COUNTS)
-            stack->waiting_ns += sighting->weight_ns / (running + counted);
-        else if (sighting == best && !running)
+            stack->waiting_ns += share(sighting, running + counted);
+        else if (sighting == best && !running && standing != JOINS)
             stack->waiting_ns += sighting->weight_ns;
         else if (standing != IGNORED)
-            stack->idle_ns += sighting->weight_ns / (running + waits);
+            stack->idle_ns += share(sighting, running + waits);
     }
 }
 

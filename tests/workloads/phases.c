@@ -64,7 +64,7 @@ APART static void polling(long milliseconds)
 
 APART static void *working(void *milliseconds)
 {
-    BURN((long)milliseconds, sink -= i);
+    BURN(*(long *)milliseconds, sink -= i);
     return NULL;
 }
 
@@ -102,11 +102,11 @@ static void take_step(const char *name, long amount)
     } else if (strcmp(name, "polling") == 0) {
         polling(amount);
     } else if (strcmp(name, "thread") == 0) {
-        pthread_create(&thread, NULL, working, (void *)amount);
+        pthread_create(&thread, NULL, working, &amount);
         pthread_join(thread, NULL);
     } else if (strcmp(name, "child") == 0) {
         if (fork() == 0)
-            _exit(working((void *)amount) != NULL);
+            _exit(working(&amount) != NULL);
         wait(NULL);
     } else if (strcmp(name, "bystanders") == 0) {
         for (long i = 0; i < amount; i++)

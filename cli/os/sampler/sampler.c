@@ -22,6 +22,7 @@
 enum {
     TICK_NS = 1000000,
     PERF_PERIOD_NS = 499000, /* so that it keeps step with no timer */
+    MOST_REST_NS = 10 * TICK_NS,
     MOST_RINGS = 64,
     PARTING_NS = 100000000,
 };
@@ -43,6 +44,7 @@ struct sampler {
     uint32_t threads_seen;
     size_t rings;
     bool lacks_perf, used_perf;
+    bool saw_event; /* since the last tick, a thread began or ended */
 };
 
 static struct traced_process *find_process(struct sampler *sampler, pid_t pid)
@@ -143,6 +145,7 @@ static void answer(struct sampler *sampler, pid_t id, int status)
     }
     int event = status >> 16;
     int number = WSTOPSIG(status);
+    sampler->saw_event |= !thread || (event && event != PTRACE_EVENT_STOP);
     if (event == PTRACE_EVENT_EXEC) {
         follow_exec(sampler, id);
     } else if (!thread) {
@@ -175,18 +178,21 @@ static void tick(struct sampler *sampler, uint64_t elapsed_ns)
 {
     VECTOR_EACH (process, &sampler->processes)
         (*process)->mappings_are_fresh = false;
-    OWNED VECTOR(struct traced_thread *) running = {0};
+    size_t running = 0;
+    /* Between a fork and the child's first look, or during an exit, work goes on unseen. */
+    bool is_busy = sampler->saw_event;
+    sampler->saw_event = false;
     VECTOR_EACH (thread, &sampler->threads) {
+        is_busy |= thread->has_ended &&
+                   (thread->id != thread->process->pid || thread->process->threads == 1);
         if (thread->has_ended || thread->process->is_launcher)
             continue;
         traced_thread_drain(thread, &sampler->sink);
-        if (traced_thread_look(thread, &sampler->sink, elapsed_ns))
-            *vector_push(&running) = thread;
+        thread->was_running = traced_thread_look(thread, &sampler->sink, elapsed_ns);
+        running += thread->was_running;
     }
-    sampler->sink.end_tick(sampler->sink.context, &sampler->processes, running.count, elapsed_ns);
-    /* Last, so that none stands still while the others are looked at. */
-    VECTOR_EACH (thread, &running)
-        sample_running(sampler, *thread);
+    sampler->sink.end_tick(sampler->sink.context, &sampler->processes, running ? running : is_busy,
+                           elapsed_ns);
 }
 
 /* The timer's signal ends a wait for stops. It repeats, in case it came just before the wait. */
@@ -208,25 +214,42 @@ static bool answer_next(struct sampler *sampler, int options)
     return id > 0;
 }
 
-/* Ticks come at random, so that they keep step with nothing in the program, and more seldom where
-   there are so many threads that they would take a CPU. */
+static uint64_t own_cpu_ns(void)
+{
+    struct timespec used = {0};
+    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
+/* Answers stops for about that long. The time is random, so that it keeps step with nothing in the
+   program. */
+static void serve(struct sampler *sampler, uint64_t mean_ns)
+{
+    uint64_t now_ns = monotonic_ns();
+    uint64_t delay_ns = mean_ns / 2 + hash_bytes(&now_ns, sizeof now_ns, 0) % mean_ns;
+    wake_in(sampler, delay_ns);
+    while (!sampler->must_stop && monotonic_ns() < now_ns + delay_ns)
+        (void)answer_next(sampler, 0);
+    for (size_t left = sampler->threads.count; left && answer_next(sampler, WNOHANG);)
+        left--;
+}
+
 static void follow(struct sampler *sampler)
 {
-    uint64_t last_ns = monotonic_ns();
-    for (uint64_t due_ns = last_ns; !sampler->must_stop;) {
-        if (monotonic_ns() < due_ns) {
-            (void)answer_next(sampler, 0);
-            continue;
-        }
-        for (size_t left = sampler->threads.count; left && answer_next(sampler, WNOHANG);)
-            left--;
+    for (uint64_t last_ns = monotonic_ns(); !sampler->must_stop; serve(sampler, TICK_NS)) {
         uint64_t now_ns = monotonic_ns();
+        uint64_t cost_ns = own_cpu_ns();
         tick(sampler, now_ns - last_ns);
+        cost_ns = own_cpu_ns() - cost_ns;
         last_ns = now_ns;
-        uint64_t delay_ns = TICK_NS / 2 + hash_bytes(&now_ns, sizeof now_ns, 0) % TICK_NS +
-                            sampler->threads.count * (TICK_NS / 40);
-        due_ns = monotonic_ns() + delay_ns;
-        wake_in(sampler, delay_ns);
+        /* During a long tick threads run into stops, where their time did not go. The rest also
+           keeps the sampler from taking a whole CPU. */
+        bool rests = cost_ns > TICK_NS / 4;
+        if (rests)
+            serve(sampler, cost_ns < MOST_REST_NS ? cost_ns : MOST_REST_NS);
+        VECTOR_EACH (thread, &sampler->threads)
+            if (thread->was_running && !thread->has_ended && (!rests || traced_thread_runs(thread)))
+                sample_running(sampler, thread);
     }
 }
 

@@ -138,6 +138,11 @@ static bool may_be_stopped_in(long call)
     return true;
 }
 
+bool traced_thread_runs(const struct traced_thread *thread)
+{
+    return !read_call(thread, &(long){0}, &(struct registers){0});
+}
+
 void traced_thread_ask(struct traced_thread *thread)
 {
     if (!thread->asked_ns && ptrace(PTRACE_INTERRUPT, thread->id, 0, 0) == 0)

@@ -15,6 +15,7 @@ struct traced_thread {
     struct traced_process *process;
     struct perf_ring *ring; /* NULL for one that is sampled by stopping it */
     bool has_ended;
+    bool was_running; /* at the last look */
 
     struct thread_times times;
     uint64_t timed_ns;                  /* when those were read */
@@ -33,6 +34,8 @@ void traced_thread_begin(struct traced_thread *thread);
 /* Samples it if it waits, and gives whether it runs. `elapsed_ns` is since the last look. */
 bool traced_thread_look(struct traced_thread *thread, const struct sample_sink *sink,
                         uint64_t elapsed_ns);
+
+bool traced_thread_runs(const struct traced_thread *thread);
 
 /* Tells it to stop, for a sample. */
 void traced_thread_ask(struct traced_thread *thread);

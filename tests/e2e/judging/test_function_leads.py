@@ -1,7 +1,8 @@
-"""How a record's stacks become leads. The stacks are written out here, so nothing is left to chance."""
+"""How a record's stacks become leads. They are written out here, so nothing is left to chance."""
 from harness import TareTest
 
 PAIRS = 12
+SIDES = ("reference", "candidate")
 KINDS = {"[waiting]": "waiting", "[idle]": "idle", "memcpy": "library", "read": "library"}
 
 
@@ -18,11 +19,11 @@ def record_of(stacks):
         "stacks": [{"frames": [names.index(name) for name in stack.split(";")],
                     **{side: [wobble(amount[run] if isinstance(amount, list) else amount, run, salt)
                               for run in range(PAIRS)]
-                       for salt, (side, amount) in enumerate(zip(("reference", "candidate"), both))}}
+                       for salt, (side, amount) in enumerate(zip(SIDES, both))}}
                    for stack, both in stacks.items()]}
     trials = [{"cell": "default", "round": run + 1, "side": side, "order": 2 * run + salt + 1,
                "outcome": {"status": "completed", "values": {"wall_seconds": 1 + salt}}}
-              for run in range(PAIRS) for salt, side in enumerate(("reference", "candidate"))]
+              for run in range(PAIRS) for salt, side in enumerate(SIDES)]
     return {"format": "tare-record", "format_version": 2, "design": "randomized", "trials": trials,
             "profiles": [profile]}
 
