@@ -104,9 +104,11 @@ static void note_habit(const struct folding *folding, const struct sighting *sig
     habit->slept_busy += running_in(folding->recording, sighting->tick) > 0;
 }
 
-static uint64_t share(const struct sighting *sighting, size_t threads)
+/* A thread that runs meanwhile takes half a part: enough that a slower critical section ranks above
+   the wait for it. */
+static uint64_t share(const struct sighting *sighting, size_t running, size_t waiting)
 {
-    return threads > 1 ? sighting->weight_ns / threads : sighting->weight_ns;
+    return waiting ? 2 * sighting->weight_ns / (running + 2 * waiting) : 0;
 }
 
 static void fold_tick(const struct folding *folding, const struct sighting *first,
@@ -133,11 +135,11 @@ static void fold_tick(const struct folding *folding, const struct sighting *firs
         if (sighting->activity == ACTIVITY_RUNNING)
             stack->running_ns += sighting->weight_ns;
         else if (standing == COUNTS)
-            stack->waiting_ns += share(sighting, running + counted);
+            stack->waiting_ns += share(sighting, running, counted);
         else if (sighting == best && !running && standing != JOINS)
             stack->waiting_ns += sighting->weight_ns;
         else if (standing != IGNORED)
-            stack->idle_ns += share(sighting, running + waits);
+            stack->idle_ns += share(sighting, running, waits);
     }
 }
 

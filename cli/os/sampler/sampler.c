@@ -39,6 +39,9 @@ struct sampler {
 
     pid_t launcher;
     timer_t timer;
+    uint64_t due_ns;
+    size_t stops, stops_in_calls;
+    bool shares_cpu;
     VECTOR(struct traced_thread) threads;
     struct traced_processes processes;
     uint32_t threads_seen;
@@ -135,6 +138,29 @@ static void follow_exec(struct sampler *sampler, pid_t pid)
     (void)add_thread(sampler, pid);
 }
 
+/* The timer's signal ends a wait for stops. It repeats, in case it came just before the wait. */
+static void set_timer(const struct sampler *sampler)
+{
+    struct itimerspec times = {
+        {0, TICK_NS},
+        {(time_t)(sampler->due_ns / 1000000000), (long)(sampler->due_ns % 1000000000)}};
+    (void)timer_settime(sampler->timer, TIMER_ABSTIME, &times, NULL);
+}
+
+/* From another CPU a stop takes microseconds to arrive, and any system call in that time ends in it
+   first. A thread that makes many would seem to do nothing else. So once stops are often found in
+   calls, the sampler sleeps on the thread's own CPU, where its timer catches the thread as it is.
+ */
+static void note_stop(struct sampler *sampler, const struct traced_thread *thread)
+{
+    if (sampler->shares_cpu)
+        return;
+    sampler->stops++;
+    sampler->stops_in_calls += traced_thread_is_in_call(thread);
+    sampler->shares_cpu =
+        sampler->stops_in_calls >= 3 && sampler->stops_in_calls * 5 > sampler->stops;
+}
+
 static void answer(struct sampler *sampler, pid_t id, int status)
 {
     struct traced_thread *thread = find_thread(sampler, id);
@@ -146,6 +172,10 @@ static void answer(struct sampler *sampler, pid_t id, int status)
     int event = status >> 16;
     int number = WSTOPSIG(status);
     sampler->saw_event |= !thread || (event && event != PTRACE_EVENT_STOP);
+    bool is_sample =
+        thread && thread->asked_ns && !thread->asked_in_wait && event == PTRACE_EVENT_STOP;
+    if (is_sample)
+        note_stop(sampler, thread);
     if (event == PTRACE_EVENT_EXEC) {
         follow_exec(sampler, id);
     } else if (!thread) {
@@ -160,6 +190,10 @@ static void answer(struct sampler *sampler, pid_t id, int status)
         (void)ptrace(PTRACE_LISTEN, id, 0, 0); /* job control stopped it */
     else
         (void)ptrace(PTRACE_CONT, id, 0, event ? 0 : number);
+    if (is_sample && sampler->shares_cpu) {
+        traced_thread_join_cpu(thread);
+        set_timer(sampler);
+    }
 }
 
 static void sample_running(struct sampler *sampler, struct traced_thread *thread)
@@ -195,14 +229,6 @@ static void tick(struct sampler *sampler, uint64_t elapsed_ns)
                            elapsed_ns);
 }
 
-/* The timer's signal ends a wait for stops. It repeats, in case it came just before the wait. */
-static void wake_in(const struct sampler *sampler, uint64_t delay_ns)
-{
-    struct itimerspec times = {{0, TICK_NS},
-                               {(time_t)(delay_ns / 1000000000), (long)(delay_ns % 1000000000)}};
-    (void)timer_settime(sampler->timer, 0, &times, NULL);
-}
-
 static bool answer_next(struct sampler *sampler, int options)
 {
     int status;
@@ -226,9 +252,9 @@ static uint64_t own_cpu_ns(void)
 static void serve(struct sampler *sampler, uint64_t mean_ns)
 {
     uint64_t now_ns = monotonic_ns();
-    uint64_t delay_ns = mean_ns / 2 + hash_bytes(&now_ns, sizeof now_ns, 0) % mean_ns;
-    wake_in(sampler, delay_ns);
-    while (!sampler->must_stop && monotonic_ns() < now_ns + delay_ns)
+    sampler->due_ns = now_ns + mean_ns / 2 + hash_bytes(&now_ns, sizeof now_ns, 0) % mean_ns;
+    set_timer(sampler);
+    while (!sampler->must_stop && monotonic_ns() < sampler->due_ns)
         (void)answer_next(sampler, 0);
     for (size_t left = sampler->threads.count; left && answer_next(sampler, WNOHANG);)
         left--;

@@ -2,6 +2,7 @@
    neither a busy machine nor the sampler's delays are laid to the program. */
 #include "os/sampler/traced_thread.h"
 
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
@@ -141,6 +142,26 @@ static bool may_be_stopped_in(long call)
 bool traced_thread_runs(const struct traced_thread *thread)
 {
     return !read_call(thread, &(long){0}, &(struct registers){0});
+}
+
+bool traced_thread_is_in_call(const struct traced_thread *thread)
+{
+    long call = NO_CALL;
+    return read_call(thread, &call, &(struct registers){0}) && call != NO_CALL;
+}
+
+void traced_thread_join_cpu(const struct traced_thread *thread)
+{
+    enum { FIELDS_FROM_NAME_TO_CPU = 37 };
+    char text[1024];
+    const char *field = read_file(thread, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_CPU; i++)
+        field = strchr(field + 1, ' ');
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    if (field)
+        CPU_SET(strtoul(field, NULL, 10), &cpus);
+    (void)sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 void traced_thread_ask(struct traced_thread *thread)

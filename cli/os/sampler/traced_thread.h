@@ -36,6 +36,10 @@ bool traced_thread_look(struct traced_thread *thread, const struct sample_sink *
                         uint64_t elapsed_ns);
 
 bool traced_thread_runs(const struct traced_thread *thread);
+bool traced_thread_is_in_call(const struct traced_thread *thread);
+
+/* Moves the calling thread to that one's CPU. */
+void traced_thread_join_cpu(const struct traced_thread *thread);
 
 /* Tells it to stop, for a sample. */
 void traced_thread_ask(struct traced_thread *thread);
