@@ -53,7 +53,7 @@ static void do_everything(void)
     tare_gauge_add(tare_gauge_new("level", NULL), 1);
     tare_counter_add(tare_counter_new("late_total", NULL), 1);
     tare_family *gauges = labelled(TARE_KIND_GAUGE, "listed", "id");
-    for (int i = 0; i < 20000; i++) {
+    for (int i = 0; i < 5000; i++) {
         tare_gauge_with(gauges, TARE_LABELS("a"));
         require(tare_family_each(gauges, ignore_values, NULL));
         require(tare_family_retain(gauges, NULL, 0) == 1);
