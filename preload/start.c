@@ -4,33 +4,9 @@
 #include <link.h>
 
 #include "account.h"
-#include "segment/arena.h"
+#include "os/self.h"
 #include "sockets.h"
 #include "syncs.h"
-
-static bool has_go_note(const char *notes, size_t size)
-{
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) + 4 <= size;) {
-        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
-        if (note->n_namesz >= 3 && memcmp(note + 1, "Go", 3) == 0)
-            return true;
-        at += sizeof *note + round_up(note->n_namesz, 4) + round_up(note->n_descsz, 4);
-    }
-    return false;
-}
-
-/* The first object is the program. */
-static int look_for_go(struct dl_phdr_info *program, size_t size, void *found)
-{
-    (void)size;
-    for (const ElfW(Phdr) *part = program->dlpi_phdr;
-         part < program->dlpi_phdr + program->dlpi_phnum; part++) {
-        const char *start = (char *)(program->dlpi_addr + part->p_vaddr); // NOLINT(*-int-to-ptr)
-        if (part->p_type == PT_NOTE && has_go_note(start, part->p_memsz))
-            *(bool *)found = true;
-    }
-    return 1;
-}
 
 /* A program's own malloc comes before a library's. One that is not position independent may
    list a malloc that it only calls, and then lists it as undefined. */
@@ -46,9 +22,7 @@ static bool malloc_is_ours(void)
 
 static enum heap_coverage find_coverage(void)
 {
-    bool is_go = false;
-    dl_iterate_phdr(look_for_go, &is_go);
-    if (is_go)
+    if (self_is_go())
         return HEAP_OWN_RUNTIME;
     return real.allocator_is_libc && malloc_is_ours() ? HEAP_COUNTED : HEAP_OWN_ALLOCATOR;
 }

@@ -20,4 +20,4 @@ def run(bench: Bench) -> None:
     bench.figure("an operator's registration, first batch and release", each_ns, "ns")
     bench.figure("RSS gained over a million of those", grown_kib, "KiB", at_most=64)
     bench.figure("a snapshot with 4,096 operators", found["snapshot"][0], "ms")
-    bench.figure("recording a checkpoint phase", found["phase"][0], "ns")
+    bench.figure("recording a checkpoint phase", found["phase"][0], "ns", at_most=50)

@@ -23,6 +23,8 @@ static bool read_number(struct json_object *object, const struct member *member,
     if (member->type == MEMBER_CHOICE ? !json_get_text(object, member->key, OPTIONAL, &name, error)
                                       : !json_get_u64(object, member->key, OPTIONAL, &value, error))
         return false;
+    if (name && member->add_name)
+        value = member->add_name(name);
     while (name && value < member->limit && !text_equals(member->names[value], name))
         value++;
     if (name && value == member->limit)

@@ -2,7 +2,7 @@
    Host phases may overlap, and the device works while the host waits, so neither are
    phases added up nor is device time added to them.
 
-   A recorder lasts as long as the process, and a name (1 to 255 bytes) gives the same one
+   A recorder lasts until it is released, and a name (1 to 255 bytes) gives the same one
    each time. Every call takes the NULL of a failed creation, and ignores an operation or
    phase that is none of those below. Recording takes a mutex, so it is not for signal
    handlers. All totals stop at UINT64_MAX. */
@@ -33,6 +33,10 @@ typedef enum tare_cache_phase {
 } tare_cache_phase;
 
 TARE_API tare_checkpoint *tare_checkpoint_new(const char *name);
+
+/* Undoes one tare_checkpoint_new; end its phases first. Once all of a name's are undone, the
+   recorder ends and its series go. Since 1.1. */
+TARE_API void tare_checkpoint_release(tare_checkpoint *recorder);
 
 /* Each call is one sample, however many entries the phase dealt with. */
 TARE_API void tare_checkpoint_record_phase(tare_checkpoint *recorder, tare_operation operation,

@@ -2,7 +2,7 @@
    that device's own clock, in a receipt; where there is none, the receipt says why.
    <tare/opencl.h> and <tare/cuda.h> make receipts from events.
 
-   Timers and meters last as long as the process, and a name (1 to 255 bytes) gives the
+   Timers and meters last until they are released, and a name (1 to 255 bytes) gives the
    same one each time. Every call takes the NULL of a failed creation. Recording takes a
    mutex, so it is not for signal handlers. All totals stop at UINT64_MAX. */
 #ifndef TARE_DEVICE_H
@@ -58,6 +58,8 @@ typedef struct tare_device_execution {
 typedef struct tare_device_timer tare_device_timer;
 
 TARE_API tare_device_timer *tare_device_timer_new(const char *name);
+/* Undoes one tare_device_timer_new. With a name's last, its series go. Since 1.1. */
+TARE_API void tare_device_timer_release(tare_device_timer *timer);
 /* Call it once for each operation, with its final receipt. */
 TARE_API void tare_device_timer_record(tare_device_timer *timer, tare_receipt receipt);
 /* One instant's figures since the last reset; zeroes for NULL. */
@@ -76,6 +78,8 @@ typedef struct tare_copies {
 typedef struct tare_copy_meter tare_copy_meter;
 
 TARE_API tare_copy_meter *tare_copy_meter_new(const char *name);
+/* Undoes one tare_copy_meter_new. With a name's last, its series go. Since 1.1. */
+TARE_API void tare_copy_meter_release(tare_copy_meter *meter);
 /* One transfer, which took that many copy commands. */
 TARE_API void tare_copy_meter_record(tare_copy_meter *meter, uint64_t bytes, uint64_t commands);
 /* One instant's figures since the last reset; zeroes for NULL. */

@@ -1,6 +1,6 @@
 /* The engine hub: a query engine's operators, memory tiers, spills and plan.
 
-   A hub lasts as long as the process, and a name gives the same one each time. Names have
+   A hub lasts until it is released, and a name gives the same one each time. Names have
    1 to 255 bytes. Every call takes the NULL of a failed creation, and ignores a tier that
    is none of those below. All totals stop at UINT64_MAX. Batches, transfers, memory, tiers
    and spills take no lock after a thread's first use; the other calls take a mutex. */
@@ -18,12 +18,24 @@ typedef enum tare_backend {
     TARE_BACKEND_CPU,
     TARE_BACKEND_CUDA,
     TARE_BACKEND_METAL,
-    TARE_BACKEND_OPENCL
+    TARE_BACKEND_OPENCL,
+    TARE_BACKEND_CPU_SIMD,     /* since 1.1 */
+    TARE_BACKEND_INVALID = 255 /* what a failed tare_backend_new gives; no call takes it */
 } tare_backend;
+
+/* A backend of the program's own, such as "rocm": 1 to 31 of a-z, 0-9, _ and -. A name gives the
+   same one each time, and a process has at most 239. Since 1.1. */
+TARE_API tare_backend tare_backend_new(const char *name);
+/* NULL for a value that is no backend. The text lasts as long as the process. Since 1.1. */
+TARE_API const char *tare_backend_name(tare_backend backend);
 
 typedef enum tare_tier { TARE_TIER_DEVICE, TARE_TIER_HOST, TARE_TIER_DISK } tare_tier;
 
 TARE_API tare_engine *tare_engine_new(const char *name);
+
+/* Undoes one tare_engine_new. Once all of a name's are undone and its operators are released, the
+   hub ends and its series go, so keep a hub that `tare run` should see at exit. Since 1.1. */
+TARE_API void tare_engine_release(tare_engine *engine);
 
 /* ---- Operators ---- */
 

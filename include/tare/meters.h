@@ -41,7 +41,8 @@ typedef struct tare_syncs {
 TARE_API bool tare_syncs_read(tare_syncs *syncs);
 
 /* The heap in use now: from libtare-heap, or else from the allocator's statistics, which can
-   take milliseconds on a fragmented heap. False under an allocator other than glibc's. */
+   take milliseconds on a fragmented heap. False under an allocator other than glibc's, and
+   in a Go program. */
 TARE_API bool tare_heap_held(uint64_t *bytes);
 
 /* A thread, with every signal blocked, that reads the held heap at that interval; 0 is 10 ms.

@@ -20,6 +20,10 @@ typedef struct tare_stage {
 /* The name is UTF-8 with no dot or control character, and is copied. */
 TARE_API tare_stage tare_stage_begin(const char *name);
 
+/* Begins a run that is nested in `parent`, open or ended, or in nothing if that has an id of 0.
+   It belongs to no thread, so this is the call for goroutines and async tasks. Since 1.1. */
+TARE_API tare_stage tare_stage_begin_under(tare_stage parent, const char *name);
+
 /* `items` is how many things the run handled; with 0 it has no rates. */
 TARE_API bool tare_stage_end(tare_stage stage, uint64_t items);
 
@@ -42,6 +46,18 @@ TARE_API bool tare_stage_watch(tare_stage stage, tare_timer timer);
 /* For a managed runtime: adds what its collector did during the run. */
 TARE_API bool tare_stage_add_collector(tare_stage stage, uint64_t collections, uint64_t pause_ns,
                                        uint64_t cpu_ns);
+
+typedef enum tare_heap_figure {
+    TARE_HEAP_ALLOCS,
+    TARE_HEAP_ALLOC_BYTES,
+    TARE_HEAP_HELD_BYTES, /* at the run's end */
+    TARE_HEAP_PEAK_BYTES,
+    TARE_HEAP_SAMPLED_PEAK_BYTES /* a peak that may have fallen between two readings */
+} tare_heap_figure;
+
+/* For a runtime with a heap of its own: gives one of the open run's heap figures. A run that is
+   given any has only those, and none from the C allocator. Since 1.1. */
+TARE_API bool tare_stage_set_heap(tare_stage stage, tare_heap_figure figure, uint64_t value);
 
 /* Lets stages reset the kernel's RSS high-water mark, so that each has a peak of its own;
    otherwise a stage has one only if the mark rose during it. The reset also lowers the peak

@@ -132,13 +132,23 @@ struct engine_deleter_ {
     {
         tare_operator_release(op);
     }
+    void operator()(tare_engine *engine) const noexcept
+    {
+        tare_engine_release(engine);
+    }
+    void operator()(tare_checkpoint *recorder) const noexcept
+    {
+        tare_checkpoint_release(recorder);
+    }
     void operator()(tare_engine_snapshot *snapshot) const noexcept
     {
         tare_engine_snapshot_free(snapshot);
     }
 };
 
-// Owners for what tare_operator_register and tare_engine_snapshot_take return.
+// Owners of hubs, recorders, operators and engine snapshots.
+using unique_engine = std::unique_ptr<tare_engine, engine_deleter_>;
+using unique_checkpoint = std::unique_ptr<tare_checkpoint, engine_deleter_>;
 using unique_operator = std::unique_ptr<tare_operator, engine_deleter_>;
 using unique_engine_snapshot = std::unique_ptr<tare_engine_snapshot, engine_deleter_>;
 
@@ -178,6 +188,10 @@ class stage_scope
 {
 public:
     explicit stage_scope(const char *name) noexcept : stage_(tare_stage_begin(name))
+    {
+    }
+    stage_scope(tare_stage parent, const char *name) noexcept
+        : stage_(tare_stage_begin_under(parent, name))
     {
     }
     stage_scope(const stage_scope &) = delete;

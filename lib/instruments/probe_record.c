@@ -2,7 +2,6 @@
 #include "instruments/probe_record.h"
 
 #include "instruments/library.h"
-#include "instruments/published.h"
 
 static struct tare_family *family_for(struct probe_record_type *type)
 {
@@ -74,6 +73,14 @@ bool probe_record_publish(uint64_t key, const void *bytes, size_t size)
     }
     library_unlock();
     return published;
+}
+
+void probe_record_patch(uint64_t key, const uint64_t *words, size_t size,
+                        struct published_changes *changes)
+{
+    const struct entry *entry = open_record(key);
+    if (entry && !published_patch(&registry.values, entry_record(entry), words, size, changes))
+        segment_flag(SEGMENT_LOST_DATA);
 }
 
 static void sum_stripes(const struct entry *entry, uint64_t *sums)

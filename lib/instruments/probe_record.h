@@ -9,6 +9,7 @@
    library's lock already. */
 #pragma once
 
+#include "instruments/published.h"
 #include "instruments/shelf.h"
 
 /* One static object, not const, for each shape of record that a probe has. */
@@ -36,6 +37,10 @@ void probe_record_remove(uint64_t key);
    To keep a value in step with private state, call this under the probe's own mutex,
    and hold that across fork with library_on_fork. */
 bool probe_record_publish(uint64_t key, const void *bytes, size_t size);
+
+/* The same by published_patch, for a caller that holds the library's lock. */
+void probe_record_patch(uint64_t key, const uint64_t *words, size_t size,
+                        struct published_changes *changes);
 
 /* Adds to each word of a striped record, saturating; a reader sees them change together.
    `word_count` must be the type's, and should be a constant. No lock after a thread's

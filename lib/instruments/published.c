@@ -41,6 +41,30 @@ bool published_replace(struct arena *arena, struct series_record *record, const 
     return true;
 }
 
+bool published_patch(struct arena *arena, struct series_record *record, const uint64_t *words,
+                     size_t size, struct published_changes *changes)
+{
+    struct published_ring *ring = segment_at(record->rest[0]);
+    struct published_block *block =
+        ring ? segment_at(ring->blocks[(ring->sequence + 1) % BANK_COUNT]) : NULL;
+    if (block) {
+        uint64_t stale = 0;
+        for (size_t i = 0; i < BANK_COUNT; i++)
+            stale |= changes->pieces[i];
+        for (; stale; stale &= stale - 1) {
+            size_t first = (size_t)__builtin_ctzll(stale) * (PIECE_SIZE / 8);
+            for (size_t i = first; i < first + PIECE_SIZE / 8 && i < size / 8; i++)
+                STORE_RELEASE(&block->bytes[i], words[i]);
+        }
+        STORE_RELEASE(&ring->sequence, ring->sequence + 1);
+    } else if (!published_replace(arena, record, words, size)) {
+        return false;
+    }
+    changes->next = (changes->next + 1) % BANK_COUNT;
+    changes->pieces[changes->next] = 0;
+    return true;
+}
+
 const struct published_block *published_current(const struct series_record *record)
 {
     const struct published_ring *ring = segment_at(record->rest[0]);

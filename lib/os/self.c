@@ -2,6 +2,7 @@
 #include "os/self.h"
 
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,6 +106,37 @@ bool self_read_usage(struct self_usage *usage)
 }
 
 /* Under another allocator glibc's has no arena, not even after a malloc. */
+static bool has_go_note(const char *notes, size_t size)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) + 4 <= size;) {
+        const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)(notes + at);
+        if (note->n_namesz >= 3 && memcmp(note + 1, "Go", 3) == 0)
+            return true;
+        at += sizeof *note + (note->n_namesz + 3UL) / 4 * 4 + (note->n_descsz + 3UL) / 4 * 4;
+    }
+    return false;
+}
+
+/* The first object is the program. */
+static int look_for_go(struct dl_phdr_info *program, size_t size, void *found)
+{
+    (void)size;
+    for (const ElfW(Phdr) *part = program->dlpi_phdr;
+         part < program->dlpi_phdr + program->dlpi_phnum; part++) {
+        const char *start = (char *)(program->dlpi_addr + part->p_vaddr); // NOLINT(*-int-to-ptr)
+        if (part->p_type == PT_NOTE && has_go_note(start, part->p_memsz))
+            *(bool *)found = true;
+    }
+    return 1;
+}
+
+bool self_is_go(void)
+{
+    bool is_go = false;
+    dl_iterate_phdr(look_for_go, &is_go);
+    return is_go;
+}
+
 bool self_read_allocator(uint64_t *held_bytes)
 {
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 33)

@@ -25,6 +25,9 @@ struct self_usage {
 };
 bool self_read_usage(struct self_usage *usage);
 
+/* Go's runtime goes round libc, for memory and system calls alike. */
+bool self_is_go(void);
+
 /* The heap in use, by the allocator's own statistics. */
 bool self_read_allocator(uint64_t *held_bytes);
 

@@ -30,6 +30,8 @@ struct member {
     enum member_presence presence;
     const struct member *members;
     const char *const *names;
+    size_t (*add_name)(
+        const char *name); /* where a choice's names can grow: its index, or `limit` */
     size_t limit;
     size_t other_offset;  /* of a list's count, or of a flag */
     unsigned extra_depth; /* of a list: levels within it that get lines of their own */

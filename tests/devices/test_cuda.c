@@ -74,6 +74,23 @@ TEST(unfinished_work_is_unproven_and_not_waited_for)
     assert_cuda(cudaStreamDestroy(stream));
 }
 
+TEST(a_captured_copy_still_makes_a_graph)
+{
+    void *bytes;
+    cudaStream_t stream;
+    cudaEvent_t completion;
+    cudaGraph_t graph;
+    assert_cuda(cudaMalloc(&bytes, SIZE));
+    assert_cuda(cudaStreamCreate(&stream));
+    assert_cuda(cudaEventCreate(&completion));
+    assert_cuda(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    tare_cuda_timing begun = tare_cuda_begin(true, stream);
+    assert_cuda(cudaMemsetAsync(bytes, 0, SIZE, stream));
+    assert_cuda(cudaEventRecord(completion, stream));
+    assert_false(tare_cuda_end(&begun, completion).succeeded);
+    assert_cuda(cudaStreamEndCapture(stream, &graph));
+}
+
 int main(void)
 {
     int devices = 0;
@@ -84,6 +101,7 @@ int main(void)
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_real_copy_is_measured),
+        cmocka_unit_test(a_captured_copy_still_makes_a_graph),
         cmocka_unit_test(a_completion_event_without_timing_is_unsupported),
         cmocka_unit_test(unfinished_work_is_unproven_and_not_waited_for),
     };

@@ -184,7 +184,7 @@ TEST(a_plan_is_copied_and_a_bad_one_changes_nothing)
     char *huge = memset(calloc(1, 5 << 20), 'x', (5 << 20) - 1);
     const tare_plan_node bad[] = {{4096, "deep"},
                                   {0, NULL},
-                                  {0, "backend", (tare_backend)4},
+                                  {0, "backend", (tare_backend)5},
                                   {0, "huge", .detail = huge},
                                   {0, "foreign", .runs_as = foreign}};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {

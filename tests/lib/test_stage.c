@@ -40,6 +40,38 @@ TEST(a_corrected_count_changes_only_the_rates)
     assert_true(published("corrected", STAGE_ITEM_RATE) == 20 / wall);
 }
 
+TEST(a_chosen_parent_holds_whatever_the_thread_has_open)
+{
+    const tare_stage none = {0};
+    tare_stage first = tare_stage_begin_under(none, "first_task");
+    tare_stage second = tare_stage_begin_under(none, "second_task");
+    assert_true(tare_stage_end(tare_stage_begin("by_thread"), 0));
+    assert_true(tare_stage_end(tare_stage_begin_under(first, "step"), 0));
+    assert_true(tare_stage_end(first, 0) && tare_stage_end(second, 0));
+    assert_true(tare_stage_end(tare_stage_begin_under(first, "step"), 0));
+    assert_true(published("second_task", STAGE_RUNS) == 1);
+    assert_true(published("by_thread", STAGE_RUNS) == 1);
+    assert_true(published("first_task/step", STAGE_RUNS) == 2);
+    assert_int_equal(tare_stage_begin_under((tare_stage){4095}, "orphan").id, 0);
+}
+
+TEST(a_runtimes_heap_figures_are_never_mixed_with_the_c_allocators)
+{
+    tare_heap_sampler *sampler = tare_heap_sampler_start(0);
+    for (uint64_t run = 1; run <= 2; run++) {
+        tare_stage stage = tare_stage_begin("managed");
+        assert_true(tare_stage_set_heap(stage, TARE_HEAP_ALLOC_BYTES, 100 * run));
+        assert_true(tare_stage_set_heap(stage, TARE_HEAP_PEAK_BYTES, 30 / run));
+        assert_false(tare_stage_set_heap(stage, (tare_heap_figure)7, 1));
+        assert_true(tare_stage_end(stage, 0));
+        assert_false(tare_stage_set_heap(stage, TARE_HEAP_ALLOCS, 1));
+    }
+    tare_heap_sampler_stop(sampler);
+    assert_true(published("managed", STAGE_ALLOC_BYTES) == 300);
+    assert_true(published("managed", STAGE_PEAK_HEAP) == 30);
+    assert_true(isnan(published("managed", STAGE_HELD_HEAP)));
+}
+
 TEST(the_user_rate_does_not_vanish_when_no_tick_falls_in_user_code)
 {
     struct stage stage = {0};
@@ -250,6 +282,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_corrected_count_changes_only_the_rates),
+        cmocka_unit_test(a_chosen_parent_holds_whatever_the_thread_has_open),
+        cmocka_unit_test(a_runtimes_heap_figures_are_never_mixed_with_the_c_allocators),
         cmocka_unit_test(the_user_rate_does_not_vanish_when_no_tick_falls_in_user_code),
         cmocka_unit_test(the_hot_operation_has_only_the_samples_within_the_stage),
         cmocka_unit_test(misuse_is_refused_and_harmless),

@@ -132,8 +132,9 @@ static void draw_node(struct canvas line, const struct row *row, const void *con
     if (!item.node && !op)
         return;
     tare_backend backend = item.node ? item.node->backend : op->backend;
-    x = draw_printf(label, x + 1, 0, backend == TARE_BACKEND_CPU ? STYLE_GOOD : STYLE_DEVICE,
-                    "[%s]", backend_names[backend]);
+    bool on_host = backend == TARE_BACKEND_CPU || backend == TARE_BACKEND_CPU_SIMD;
+    x = draw_printf(label, x + 1, 0, on_host ? STYLE_GOOD : STYLE_DEVICE, "[%s]",
+                    backend_names[backend]);
     if (item.node && line.width >= 100)
         draw_text(label, x + 2, 0, STYLE_QUIET, item.node->detail);
     if (!op)

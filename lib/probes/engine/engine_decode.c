@@ -6,7 +6,6 @@
 
 #define MALFORMED "some records of an engine hub are malformed, and are absent"
 
-const char *const backend_names[BACKEND_COUNT] = {"cpu", "cuda", "metal", "opencl"};
 const char *const tier_names[TIER_COUNT] = {"device", "host", "disk"};
 
 static const char *const hub_labels[] = {"engine"};
@@ -82,7 +81,15 @@ static const char *unpack_text(const char **at, const char *end)
     return text;
 }
 
-static bool unpack_node(const char **at, const char *end, tare_plan_node_snapshot *node)
+static tare_backend local_backend(const uint8_t *backends, uint64_t number)
+{
+    if (number >= BACKEND_COUNT)
+        return TARE_BACKEND_INVALID;
+    return (tare_backend)(backends && number >= FIRST_NAMED_BACKEND ? backends[number] : number);
+}
+
+static bool unpack_node(const char **at, const char *end, const uint8_t *backends,
+                        tare_plan_node_snapshot *node)
 {
     struct packed_node fixed;
     if ((size_t)(end - *at) < sizeof fixed)
@@ -90,29 +97,30 @@ static bool unpack_node(const char **at, const char *end, tare_plan_node_snapsho
     memcpy(&fixed, *at, sizeof fixed);
     *at += sizeof fixed;
     node->depth = fixed.depth;
-    node->backend = (tare_backend)fixed.backend;
+    node->backend = local_backend(backends, fixed.backend);
     node->has_operator = fixed.has_operator != 0;
     node->operator_id = fixed.operator_id;
-    return fixed.depth < PLAN_NODE_LIMIT && fixed.backend < BACKEND_COUNT &&
+    return fixed.depth < PLAN_NODE_LIMIT && tare_backend_name(node->backend) &&
            (node->name = unpack_text(at, end)) && (node->detail = unpack_text(at, end));
 }
 
 bool engine_set_plan(struct snapshot_process *process, tare_engine_snapshot *engine,
-                     const char *packed, size_t size)
+                     const char *packed, size_t size, const uint8_t *backends)
 {
     if (size == 0)
         return true;
     const char *end = packed + size;
     size_t count = 0;
     for (const char *at = packed; at < end; count++) {
-        if (count == PLAN_NODE_LIMIT || !unpack_node(&at, end, &(tare_plan_node_snapshot){0})) {
+        if (count == PLAN_NODE_LIMIT ||
+            !unpack_node(&at, end, backends, &(tare_plan_node_snapshot){0})) {
             process->incomplete = MALFORMED;
             return true;
         }
     }
     tare_plan_node_snapshot *nodes = process_allocate(process, count * sizeof *nodes);
     for (size_t i = 0; nodes && i < count; i++)
-        unpack_node(&packed, end, &nodes[i]);
+        unpack_node(&packed, end, backends, &nodes[i]);
     engine->plan = nodes;
     engine->plan_node_count = nodes ? count : 0;
     return nodes != NULL;
@@ -143,10 +151,15 @@ struct item {
     tare_engine_snapshot *engine; /* of a hub */
     size_t operator_count;        /* of a hub, listed or not */
     uint64_t memory_bytes;        /* of totals */
+    tare_backend backend;         /* of totals */
 };
 
 /* In order of number, and so a parent comes before its children. */
-struct items VECTOR_OF(struct item);
+struct items {
+    struct item *items;
+    size_t count;
+    uint8_t backends[BACKEND_COUNT]; /* this process's number for each of the writer's */
+};
 
 static int compare_number(const void *number, const void *item)
 {
@@ -164,8 +177,8 @@ static struct item *find_item(const struct items *items, uint64_t number, enum e
 
 static bool has_its_shape(const struct probe_reading *record)
 {
-    static const size_t word_counts[] = {HUB_WORDS, TOTALS_WORDS, OPERATOR_WORDS, SPILL_WORDS,
-                                         WORK_WORDS};
+    static const size_t word_counts[] = {HUB_WORDS,   TOTALS_WORDS, OPERATOR_WORDS,
+                                         SPILL_WORDS, WORK_WORDS,   1};
     return record->part < COUNT_OF(word_counts) && record->word_count == word_counts[record->part];
 }
 
@@ -182,21 +195,36 @@ static bool link_item(const struct items *earlier, struct item *item)
 {
     if (item->record->part == PART_HUB)
         return true;
+    if (item->record->part == PART_TOTALS)
+        item->backend = local_backend(earlier->backends, item->state[TOTALS_BACKEND]);
     if (item->record->part == PART_OPERATOR)
         item->parent = find_item(earlier, item->state[OPERATOR_TOTALS], PART_TOTALS);
-    else if (item->state[TOTALS_BACKEND] < BACKEND_COUNT)
+    else if (tare_backend_name(item->backend))
         item->parent = find_item(earlier, item->state[TOTALS_HUB], PART_HUB);
     if (item->parent && item->record->part == PART_OPERATOR)
         item->parent->parent->operator_count++;
     return item->parent != NULL;
 }
 
+static bool learn_backend(const char *record_name, uint8_t *backends)
+{
+    char *name;
+    unsigned long number = strtoul(record_name, &name, 10);
+    if (number >= BACKEND_COUNT || *name != ' ')
+        return false;
+    backends[number] = (uint8_t)backend_number(name + 1);
+    return true;
+}
+
 /* `items` has room for them all, so that none moves. */
 static void gather_items(struct snapshot_process *process, const struct probe_reading *readings,
                          size_t count, struct items *items)
 {
+    memset(items->backends, TARE_BACKEND_INVALID, sizeof items->backends);
     for (size_t i = 0; i < count; i++) {
         bool sound = has_its_shape(&readings[i]);
+        if (sound && readings[i].part == PART_BACKEND)
+            sound = learn_backend(readings[i].name, items->backends);
         if (sound && i + 1 < count && is_whole_item(&readings[i], &readings[i + 1])) {
             struct item item = {&readings[i], readings[i].words, .amounts = readings[i + 1].words};
             sound = link_item(items, &item);
@@ -208,15 +236,15 @@ static void gather_items(struct snapshot_process *process, const struct probe_re
     }
 }
 
-static bool add_hub(struct snapshot_process *process, struct item *hub,
+static bool add_hub(struct snapshot_process *process, struct item *hub, const uint8_t *backends,
                     struct engine_section *section)
 {
     tare_engine_snapshot *engine = hub->engine = &section->engines[section->count++];
     engine->name = hub->record->name;
     engine_set_figures(engine, hub->state, hub->amounts);
     engine->operators = process_allocate(process, hub->operator_count * sizeof *engine->operators);
-    bool done = engine->operators &&
-                engine_set_plan(process, engine, hub->record->value, hub->record->value_size);
+    bool done = engine->operators && engine_set_plan(process, engine, hub->record->value,
+                                                     hub->record->value_size, backends);
     for (size_t i = 0; done && i < SPILL_WORDS; i++)
         done = derive_series(process, &spill_metrics[i], &engine->name, hub->amounts[i]);
     for (size_t i = 0; done && i < TIER_COUNT; i++) {
@@ -244,14 +272,14 @@ static void add_operator(const struct item *op)
         return;
     engine->operator_count++;
     row->name = op->record->name;
-    row->backend = (tare_backend)totals->state[TOTALS_BACKEND];
+    row->backend = totals->backend;
     operator_set_figures(row, op->state, op->amounts);
 }
 
 static bool add_totals(struct snapshot_process *process, const struct item *totals)
 {
-    const char *labels[] = {backend_names[totals->state[TOTALS_BACKEND]],
-                            totals->parent->engine->name, totals->record->name};
+    const char *labels[] = {backend_names[totals->backend], totals->parent->engine->name,
+                            totals->record->name};
     for (size_t i = 0; i < WORK_WORDS; i++)
         if (!derive_series(process, &work_metrics[i], labels, totals->amounts[i]))
             return false;
@@ -269,7 +297,7 @@ static bool fill_section(struct snapshot_process *process, const struct items *i
     bool done = section->engines != NULL;
     for (struct item *item = items->items; done && item < items->items + items->count; item++) {
         if (item->record->part == PART_HUB)
-            done = add_hub(process, item, section);
+            done = add_hub(process, item, items->backends, section);
         else if (item->record->part == PART_OPERATOR)
             add_operator(item);
     }
@@ -287,7 +315,7 @@ static bool decode_engines(struct snapshot_process *process, const struct probe_
     if (*section)
         gather_items(process, readings, count, &items);
     bool done = *section && fill_section(process, &items, *section);
-    vector_free(&items);
+    free(items.items);
     return done;
 }
 

@@ -187,9 +187,10 @@ static bool copy_hub(const tare_engine *hub, struct owned_snapshot *copy)
     const char *plan = process_copy(&copy->pool, hub->plan.data, hub->plan.length);
     if (!plan || !item_read(&hub->own, state, spill))
         return false;
-    copy->engine.name = hub->name;
+    copy->engine.name = process_copy_text(&copy->pool, hub->name);
     engine_set_figures(&copy->engine, state, spill);
-    return engine_set_plan(&copy->pool, &copy->engine, plan, hub->plan.length) &&
+    return copy->engine.name &&
+           engine_set_plan(&copy->pool, &copy->engine, plan, hub->plan.length, NULL) &&
            copy_operators(hub, copy);
 }
 

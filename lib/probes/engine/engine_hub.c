@@ -4,6 +4,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* Its `struct entry` is not the registry's. */
+#define entry search_entry
+#include <search.h>
+#undef entry
+
 #include "instruments/probe_record.h"
 #include "probes/common/given_name.h"
 
@@ -21,8 +26,7 @@ static struct probe_record_type work_type = {ENGINE_PROBE_NAME, PART_WORK, WORK_
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t last_item_number;
-static struct name_table hub_names;
-static VECTOR(tare_engine *) hubs;
+static void *hubs; /* a tree, by name */
 
 void engines_lock(void)
 {
@@ -74,19 +78,22 @@ static void item_store(const struct engine_item *item, size_t word, uint64_t val
         STORE_RELEASE(&words[word], value);
 }
 
-static tare_engine *find_or_make_hub(const struct buffer *name)
+static int compare_names(const void *a, const void *b)
 {
-    size_t index = name_table_find(&hub_names, name->data, name->length);
-    if (index != NAME_NOT_FOUND)
-        return hubs.items[index];
+    return strcmp(((const tare_engine *)a)->name, ((const tare_engine *)b)->name);
+}
+
+static tare_engine *find_or_make_hub(struct buffer *name)
+{
+    tare_engine *const *found = tfind(&(tare_engine){.name = name->data}, &hubs, compare_names);
+    if (found)
+        return *found;
     tare_engine *hub = calloc(1, sizeof *hub);
     if (hub && item_make(&hub->own, &hub_type, name->data, (uint64_t[HUB_WORDS]){0})) {
-        if (vector_try_push(&hubs))
-            index = name_table_add(&hub_names, name->data, name->length);
-        hubs.count = hub_names.entries.count;
-        if (index != NAME_NOT_FOUND) {
-            hub->name = hub_names.entries.items[index].name;
-            return hubs.items[index] = hub;
+        hub->name = name->data;
+        if (tsearch(hub, &hubs, compare_names)) {
+            *name = (struct buffer){0};
+            return hub;
         }
         item_remove(&hub->own);
     }
@@ -101,11 +108,14 @@ tare_engine *tare_engine_new(const char *name)
     HOLD_LOCK(engines);
     tare_engine *hub =
         given_name_append(&valid, name, "an engine hub") ? find_or_make_hub(&valid) : NULL;
+    if (hub)
+        hub->holders++;
     buffer_free(&valid);
     return hub;
 }
 
-/* `key` is the backend's digit and then the name. NULL without memory. */
+/* `key` is the backend's mark, a byte that holds its number plus one, and then the name. NULL
+ * without memory. */
 static const struct engine_item *find_or_make_totals(tare_engine *hub, const char *key)
 {
     char overflow_key[] = "0__overflow__";
@@ -119,7 +129,7 @@ static const struct engine_item *find_or_make_totals(tare_engine *hub, const cha
         return &hub->totals.items[index];
 
     uint64_t state[TOTALS_WORDS] = {
-        [TOTALS_HUB] = hub->own.number, [TOTALS_BACKEND] = (uint64_t)(key[0] - '0')};
+        [TOTALS_HUB] = hub->own.number, [TOTALS_BACKEND] = (unsigned char)key[0] - 1U};
     struct engine_item *totals = vector_try_push(&hub->totals);
     if (totals && item_make(totals, &totals_type, key + 1, state)) {
         if (name_table_add(&hub->totals_names, key, strlen(key)) != NAME_NOT_FOUND)
@@ -167,6 +177,7 @@ static tare_operator *add_operator(tare_engine *hub, const struct buffer *key, t
         return NULL;
     }
     hub->next_id++;
+    hub->holders++;
     *(hub->oldest ? &hub->newest->newer : &hub->oldest) = op;
     return hub->newest = op;
 }
@@ -175,17 +186,42 @@ tare_operator *tare_operator_register(tare_engine *engine, const char *name, tar
 {
     if (!engine)
         return NULL;
-    if ((unsigned)backend >= BACKEND_COUNT) {
+    if (!tare_backend_name(backend)) {
         library_fail("%d is not a tare_backend", (int)backend);
         return NULL;
     }
     struct buffer key = {0};
     HOLD_LOCK(engines);
-    buffer_append_char(&key, (char)('0' + backend));
+    buffer_append_char(&key, (char)(backend + 1));
     tare_operator *op =
         given_name_append(&key, name, "an operator") ? add_operator(engine, &key, backend) : NULL;
     buffer_free(&key);
     return op;
+}
+
+/* Children go before their parents, so that no reader finds one without the other. */
+static void let_go(tare_engine *hub)
+{
+    if (--hub->holders > 0)
+        return;
+    unlist_before(hub, hub->next_id);
+    VECTOR_EACH (totals, &hub->totals)
+        item_remove(totals);
+    item_remove(&hub->own);
+    tdelete(hub, &hubs, compare_names);
+    name_table_free(&hub->totals_names);
+    vector_free(&hub->totals);
+    buffer_free(&hub->plan);
+    free(hub->name);
+    free(hub);
+}
+
+void tare_engine_release(tare_engine *engine)
+{
+    if (!engine)
+        return;
+    HOLD_LOCK(engines);
+    let_go(engine);
 }
 
 void tare_operator_release(tare_operator *op)
@@ -194,10 +230,12 @@ void tare_operator_release(tare_operator *op)
         return;
     HOLD_LOCK(engines);
     op->released = true;
-    if (op->id < op->hub->first_listed)
+    tare_engine *hub = op->hub;
+    if (op->id < hub->first_listed)
         operator_free(op);
     else
         item_store(&op->own, OPERATOR_RELEASED, 1);
+    let_go(hub);
 }
 
 void tare_engine_clear_operators(tare_engine *engine)
@@ -212,7 +250,7 @@ static const char *node_problem(const tare_engine *hub, const tare_plan_node *no
 {
     if (node->depth >= PLAN_NODE_LIMIT)
         return "its depth is over 4095";
-    if ((unsigned)node->backend >= BACKEND_COUNT)
+    if (!tare_backend_name(node->backend))
         return "its backend is not a tare_backend";
     if (node->runs_as && node->runs_as->hub != hub)
         return "it runs as an operator of another hub";

@@ -27,13 +27,14 @@ struct tare_operator {
 
 struct tare_engine {
     struct engine_item own;
-    const char *name;
+    char *name;
     /* Under the lock: */
+    uint64_t holders; /* each tare_engine_new and each operator that is not released */
     uint64_t next_id;
     uint64_t first_listed; /* the list has each id from this one to next_id - 1 */
     struct tare_operator *oldest;
     struct tare_operator *newest;
-    struct name_table totals_names; /* each a backend's digit, then a name */
+    struct name_table totals_names; /* each a backend's mark, then a name */
     VECTOR(struct engine_item) totals;
     struct buffer plan;
 };

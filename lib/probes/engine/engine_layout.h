@@ -11,10 +11,6 @@
 
 #include "probes/engine/engine_section.h"
 
-#define ENGINE_PROBE_NAME "engines"
-
-enum engine_part { PART_HUB, PART_TOTALS, PART_OPERATOR, PART_SPILL, PART_WORK };
-
 /* The states. A hub's published value is its plan. */
 enum { ITEM_NUMBER };
 enum {
@@ -43,9 +39,10 @@ struct packed_node {
 /* These fill a snapshot from the words above. The first two leave names and lists alone. */
 void engine_set_figures(tare_engine_snapshot *engine, const uint64_t *state, const uint64_t *spill);
 void operator_set_figures(tare_operator_snapshot *op, const uint64_t *state, const uint64_t *work);
-/* The nodes point into `packed`. A malformed plan is left out, and `process` is marked
-   incomplete. False without memory. */
+/* The nodes point into `packed`. `backends` gives this process's number for each of the writer's,
+   or is NULL for its own. A malformed plan is left out, and `process` is marked incomplete.
+   False without memory. */
 bool engine_set_plan(struct snapshot_process *process, tare_engine_snapshot *engine,
-                     const char *packed, size_t size);
+                     const char *packed, size_t size, const uint8_t *backends);
 
 extern const struct member engines_shape;

@@ -2,18 +2,17 @@
    A merged process has only their derived series, and subtraction leaves them whole. */
 #pragma once
 
-#include <tare/engine.h>
-
+#include "probes/engine/engine_backends.h"
 #include "snapshot/probe.h"
 
 enum {
-    BACKEND_COUNT = TARE_BACKEND_OPENCL + 1,
     TIER_COUNT = TARE_TIER_DISK + 1,
     LISTED_OPERATOR_LIMIT = 4096,
     PLAN_NODE_LIMIT = 4096, /* and every depth is less */
 };
 
-/* Backends and depths are within their limits, whatever the section was read from. */
+/* Backends have names in this process, and depths are within their limit, whatever the section was
+ * read from. */
 struct engine_section {
     tare_engine_snapshot *engines; /* oldest first */
     size_t count;
@@ -21,8 +20,7 @@ struct engine_section {
 
 extern const struct probe_type engine_probe;
 
-/* "cpu", "cuda", "metal", "opencl"; and "device", "host", "disk". */
-extern const char *const backend_names[BACKEND_COUNT];
+/* "device", "host", "disk". */
 extern const char *const tier_names[TIER_COUNT];
 
 double mean_batch_ms(const tare_operator_snapshot *op);

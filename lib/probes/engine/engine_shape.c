@@ -2,7 +2,8 @@
 #include "probes/engine/engine_layout.h"
 
 #define BACKEND(owner)                                                                             \
-    MEMBER(owner, backend), MEMBER_CHOICE, .names = backend_names, .limit = BACKEND_COUNT
+    MEMBER(owner, backend), MEMBER_CHOICE, .names = backend_names, .limit = BACKEND_COUNT,         \
+                                           .add_name = backend_number
 
 static const struct member operator_members[] = {
     {MEMBER(tare_operator_snapshot, id)},

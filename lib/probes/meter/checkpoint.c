@@ -41,6 +41,11 @@ tare_checkpoint *tare_checkpoint_new(const char *name)
     return (tare_checkpoint *)meter_find_or_make(&recorder_kind, name);
 }
 
+void tare_checkpoint_release(tare_checkpoint *recorder)
+{
+    meter_release((struct meter *)recorder);
+}
+
 void tare_checkpoint_record_phase(tare_checkpoint *recorder, tare_operation operation,
                                   tare_host_phase phase, uint64_t elapsed_ns)
 {

@@ -32,6 +32,11 @@ tare_device_timer *tare_device_timer_new(const char *name)
     return (tare_device_timer *)meter_find_or_make(&timer_kind, name);
 }
 
+void tare_device_timer_release(tare_device_timer *timer)
+{
+    meter_release((struct meter *)timer);
+}
+
 void tare_device_timer_record(tare_device_timer *timer, tare_receipt receipt)
 {
     meter_add_receipt((struct meter *)timer, 0, receipt);
@@ -50,6 +55,11 @@ void tare_device_timer_reset(tare_device_timer *timer)
 tare_copy_meter *tare_copy_meter_new(const char *name)
 {
     return (tare_copy_meter *)meter_find_or_make(&copy_kind, name);
+}
+
+void tare_copy_meter_release(tare_copy_meter *meter)
+{
+    meter_release((struct meter *)meter);
 }
 
 void tare_copy_meter_record(tare_copy_meter *meter, uint64_t bytes, uint64_t commands)

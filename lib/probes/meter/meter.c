@@ -5,16 +5,21 @@
 
 #include "probes/common/given_name.h"
 #include "probes/common/held_lock.h"
+#include "segment/segment.h"
 
 struct meter {
     const struct meter_kind *kind;
     struct meter *older;
     uint64_t key;
     char *name;
+    uint64_t holders;
+    struct published_changes changes;
     uint64_t figures[]; /* twice the kind's size */
 };
 
-/* One for all meters, since publishing takes the library's one lock anyway. */
+static_assert(2 * sizeof(union meter_figures) <= PATCHED_SIZE_LIMIT, "a change must have a bit");
+
+/* Over the list of meters and their holders. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct meter *newest;
 
@@ -30,8 +35,10 @@ static void meters_unlock(void)
 
 static void restart_in_child(void)
 {
-    for (struct meter *meter = newest; meter; meter = meter->older)
+    for (struct meter *meter = newest; meter; meter = meter->older) {
         memset(meter->figures, 0, 2 * meter->kind->size);
+        published_mark(&meter->changes, 0, 2 * meter->kind->size);
+    }
     meters_unlock();
 }
 
@@ -65,21 +72,54 @@ struct meter *meter_find_or_make(struct meter_kind *kind, const char *name)
     meters_lock();
     struct meter *meter =
         given_name_append(&valid, name, kind->noun) ? find_or_make(kind, &valid) : NULL;
+    if (meter)
+        meter->holders++;
     meters_unlock();
     buffer_free(&valid);
     own_allocations_end();
     return meter;
 }
 
-static void add_sample(struct meter *meter, size_t offset, void (*add)(void *, const void *),
-                       const void *sample)
+void meter_release(struct meter *meter)
 {
-    if (!meter)
-        return;
     HOLD_LOCK(meters);
-    add((char *)meter->figures + offset, sample);
-    add((char *)meter->figures + meter->kind->size + offset, sample);
-    probe_record_publish(meter->key, meter->figures, 2 * meter->kind->size);
+    if (!meter || --meter->holders > 0)
+        return;
+    struct meter **place = &newest;
+    while (*place != meter)
+        place = &(*place)->older;
+    *place = meter->older;
+    probe_record_remove(meter->key);
+    own_allocations_begin();
+    free(meter->name);
+    free(meter);
+    own_allocations_end();
+}
+
+static bool lock_for_change(const struct meter *meter)
+{
+    bool locked = meter && library_lock();
+    if (meter && !locked)
+        segment_flag(SEGMENT_LOST_DATA);
+    return locked;
+}
+
+static void publish_and_unlock(struct meter *meter)
+{
+    probe_record_patch(meter->key, meter->figures, 2 * meter->kind->size, &meter->changes);
+    library_unlock();
+}
+
+static inline void add_sample(struct meter *meter, size_t offset, size_t size,
+                              void (*add)(void *, const void *), const void *sample)
+{
+    if (!lock_for_change(meter))
+        return;
+    for (int copy = 0; copy < 2; copy++, offset += meter->kind->size) {
+        add((char *)meter->figures + offset, sample);
+        published_mark(&meter->changes, offset, size);
+    }
+    publish_and_unlock(meter);
 }
 
 static void count_one(uint64_t *count)
@@ -132,34 +172,34 @@ static void add_receipt(void *part, const void *sample)
 
 void meter_add_duration(struct meter *meter, size_t offset, uint64_t elapsed_ns)
 {
-    add_sample(meter, offset, add_duration, &elapsed_ns);
+    add_sample(meter, offset, sizeof(tare_durations), add_duration, &elapsed_ns);
 }
 
 void meter_add_copy(struct meter *meter, size_t offset, uint64_t bytes, uint64_t commands)
 {
-    add_sample(meter, offset, add_copy, (const uint64_t[]){bytes, commands});
+    add_sample(meter, offset, sizeof(tare_copies), add_copy, (const uint64_t[]){bytes, commands});
 }
 
 void meter_add_receipt(struct meter *meter, size_t offset, tare_receipt receipt)
 {
-    add_sample(meter, offset, add_receipt, &receipt);
+    add_sample(meter, offset, sizeof(tare_device_execution), add_receipt, &receipt);
 }
 
 union meter_figures meter_read(const struct meter *meter)
 {
     union meter_figures figures = {0};
-    if (meter) {
-        HOLD_LOCK(meters);
+    if (meter && library_lock()) {
         memcpy(&figures, meter->figures, meter->kind->size);
+        library_unlock();
     }
     return figures;
 }
 
 void meter_reset(struct meter *meter)
 {
-    if (!meter)
+    if (!lock_for_change(meter))
         return;
-    HOLD_LOCK(meters);
     memset(meter->figures, 0, meter->kind->size);
-    probe_record_publish(meter->key, meter->figures, 2 * meter->kind->size);
+    published_mark(&meter->changes, 0, meter->kind->size);
+    publish_and_unlock(meter);
 }

@@ -1,5 +1,5 @@
 /* What checkpoint recorders, device timers and copy meters have in common: a name, and a
-   struct of figures that changes under a mutex and is published whole.
+   struct of figures that changes under the library's lock and is read whole.
 
    The published value is that struct twice: since the last reset, for snapshots, and then
    for the meter's life, for exported series. A forked child starts both from zero.
@@ -26,6 +26,7 @@ struct meter_kind {
 
 /* The meter of that kind and name, made if it is new. On failure, sets tare_last_error. */
 struct meter *meter_find_or_make(struct meter_kind *kind, const char *name);
+void meter_release(struct meter *meter);
 
 /* Each adds a sample to the part of the figures that lies `offset` bytes in. */
 void meter_add_duration(struct meter *meter, size_t offset, uint64_t elapsed_ns);

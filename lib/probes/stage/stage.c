@@ -60,16 +60,15 @@ static bool publish(struct named_stage *stage)
     return library_fail(OUT_OF_MEMORY);
 }
 
-static bool build_full_name(const char *name, struct buffer *full)
+static bool build_full_name(uint64_t outer, const char *name, struct buffer *full)
 {
     const char *fault = stage_name_fault(name);
     if (fault)
         return library_fail("a stage's name %s", fault);
-    const struct stage_run *outer = all.open;
-    while (outer && outer->thread != thread_number)
-        outer = outer->older;
+    if (outer && outer % STAGE_LIMIT >= all.stages.count)
+        return library_fail("a stage's parent must be a stage of this process");
     if (outer) {
-        buffer_append_text(full, stage_of(outer->id)->totals.name);
+        buffer_append_text(full, stage_of(outer)->totals.name);
         buffer_append_char(full, '/');
     }
     buffer_append_text(full, name);
@@ -104,20 +103,17 @@ static struct named_stage *find_or_add(const struct buffer *name)
     return stage;
 }
 
-tare_stage tare_stage_begin(const char *name)
+static tare_stage begin_run(uint64_t outer, const char *name, uint64_t thread)
 {
-    HOLD_LOCK(stages);
-    if (!thread_number)
-        thread_number = ++all.last_thread;
     struct named_stage *stage =
-        build_full_name(name, clear(&all.scratch)) ? find_or_add(&all.scratch) : NULL;
+        build_full_name(outer, name, clear(&all.scratch)) ? find_or_add(&all.scratch) : NULL;
     struct stage_run *run = stage ? calloc(1, sizeof *run) : NULL;
     if (stage && !run)
         library_fail(OUT_OF_MEMORY);
     if (!run)
         return (tare_stage){0};
     run->id = ++all.last_serial << NAME_BITS | (uint64_t)(stage - all.stages.items);
-    run->thread = thread_number;
+    run->thread = thread;
     run->older = all.open;
     all.open = run;
     stage->totals.running++;
@@ -125,6 +121,23 @@ tare_stage tare_stage_begin(const char *name)
     (void)publish(stage);
     stage_run_start(run);
     return (tare_stage){run->id};
+}
+
+tare_stage tare_stage_begin(const char *name)
+{
+    HOLD_LOCK(stages);
+    if (!thread_number)
+        thread_number = ++all.last_thread;
+    const struct stage_run *outer = all.open;
+    while (outer && outer->thread != thread_number)
+        outer = outer->older;
+    return begin_run(outer ? outer->id : 0, name, thread_number);
+}
+
+tare_stage tare_stage_begin_under(tare_stage parent, const char *name)
+{
+    HOLD_LOCK(stages);
+    return begin_run(parent.id, name, 0);
 }
 
 /* Where the list of open runs holds it; that place holds NULL if it is not open. */
@@ -303,6 +316,24 @@ bool tare_stage_add_collector(tare_stage stage, uint64_t collections, uint64_t p
     add_to(amounts, STAGE_GC_PAUSE, pause_ns);
     add_to(amounts, STAGE_GC_CPU, cpu_ns);
     return run || publish(stage_of(stage.id));
+}
+
+bool tare_stage_set_heap(tare_stage stage, tare_heap_figure figure, uint64_t value)
+{
+    static const enum stage_figure figures[] = {STAGE_ALLOCS, STAGE_ALLOC_BYTES, STAGE_HELD_HEAP,
+                                                STAGE_PEAK_HEAP, STAGE_PEAK_HEAP};
+    HOLD_LOCK(stages);
+    if ((unsigned)figure >= COUNT_OF(figures))
+        return library_fail("%d is not a tare_heap_figure", (int)figure);
+    if (!check_open(stage.id))
+        return false;
+    struct stage_run *run = *find_open(stage.id);
+    amounts_set(&run->given, figures[figure], value);
+    if (figures[figure] == STAGE_PEAK_HEAP)
+        run->given_peak_is_sampled = figure == TARE_HEAP_SAMPLED_PEAK_BYTES;
+    run->heap_source = HEAP_UNKNOWN;
+    run->start.known &= ~(UINT64_C(1) << STAGE_ALLOCS | UINT64_C(1) << STAGE_ALLOC_BYTES);
+    return true;
 }
 
 /* The names stay, since the child has their records; those hold nothing until it publishes. */

@@ -8,7 +8,8 @@
 
 #pragma weak tare_heap_hooks_
 
-#define NO_STATISTICS "the allocator gives no statistics: only glibc's does, from 2.33"
+#define NO_STATISTICS                                                                              \
+    "the heap gives no statistics: only glibc's does, from 2.33, and not in a Go program"
 
 enum { USUAL_INTERVAL_NS = 10000000, LEAST_INTERVAL_NS = 100000 };
 
@@ -42,7 +43,7 @@ bool tare_heap_held(uint64_t *bytes)
     if (!bytes)
         return library_fail("tare_heap_held needs a place for the result");
     own_allocations_begin();
-    bool known = read_held(bytes);
+    bool known = !self_is_go() && read_held(bytes);
     own_allocations_end();
     return known || library_fail(NO_STATISTICS);
 }
@@ -89,11 +90,12 @@ tare_heap_sampler *tare_heap_sampler_start(uint64_t interval_ns)
                      LEAST_INTERVAL_NS);
         return NULL;
     }
+    bool is_go = self_is_go(); /* not under our lock, since it takes the loader's */
     HOLD_LOCK(stages);
     tare_heap_sampler *sampler = calloc(1, sizeof *sampler);
     if (!sampler) {
         library_fail(OUT_OF_MEMORY);
-    } else if (!take_sample(sampler)) {
+    } else if (is_go || !take_sample(sampler)) {
         library_fail(NO_STATISTICS);
     } else if (!ticker_start(&sampler->ticker, interval_ns ? interval_ns : USUAL_INTERVAL_NS,
                              sample_on_tick, sampler)) {

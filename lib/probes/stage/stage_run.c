@@ -97,6 +97,7 @@ void stage_run_finish(struct stage_run *run, struct stage_run *open, uint64_t en
     read_io(&end);
     finish_memory(run, &heap, cost);
     finish_timers(run, cost);
+    cost->sampled |= run->given_peak_is_sampled;
     publish_own_io();
     amounts_set(&cost->amounts, STAGE_RUNS, 1);
     for (enum stage_figure figure = 0; figure < STAGE_FIGURE_COUNT; figure++) {

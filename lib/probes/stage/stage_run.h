@@ -6,7 +6,7 @@
 struct stage_run {
     struct stage_run *older; /* the open runs form a list, from the newest */
     uint64_t id;
-    uint64_t thread;
+    uint64_t thread;            /* 0 for a run with a parent of its own choosing */
     struct stage_amounts start; /* the process's totals */
     struct stage_amounts given; /* by the program */
     struct distribution syncs_at_start, hot_at_start;
@@ -16,6 +16,7 @@ struct stage_run {
     uint64_t peak_rss_bytes; /* 0 while unknown */
     enum heap_source heap_source;
     uint64_t peak_heap_bytes;
+    bool given_peak_is_sampled;
 };
 
 /* Takes the first readings of the newest run, the clock last of all. */

@@ -256,10 +256,16 @@ class Both(ProbeTest):
             self.assertEqual(self.tare("dump", "saved.json", "--format", form).stdout,
                              self.tare("dump", segment, "--format", form).stdout)
 
+    def test_a_saved_snapshot_keeps_a_backend_of_the_programs_own(self):
+        self.leave(STEPS, *EVERYTHING)
+        text = json.dumps(self.tare_json("dump", "--format", "json"))
+        self.write("own.json", text.replace('"backend": "cuda", "rows', '"backend": "tpu", "rows'))
+        self.assertRegex(self.tare("dump", "own.json").stdout, r"\btpu\b")
+
     def test_a_saved_snapshot_with_impossible_values_is_refused(self):
         self.leave(STEPS, *EVERYTHING)
         saved = json.dumps(self.tare_json("dump", "--format", "json"))
-        for old, new, phrase in [('"backend": "cuda", "rows', '"backend": "tpu", "rows', "backend"),
+        for old, new, phrase in [('"backend": "cuda", "rows', '"backend": "T U", "rows', "backend"),
                                  ('"name": "kv"', '"name": null', '"name"'),
                                  ('"depth": 1', '"depth": 99999999999', "depth"),
                                  ('"depth": 1', '"depth": 4096', "at most 4095"),
