@@ -225,7 +225,8 @@ class Bisect(RepositoryTest):
             self.assertRegex(self.tare("bisect", *words, *FLAGS, cwd=self.repo, code=2).stderr,
                              message)
         self.add()
-        for run, message in (("./none", "none.*No such file"), ("true", "cost")):
+        for run, message in (("./none", "none.*No such file"), ("cat built", "cost"),
+                             ("true", "both sides run")):
             self.assertRegex(self.tare("bisect", self.good, "HEAD", *FLAGS, run, cwd=self.repo,
                                        code=2).stderr, message)
         self.assertEqual(self.state()[1].count("\n"), before[1].count("\n"))
