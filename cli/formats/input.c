@@ -42,10 +42,12 @@ static bool shows(const struct format *format, const struct input *input)
         return false;
     if (format->detect)
         return format->detect(input);
-    return format->sign &&
-           (format->is_json
-                ? json_find(first ? first : input->document, format->sign->source) != NULL
-                : pattern_find(format->sign, (struct span){input->text, input->length}, NULL));
+    if (!format->sign || !format->is_json)
+        return format->sign &&
+               pattern_find(format->sign, (struct span){input->text, input->length}, NULL);
+    OWNED struct hits hits = {0};
+    json_find_all(first ? first : input->document, format->sign->source, &hits);
+    return hits.count > 0;
 }
 
 /* Among the formats that have the name of `wanted`, unless that is NULL. */
@@ -82,6 +84,8 @@ static bool fail_no_results(const struct input *input, struct error *error)
         {"BenchmarkDotNet", "run BenchmarkDotNet with --exporters json"},
         {"Mean +- std dev:", "run pyperf with -o FILE"},
         {" err% |", "render nanobench's results with templates::json()"},
+        {"<BenchmarkResults ", "run Catch2 with its console reporter"},
+        {"\"benchmark_exe\"", "run gungraun without --output-format=json"},
         {"\nPASS\n", "run go test with -bench ."},
     };
     for (size_t i = 0; i < COUNT_OF(displays); i++)
@@ -154,6 +158,7 @@ struct found_json {
     const struct format *format;
     struct json_object *documents; /* an array */
     struct span broken;            /* the longest that could not be parsed */
+    const char *unknown;           /* the first of no format */
     const char *stray;             /* the first that has results of another format */
 };
 
@@ -166,6 +171,8 @@ static bool find_json(const struct input *input, const struct format *wanted,
             found->broken = json;
         struct input part = {input->name, input->text, input->length, .document = document};
         const struct format *format = document ? detect_format(&part, NULL) : NULL;
+        if (document && !format && !found->unknown)
+            found->unknown = json.start;
         if (format && wanted && format != wanted && !found->stray)
             found->stray = json.start;
         if (!format || (wanted && format != wanted))
@@ -194,7 +201,7 @@ static bool read_json_in_log(const struct input *input, const struct format *wan
         return false;
     }
     /* A document that was cut short may have held more results. */
-    if (found.broken.length && (!found.format || !*span_end(found.broken)))
+    if (found.broken.length && (!found.format || found.format->recipe || !*span_end(found.broken)))
         return fail_broken_json(input, found.broken, error);
     if (!found.format)
         return fail_no_results(input, error);
@@ -203,10 +210,11 @@ static bool read_json_in_log(const struct input *input, const struct format *wan
     part.format = found.format;
     if (!read_as(found.format, &part, record, error))
         return false;
-    if (found.stray || (found.broken.length && found.format->recipe))
+    /* In a log, JSON of no format is one more line of the log. */
+    const char *left_out = found.stray ? found.stray : as_json ? found.unknown : NULL;
+    if (left_out)
         record_warn(record, "%s:%zu has JSON that is no result of %s, and is left out", input->name,
-                    input_line(input, found.stray ? found.stray : found.broken.start),
-                    found.format->name);
+                    input_line(input, left_out), found.format->name);
     return true;
 }
 

@@ -237,7 +237,8 @@ static const struct budget *budget_for_errors(const struct member *member,
                                         .exact = true,
                                         .spread_multiplier = 3,
                                         .max_spread = 0.10};
-    if (metric->source != SOURCE_BENCHMARK || !IS_ONE_OF(metric->name, "errors", "failed_checks"))
+    if (metric->source != SOURCE_BENCHMARK ||
+        !IS_ONE_OF(metric->name, "errors", "failed", "failures", "failed_checks"))
         return NULL;
     bool is_lone = rule->pooled &&
                    (member->counts[SIDE_REFERENCE] == 1 || member->counts[SIDE_CANDIDATE] == 1);

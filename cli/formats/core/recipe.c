@@ -110,7 +110,7 @@ static bool take(struct taker *taker, const struct figure *figure, const char *n
     struct metric *metric = &record->metrics.items[value.metric];
     metric->better = text_ends_with(name, "_per_second") ? BETTER_HIGHER : BETTER_LOWER;
     metric->exact |= figure->take == TAKE_EXACT;
-    if (figure->take == TAKE_SUMMARY && !trial->summary)
+    if (figure->take == TAKE_SUMMARY)
         import_summary(trial, 0, NAN, NAN);
     import_set_value(taker->import, trial, value);
     taker->took = true;
@@ -160,7 +160,7 @@ bool recipe_add(struct reading *reading, const char *name, const char *qualifier
     bool has_main = false;
     for (struct figure *figure = figures; figure->metric; figure++) {
         OWNED struct hits hits = {0};
-        if (figure->take < TAKE_LESS || taker.took)
+        if (figure->take == TAKE_SUMMARY ? !has_main : figure->take < TAKE_LESS || taker.took)
             find(source, &figure->place, text_ends_with(figure->metric, ".p"), &hits);
         taker = (struct taker){taker.import, taker.first};
         bool is_main = text_equals(figure->metric, figures->metric) && figure->take < TAKE_LESS;

@@ -30,8 +30,8 @@ struct json_object *json_find(struct json_object *root, const char *pointer);
 
 enum take {
     TAKE_FIRST,   /* unless an earlier row gave the metric */
-    TAKE_SUMMARY, /* the same, and the result is then a summary */
-    TAKE_EXACT,   /* the same, for a figure that does not vary between runs */
+    TAKE_SUMMARY, /* the main metric of a result that has no samples */
+    TAKE_EXACT,   /* as TAKE_FIRST, for a figure that does not vary between runs */
     TAKE_EACH,    /* each hit is a sample */
     TAKE_SUM,     /* adds every hit to the metric */
     TAKE_LESS,    /* these two subtract from, or divide, what the row before gave */

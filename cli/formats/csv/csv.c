@@ -187,25 +187,6 @@ static void keep_provenance(struct record *record)
     replace_text(&record->provenance.started_at, earliest);
 }
 
-/* A spreadsheet's last rows may add up the others, and are no samples. Gives whether it
-   dropped one. */
-static bool drop_total(const struct input *input, struct reader *reader)
-{
-    struct csv_table *table = &reader->table;
-    const struct csv_row *last = &table->rows.items[table->rows.count - 1];
-    const char *label = csv_field(table, last, 0);
-    bool is_total = IS_WORD(label, "total", "totals", "grand total", "average");
-    for (const struct csv_row *row = table->rows.items + table->header; row < last; row++)
-        is_total &= !text_equals(label, csv_field(table, row, 0));
-    if (!is_total || table->rows.count < table->header + 3)
-        return false;
-    import_warn(&reader->import,
-                "%s:%zu: the row \"%s\" is taken to sum up the others, and is left out",
-                input->name, last->line, label);
-    table->rows.count--;
-    return true;
-}
-
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
     struct reader reader = {.import = import_begin(record, "CSV")};
@@ -215,8 +196,8 @@ static bool read_text(const struct input *input, struct record *record, struct e
         import_warn(&reader.import,
                     "%s:%zu: line %zu is taken as the header, and all above it is left out",
                     input->name, doubtful, reader.table.rows.items[reader.table.header].line);
-    for (bool more = ok && !text_starts_with(input->text, CSV_OWN_COLUMNS); more;)
-        more = drop_total(input, &reader);
+    if (ok && !text_starts_with(input->text, CSV_OWN_COLUMNS))
+        csv_table_drop_totals(input, &reader.table, &reader.import);
     ok = ok && csv_columns_find(input, &reader.table, &reader.import, &reader.columns, error) &&
          csv_cells_find(input, &reader.table, &reader.columns, error);
     if (ok)

@@ -25,10 +25,12 @@ static struct json_object *object_of(const struct csv_table *table, const struct
     const struct csv_row *header = &table->rows.items[table->header];
     struct json_object *object = must_have(json_object_new_object());
     for (size_t i = 0; i < header->count; i++) {
-        OWNED char *key = copy_text(csv_field(table, header, i));
+        OWNED char *heading = copy_text(csv_field(table, header, i));
+        OWNED char *written = copy_text(csv_field(table, row, i));
+        char *key = text_trim(heading);
+        const char *field = text_trim(written);
         for (char *at = key; *at; at++)
             *at = (char)(*at == ' ' ? '_' : tolower((unsigned char)*at));
-        const char *field = csv_field(table, row, i);
         struct csv_number number;
         if (csv_number_parse(field, &number) && !number.unit && (number.marks & mark)) {
             csv_number_settle(&number, mark);
@@ -51,6 +53,8 @@ bool csv_read_objects(const struct input *input, const char *const *headings, st
     struct recipe *recipe = input->format->recipe;
     struct reading reading = {import_begin(record, recipe->tool), recipe};
     bool ok = csv_table_read(input, &table, error);
+    if (ok)
+        csv_table_drop_totals(input, &table, &reading.import);
     unsigned mark = decimal_mark(&table);
     for (size_t i = table.header + 1; ok && i < table.rows.count; i++) {
         OWNED_JSON struct json_object *row = object_of(&table, &table.rows.items[i], mark);

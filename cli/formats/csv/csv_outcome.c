@@ -37,23 +37,31 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
         return OUTCOME_EXIT;
     /* These headings may also stand over counts or other things, as their fields show. */
     enum outcome outcome =
-        says(WORDS("result|outcome|state|verdict"), name)             ? OUTCOME_STATUS
-        : says(WORDS("ok|success|succeeded|passed|pass|valid"), name) ? OUTCOME_PASSED
+        says(WORDS("result|outcome|state|verdict"), name)        ? OUTCOME_STATUS
+        : says(WORDS("ok|success|succeeded|passed|valid"), name) ? OUTCOME_PASSED
         : says(WORDS("err(?:or)?(?:[_ ]?(?:message|msg))?|exception|failed|crashed|killed|oom|"
                      "timed[_ ]?out|timeout|signal"),
                name)
             ? OUTCOME_FAILED
             : OUTCOME_NONE;
     bool any_success = false;
-    bool any_count = false;
+    bool any_failure = false;
+    bool only_words = !text_equals(name, "state");
+    bool only_numbers = true;
+    struct pattern *codes = text_equals(name, "signal") ? WORDS("\\d\\d?") : WORDS("[01]");
     for (size_t i = table->header + 1; outcome && i < table->rows.count; i++) {
         const char *field = csv_field(table, &table->rows.items[i], index);
-        bool is_flag = outcome != OUTCOME_STATUS && says(WORDS("[01]"), field);
+        bool is_number = csv_is_number(field);
+        if (is_number && (outcome == OUTCOME_STATUS || !says(codes, field)))
+            return OUTCOME_NONE;
         any_success |= *field && is_success(outcome, field);
-        any_count |= csv_is_number(field) && !is_flag && !text_equals(name, "signal");
+        any_failure |= !is_success(outcome, field);
+        only_words &= !strpbrk(field, "0123456789");
+        only_numbers &= is_number;
     }
-    bool is_other = outcome == OUTCOME_STATUS && !any_success && text_equals(name, "state");
-    return any_count || is_other ? OUTCOME_NONE : outcome;
+    bool is_other =
+        outcome == OUTCOME_STATUS ? !any_success && !only_words : only_numbers && !any_failure;
+    return is_other ? OUTCOME_NONE : outcome;
 }
 
 bool csv_failure(const struct csv_table *table, const struct csv_columns *columns,

@@ -277,6 +277,28 @@ size_t csv_table_doubtful_line(const struct csv_table *table)
     return 0;
 }
 
+static bool drop_total(const struct input *input, struct csv_table *table, struct import *import)
+{
+    const struct csv_row *last = &table->rows.items[table->rows.count - 1];
+    const char *label = csv_field(table, last, 0);
+    bool is_total = IS_WORD(label, "total", "totals", "grand total", "average");
+    for (const struct csv_row *row = table->rows.items + table->header; row < last; row++)
+        is_total &= !text_equals(label, csv_field(table, row, 0));
+    if (!is_total || table->rows.count < table->header + 3)
+        return false;
+    import_warn(import, "%s:%zu: the row \"%s\" is taken to sum up the others, and is left out",
+                input->name, last->line, label);
+    table->rows.count--;
+    return true;
+}
+
+void csv_table_drop_totals(const struct input *input, struct csv_table *table,
+                           struct import *import)
+{
+    for (bool more = true; more;)
+        more = drop_total(input, table, import);
+}
+
 void csv_table_free(struct csv_table *table)
 {
     buffer_free(&table->text);

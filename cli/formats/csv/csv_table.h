@@ -1,7 +1,7 @@
 /* Splits delimited text into a header and rows, finding the delimiter and the header. */
 #pragma once
 
-#include "formats/core/format.h"
+#include "formats/core/import.h"
 
 struct csv_row {
     size_t line; /* where it starts */
@@ -27,6 +27,10 @@ bool csv_table_detect(const struct input *input);
    the table even after a failure. */
 bool csv_table_read(const struct input *input, struct csv_table *table, struct error *error);
 void csv_table_free(struct csv_table *table);
+
+/* A spreadsheet's last rows may add up the others, and are no samples. */
+void csv_table_drop_totals(const struct input *input, struct csv_table *table,
+                           struct import *import);
 
 /* A line above the header that could be part of a table and no title; else 0. */
 size_t csv_table_doubtful_line(const struct csv_table *table);

@@ -145,14 +145,19 @@ static struct figure redis_benchmark[] = {
     {0},
 };
 
-#define MARK "\\h*+[,;\t|]\\h*+"
-#define REDIS_HEADER "(?i)" LINE "\"?test\"?" MARK "\"?rps\"?(?:" MARK "\"?avg.latency.ms|\\h*+$)"
+#define MARK "[,;\t|]"
+#define FIELD(name) "(?<![^,;\t|\n])[\" ]*+" name "[\" ]*+(?![^,;\t|\n])"
+#define HAS(name) "(?=.*?" FIELD(name) ")"
+#define REDIS_HEADER                                                                               \
+    "(?i)^(?=[\" ]*+(?:test|rps|\\w{3}.latency))(?:" FIELD("test")                                 \
+        MARK FIELD("rps") "$|" HAS("test") HAS("rps") HAS("avg.latency.ms") ")"
 #define REDIS_TEST                                                                                 \
-    "(?:PING|SET|GET|INCR|[LR]PUSH|[LR]POP|[SXZ]ADD|HSET|SPOP|ZPOPMIN|LRANGE|MSET)[^\",;\t|\n]*+"
+    "[\" "                                                                                         \
+    "]*+(?:PING|SET|GET|INCR|[LR]PUSH|[LR]POP|[SXZ]ADD|HSET|SPOP|ZPOPMIN|LRANGE|MSET)[^,;\t|\n]*"  \
+    "+" MARK
+#define REDIS_ROW "(?:" REDIS_TEST "[\" ]*+\\d.*+|\"[^\"\n]++\",\"\\d++\\.\\d\\d\")$"
 /* Before 6.2 there is no header, so the first line with two fields must look the part. */
-#define REDIS_BARE                                                                                 \
-    "\\A(?:[^,;\t|\n]*+[,;|\\h]*+\n){0,50}+\\K(?|\"?" REDIS_TEST "\"?(" MARK                       \
-    ")\"?\\d.*+|\"[^\"\n]++\"(,)\"\\d++\\.\\d\\d\")$"
+#define REDIS_BARE "\\A(?:[^,;\t|\n]*+[,;|\"\\h]*+\n){0,50}+\\K(?:" REDIS_TEST ".*+\n)?" REDIS_ROW
 
 static bool read_redis_benchmark(const struct input *input, struct record *record,
                                  struct error *error)

@@ -51,7 +51,9 @@ static bool read_llama_csv(const struct input *input, struct record *record, str
 
 const struct format llama_bench_csv_format = {
     .name = "llama-bench",
-    .sign = &(struct pattern){"(?i)\\bavg_ts\"?\\h*+[,;\t]\\h*+\"?stddev_ts\\b"},
+    .sign =
+        &(struct pattern){"(?i)\\A(?:.*+\n){0,200}?\\K(?!" CSV_OWN_COLUMNS
+                          ")(?=[\" ]*+\\w++[\" ]*+[,;\t])(?=.*?\\bavg_ts\\b)(?=.*?\\bn_gen\\b)"},
     .read = read_llama_csv,
     .recipe = &(struct recipe){"llama-bench", .read = read_llama_test},
 };

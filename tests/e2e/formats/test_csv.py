@@ -156,8 +156,8 @@ class Csv(ImportTest):
                     sample, failure = self.cells(f"wall,{column}\n2,{good}\n1,{word}\n")["default"]
                     self.assertEqual(sample, {"wall_seconds": 2})
                     self.assertIn(word, str(failure) if isinstance(failure, str) else None)
-        self.assertEqual(self.cells("wall,failed\n2,17\n"),
-                         {"default": [{"wall_seconds": 2, "failed": 17}]})
+        self.assertEqual(self.cells("wall,failed,oom,result\n2,17,0,af31\n"),
+                         {"default": [{"wall_seconds": 2, "failed": 17, "oom": 0}]})
 
     def test_times_that_are_mostly_missing_never_pass(self):
         self.write("old", "wall,rows\n" + "".join(f"{1 + run / 1000},1\n" for run in range(28)))

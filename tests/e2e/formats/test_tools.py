@@ -124,8 +124,11 @@ class Tools(ImportTest):
         self.assertEqual(list(self.cells(text("pgbench.txt") + other)),
                          ["pgbench (clients=8)", "pgbench (clients=64)"])
 
-    def test_redis_benchmark_without_a_header(self):
-        for rows in ('"SET","90000.50"\n"GET","80000.25"\n', "Night\nSET;90000,5\nGET;80000,25\n"):
+    def test_redis_benchmark_without_a_header_or_from_a_spreadsheet(self):
+        self.assertEqual(self.cells("RPS\tAvg Latency ms\tTest\n5,5\t2\t GET\n"),
+                         {"GET": [load(5.5, mean=0.002)]})
+        for rows in ('"SET","90000.50"\n"GET","80000.25"\n', "Night\nSET;90000,5\nGET;80000,25\n",
+                     'SET\t90000.5\nGET\t80000.25\nTotal\t170000.75\n'):
             self.assertEqual(self.cells(rows), {"SET": [load(90000.5)], "GET": [load(80000.25)]})
         self.refuses('Error from server: OOM\n"SET","90000.50"\n', "input:1: ", "OOM")
 
@@ -152,6 +155,7 @@ class Tools(ImportTest):
                                (text("catch2.txt").split("  19 ns")[0], "input:14: "),
                                (text("divan.txt").split("│ 13 ns")[0], "input:7: "),
                                (text("vllm.json") + text("vllm.json")[:99], "input:2:"),
+                               (text("vllm.json") + '{"a": 1,}\n' + text("vllm.json"), "input:2:"),
                                (text("redis-benchmark.csv") + '"GET","fast",,,,,,\n', "input:5: ")):
             with self.subTest(content[-60:]):
                 self.refuses(content, place)
