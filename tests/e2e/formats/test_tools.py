@@ -210,6 +210,21 @@ class Errors(ImportTest):
                       code=code)
 
 
+class CutNames(ImportTest):
+    def test_a_criterion_suite_runs_benchmarks_whose_names_it_cut(self):
+        """Its filter is matched against the whole name, but it prints only 100 bytes."""
+        self.write("bench", f"""
+            name={"x" * 100} slow=$1
+            case $* in *--list*) printf '%s: bench\\n' "$name..." "$name... #2"; exit; esac
+            echo "$name/tail" | grep -Eq "$TARE_FILTER" || exit 0
+            printf '%s\\n time: [%s ns %s ns %s ns]\\n' "$name..." 1 1 1 \\
+                "$name... #2" $slow $slow $slow""")
+        verdict = self.tare_json("compare", "--suite", "criterion", "--json", "sh bench 1",
+                                 "sh bench 9", code=1)
+        self.assertEqual([(each["cell"][100:], each["metric"]) for each in verdict["rejections"]],
+                         [("... #2", "wall_seconds")])
+
+
 class OwnMetrics(ImportTest):
     def gate(self, metrics, old, new, budgets=None, **options):
         self.write("old", old)
