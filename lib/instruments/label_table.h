@@ -32,6 +32,7 @@ static inline uint64_t tail_word(const char *tail, size_t length)
     const unsigned char *bytes = (const unsigned char *)tail;
     if (length == 0)
         return 0;
+    // NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): the analyzer loses track of the length
     return bytes[0] | (uint64_t)bytes[length / 2] << 8 * (length / 2) |
            (uint64_t)bytes[length - 1] << 8 * (length - 1);
 }
