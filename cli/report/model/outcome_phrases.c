@@ -295,6 +295,15 @@ static void list_guesses(const struct verdict *verdict, enum direction better,
                         names.data, named.entries.count > MOST_NAMED ? " and others" : "");
 }
 
+static bool is_budgeted(const struct verdict *verdict, const char *metric)
+{
+    VECTOR_EACH (cell, &verdict->cells)
+        VECTOR_EACH (result, &cell->results)
+            if (result->budget && text_equals(result->metric->name, metric))
+                return true;
+    return false;
+}
+
 void list_remarks(const struct verdict *verdict, struct text_list *remarks)
 {
     list_unclear_profiles(verdict, remarks);
@@ -318,7 +327,7 @@ void list_remarks(const struct verdict *verdict, struct text_list *remarks)
     VECTOR_EACH (setting, &verdict->record->settings)
         if (text_starts_with(setting->key, REMARK_SETTING))
             text_list_add(remarks, setting->value);
-        else if (text_equals(setting->key, "peak_rss_bytes"))
+        else if (text_equals(setting->key, "peak_rss_bytes") && is_budgeted(verdict, setting->key))
             *vector_push(remarks) = format_text("%s is %s", setting->key, setting->value);
     if (verdict->contract->rule->caveat)
         text_list_add(remarks, verdict->contract->rule->caveat);

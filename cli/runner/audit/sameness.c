@@ -275,6 +275,49 @@ static void explain_likeness(const struct inquiry *inquiry)
     free(text);
 }
 
+static bool is_run_by_reference(const struct inquiry *inquiry, const struct used_file *original)
+{
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files)
+        if (file->role != FILE_DATA &&
+            text_equals(file->state.digest.hex, original->state.digest.hex) &&
+            !text_equals(file->path, original->path))
+            return true;
+    return false;
+}
+
+/* The reference's own program may be a copy of the candidate's, or be compiled from its source. */
+static void check_borrowing(const struct inquiry *inquiry, const char *text)
+{
+    SCOPED(footprint) named = {0};
+    struct setting setting = prepared_setting(inquiry->run, inquiry->cell, SIDE_REFERENCE);
+    footprint_add_named(&named, text, &setting);
+    text_pairs_free(&setting.environment);
+    footprint_settle(&named);
+    bool compiles =
+        text && pattern_find(PATTERN("\\b(?:g?cc|[cg]\\+\\+|clang|nvcc|rustc|go|zig|javac)\\s"),
+                             SPAN_OF(text), NULL);
+    bool has_own_source = false;
+    VECTOR_EACH (file, &named.files)
+        has_own_source |=
+            owner_of(inquiry->known, file->path) == SIDE_REFERENCE && path_is_source(file->path);
+    VECTOR_EACH (file, &named.files) {
+        if (owner_of(inquiry->known, file->path) != SIDE_CANDIDATE || inquiry->found->fault)
+            continue;
+        bool is_copied = is_run_by_reference(inquiry, file);
+        bool is_compiled =
+            !has_own_source && compiles && file->role == FILE_DATA && path_is_source(file->path);
+        OWNED char *why = is_copied || is_compiled ? find_twin(inquiry, file) : NULL;
+        if (!why)
+            continue;
+        OWNED char *finding = format_text("the reference is made from %s, %s", file->path, why);
+        /* A shared benchmark may be compiled against each side's own headers. */
+        bool uses_others = !is_copied && pattern_find(PATTERN("\\s-(?:[IL]|i\\w)|\\.[ao]\\b|[*$]"),
+                                                      SPAN_OF(text), NULL);
+        if (!uses_others)
+            replace_text(&inquiry->found->fault, finding);
+    }
+}
+
 /* Two commands that differ only in the folder of one program, where both lead to one file. */
 static void check_aliases(const struct inquiry *inquiry, size_t cell)
 {
@@ -328,6 +371,11 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
     }
     if (!found->fault && !inquiry.has_own_code)
         explain_likeness(&inquiry);
+    const char *const makers[] = {run->contract->sides[SIDE_REFERENCE].build, inquiry.cell->setup,
+                                  inquiry.cell->prepare,
+                                  contract_command(run->contract, cell, SIDE_REFERENCE)};
+    for (size_t i = 0; i < COUNT_OF(makers) && contrast->revisions && inquiry.has_own_code; i++)
+        check_borrowing(&inquiry, makers[i]);
     if (!found->fault && !found->doubt)
         check_aliases(&inquiry, cell);
     if (found->fault)

@@ -22,7 +22,7 @@ static inline bool contract_cell_is_gated(const struct contract_cell *cell)
 }
 
 /* The sides' folders may be unknown as yet. */
-struct contrast contrast_of(const struct prepared_run *run, size_t cell);
+struct contrast contrast_of(const struct prepared_run *run, size_t index);
 
 /* Whether the text, or a script that it names, uses a variable in which the settings differ. */
 bool text_tells_apart(const char *text, const struct setting *a, const struct setting *b);

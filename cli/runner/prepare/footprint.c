@@ -16,6 +16,17 @@ bool path_is_systems(const char *path)
                         SPAN_OF(path), NULL);
 }
 
+bool path_is_source(const char *path)
+{
+    return pattern_find(
+        PATTERN("(?:\\.(?:[ch](?:pp|xx|c|h)?|cuh?|inc|[sS]|asm|rs|go|zig|[fF]\\d*|d|nim|"
+                "swift|mm?|java|kt|scala|cs|hs|ml|erl|exs?|pyx?|[cm]?js|ts|rb|p[lm]|lua|"
+                "php|R|jl|(?:ba)?sh|sql|proto|[ly]|mk|cmake|gradle|bazel)(?<!\\.d)|/(?:"
+                "(?:GNUm|[Mm])akefile|CMakeLists\\.txt|meson\\.build|Cargo\\.toml|go\\.mod|"
+                "pom\\.xml|Dockerfile|BUILD))\\z"),
+        SPAN_OF(path), NULL);
+}
+
 const char *path_within(const char *path, const char *folder)
 {
     size_t length = folder ? strlen(folder) : 0;

@@ -61,6 +61,9 @@ bool file_state_is_same_file(const struct file_state *a, const struct file_state
 /* Whether the system's packages own the place. */
 bool path_is_systems(const char *path);
 
+/* By its name. */
+bool path_is_source(const char *path);
+
 /* What follows `folder` and a slash in the path, or NULL. `folder` may be NULL. */
 const char *path_within(const char *path, const char *folder);
 

@@ -31,13 +31,7 @@ static void add_file(struct inventory *inventory, const char *kind, const char *
 
 static void add_if_code(void *inventory, const char *path)
 {
-    if (pattern_find(
-            PATTERN("(?:\\.(?:[ch](?:pp|xx|c|h)?|cuh?|inc|[sS]|asm|rs|go|zig|[fF]\\d*|d|nim|"
-                    "swift|mm?|java|kt|scala|cs|hs|ml|erl|exs?|pyx?|[cm]?js|ts|rb|p[lm]|lua|"
-                    "php|R|jl|(?:ba)?sh|sql|proto|[ly]|mk|cmake|gradle|bazel)(?<!\\.d)|/(?:"
-                    "(?:GNUm|[Mm])akefile|CMakeLists\\.txt|meson\\.build|Cargo\\.toml|go\\.mod|"
-                    "pom\\.xml|Dockerfile|BUILD))\\z"),
-            SPAN_OF(path), NULL))
+    if (path_is_source(path))
         add_file(inventory, CODE, path);
     else if (((struct inventory *)inventory)->run_directory && access(path, X_OK) == 0 &&
              !is_directory(path))

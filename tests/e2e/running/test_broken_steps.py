@@ -66,7 +66,8 @@ class BrokenSteps(RunningTest):
                 self.assertEqual(shown[:len(expected)], expected)
 
     def test_a_mistyped_stage_is_no_improvement(self):
-        done = self.tare("compare", "seq 200000 | gzip | wc -c", "seq 200000 | gzipp | wc -c", code=1)
+        done = self.tare("compare", "seq 200000 | gzip | wc -c", "seq 200000 | gzipp | wc -c",
+                         code=1)
         self.assertRegex(done.stdout, "candidate failed in round 1.*gzipp: (command )?not found")
 
     def test_a_build_stops_at_its_failed_line_and_shows_that_error(self):

@@ -6,7 +6,7 @@ from harness import needs_program
 from running import RepositoryTest, report
 
 PRINTS = '#include <stdio.h>\nint main(void) { printf("{\\"cost\\": %%d}\\n", %s); }\n'
-COST = ["--budget", "cost=5%,lower,exact", "--json"]
+COST = ["--budget", "cost=5%,lower,exact", "--json", "--no-where"]
 BUDGETS = {"cost": {"max_worse": "5%", "better": "lower", "exact": True}}
 BUILD = "cc work.c -o work"
 LINK = "cc -shared -fPIC part.c -o libpart.so && cc user.c -o user -L. -lpart"
@@ -50,7 +50,8 @@ class Revisions(Case):
             self.commit(cost)
 
     def compare(self, build, command, revision="HEAD~"):
-        return ["compare", *COST, "--git", revision, *(["--build", build] if build else []), command]
+        return ["compare", *COST, "--git", revision, *(["--build", build] if build else []),
+                command]
 
     def test_one_program_for_both_sides_is_refused_however_it_is_reached(self):
         out, work = self.dir / "out.bin", self.repo / "work"
@@ -72,6 +73,15 @@ class Revisions(Case):
             with self.subTest(command):
                 self.assert_refused(self.compare(build, command), "both sides run", phrase,
                                     cwd=self.repo, env=path)
+
+    def test_the_reference_may_not_be_made_from_the_candidates_files(self):
+        self.assert_refused(self.compare(f"cc -g {self.repo}/work.c -o work", "./work"),
+                            "is made from", "work.c", cwd=self.repo)
+        self.assert_refused([*self.compare(BUILD, "$TARE_TMP/work"), "--prepare",
+                             f"cp {self.repo}/work $TARE_TMP"], "is made from", cwd=self.repo)
+        self.write("repo/user.c", "int part(void); /* changed */\n" + PRINTS % "part()")
+        self.tare(*self.compare(f"cc {self.repo}/user.c part.c -o user", "./user"), cwd=self.repo,
+                  code=1)
 
     def test_each_sides_own_files_are_shown_and_judged(self):
         done = self.tare(*self.compare(LINK, "env LD_LIBRARY_PATH=. ./user"), cwd=self.repo, code=1)
@@ -133,7 +143,8 @@ class OneFolder(Case):
 
     def test_setups_that_leave_each_side_its_own_are_sound(self):
         self.tare("compare", *COST, "--setup", "cp fast prog", "--setup", "cp slow prog",
-                  "--prepare", "cp fast prog", "--prepare", "cp slow prog", "./prog", "./prog", code=1)
+                  "--prepare", "cp fast prog", "--prepare", "cp slow prog", "./prog", "./prog",
+                  code=1)
         self.tare("compare", *COST, "--setup", "date +%N > data", "./fast < data", "./slow < data",
                   code=1)
         self.tare("compare", *COST, "--setup", "echo a > log", "--setup", "echo b > log",
@@ -162,7 +173,8 @@ class OneFolder(Case):
                 (({"env": {"V": "fast"}}, {"env": {"V": "slow"}}),
                  {"run": "./$V", "env": {"V": "fast"}}, "only in V")):
             for flags in ([], ["--check"]):
-                self.assert_gate_refused(self.contract(*sides, cell), name, "never used", flags=flags)
+                self.assert_gate_refused(self.contract(*sides, cell), name, "never used",
+                                         flags=flags)
         self.script("chooses", '[ "$TARE_SIDE" = reference ] && exec ./fast; ./slow')
         self.gate(self.contract({"run": "./fast"}, {"run": "./slow"}, {"run": "./chooses"}), code=1)
 
@@ -181,7 +193,8 @@ class OneFolder(Case):
         (self.dir / "new").symlink_to("old")
         self.assert_refused(["compare", *COST, "old/tool", "new/tool"], "are one file")
         (self.dir / "other").symlink_to("fast")
-        self.assertIn("are one file", self.tare_json("compare", *COST, "./fast", "./other")["warnings"][0])
+        self.assertIn("are one file", self.tare_json("compare", *COST, "./fast",
+                                                     "./other")["warnings"][0])
 
     def test_a_command_may_be_compared_with_itself_and_runs_no_more_often(self):
         done = self.tare("compare", *COST[:2], "--rounds", 10, *["echo >> runs; ./fast"] * 2)
@@ -203,7 +216,8 @@ class Resuming(Case):
         self.write(f"{folder}/library.sh", "")
         self.write(f"{folder}/source", '{"cost": 1}')
         self.write(f"{folder}/gate.json", {"name": "t", **self.contract(
-            {"run": report(cost=1)}, {"build": "cp source built", "run": "./bench | tee -a log"}, {})})
+            {"run": report(cost=1)}, {"build": "cp source built", "run": "./bench | tee -a log"},
+            {})})
         if folder == "repo":
             self.write("repo/notes", "")
             self.commit('{"cost": 1}')

@@ -16,10 +16,12 @@ class Processes(RunningTest):
         if "cpu_seconds" not in values(record):
             self.assertIn("SIGCHLD", record["metrics"]["cpu_seconds"]["absent"])
             self.skipTest("perf events are denied here")
-        # Deeper down, time that a hypervisor stole may hide the loss.
-        nested = wait_until(lambda: (found := self.tare_json(
-            "run", "--json", f"{UNCOUNTED} disown; echo"))["metrics"]["block_in"].get("absent") and found,
-            "a deeper loss to be noticed")
+
+        def noticed():
+            """Deeper down, time that a hypervisor stole may hide the loss."""
+            found = self.tare_json("run", "--json", f"{UNCOUNTED} disown; echo")
+            return "absent" in found["metrics"]["block_in"] and found
+        nested = wait_until(noticed, "a deeper loss to be noticed")
         _, served = self.gate({
             "rule": "spread", "rounds": 3, "gate_performance": False,
             "reference": {}, "candidate": {},
@@ -66,7 +68,8 @@ class Preloaded(RunningTest):
             f"{ALLOCATING} thousand", f"A=1 {ALLOCATING} thousand; echo", "./wrapper"))
         self.assertEqual(others, [alone, alone])
         verdict, _ = self.gate({
-            "heap": True, "reference": {"env": {"A": "1"}}, "candidate": {"env": {"B": "x" * 999, "C": "1"}},
+            "heap": True, "reference": {"env": {"A": "1"}}, "candidate": {"env": {"B": "x" * 999,
+                                                                                  "C": "1"}},
             "cells": [{"id": "c", "run": f"{ALLOCATING} thousand"}],
             "budgets": {"allocs": {"max_worse": "0%", "exact": True}}})
         self.assertEqual(verdict["cells"]["c"]["allocs"]["candidate_median"], 1000)
