@@ -35,7 +35,7 @@ def calibrate(bench: Bench) -> tuple[float, float]:
 
 
 def compare(bench: Bench, *arguments: object) -> Any:
-    done = bench.run(bench.tare, "compare", "--json", *arguments, check=False)
+    done = bench.run(bench.tare, "compare", "--json", "--no-where", *arguments, check=False)
     if done.returncode not in (0, 1, 3):
         raise SystemExit(done.stderr)
     return json.loads(done.stdout)
@@ -83,18 +83,17 @@ def decisions(bench: Bench, start: float, rate: float) -> None:
 
 
 def false_alarms(bench: Bench, start: float, rate: float) -> None:
-    commands = [gzip_of(bench, (seconds - start) * rate) for seconds in (0.01, 0.0102)]
+    """No added work is known to a tenth of a percent, but a command against itself is exactly at a
+    budget of next to nothing."""
+    commands = [gzip_of(bench, (0.01 - start) * rate)] * 2
     runs = bench.repeats(40)
     lanes = ("--jobs", "2", "--cells-from", "seq 2")
     for name, mode in (("plain", ()), ("lockstep", ("--lockstep",)),
                        ("lockstep, two lanes", ("--lockstep", *lanes))):
-        results = [compare(bench, *mode, "--budget", "wall=2%", "--max-rounds", 30, *commands)
-                   for _ in range(runs)]
-        change = median(cell["wall_seconds"]["worse_change"]
-                        for each in results for cell in each["cells"].values())
-        fails = sum(each["verdict"] == "fail" for each in results)
+        fails = sum(compare(bench, *mode, "--budget", "wall=0.0001%", "--max-rounds", 30,
+                            *commands)["verdict"] == "fail" for _ in range(runs))
         bench.figure(f"exactly at its budget, {name}: fails", 100 * fails / runs, "%", at_most=5,
-                     detail=f"{fails} of {runs}; the change read as {change:+.2%}")
+                     detail=f"{fails} of {runs}")
 
 
 def build_go_suite(bench: Bench) -> Path:
