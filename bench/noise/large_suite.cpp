@@ -66,12 +66,12 @@ int main(int argc, char **argv)
 {
     const char *given = getenv("SLOWER");
     std::string slower = given ? given : "";
-    for (auto [kind, job] : {std::pair{"sort/", sort},
-                             {"tree/", tree},
-                             {"hash/", hash},
-                             {"print/", print},
-                             {"sum/", sum},
-                             {"heap/", heap}}) {
+    for (auto [kind, job] : {std::pair{"sort/", &sort},
+                             {"tree/", &tree},
+                             {"hash/", &hash},
+                             {"print/", &print},
+                             {"sum/", &sum},
+                             {"heap/", &heap}}) {
         for (size_t size = 20; size <= 500; size += 20) {
             std::string name = kind + std::to_string(size);
             int passes = slower.find(name + ",") == std::string::npos ? 10 : 11;
