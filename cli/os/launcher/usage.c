@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "os/process_tree.h"
@@ -26,8 +27,13 @@ void usage_begin(struct usage_meter *meter, bool with_counters)
         meter->cycles = tree_counter_open(0, TREE_CYCLES);
         meter->clock = tree_counter_open(0, TREE_CPU_NS);
     }
-    if (meter->clock.count)
+    /* The reading is slow beside a short trial, and one that is a little old errs safely. */
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t period = (int64_t)now.tv_sec * 50 + now.tv_nsec / 20000000;
+    if (meter->clock.count && period != meter->stolen_period)
         meter->stolen_before_ns = stolen_ns();
+    meter->stolen_period = period;
 }
 
 struct io_totals {

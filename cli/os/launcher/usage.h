@@ -9,6 +9,7 @@ struct usage_meter {
     bool has_counters;
     struct tree_counter instructions, cycles, clock;
     uint64_t stolen_before_ns;
+    int64_t stolen_period; /* the 20 ms in which that was read */
     unsigned reaped;
     bool saw_disowner; /* a process that ignored SIGCHLD, and was not the last to be started */
     struct tree_usage total;
