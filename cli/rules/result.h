@@ -60,7 +60,7 @@ struct result {
 /* The metric's name, with the statistic's suffix. */
 static inline const char *result_name(const struct result *result)
 {
-    return result->statistic ? result->budget->metric : result->metric->name;
+    return result->statistic && result->budget ? result->budget->metric : result->metric->name;
 }
 
 /* The share of runs that are at least as good as each quantile. */

@@ -58,7 +58,7 @@ void next_command_set(struct verdict *verdict, const char *command, const char *
         OWNED char *least = is_named(*flag, "rounds") && find_flag(&step.flags, "max-rounds")
                                 ? format_text("min-%s", *flag)
                                 : NULL;
-        if (!find_flag(&step.flags, *flag) &&
+        if (!find_flag(&step.flags, is_named(*flag, "add-budget") ? "budget" : *flag) &&
             !(step.leaves_lockstep && is_named(*flag, "lockstep")))
             append_flag(&text, least ? least : *flag);
     }

@@ -84,7 +84,8 @@ class Continuing(RunningTest):
 
     def test_far_worse_runs_get_the_budget_that_fails_them_in_a_new_run(self):
         slow = report(cost_ms="TARE_ROUND % 4 ? 100 : 700")
-        first = self.advised("compare", *BUDGET, "--output", "r.json", STEADY, slow)
+        first = self.advised("compare", *BUDGET, "--add-budget", "rss=50%", "--output", "r.json",
+                             STEADY, slow)
         self.assertEqual(self.follow(first, code=1)["rejections"][0]["metric"], "cost_ms.p90")
         self.assertTrue((self.dir / "r-2.json").exists())
 
