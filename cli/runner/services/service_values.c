@@ -23,7 +23,7 @@ static void add_usage(const struct value_sink *sink, const struct service_usage 
     bool lacks_events = !after->minor_faults;
     int no_io = before->lacks_io || after->lacks_io || lacks_events ? ENOENT : 0;
     struct tree_usage used = {
-        .whole_cpu_ns = {after->lost_processes ? after->counted.value : cpu_ns},
+        .whole_cpu_ns = {.value = after->lost_processes ? after->counted.value : cpu_ns},
         .user_ns = cpu_ns - sys_ns,
         .sys_ns = sys_ns,
         .peak_rss_bytes = after->peak_rss_bytes,
