@@ -141,7 +141,7 @@ static struct spread spread_of(const struct sorter *sorter, size_t column, bool 
         if (of_numbers && !whole)
             continue;
         size_t index = name_table_intern(&values, field);
-        ++*(index == counts.count ? vector_push(&counts) : &counts.items[index]);
+        ++*(index >= counts.count ? vector_push(&counts) : &counts.items[index]);
     }
     spread.distinct = counts.count;
     spread.is_regular =

@@ -230,6 +230,30 @@ static bool check_rows(const struct input *input, struct csv_table *table, struc
     return true;
 }
 
+/* In a table of one column, a missing value is an empty line. A few of those, or one after each
+   row, are only spacing. */
+static bool check_empty_lines(const struct input *input, const struct csv_table *table,
+                              struct error *error)
+{
+    const struct csv_row *header = &table->rows.items[table->header];
+    size_t rows = table->rows.count - table->header - 1;
+    if (header->count > 1)
+        return true;
+    size_t lines = input_line(input, input->text + input->length - 1) - header->line;
+    bool is_spaced = lines <= 2 * rows + 2;
+    EACH_ROW(row, table)
+    is_spaced &= row->line == row[-1].line + 2;
+    size_t empty = 0;
+    struct span line;
+    for (struct lines all = {input->text, 0}; lines_next(&all, &line);)
+        empty += all.number > header->line && (!line.length || span_equals(line, "\"\""));
+    return is_spaced || empty < 5 || 9 * empty <= rows ||
+           fail(error,
+                "%s:%zu: %zu of the %zu lines below are empty, which in one column may be runs "
+                "with no value; write NA for those, or remove the lines",
+                input->name, header->line, empty, lines);
+}
+
 /* Makes the first row, which has the given headings, take the place of the last title. */
 static void place_headings(struct csv_table *table)
 {
@@ -258,7 +282,7 @@ bool csv_table_read(const struct input *input, struct csv_table *table, struct e
         (void)find_header(table);
     if (!table->rows.count || has_number(table, &table->rows.items[table->header]))
         return fail(error, "%s: found no header; the first row must name the columns", input->name);
-    return check_rows(input, table, error);
+    return check_empty_lines(input, table, error) && check_rows(input, table, error);
 }
 
 size_t csv_table_doubtful_line(const struct csv_table *table)

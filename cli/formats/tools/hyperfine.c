@@ -127,7 +127,7 @@ static bool read_result(struct import *import, struct json_object *result, struc
 /* hyperfine 1.19 and 1.20 give, for each run, the most that any run of any command has used so
    far. Values that never fall are taken as such, and tell nothing of a command that did not raise
    them. */
-static void drop_inherited_memory(struct import *import)
+static void drop_inherited_memory(struct import *import, struct json_object *results)
 {
     struct record *record = import->record;
     const struct metric *metric = record_find_metric(record, "peak_rss_bytes");
@@ -148,6 +148,9 @@ static void drop_inherited_memory(struct import *import)
             continue;
         /* It is the last of a trial's values, since they are sorted by metric. */
         trial->values.count--;
+        if (trial->round == 1)
+            import_warn(import, "the memory of %.200s is left out, being an earlier command's",
+                        import_text(json_item(results, trial->cell), "command"));
         record_mark_absent(record, "peak_rss_bytes",
                            "hyperfine gives the most that any run so far has used, and an earlier "
                            "command used more; give each command its own run of hyperfine");
@@ -162,7 +165,8 @@ static bool read_document(const struct input *input, struct record *record, stru
     for (size_t i = 0; ok && i < json_item_count(results); i++)
         ok = read_result(&import, json_item(results, i), error) ||
              fail_within(error, "results[%zu]", i);
-    drop_inherited_memory(&import);
+    if (ok)
+        drop_inherited_memory(&import, results);
     return import_end(&import, ok, NULL, error);
 }
 

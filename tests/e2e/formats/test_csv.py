@@ -165,7 +165,9 @@ class Csv(ImportTest):
             self.write("new", "wall,rows\n" + "".join(
                 f"{word if run < gaps else 1 + run / 1000},1\n" for run in range(28)))
             done = self.tare("judge", "old", "new", "--budget", "wall=5%", code=code)
-            self.assertIn(f"{gaps} of the candidate's 28", " ".join((done.stdout + done.stderr).split()))
+            self.assertIn(f"{gaps} of the candidate's 28", done.stdout + done.stderr)
+        self.refuses("wall\n" + "\n" * 20 + "1\n" * 8, "input:1: 20 of the 28 lines")
+        self.assertEqual(self.cells("wall\n\n" + "1\n\n" * 8), {"default": walls(1) * 8})
 
     def test_a_first_row_with_no_number_is_no_header(self):
         for header, word in (("name,rows", "NaN"), ("Command,rows", "n/a"), ("rows,Name", "")):

@@ -44,7 +44,8 @@ class Readers(ImportTest):
     def test_go_events_may_start_with_those_of_the_build(self):
         events = [{"ImportPath": "p [p.test]", "Action": "build-output", "Output": "note: x\n"},
                   {"Action": "output", "Package": "p", "Output": "BenchmarkA 1 5 ns/op\n"}]
-        self.assertEqual(self.cells("\n".join(map(json.dumps, events))), {"BenchmarkA": walls(5e-9)})
+        self.assertEqual(self.cells("\n".join(map(json.dumps, events))),
+                         {"BenchmarkA": walls(5e-9)})
 
     def test_google_counters_that_are_no_numbers_or_repeat_a_key(self):
         found = self.read('{"context": {}, "benchmarks": [{"name": "nan inf", "threads": 1, '
@@ -70,7 +71,8 @@ class Readers(ImportTest):
                          {"a": [{"wall_seconds": 2e-9, "items_per_second": 2000,
                                  "bytes_per_second": 2048}]})
         cut = "x" * 99 + " ..."
-        for line in ("{}\n time: [{t} ns {t} ns {t} ns]\n", "test {} ... bench: {t} ns/iter (+/- 0)\n"):
+        for line in ("{}\n time: [{t} ns {t} ns {t} ns]\n",
+                     "test {} ... bench: {t} ns/iter (+/- 0)\n"):
             self.assertEqual(self.cells(line.format(cut, t=1) + line.format(cut, t=9)),
                              {cut: walls(1e-9), cut + " (#2)": walls(9e-9)})
 
@@ -79,7 +81,8 @@ class Readers(ImportTest):
             found = self.read({"results": [
                 {"command": str(index), "times": [1] * len(runs), "memory_usage_byte": runs}
                 for index, runs in enumerate(commands)]})
-            return ([[run.get("peak_rss_bytes") for run in runs] for runs in by_cell(found).values()],
+            return ([[run.get("peak_rss_bytes") for run in runs]
+                     for runs in by_cell(found).values()],
                     "absent" in found["metrics"]["peak_rss_bytes"])
         self.assertEqual(memory([200, 201], [201, 201], [300, 300]),
                          ([[200, 201], [None, None], [300, 300]], True))

@@ -39,7 +39,8 @@ class Generators(ImportTest):
                          env={"LC_ALL": "C"}, **user)
         with open(self.dir / "postgres.log", "w") as log:
             server = self.start(POSTGRES.with_name("postgres"), "-D", folder / "data", "-F",
-                                "-k", folder, "-h", "", "-p", "5432", stdout=log, stderr=log, **user)
+                                "-k", folder, "-h", "", "-p", "5432",
+                                stdout=log, stderr=log, **user)
         self.addCleanup(server.wait)
         self.addCleanup(server.send_signal, signal.SIGINT)
         self.env.update(PGHOST=str(folder), PGPORT="5432", PGUSER="tare", PGDATABASE="postgres")
@@ -92,8 +93,9 @@ class Generators(ImportTest):
         self.assertEqual(list(cells), ["log/read", "log/write"])
         for kind in ("read", "write"):
             (values,) = cells[f"log/{kind}"]
-            self.assertEqual((values["ops_per_second"], values["bytes_per_second"], values["errors"]),
-                             (job[kind]["iops"], job[kind]["bw_bytes"], 0))
+            self.assertEqual((values["ops_per_second"], values["bytes_per_second"]),
+                             (job[kind]["iops"], job[kind]["bw_bytes"]))
+            self.assertEqual(values["errors"], 0)
             self.assertAlmostEqual(values["latency_seconds.p99"] * 1e9,
                                    job[kind]["clat_ns"]["percentile"]["99.000000"], places=3)
 
@@ -134,7 +136,8 @@ class Generators(ImportTest):
                                                 code=None).returncode, "Redis")
         output = self.run_program("redis-benchmark", "-h", "127.0.0.1", "-p", port, "--csv", "-n",
                                   "2000", "-c", "2", "-t", "set,get").stdout
-        self.assertEqual({cell: each["ops_per_second"] for cell, (each,) in self.cells(output).items()},
+        cells = self.cells(output)
+        self.assertEqual({cell: each["ops_per_second"] for cell, (each,) in cells.items()},
                          {test: printed(f'"{test}","(.*?)"', output) for test in ("SET", "GET")})
 
     @needs_program("redis-server")
