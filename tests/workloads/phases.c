@@ -11,20 +11,13 @@
 
 #define APART __attribute__((noinline))
 #define BURN(milliseconds, work)                                                                   \
-    for (double end = cpu_milliseconds() + (milliseconds); cpu_milliseconds() < end;)              \
+    for (clock_t end = clock() + 1000 * (milliseconds); clock() < end;)                            \
         for (int i = 0; i < 100000; i++)                                                           \
     work
 
 static volatile long sink;
 static char block[1024];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-
-static double cpu_milliseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 APART static void steady(long milliseconds)
 {

@@ -106,8 +106,8 @@ class Sampling(WhereTest):
     def test_a_fail_on_instructions_has_exact_counts(self):
         verdict = self.compare("--budget", "instructions=1%", "./phases count=1000",
                                "./phases count=3000")
-        lead = next(lead for lead in functions(verdict) if lead["name"] == "cpu_milliseconds")
-        self.assertEqual(lead["callers"][:2], ["inlined", "outer"])
+        lead = functions(verdict)[0]
+        self.assertEqual((lead["name"], lead["callers"][0]), ("inlined", "outer"))
         if self.load("record.json")["profiles"][0]["method"] == "valgrind":
             self.assertIsNone(lead["change_seconds"])
             self.assertEqual(lead["change_instructions"] % 2000, 0)
@@ -156,6 +156,7 @@ class WhenItRuns(WhereTest):
         self.assert_refused(["run", "--where", "--no-where", "true"], "not both")
 
     def test_without_ptrace_one_line_says_why_and_the_verdict_stands(self):
+        self.env["LSAN_OPTIONS"] = "detect_leaks=0"  # it needs ptrace too
         verdict, _ = self.run_sides(before=(DENY, "ptrace"))
         [warning] = [text for text in verdict["warnings"] if "profile" in text]
         self.assertRegex(warning, r"^no profile was taken: ptrace was refused[^\n]*$")
