@@ -22,7 +22,14 @@ static bool add_medians(struct record *record, struct trial *trial, const struct
             continue;
         if (!record_copy_metric(record, &parsed->metrics.items[metric], &own, error))
             return false;
-        trial_set_real(trial, own, median(samples.items, samples.count));
+        /* A median would lose the errors of one run among several. */
+        double sum = 0;
+        VECTOR_EACH (sample, &samples)
+            sum += *sample;
+        trial_set_real(trial, own,
+                       text_equals(parsed->metrics.items[metric].name, "errors")
+                           ? sum / (double)samples.count
+                           : median(samples.items, samples.count));
     }
     return true;
 }

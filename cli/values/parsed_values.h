@@ -10,6 +10,7 @@ bool parsed_values_read(const struct contract_cell *cell, const struct capture *
                         struct record *parsed, struct error *error);
 
 /* Gives each benchmark a trial of the cell CELL/NAME, in the round of the record's last trial,
-   with the median of its samples. A listed benchmark's values go into that last trial itself. */
+   with the median of its samples, or the mean of its errors. A listed benchmark's values go into
+   that last trial itself. */
 bool parsed_values_add(struct record *record, const struct contract_cell *cell,
                        const struct record *parsed, struct error *error);

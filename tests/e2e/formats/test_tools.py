@@ -201,6 +201,7 @@ class Errors(ImportTest):
         for budget in ((), ("--budget", "ops_per_second=5%")):
             self.tare("compare", "--parse", *budget, "cat old", "cat new", code=1)
             self.tare("compare", "--parse", *budget, "cat old", "cat ./old")
+        self.tare("compare", "--parse", "cat old old old", "cat old new old", code=1)
 
     def test_a_budget_on_a_quantile_means_the_tools_own_figure(self):
         self.write("old", text("oha.json"))
