@@ -20,7 +20,7 @@ target_include_directories(tare_tool PUBLIC .)
 target_compile_definitions(tare_tool PUBLIC TARE_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(tare_tool PUBLIC tare_internal PkgConfig::TOOL_LIBRARIES ${CSV_LIBRARY}
                       ${IBERTY_LIBRARY} ${CMAKE_DL_LIBS})
-tare_embed(tare_tool commands/gate_example.yaml report/html/page.css)
+tare_embed(tare_tool commands/gate_example.yaml report/html/page.css report/html/flame.js)
 tare_strict(tare_tool)
 
 add_executable(tare main.c)
@@ -28,7 +28,7 @@ target_link_libraries(tare PRIVATE tare_tool)
 target_link_options(tare PRIVATE LINKER:--as-needed)
 set_target_properties(tare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 tare_strict(tare)
-add_dependencies(tare tare_heap)
+add_dependencies(tare tare_heap tare_sites)
 
 add_subdirectory(os/launcher)
 tare_add_subdirectories()

@@ -31,7 +31,7 @@ install(DIRECTORY packaging TYPE DOC USE_SOURCE_PERMISSIONS PATTERN install EXCL
 
 if(TARE_BUILD_TOOL)
   install(TARGETS tare)
-  install(TARGETS tare-launcher DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tare)
+  install(TARGETS tare-launcher tare_sites DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/tare)
 endif()
 if(TARGET manual)
   set(manual ${PROJECT_BINARY_DIR}/manual)

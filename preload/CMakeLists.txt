@@ -31,3 +31,7 @@ set_target_properties(tare_heap PROPERTIES OUTPUT_NAME tare-heap TARE_UNSANITIZE
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 tare_strict(tare_heap)
 add_library(tare::heap ALIAS tare_heap)
+
+if(TARE_BUILD_TOOL)
+  add_subdirectory(sites)
+endif()

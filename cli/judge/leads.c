@@ -50,27 +50,68 @@ static int by_size(const void *left, const void *right)
     const struct lead *b = right;
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
-    if (a->measure != b->measure)
+    if (a->measure != b->measure && a->kind != LEAD_ALLOCATION)
         return a->measure < b->measure ? -1 : 1;
     double sizes[] = {a->frame ? a->change : fabs(a->change),
                       b->frame ? b->change : fabs(b->change)};
     if (sizes[0] != sizes[1])
         return sizes[0] > sizes[1] ? -1 : 1;
+    const size_t calls = PROFILE_ALLOCS - PROFILE_ALLOC_BYTES;
+    if (a->heap_changes[calls] != b->heap_changes[calls])
+        return a->heap_changes[calls] > b->heap_changes[calls] ? -1 : 1;
     return text_equals(a->name, b->name) ? strcmp(a->cell, b->cell) : strcmp(a->name, b->name);
+}
+
+/* The measures of the heap have a profile each, and a call site has one lead for them all. */
+static void add_to_site(struct leads *sites, struct name_table *keys, const struct lead *lead)
+{
+    OWNED char *key = format_text("%s\n%s", lead->cell, lead->name);
+    size_t index = name_table_intern(keys, key);
+    if (index == sites->count)
+        *vector_push(sites) = (struct lead){.cell = lead->cell,
+                                            .name = copy_text(lead->name),
+                                            .kind = lead->kind,
+                                            .frame = lead->frame};
+    struct lead *site = &sites->items[index];
+    site->heap_changes[lead->measure - PROFILE_ALLOC_BYTES] = lead->change;
+    if (lead->is_clear && !site->is_clear) {
+        site->is_clear = true;
+        site->was = lead->was;
+        site->within = lead->within;
+        memcpy(site->callers, lead->callers, sizeof site->callers);
+    }
+    if (lead->measure != PROFILE_ALLOCS &&
+        (site->measure == PROFILE_TIME || lead->change > fmax(site->change, 0))) {
+        site->measure = lead->measure;
+        site->change = lead->change;
+        memcpy(site->amounts, lead->amounts, sizeof site->amounts);
+    }
+}
+
+static void move_clear(struct leads *from, struct leads *to)
+{
+    VECTOR_EACH (lead, from) {
+        if (lead->is_clear) {
+            *vector_push(to) = *lead;
+            lead->name = NULL;
+        }
+    }
 }
 
 void leads_of_profiles(const struct record *record, struct leads *leads)
 {
+    SCOPED(leads) sites = {0};
+    SCOPED(name_table) keys = {0};
     VECTOR_EACH (profile, &record->profiles) {
         SCOPED(leads) all = {0};
         blame_profile(profile, &all);
-        VECTOR_EACH (lead, &all) {
-            if (lead->is_clear) {
-                *vector_push(leads) = *lead;
-                lead->name = NULL;
-            }
-        }
+        if (profile->measure < PROFILE_ALLOC_BYTES)
+            move_clear(&all, leads);
+        else
+            VECTOR_EACH (lead, &all)
+                add_to_site(&sites, &keys, lead);
     }
+    move_clear(&sites, leads);
 }
 
 void leads_find(struct verdict *verdict)

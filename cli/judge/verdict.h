@@ -63,6 +63,8 @@ struct lead {
     const char *was;        /* its twin in the reference, where that has another name */
     const char *within;     /* what it calls, where most of the change lies there */
     const char *callers[3]; /* from the nearest, on the path that changed most */
+    /* A call site's change in each measure of the heap. Its `change` is the greater in bytes. */
+    double heap_changes[HEAP_MEASURE_COUNT];
 };
 struct leads VECTOR_OF(struct lead);
 void leads_free(struct leads *leads);

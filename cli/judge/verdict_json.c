@@ -90,7 +90,7 @@ static void write_function(struct json_writer *json, const struct lead *lead)
     json_write_optional_string(json, "file", lead->frame->file);
     if (lead->frame->line)
         json_write_u64(json, "line", lead->frame->line);
-    if (lead->measure == PROFILE_TIME)
+    if (lead->kind == LEAD_FUNCTION && lead->measure == PROFILE_TIME)
         json_write_bool(json, "waiting", lead->waiting);
     json_write_optional_string(json, "was", lead->was);
     json_write_optional_string(json, "within", lead->within);
@@ -102,10 +102,12 @@ static void write_function(struct json_writer *json, const struct lead *lead)
 
 void leads_write_json(struct json_writer *json, const struct leads *leads)
 {
-    static const char *const units[] = {"seconds", "instructions", "bytes", "calls", "peak_bytes"};
+    static const char *const heap_units[] = {"allocated_bytes", "calls", "peak_bytes"};
     json_begin_array(json, "leads");
     VECTOR_EACH (lead, leads) {
-        const char *unit = units[lead->measure];
+        const char *unit = lead->kind == LEAD_ALLOCATION   ? "bytes"
+                           : lead->measure == PROFILE_TIME ? "seconds"
+                                                           : "instructions";
         json_begin_object(json, NULL);
         json_write_string(json, "cell", lead->cell);
         json_write_string(json, "kind", lead_kind_names[lead->kind]);
@@ -116,6 +118,8 @@ void leads_write_json(struct json_writer *json, const struct leads *leads)
         json_write_double(json, phrase("change_%s", unit).text, lead->change);
         if (lead->measure == PROFILE_INSTRUCTIONS)
             json_write_null(json, "change_seconds");
+        for (size_t i = 0; lead->kind == LEAD_ALLOCATION && i < HEAP_MEASURE_COUNT; i++)
+            json_write_double(json, phrase("change_%s", heap_units[i]).text, lead->heap_changes[i]);
         if (lead->frame)
             write_function(json, lead);
         json_end_object(json);

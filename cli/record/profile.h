@@ -13,6 +13,7 @@ enum profile_measure {
     PROFILE_ALLOCS,
     PROFILE_PEAK_BYTES, /* held when the heap was largest */
 };
+enum { HEAP_MEASURE_COUNT = 3 }; /* the last ones */
 extern const char *const profile_measure_names[];
 
 enum frame_kind {

@@ -1,6 +1,7 @@
 /* --heap: preloading libtare-heap, and what it counted as a trial's values. */
 #include "values/heap_values.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/number.h"
@@ -20,22 +21,32 @@ bool heap_check(struct error *error)
     return path != NULL;
 }
 
-char *heap_locate(const char *scratch, struct error *error)
+static char *make_preloadable(const char *path, const char *scratch, struct error *error)
 {
     /* LD_PRELOAD has no quoting: it splits at a space or colon, and expands $LIB and the like. */
     const char *unsafe = " :$";
-    OWNED char *path = find_library(error);
     if (!path || !strpbrk(path, unsafe))
         return copy_text(path);
-    OWNED char *link = format_text("%s/libtare-heap.so", scratch);
+    OWNED char *link = format_text("%s%s", scratch, strrchr(path, '/'));
     if (strpbrk(link, unsafe))
-        error_set(error, "--heap can't preload %s; set TMPDIR to a path with no space, colon or $",
-                  path);
-    else if (symlink(path, link) != 0)
-        error_set_errno(error, "--heap can't make %s", link);
+        error_set(error, "can't preload %s; set TMPDIR to a path with no space, colon or $", path);
+    else if (symlink(path, link) != 0 && errno != EEXIST)
+        error_set_errno(error, "can't make %s", link);
     else
         return copy_text(link);
     return NULL;
+}
+
+char *heap_locate(const char *scratch, struct error *error)
+{
+    OWNED char *path = find_library(error);
+    return make_preloadable(path, scratch, error);
+}
+
+char *heap_locate_sites(const char *scratch, struct error *error)
+{
+    OWNED char *path = companion_program("libtare-sites.so", error);
+    return make_preloadable(path, scratch, error);
 }
 
 static void put_first(struct text_pairs *environment, const char *variable, const char *item)

@@ -16,6 +16,8 @@ bool heap_check(struct error *error);
 /* A path to it that can be preloaded, which may be a link made in `scratch`. The caller frees
    it. */
 char *heap_locate(const char *scratch, struct error *error);
+/* The same for libtare-sites, which takes its place in a profile of allocations. */
+char *heap_locate_sites(const char *scratch, struct error *error);
 
 /* Puts the library before whatever the command would preload. */
 void heap_preload(const char *library, struct text_pairs *environment);

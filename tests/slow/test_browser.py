@@ -8,7 +8,7 @@ from harness import TareTest, needs_program
 from pages import AWKWARD_NAMES, parse_html
 from records import one_side, pairs, record
 
-# The pages have no script, so this one frames them and looks in from outside.
+# This page frames the others, and looks in from outside.
 INSPECTOR = """<!DOCTYPE html><body>%s<pre></pre><script>
 function inspect(frame) {
   const page = frame.contentDocument;
@@ -30,6 +30,31 @@ onload = () => document.querySelector('pre').textContent =
     JSON.stringify([...document.querySelectorAll('iframe')].map(inspect));
 </script></body>"""
 
+# Uses a flame graph as a reader would.
+FLAME_READER = """<!DOCTYPE html><body>%s<pre></pre><script>
+onload = () => {
+  const graph = document.querySelector('iframe').contentDocument.querySelector('.flame');
+  const boxes = () => Object.fromEntries([...graph.querySelectorAll('button')].map(box =>
+      [box.textContent, [parseFloat(box.style.width), box.className, box.title]]));
+  const click = name =>
+      [...graph.querySelectorAll('button')].find(box => box.textContent === name).click();
+  const enter = (control, value, kind) => {
+    control.value = value;
+    control.dispatchEvent(new Event(kind));
+  };
+  const seen = {whole: boxes()};
+  click('parse');
+  seen.zoomed = boxes();
+  click('all');
+  enter(graph.querySelector('input'), 'PARS', 'input');
+  seen.searched = boxes();
+  seen.found = graph.querySelector('output').textContent;
+  enter(graph.querySelector('select'), '0', 'change');
+  seen.reference = boxes();
+  document.querySelector('pre').textContent = JSON.stringify(seen);
+};
+</script></body>"""
+
 
 def brightness(colour):
     return sum(int(part) for part in colour[4:-1].split(",")) / 3
@@ -37,16 +62,41 @@ def brightness(colour):
 
 @needs_program("chromium")
 class Browser(TareTest):
-    def inspect(self, names, widths, *flags):
+    def inspect(self, names, widths, *flags, inspector=INSPECTOR):
         frames = "".join(f'<iframe name="{name}" src="{name}.html" width="{width}"></iframe>'
                          for name in names for width in widths)
-        path = self.write("inspector.html", INSPECTOR % frames)
+        path = self.write("inspector.html", inspector % frames)
         done = self.run_program(
             "chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
             "--disable-background-networking", "--disable-component-update", "--disable-sync",
             f"--user-data-dir={self.dir}/profile", "--allow-file-access-from-files",
             *(["--no-sandbox"] if os.geteuid() == 0 else []), *flags, "--dump-dom", path.as_uri())
         return json.loads(parse_html(done.stdout).texts("pre")[0])
+
+    def test_a_flame_graph_zooms_and_searches_and_its_names_stay_text(self):
+        odd = "</script></li><img src=x>"
+        content = record(pairs([1] * 10, [2] * 10))
+        content["format_version"] = 2
+        content["profiles"] = [{
+            "cell": "default", "measure": "microseconds", "method": "ptrace", "runs": 1,
+            "paired": True,
+            "frames": [{"name": "app", "kind": "program"}] + [
+                {"name": name, "kind": "own"} for name in ("parse", odd, "print", "gone")],
+            "stacks": [{"frames": frames, "reference": [old], "candidate": [new]}
+                       for frames, old, new in (([0, 1], 1000, 3000), ([0, 1, 2], 1000, 3000),
+                                                ([0, 3], 2500, 2000), ([0, 4], 500, 0))]}]
+        self.write("flame.json", json.dumps(content))
+        self.write("flame.html", self.tare("report", "flame.json", "--format", "html").stdout)
+        seen = self.inspect(["flame"], [1200], inspector=FLAME_READER)
+        self.assertEqual(seen["whole"]["parse"], [75, "", "parse: 2 ms to 6 ms (+4 ms)"])
+        self.assertEqual(seen["whole"]["print"][:2], [25, "lost"])
+        self.assertEqual({name: box[0] for name, box in seen["zoomed"].items()},
+                         {"all": 100, "app": 100, "parse": 100, odd: 50})
+        self.assertEqual([name for name, box in seen["searched"].items() if "match" in box[1]],
+                         ["parse"])
+        self.assertEqual(seen["found"], "2 ms to 6 ms (+4 ms)")
+        self.assertNotIn("gone", seen["whole"])
+        self.assertEqual(seen["reference"]["gone"][0], 10)
 
     def write_pages(self):
         generator = random.Random(1)

@@ -23,6 +23,8 @@ enum {
 void html_end_banner(const struct record *record, const struct verdict *verdict,
                      const char *first_section, struct buffer *out);
 
-/* The stages, provenance, and every raw trial. */
+void html_write_flame_graphs(const struct record *record, struct buffer *out);
+
+/* Those, the stages, provenance, and every raw trial. */
 void html_write_record(const struct record *record, const struct verdict *verdict,
                        struct buffer *out);

@@ -144,6 +144,7 @@ static void write_cell_trials(const struct record *record, const struct cell *ce
 void html_write_record(const struct record *record, const struct verdict *verdict,
                        struct buffer *out)
 {
+    html_write_flame_graphs(record, out);
     write_stages(record, verdict, out);
 
     buffer_append_text(out, "<h2 id=\"provenance\">Provenance</h2>\n<div class=\"facts\">\n");

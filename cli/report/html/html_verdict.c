@@ -198,10 +198,11 @@ static void write_notes(const struct verdict *verdict, struct buffer *out)
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
     struct sheet functions = profile_leads_sheet(&verdict->leads, LEAD_FUNCTION, MOST_LEADS);
     if (verdict->leads.count)
-        buffer_append_text(out, "<h2>Where the change is</h2>\n<p class=\"note\">Total time per "
+        buffer_append_text(out, "<h2>Where the change is</h2>\n<p class=\"note\">Totals per "
                                 "trial. This is a lead, not a tested claim.</p>\n");
     sheet_finish_html(leads, out);
     sheet_finish_html(functions, out);
+    sheet_finish_html(profile_leads_sheet(&verdict->leads, LEAD_ALLOCATION, MOST_LEADS), out);
 }
 
 void verdict_write_html(const struct verdict *verdict, struct buffer *out)

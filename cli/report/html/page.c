@@ -2,16 +2,32 @@
 #include "report/html/page.h"
 
 #include "report/model/escape.h"
+#include "util/digest.h"
 
-extern const char page_css[];
+extern const char page_css[], flame_js[];
+
+/* The policy lets only the script with this digest run. It wants base 64, which has two digits for
+   each three of hexadecimal. */
+static void append_script_digest(struct buffer *out)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    struct phrase hex = phrase("%s00", digest_bytes(flame_js, strlen(flame_js)).hex);
+    for (const char *at = hex.text; *at; at += 3) {
+        unsigned long bits = strtoul(phrase("%.3s", at).text, NULL, 16);
+        buffer_printf(out, "%c%c", digits[bits >> 6], at[3] ? digits[bits & 63] : '=');
+    }
+}
 
 void page_begin(struct buffer *out, const char *tone, const char *sign, const char *heading,
                 const char *name)
 {
+    buffer_append_text(
+        out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+             "<meta http-equiv=\"Content-Security-Policy\" "
+             "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-");
+    append_script_digest(out);
     buffer_printf(out,
-                  "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                  "<meta http-equiv=\"Content-Security-Policy\" "
-                  "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+                  "'\">\n"
                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                   "<title>%s: ",
                   heading);
@@ -24,6 +40,11 @@ void page_begin(struct buffer *out, const char *tone, const char *sign, const ch
     if (name)
         page_element(out, "small", name);
     buffer_append_text(out, "</h1>\n");
+}
+
+void page_script(struct buffer *out)
+{
+    buffer_printf(out, "<script>%s</script>\n", flame_js);
 }
 
 void page_end(struct buffer *out)

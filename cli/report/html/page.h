@@ -1,4 +1,4 @@
-/* The frame of an HTML page that stands alone: no script, and nothing fetched. */
+/* The frame of an HTML page that stands alone: nothing fetched, and no script but our own. */
 #pragma once
 
 #include "report/model/sheet.h"
@@ -7,6 +7,9 @@
    that says the same without colour. `name` may be NULL. The caller closes the <header>. */
 void page_begin(struct buffer *out, const char *tone, const char *sign, const char *heading,
                 const char *name);
+/* The script that draws the flame graphs above it. */
+void page_script(struct buffer *out);
+
 void page_end(struct buffer *out);
 
 /* Writes <TAG ATTRIBUTES>TEXT</TAG> from "TAG ATTRIBUTES", with the text escaped. */

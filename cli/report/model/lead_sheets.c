@@ -12,7 +12,8 @@ struct shown VECTOR_OF(const struct lead *);
 /* The same for the leads of one profile. */
 static size_t group_of(struct name_table *groups, const struct lead *lead)
 {
-    OWNED char *key = format_text("%d %s", lead->measure, lead->cell);
+    OWNED char *key =
+        format_text("%d %s", lead->kind == LEAD_ALLOCATION ? -1 : (int)lead->measure, lead->cell);
     return name_table_intern(groups, key);
 }
 
@@ -52,14 +53,20 @@ static char *describe_context(const struct lead *lead)
 
 static void add_amount(struct sheet *sheet, const struct lead *lead, const char *sign, double value)
 {
-    static const enum unit units[] = {[PROFILE_TIME] = UNIT_SECONDS,
-                                      [PROFILE_ALLOC_BYTES] = UNIT_BYTES,
-                                      [PROFILE_PEAK_BYTES] = UNIT_BYTES};
+    enum unit unit = lead->measure == PROFILE_TIME ? UNIT_SECONDS : UNIT_COUNT;
     if (isnan(value))
         sheet_add(sheet, "");
     else
-        sheet_printf(sheet, "%s%s%s", sign, format_quantity(value, units[lead->measure]).text,
+        sheet_printf(sheet, "%s%s%s", sign, format_quantity(value, unit).text,
                      *sign && lead->measure == PROFILE_INSTRUCTIONS ? " instructions" : "");
+}
+
+static void add_heap_changes(struct sheet *sheet, const struct lead *lead)
+{
+    static const enum unit units[] = {UNIT_BYTES, UNIT_COUNT, UNIT_BYTES};
+    for (size_t i = 0; i < HEAP_MEASURE_COUNT; i++)
+        sheet_printf(sheet, "%s%s", lead->heap_changes[i] > 0 ? "+" : "",
+                     format_quantity(round(lead->heap_changes[i]), units[i]).text);
 }
 
 static struct sheet lay_out(const struct shown *shown, bool with_context)
@@ -71,18 +78,24 @@ static struct sheet lay_out(const struct shown *shown, bool with_context)
     VECTOR_EACH (each, shown) {
         const struct lead *lead = *each;
         bool paired = !isnan(lead->amounts[SIDE_REFERENCE]);
-        if (each == shown->items)
-            sheet_add_all(&sheet, "cell", lead->kind == LEAD_FUNCTION ? "function" : "call site",
-                          "source", "change", "reference", paired ? "candidate" : "per run",
-                          "context");
+        bool is_site = lead->kind == LEAD_ALLOCATION;
+        if (each == shown->items && is_site)
+            sheet_add_all(&sheet, "cell", "call site", "source", "allocated", "calls",
+                          "held at the peak", "context");
+        else if (each == shown->items)
+            sheet_add_all(&sheet, "cell", "function", "source", "change", "reference",
+                          paired ? "candidate" : "per run", "context");
         sheet_add(&sheet, names_cells ? lead->cell : "");
         sheet_printf(&sheet, "%s%s", lead->name, lead->waiting ? " (waiting)" : "");
         const char *file = lead->frame->file ? lead->frame->file : "";
         const char *slash = strrchr(file, '/');
         sheet_printf(&sheet, "%s%s%.0u", slash ? slash + 1 : file, lead->frame->line ? ":" : "",
                      lead->frame->line);
-        add_amount(&sheet, lead, lead->change > 0 ? "+" : "", paired ? lead->change : NAN);
-        for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (is_site)
+            add_heap_changes(&sheet, lead);
+        else
+            add_amount(&sheet, lead, lead->change > 0 ? "+" : "", paired ? lead->change : NAN);
+        for (enum side side = 0; !is_site && side < SIDE_COUNT; side++)
             add_amount(&sheet, lead, "", lead->amounts[side]);
         *vector_push(&sheet.texts) = with_context ? describe_context(lead) : copy_text("");
     }
@@ -102,6 +115,8 @@ void profile_leads_write_text(const struct leads *leads, enum lead_kind kind, si
     SCOPED(buffer) table = {0};
     sheet_finish_text(lay_out(&shown, false), 2, &table);
     char *rest = table.data;
+    if (shown.count && leads->items->kind != kind)
+        buffer_append_char(out, '\n');
     for (size_t row = 0; shown.count && row <= shown.count; row++) {
         buffer_printf(out, "%s\n", strsep(&rest, "\n"));
         OWNED char *context = row ? describe_context(shown.items[row - 1]) : NULL;
@@ -116,15 +131,18 @@ void profile_leads_write_text(const struct leads *leads, enum lead_kind kind, si
 void list_unclear_profiles(const struct verdict *verdict, struct text_list *sentences)
 {
     VECTOR_EACH (profile, &verdict->record->profiles) {
-        bool has_lead = profile->measure > PROFILE_INSTRUCTIONS || !profile->runs[SIDE_REFERENCE];
+        bool of_heap = profile->measure >= PROFILE_ALLOC_BYTES;
+        bool has_lead = profile->measure > PROFILE_ALLOC_BYTES || !profile->runs[SIDE_REFERENCE];
         VECTOR_EACH (lead, &verdict->leads)
-            has_lead |= lead->kind == LEAD_FUNCTION && lead->cell == profile->cell;
+            has_lead |= lead->kind == (of_heap ? LEAD_ALLOCATION : LEAD_FUNCTION) &&
+                        text_equals(lead->cell, profile->cell);
         bool is_named = !text_equals(profile->cell, UNNAMED_CELL);
         size_t pairs = profile->runs[SIDE_CANDIDATE];
         if (!has_lead)
-            *vector_push(sentences) = format_text(
-                "No function's change stands clear of the noise in %zu profiled pair%s%s%s", pairs,
-                plural(pairs), is_named ? " of " : "", is_named ? profile->cell : "");
+            *vector_push(sentences) =
+                format_text("No %s's change stands clear of the noise in %zu profiled pair%s%s%s",
+                            of_heap ? "call site" : "function", pairs, plural(pairs),
+                            is_named ? " of " : "", is_named ? profile->cell : "");
     }
 }
 

@@ -116,13 +116,16 @@ static void write_leads(struct buffer *page, const struct verdict *verdict)
     struct sheet leads = leads_sheet(verdict, MOST_LEADS);
     const char *title = "Where the change is: a lead, not a tested claim";
     struct sheet functions = profile_leads_sheet(&verdict->leads, LEAD_FUNCTION, MOST_LEADS);
-    if (sheet_rows(&functions) || (verdict->outcome != OUTCOME_PASS && sheet_rows(&leads))) {
+    struct sheet sites = profile_leads_sheet(&verdict->leads, LEAD_ALLOCATION, MOST_LEADS);
+    if (sheet_rows(&functions) || sheet_rows(&sites) ||
+        (verdict->outcome != OUTCOME_PASS && sheet_rows(&leads))) {
         buffer_printf(page, "**%s**\n\n", title);
         sheet_finish_markdown(leads, END_OF_NOTES, page);
     } else {
         write_fold(page, title, leads, END_OF_NOTES);
     }
     sheet_finish_markdown(functions, END_OF_NOTES, page);
+    sheet_finish_markdown(sites, END_OF_NOTES, page);
 }
 
 static void write_notes(struct buffer *page, const struct verdict *verdict)

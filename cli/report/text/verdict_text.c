@@ -83,9 +83,8 @@ void verdict_write_leads(const struct verdict *verdict, struct buffer *out)
         return;
     buffer_append_text(out, "\nWhere the change is (a lead, not a tested claim):\n");
     sheet_finish_text(leads_sheet(verdict, MOST_LEADS), 2, out);
-    if (!leads->items[0].frame && leads->items[leads->count - 1].frame)
-        buffer_append_char(out, '\n');
     profile_leads_write_text(leads, LEAD_FUNCTION, MOST_LEADS, out);
+    profile_leads_write_text(leads, LEAD_ALLOCATION, MOST_LEADS, out);
 }
 
 void verdict_write_text(const struct verdict *verdict, bool all_metrics, struct buffer *out)

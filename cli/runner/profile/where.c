@@ -7,11 +7,14 @@
 #include "judge/cell_samples.h"
 #include "os/interrupt.h"
 #include "os/seconds.h"
+#include "profile/sites.h"
 #include "profile/waits.h"
 #include "runner/prepare/suite.h"
 #include "runner/profile/counted.h"
 #include "runner/profile/sampled.h"
 #include "runner/trial/pair.h"
+#include "util/file.h"
+#include "values/heap_values.h"
 
 enum {
     CELL_SECONDS = 8, /* or as long as its least pairs take */
@@ -27,7 +30,7 @@ enum {
 struct subject_cell {
     size_t index;
     double worst_change;
-    bool by_time, by_instructions;
+    bool by_time, by_instructions, by_memory;
     double seconds[SIDE_COUNT]; /* of a judged trial; 0 if unknown */
 };
 struct subject_cells VECTOR_OF(struct subject_cell);
@@ -35,6 +38,12 @@ struct subject_cells VECTOR_OF(struct subject_cell);
 static bool is_time(const struct metric *metric)
 {
     return strstr(metric->unit, "second") || strstr(metric->name, "cycles");
+}
+
+static bool is_memory(const struct metric *metric)
+{
+    return strstr(metric->name, "alloc") || strstr(metric->name, "heap") ||
+           strstr(metric->name, "rss");
 }
 
 /* The benchmarks that are parsed from a cell are named CELL/BENCHMARK. */
@@ -70,10 +79,13 @@ static struct subject_cell examine(const struct where *where, const struct verdi
             !belongs_to(rejection->cell, written))
             continue;
         subject.by_time |= is_time(rejection->result.metric);
+        subject.by_memory |= is_memory(rejection->result.metric);
         subject.by_instructions |= strstr(rejection->metric, "instructions") != NULL;
         subject.worst_change = fmax(subject.worst_change, rejection->result.worse_change);
     }
-    subject.by_time |= where->run->request->where == WHERE_ALWAYS && !subject.by_instructions;
+    bool is_asked = where->run->request->where == WHERE_ALWAYS;
+    subject.by_time |= is_asked && !subject.by_instructions && !subject.by_memory;
+    subject.by_memory |= is_asked && contract->heap && contract->rule->compares;
     return subject;
 }
 
@@ -97,7 +109,7 @@ static struct subject_cells choose(const struct where *where)
         return chosen;
     for (size_t i = 0; i < contract->cells.count; i++) {
         struct subject_cell subject = examine(where, &verdict, i);
-        if (subject.by_time || subject.by_instructions)
+        if (subject.by_time || subject.by_instructions || subject.by_memory)
             *vector_push(&chosen) = subject;
     }
     vector_sort(&chosen, worst_first);
@@ -189,15 +201,19 @@ static void keep(struct record *record, const struct profile *profile)
     profile_copy(vector_push(&record->profiles), profile);
 }
 
+static bool fits_the_cap(const struct subject_cell *subject, double deadline, struct error *error)
+{
+    return monotonic_seconds() + LEAST_PAIRS * (subject->seconds[0] + subject->seconds[1]) <=
+               deadline ||
+           fail(error, "%d pairs would take it past the cap of %d s; --where lifts that",
+                LEAST_PAIRS, MOST_SECONDS_UNASKED);
+}
+
 static enum step take_time(const struct where *where, const struct subject_cell *subject,
                            double deadline, struct error *error)
 {
-    if (monotonic_seconds() + LEAST_PAIRS * (subject->seconds[0] + subject->seconds[1]) >
-        deadline) {
-        error_set(error, "%d pairs would take it past the cap of %d s; --where lifts that",
-                  LEAST_PAIRS, MOST_SECONDS_UNASKED);
+    if (!fits_the_cap(subject, deadline, error))
         return STEP_FAILED;
-    }
     SCOPED(profile) profile = {.cell =
                                    copy_text(where->run->contract->cells.items[subject->index].id)};
     enum step step = sample_cell(where, subject, deadline, &profile, error);
@@ -230,6 +246,69 @@ static enum step take_instructions(const struct where *where, const struct subje
     return step;
 }
 
+struct allocating {
+    struct sites sites;
+    double deadline;
+};
+
+/* The workload's folder of segments and the services' all lie in the lane's. */
+static enum step run_allocating(void *context, struct lane *lane, struct job job, const char *stage,
+                                struct job_run *run, struct error *error)
+{
+    (void)stage;
+    struct allocating *side = context;
+    if (run->timeout_seconds <= 0)
+        run->timeout_seconds = seconds_until(side->deadline);
+    enum step step = job_run(&lane->workload_launcher, job, run, error);
+    SCOPED(text_list) names = {0};
+    struct error ignored;
+    (void)directory_list(lane->memory, &names, &ignored);
+    VECTOR_EACH (name, &names) {
+        OWNED char *folder = format_text("%s/%s", lane->memory, *name);
+        sites_collect(&side->sites, folder);
+    }
+    return step;
+}
+
+static enum step take_allocations(const struct where *where, const struct subject_cell *subject,
+                                  double deadline, struct error *error)
+{
+    OWNED char *library = heap_locate_sites(where->lane->memory, error);
+    if (!library || !fits_the_cap(subject, deadline, error))
+        return STEP_FAILED;
+    struct prepared_run run = *where->run;
+    run.heap_library = library;
+    struct where preloading = {.run = &run, .lane = where->lane};
+    struct allocating sides[] = {{.deadline = deadline}, {.deadline = deadline}};
+    const struct wrapper wrappers[] = {{&sides[0], run_allocating}, {&sides[1], run_allocating}};
+    struct profile profiles[HEAP_MEASURE_COUNT] = {0};
+    enum step step = STEP_DONE;
+    for (size_t pair = 0; pair < LEAST_PAIRS && step == STEP_DONE; pair++) {
+        step = run_round(&preloading, subject->index, pair, wrappers, error);
+        for (enum side side = 0; side < SIDE_COUNT; side++)
+            sites_fold(&sides[side].sites, profiles, side, pair);
+    }
+    if (step == STEP_FAILED)
+        error_prefix(error, "a trial failed while its allocations were followed");
+    if (step == STEP_DONE && !profiles->stacks.count) {
+        error_set(error, "no call of malloc was seen: the program is statically linked, is written "
+                         "in Go, or has an allocator of its own");
+        step = STEP_FAILED;
+    }
+    for (unsigned i = 0; i < HEAP_MEASURE_COUNT; i++) {
+        profiles[i].cell = copy_text(run.contract->cells.items[subject->index].id);
+        profiles[i].measure = PROFILE_ALLOC_BYTES + i;
+        profiles[i].method = copy_text("libtare-sites");
+        profiles[i].runs[SIDE_REFERENCE] = profiles[i].runs[SIDE_CANDIDATE] = LEAST_PAIRS;
+        if (step == STEP_DONE)
+            keep(where->record, &profiles[i]);
+        profile_free(&profiles[i]);
+    }
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        sites_free(&sides[side].sites);
+    return step;
+}
+
 /* Instructions that the hardware counted are looked for by the time that they took. */
 static enum step profile_cell(const struct where *where, const struct subject_cell *subject,
                               double deadline, struct error *error)
@@ -238,8 +317,10 @@ static enum step profile_cell(const struct where *where, const struct subject_ce
     enum step step = where->set_up(where->context, subject->index, error);
     if (step == STEP_DONE && is_counted)
         step = take_instructions(where, subject, deadline, error);
-    if (step == STEP_DONE && (subject->by_time || !is_counted))
+    if (step == STEP_DONE && (subject->by_time || (subject->by_instructions && !is_counted)))
         step = take_time(where, subject, deadline, error);
+    if (step == STEP_DONE && subject->by_memory)
+        step = take_allocations(where, subject, deadline, error);
     return step;
 }
 

@@ -16,7 +16,7 @@ LAYERS = """
     lib/probes/heap lib/probes/meter
     lib/probes/engine lib/probes/stage
     lib/probes/ledger lib/probes
-    preload cli/util
+    preload preload/sites cli/util
     cli/os
     cli/record cli/live cli/os/launcher cli/os/sampler
     cli/rules cli/process cli/profile
