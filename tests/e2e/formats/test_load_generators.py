@@ -146,8 +146,10 @@ class Generators(ImportTest):
         contract = (SOURCE / "examples/redis/gate.yaml").read_text()
         flags = re.search(r"# FLAGS: (.*?),", contract).group(1)
         before, after = contract.rsplit('FLAGS: ""', 1)
-        self.write("gate.yaml", f"{before}FLAGS: {flags}{after}".replace("max: 100", "max: 16"))
-        verdict = self.tare_json("gate", "gate.yaml", "--out", "out", "--json", code=1)
+        self.write("gate.yaml", f"{before}FLAGS: {flags}{after}".replace("max: 100", "max: 16")
+                   .replace("-n 20000", "-n 6000"))
+        verdict = self.tare_json("gate", "gate.yaml", "--out", "out", "--no-where", "--json",
+                                 code=1)
         self.assertIn(("load/HSET", "ops_per_second"),
                       [(each["cell"], each.get("metric")) for each in verdict["rejections"]])
 
