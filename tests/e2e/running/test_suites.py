@@ -91,7 +91,7 @@ class Suites(TareTest):
             "name": "suite", "reference": {"env": {"B": 100}}, "candidate": {"env": {"B": 120}},
             "cells": [{"id": "micro", "cells_from": LIST, "run": "sh suite $B", "parse": True},
                       {"id": "default", "run": "sh suite 100", "parse": "go"}]})
-        verdict = self.tare_json("gate", "c.json", "--out", "run", "--json", code=1)
+        verdict = self.tare_json("gate", "c.json", "--out", "run", "--json", "--no-where", code=1)
         self.assertEqual(self.rejected(verdict),
                          [("material_regression", "micro/BenchmarkB", "wall_seconds")])
         self.assertEqual(self.tare_json("judge", "run", "--json", code=1), verdict)
@@ -105,7 +105,8 @@ class Suites(TareTest):
         shutil.rmtree(self.dir / "run" / "trials" / f"round-{last}")
         ran = self.dir / "ran"
         before = len(ran.read_text().split())
-        resumed = self.tare_json("gate", "c.json", "--out", "run", "--json", "--resume", code=1)
+        resumed = self.tare_json("gate", "c.json", "--out", "run", "--json", "--resume",
+                                 "--no-where", code=1)
         self.assertEqual(self.rejected(resumed), self.rejected(verdict))
         self.assertEqual(trials(), whole)
         self.assertIn(len(ran.read_text().split()) - before, range(1, before // 2))
