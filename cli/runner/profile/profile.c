@@ -37,7 +37,7 @@ static void fold_samples(struct profiler *profiler, const char *stage, FILE *log
     for (uint32_t i = 0; i < recording->stacks.count; i++)
         *vector_push(&stacks) = fold_stack(recording, i);
     VECTOR_EACH (seen, &recording->sightings)
-        if (seen->activity == ACTIVITY_RUNNING && seen->weight_ns)
+        if (seen->activity == ACTIVITY_RUNNING && seen->weight_ns && seen->stack < stacks.count)
             *vector_push(&samples) = (struct timed_sample){
                 (uint64_t)seen->pid, seen->at_ns, seen->weight_ns, stacks.items[seen->stack]};
     folded_add(&profiler->profile, &samples, log, stage);
