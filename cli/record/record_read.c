@@ -232,7 +232,7 @@ static bool read_heading(struct json_object *document, struct record *record, st
     struct json_object *contract = json_member(document, "contract");
     bool ok =
         json_get_choice(document, "format", REQUIRED, JSON_KEYS(RECORD_FORMAT), &format, error) &&
-        json_check_version(document, RECORD_PROFILES_VERSION, error) &&
+        json_check_version(document, RECORD_FORMAT_VERSION, error) &&
         json_check_keys(document,
                         JSON_KEYS("format", "format_version", "design", "complete", "seed",
                                   "contract", "listed", "settings", "warnings", "extra", "metrics",

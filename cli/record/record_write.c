@@ -116,8 +116,7 @@ static void write_warnings(struct json_writer *json, const struct record *record
 void record_to_json(const struct record *record, struct buffer *out)
 {
     struct json_writer json = {.out = out, .expand_depth = 2};
-    record_begin_version(&json, design_names[record->design],
-                         record->profiles.count ? RECORD_PROFILES_VERSION : RECORD_FORMAT_VERSION);
+    record_begin(&json, design_names[record->design]);
     json_write_bool(&json, "complete", !record->incomplete);
     if (record->has_seed)
         json_write_u64(&json, "seed", record->seed);

@@ -6,21 +6,15 @@
 
 #define RECORD_FORMAT "tare-record"
 /* A record has the lowest version that can hold it, so that older releases read what they can. */
-enum { RECORD_FORMAT_VERSION = 1, RECORD_PROFILES_VERSION = 2 };
+enum { RECORD_FORMAT_VERSION = 1 };
 
 /* Leaves the document open. */
-static inline void record_begin_version(struct json_writer *json, const char *design,
-                                        unsigned version)
+static inline void record_begin(struct json_writer *json, const char *design)
 {
     json_begin_object(json, NULL);
     json_write_string(json, "format", RECORD_FORMAT);
-    json_write_u64(json, "format_version", version);
+    json_write_u64(json, "format_version", RECORD_FORMAT_VERSION);
     json_write_string(json, "design", design);
-}
-
-static inline void record_begin(struct json_writer *json, const char *design)
-{
-    record_begin_version(json, design, RECORD_FORMAT_VERSION);
 }
 
 static inline void record_write_place(struct json_writer *json, const char *cell, uint64_t round,

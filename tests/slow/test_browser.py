@@ -76,7 +76,6 @@ class Browser(TareTest):
     def test_a_flame_graph_zooms_and_searches_and_its_names_stay_text(self):
         odd = "</script></li><img src=x>"
         content = record(pairs([1] * 10, [2] * 10))
-        content["format_version"] = 2
         content["profiles"] = [{
             "cell": "default", "measure": "microseconds", "method": "ptrace", "runs": 1,
             "paired": True,

@@ -24,7 +24,7 @@ def record_of(stacks):
     trials = [{"cell": "default", "round": run + 1, "side": side, "order": 2 * run + salt + 1,
                "outcome": {"status": "completed", "values": {"wall_seconds": 1 + salt}}}
               for run in range(PAIRS) for salt, side in enumerate(SIDES)]
-    return {"format": "tare-record", "format_version": 2, "design": "randomized", "trials": trials,
+    return {"format": "tare-record", "format_version": 1, "design": "randomized", "trials": trials,
             "profiles": [profile]}
 
 
