@@ -5,7 +5,6 @@
 #include "provenance/fields.h"
 
 #define RECORD_FORMAT "tare-record"
-/* A record has the lowest version that can hold it, so that older releases read what they can. */
 enum { RECORD_FORMAT_VERSION = 1 };
 
 /* Leaves the document open. */

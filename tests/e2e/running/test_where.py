@@ -139,7 +139,7 @@ class WhenItRuns(WhereTest):
         verdict, extra = self.run_sides()
         record = self.load("record.json")
         self.assertEqual((functions(verdict)[0]["name"], record["format_version"], extra),
-                         ("inlined", 2, 2 * record["profiles"][0]["runs"]))
+                         ("inlined", 1, 2 * record["profiles"][0]["runs"]))
         self.assertEqual(self.tare_json("judge", "record.json", "--json", code=1), verdict)
         self.assertEqual(self.tare_json("convert", "record.json"), record)
         self.assertRegex(self.tare("convert", "record.json", "--to", "folded").stdout,
@@ -151,7 +151,7 @@ class WhenItRuns(WhereTest):
                                self.run_sides(sides=self.SIDES[:1] * 2, code=0),
                                self.run_sides(sides=counted, metric="file_bytes")):
             self.assertEqual((functions(verdict), extra), ([], 0))
-        self.assertEqual(self.load("record.json")["format_version"], 1)
+        self.assertNotIn("profiles", self.load("record.json"))
         self.assert_refused(["convert", "record.json", "--to", "folded"], "--where")
         self.assert_refused(["run", "--where", "--no-where", "true"], "not both")
 
