@@ -9,6 +9,7 @@
 
 #include "base/words.h"
 #include "os/segment_file.h"
+#include "segment/segment.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int holder_errno;
@@ -183,6 +184,8 @@ __attribute__((destructor(101))) static void on_unload(void)
     int saved_errno = errno;
     if (__atomic_exchange_n(&has_thread_exit_key, false, __ATOMIC_ACQ_REL))
         pthread_key_delete(thread_exit_key);
+    if (!segment_file_is_inherited())
+        segment_flag(SEGMENT_EXITED);
     segment_file_finish();
     errno = saved_errno;
 }

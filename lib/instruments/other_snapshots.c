@@ -6,6 +6,7 @@
 #include "instruments/registry.h"
 #include "os/files.h"
 #include "os/segment_mapping.h"
+#include "os/writers.h"
 #include "snapshot/reader.h"
 
 struct file_view {
@@ -34,7 +35,10 @@ static enum read_result read_mapping(const struct segment_mapping *mapping,
     struct file_view file = {
         {mapping->bytes, 0, mapping->size, mapping->size, .of_file = true, .seek = follow_growth},
         *mapping};
-    process->alive = mapping->alive;
+    const struct segment_header *header = (const void *)mapping->bytes;
+    process->alive =
+        mapping->alive || (mapping->size >= sizeof *header &&
+                           writer_outlives_lock(mapping->file, header->pid, header->pid_namespace));
     struct segment_reader reader = {.view = &file.view, .process = process};
     enum read_result result = reader_read_all(&reader);
     reader_free(&reader);

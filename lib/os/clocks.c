@@ -1,6 +1,7 @@
 /* Linux's clocks. */
 #include "os/clocks.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -26,6 +27,18 @@ uint64_t coarse_ns(void)
 uint64_t unix_ns(void)
 {
     return clock_ns(CLOCK_REALTIME);
+}
+
+bool monotonic_offset_ns(uint64_t *offset_ns)
+{
+    char text[128] = "";
+    file_read_once("/proc/self/timens_offsets", text, sizeof text);
+    char *rest = strstr(text, "monotonic");
+    if (!rest)
+        return false;
+    *offset_ns = (uint64_t)strtoll(rest + strlen("monotonic"), &rest, 10) * 1000000000;
+    *offset_ns += strtoull(rest, NULL, 10);
+    return true;
 }
 
 bool kernel_trusts_cycles(void)

@@ -9,6 +9,9 @@ uint64_t unix_ns(void);
 /* Good to a few milliseconds. It needs no system call, whatever the clock source is. */
 uint64_t coarse_ns(void);
 
+/* What this process's time namespace adds to monotonic_ns, modulo 2^64. False if unknown. */
+bool monotonic_offset_ns(uint64_t *offset_ns);
+
 /* Whether the kernel has found the cycle counter steady, and the same on every core. */
 bool kernel_trusts_cycles(void);
 

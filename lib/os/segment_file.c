@@ -236,6 +236,12 @@ void segment_file_abandon(void)
     STORE_RELEASE(&own.owner, 0);
 }
 
+bool segment_file_is_inherited(void)
+{
+    pid_t owner = LOAD_ACQUIRE(&own.owner);
+    return owner && !pages_are_reserved() && owner != getpid();
+}
+
 void segment_file_finish(void)
 {
     STORE_RELEASE(&own.exiting, true);

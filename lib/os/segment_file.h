@@ -43,5 +43,8 @@ void segment_file_keep_no_descriptor(void);
 /* In a forked child: lets go of the parent's file. */
 void segment_file_abandon(void);
 
+/* Whether this is known to be a child made without fork's handlers. Needs no lock. */
+bool segment_file_is_inherited(void);
+
 /* At exit: removes the file unless it is to be kept, or system calls are barred. Needs no lock. */
 void segment_file_finish(void);

@@ -133,13 +133,23 @@ bool folder_trusts_file(const struct stat *folder, const struct stat *file, gid_
            (group != NO_GROUP && file->st_gid == group);
 }
 
-bool folder_is_segment_name(const char *name)
+static bool is_name_with(const char *name, const char *suffix)
 {
     size_t digits = strspn(name, "0123456789");
     if (digits == 0 || name[digits] != '-' || strlen(name) >= SEGMENT_NAME_SIZE)
         return false;
     const char *random = name + digits + 1;
-    return strcmp(random + strspn(random, "0123456789abcdef"), SEGMENT_SUFFIX) == 0;
+    return strcmp(random + strspn(random, "0123456789abcdef"), suffix) == 0;
+}
+
+bool folder_is_segment_name(const char *name)
+{
+    return is_name_with(name, SEGMENT_SUFFIX);
+}
+
+bool folder_is_remains_name(const char *name)
+{
+    return is_name_with(name, SEGMENT_SUFFIX REMAINS_SUFFIX);
 }
 
 bool file_is_locked(int descriptor)

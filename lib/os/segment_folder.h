@@ -17,6 +17,8 @@
 #define COLLECTOR_FILE "collector.lock"
 
 #define SEGMENT_SUFFIX ".tare"
+/* Follows that on a segment that a collector has counted, and keeps as evidence. */
+#define REMAINS_SUFFIX ".dead"
 
 enum {
     SEGMENT_NAME_SIZE = 48,
@@ -41,6 +43,9 @@ bool folder_trusts_file(const struct stat *folder, const struct stat *file, gid_
 
 /* Whether the name is a segment's: PID-RANDOM.tare. */
 bool folder_is_segment_name(const char *name);
+
+/* Whether it is such a name with REMAINS_SUFFIX. */
+bool folder_is_remains_name(const char *name);
 
 /* Whether a process holds a write lock on the open file, as a live writer does on its
    segment. If the system can't tell, the answer is yes, since the dead get removed. */

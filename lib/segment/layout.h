@@ -34,10 +34,13 @@ enum {
 };
 
 enum segment_flag {
-    SEGMENT_KEPT = 1,      /* made under TARE_KEEP=1: never pruned */
-    SEGMENT_OUTGROWN = 2,  /* the file could not grow: some offsets lead to private memory */
-    SEGMENT_LOST_DATA = 4, /* an observation could not be recorded */
-    SEGMENT_COARSE = 16,   /* a histogram has used its coarse range */
+    SEGMENT_KEPT = 1,        /* made under TARE_KEEP=1: never pruned */
+    SEGMENT_OUTGROWN = 2,    /* the file could not grow: some offsets lead to private memory */
+    SEGMENT_LOST_DATA = 4,   /* an observation could not be recorded */
+    SEGMENT_EXITED = 8,      /* its process ran its exit handlers */
+    SEGMENT_COARSE = 16,     /* a histogram has used its coarse range */
+    SEGMENT_MARKS_EXIT = 32, /* so an end without SEGMENT_EXITED is a crash */
+    SEGMENT_HAS_CLOCK_OFFSET = 64,
 };
 
 #define LOST_DATA_TEXT "some observations were dropped, for want of memory or in a signal handler"
@@ -57,7 +60,8 @@ struct segment_header {
        high half of its series' key beside the offset of its series_record over 8. */
     uint64_t directory[DIRECTORY_PAGES];
     uint64_t program[PROGRAM_SIZE / 8];
-    uint64_t spare[4]; /* writers leave these 0 and readers ignore them, until they get a use */
+    uint64_t clock_offset_ns; /* what its time namespace adds to CLOCK_MONOTONIC, modulo 2^64 */
+    uint64_t spare[3]; /* writers leave these 0 and readers ignore them, until they get a use */
 };
 
 /* The first ten are the values of the public tare_kind. */

@@ -23,7 +23,8 @@ static bool is_prunable(int folder, const char *name, uint64_t *started_unix_ns)
     int64_t age_seconds;
     if (!folder_read_dead(folder, name, &header, sizeof header, &age_seconds))
         return false;
-    *started_unix_ns = header.started_unix_ns;
+    /* Clean exits pass for older than any crash, and so go first. */
+    *started_unix_ns = header.started_unix_ns / (header.flags & SEGMENT_EXITED ? 2 : 1);
     if (header.magic == 0)
         return age_seconds > UNFINISHED_GRACE_SECONDS;
     return header.magic == SEGMENT_MAGIC && header.version == SEGMENT_VERSION &&

@@ -37,6 +37,15 @@ static struct {
     struct file_problem problem; /* while there is none, new space comes from the file */
 } segment;
 
+/* Go's runtime ends a process without running exit handlers, so its exits look like crashes. */
+static bool skips_exit_handlers;
+
+/* At load, since it takes a lock of the loader's that a forked child may find held. */
+__attribute__((constructor(101))) static void look_at_runtime(void)
+{
+    skips_exit_handlers = self_is_go();
+}
+
 static struct segment_header *header(void)
 {
     return (struct segment_header *)segment.extents[0].bytes;
@@ -245,6 +254,10 @@ struct segment_header *segment_create(void)
     made->pid = self_pid();
     made->pid_namespace = self_pid_namespace();
     made->started_unix_ns = unix_ns();
+    if (monotonic_offset_ns(&made->clock_offset_ns))
+        segment_flag(SEGMENT_HAS_CLOCK_OFFSET);
+    if (!skips_exit_handlers)
+        segment_flag(SEGMENT_MARKS_EXIT);
     const char *program = setting_program();
     words_store(made->program, program, strnlen(program, PROGRAM_SIZE - 1));
     __atomic_fetch_or(&made->flags, LOAD_ACQUIRE(&segment.early_flags) | (kept ? SEGMENT_KEPT : 0),

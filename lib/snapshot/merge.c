@@ -153,6 +153,7 @@ static bool merge_identity(struct snapshot_process *into, const struct snapshot_
         into->pid = from->pid;
         memcpy(into->id, from->id, sizeof into->id);
         into->pid_namespace = from->pid_namespace;
+        into->clock_lead_ns = from->clock_lead_ns;
         if (!copy_optional(into, &into->program, from->program) ||
             !copy_optional(into, &into->path, from->path))
             return false;

@@ -222,6 +222,7 @@ bool series_is_saturated(const struct snapshot_series *series)
 const char *const series_type_names[] = {"counter", "gauge",           "histogram",
                                          "timer",   "gauge_histogram", NULL};
 const char *const number_type_names[] = {"unsigned", "signed", "double", NULL};
+const char *const process_end_names[] = {"unknown", "exit", "crash", "exec", NULL};
 const char *const gauge_merge_names[] = {"sum", "max", "min", NULL};
 
 const char *series_type_name(enum series_type type)

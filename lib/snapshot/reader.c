@@ -329,6 +329,13 @@ static enum read_result read_header(struct segment_reader *reader)
     process->pid = (int64_t)header.pid;
     process->pid_namespace = header.pid_namespace;
     process->started_unix_ns = header.started_unix_ns;
+    process->marks_exit = header.flags & SEGMENT_MARKS_EXIT;
+    uint64_t own_offset_ns;
+    if (reader->view->of_file && !process->alive)
+        process->end = end_from_flags(header.flags);
+    if (reader->view->of_file && header.flags & SEGMENT_HAS_CLOCK_OFFSET &&
+        monotonic_offset_ns(&own_offset_ns))
+        process->clock_lead_ns = header.clock_offset_ns - own_offset_ns;
     process->read_at_ns = monotonic_ns();
     snprintf(process->id, sizeof process->id, "%016" PRIx64 "%016" PRIx64, header.id[0],
              header.id[1]);

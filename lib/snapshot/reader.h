@@ -6,7 +6,13 @@
 
 #include "snapshot/reader_state.h"
 
-/* Fills an empty process with all but `alive` and `path`. */
+/* How the process ended, if it has, as far as its header tells. */
+static inline enum process_end end_from_flags(uint64_t flags)
+{
+    return flags & SEGMENT_EXITED ? END_EXIT : flags & SEGMENT_MARKS_EXIT ? END_CRASH : END_UNKNOWN;
+}
+
+/* Fills a process that has only `alive` set with all but `path`. */
 enum read_result reader_read_all(struct segment_reader *reader);
 
 /* The same, with the one series that has this key, or none if it has been removed. */

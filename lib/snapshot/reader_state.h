@@ -30,12 +30,20 @@ struct known_family {
 struct found_record;
 struct histogram_scratch;
 
-/* Set `view` and `process`, and leave the rest zero. All that a reading allocates hangs
-   from here or from the process, and it never touches the segment from inside malloc. So
-   a caller may abandon it by a jump out of a SIGBUS handler, and then free both. */
+/* Chooses the histograms and timers to read whole. The others get only their count and no
+   buckets, at a fraction of the cost. Those of a process that is not alive are all read whole. */
+struct bucket_choice {
+    bool (*wants)(const struct snapshot_series *series, const void *context);
+    const void *context;
+};
+
+/* Set `view`, `process` and perhaps `choice`, and leave the rest zero. All that a reading allocates
+   hangs from here or from the process, and it never touches the segment from inside malloc. So a
+   caller may abandon it by a jump out of a SIGBUS handler, and then free both. */
 struct segment_reader {
     struct segment_view *view;
     struct snapshot_process *process;
+    const struct bucket_choice *choice;
     uint64_t version; /* as the header gives it */
 
     const struct segment_header *header;

@@ -28,10 +28,14 @@ enum number_type { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_DOUBLE };
 /* How a gauge combines across processes. */
 enum gauge_merge { MERGE_SUM, MERGE_MAX, MERGE_MIN };
 
-/* What JSON calls the values of those three; NULL ends each list. */
+/* How a process ended. A crash is any end that ran no exit handlers: a signal, or _exit. */
+enum process_end { END_UNKNOWN, END_EXIT, END_CRASH, END_EXEC };
+
+/* What JSON calls the values of those four; NULL ends each list. */
 extern const char *const series_type_names[];
 extern const char *const number_type_names[];
 extern const char *const gauge_merge_names[];
+extern const char *const process_end_names[];
 
 /* What the series of one name have in common. */
 struct snapshot_metric {
@@ -108,11 +112,14 @@ struct snapshot_process {
     int64_t pid;         /* as the process itself saw it; 0 after a merge of several */
     const char *program; /* NULL only in an empty process */
     bool alive;
+    bool marks_exit;          /* whether its segment can tell a crash from an exit */
+    enum process_end end;     /* END_UNKNOWN while it is alive */
     char id[SEGMENT_ID_SIZE]; /* unique to the segment; "" after a merge of several */
     const char *path;         /* the segment's file; NULL if it was not read from one */
     uint64_t pid_namespace;   /* inode of its /proc/self/ns/pid; 0 if unknown */
     uint64_t started_unix_ns; /* when the segment was made; 0 if unknown */
     uint64_t read_at_ns;      /* CLOCK_MONOTONIC when it was read, for rates; 0 if from JSON */
+    uint64_t clock_lead_ns;   /* added to that, modulo 2^64, it gives the process's own clock */
     /* NULL, or why some series are absent: the segment could not grow, say. */
     const char *incomplete;
 

@@ -18,6 +18,8 @@ enum {
 struct histogram_scratch {
     struct bucketing by;
     size_t range_limit;
+    bool counts_only; /* and so `count` stands for `totals` */
+    uint64_t count;
     size_t bucket_count;           /* those with a count */
     size_t first_range, end_range; /* around those in use */
     bool in_use[REAL_RANGE_LIMIT];
@@ -98,6 +100,10 @@ static enum read_result read_lanes(struct segment_reader *reader, struct stripe_
 static void add_to_bucket(struct histogram_scratch *scratch, size_t number, uint64_t count,
                           uint64_t sum)
 {
+    if (scratch->counts_only) {
+        scratch->count = saturating_add(scratch->count, count);
+        return;
+    }
     size_t range = number / RANGE_BUCKETS;
     if (!scratch->in_use[range]) {
         memset(&scratch->totals[range * RANGE_BUCKETS], 0, RANGE_BUCKETS * sizeof *scratch->totals);
@@ -156,6 +162,35 @@ static void read_packed(struct histogram_scratch *scratch, const struct packed_r
     }
 }
 
+static void count_packed(struct histogram_scratch *scratch, const struct packed_range *range)
+{
+    uint64_t count = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < RANGE_BUCKETS; i++)
+        count += LOAD_ACQUIRE(&range->buckets[i]) >> SHORTFALL_BITS;
+    scratch->count = saturating_add(scratch->count, count);
+}
+
+static void count_range(struct histogram_scratch *scratch, const struct bucket_range *range,
+                        size_t number)
+{
+    uint64_t total = scratch->count;
+    for (size_t i = 0; i < RANGE_BUCKETS; i++) {
+        uint64_t count = LOAD_ACQUIRE(&range->buckets[i].count) & ~TARE_SUM_IS_SPARE_;
+        scratch->stripe_counts[number * RANGE_BUCKETS + i] = count;
+        total = count == BUCKET_COUNT_LIMIT ? UINT64_MAX : saturating_add(total, count);
+    }
+    scratch->count = total;
+}
+
+/* Ranges lie far apart, so most of a reading's time would go in waiting for the next. */
+static void prefetch_range(const struct segment_view *view, uint64_t offset)
+{
+    if (offset && view_holds(view, offset, sizeof(struct packed_range)))
+        for (size_t at = 0; at < sizeof(struct packed_range); at += 64)
+            __builtin_prefetch(view->bytes + (offset - view->begin) + at);
+}
+
 /* Moves `*offset` on to the stripe's next range. */
 static enum read_result read_any_range(struct segment_reader *reader, uint64_t *offset)
 {
@@ -168,15 +203,22 @@ static enum read_result read_any_range(struct segment_reader *reader, uint64_t *
     if (!range || !packed)
         return READ_DAMAGED;
     *offset = LOAD_ACQUIRE(&packed->next);
+    prefetch_range(reader->view, *offset);
     if (is_packed) {
-        read_packed(scratch, packed, number - PACKED_RANGE);
+        if (scratch->counts_only)
+            count_packed(scratch, packed);
+        else
+            read_packed(scratch, packed, number - PACKED_RANGE);
         return READ_DONE;
     }
     if (number < scratch->range_limit && !scratch->in_stripe[number])
         scratch->in_stripe[number] = true;
     else if (number != COARSE_RANGE)
         return READ_DAMAGED;
-    return read_range(reader, range, number);
+    if (!scratch->counts_only || number == COARSE_RANGE)
+        return read_range(reader, range, number);
+    count_range(scratch, range, number);
+    return READ_DONE;
 }
 
 /* Counts an observation that was announced but was not in its bucket when that was read. */
@@ -256,13 +298,17 @@ static bool gather_buckets(const struct histogram_scratch *scratch,
 }
 
 static enum read_result read_histogram(struct segment_reader *reader, struct stripe_walk walk,
-                                       struct distribution *distribution)
+                                       struct snapshot_series *series)
 {
+    struct distribution *distribution = &series->distribution;
     if (!reader->histogram && !(reader->histogram = malloc(sizeof *reader->histogram)))
         return READ_OUT_OF_MEMORY;
     const struct snapshot_metric *metric = walk.family->metric;
     reader->histogram->by =
         (struct bucketing){metric->bounds, metric->bound_count, distribution->real};
+    reader->histogram->counts_only = reader->choice && reader->process->alive &&
+                                     !reader->choice->wants(series, reader->choice->context);
+    reader->histogram->count = 0;
     reader->histogram->range_limit = kind_range_limit(walk.family->kind);
     reader->histogram->first_range = reader->histogram->range_limit;
     reader->histogram->end_range = reader->histogram->bucket_count = 0;
@@ -274,6 +320,7 @@ static enum read_result read_histogram(struct segment_reader *reader, struct str
         if (result != READ_DONE)
             return result;
     }
+    distribution->count = reader->histogram->count;
     if (reader->histogram->bucket_count == 0)
         return READ_DONE;
     distribution->buckets = malloc(reader->histogram->bucket_count * sizeof(struct bucket));
@@ -291,6 +338,7 @@ static enum read_result read_ages(struct segment_reader *reader, const uint64_t 
                                   struct snapshot_series *series)
 {
     const struct snapshot_metric *metric = series->metric;
+    uint64_t now_ns = reader->process->read_at_ns + reader->process->clock_lead_ns;
     for (unsigned page = 0; page < IN_FLIGHT_PAGES; page++) {
         uint64_t offset = LOAD_ACQUIRE(&page_offsets[page]);
         if (!offset)
@@ -303,7 +351,7 @@ static enum read_result read_ages(struct segment_reader *reader, const uint64_t 
             if (!began_ns)
                 continue;
             /* Rounding up keeps (gt, le] exact: 30.2 s is above a bound of 30. */
-            uint64_t age_ns = saturating_subtract(reader->process->read_at_ns, began_ns);
+            uint64_t age_ns = saturating_subtract(now_ns, began_ns);
             uint64_t seconds = (age_ns + 999999999) / 1000000000;
             series->counts[bounds_below(metric->bounds, metric->bound_count, seconds)]++;
         }
@@ -316,7 +364,7 @@ enum read_result read_series_value(struct segment_reader *reader, struct stripe_
 {
     const struct snapshot_metric *metric = series->metric;
     if (metric_is_distribution(metric))
-        return read_histogram(reader, walk, &series->distribution);
+        return read_histogram(reader, walk, series);
     if (walk.family->kind == KIND_GAUGE && walk.is_extended)
         return read_lanes(reader, walk, &series->value);
     if (metric->type != SERIES_GAUGE_HISTOGRAM)

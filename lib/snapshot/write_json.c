@@ -122,6 +122,8 @@ static void write_process(struct json_writer *json, const struct snapshot_proces
     json_write_i64(json, "pid", process->pid);
     json_write_string(json, "program", process->program ? process->program : "");
     json_write_bool(json, "alive", process->alive);
+    if (process->end != END_UNKNOWN)
+        json_write_string(json, "ended_by", process_end_names[process->end]);
     if (*process->id)
         json_write_string(json, "id", process->id);
     if (process->pid_namespace)
