@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "commands/command.h"
+#include "live/remote.h"
 #include "live/snapshot_text.h"
 #include "live/source.h"
 #include "snapshot/write.h"
@@ -82,7 +83,8 @@ static void write_snapshot(struct snapshot *snapshot, enum dump_format format,
     if (format == DUMP_JSON) {
         snapshot_write_json(snapshot, out);
     } else if (format != DUMP_TEXT) {
-        bool several = !target || is_directory(target) || snapshot->process_count > 1;
+        bool several = !target || is_directory(target) || target_is_remote(target) ||
+                       snapshot->process_count > 1;
         write_exposition(snapshot,
                          (struct exposition_options){
                              .openmetrics = format == DUMP_OPENMETRICS,
@@ -94,7 +96,7 @@ static void write_snapshot(struct snapshot *snapshot, enum dump_format format,
     } else if (snapshot->process_count > 0) {
         snapshot_write_text(snapshot, out);
     } else {
-        OWNED char *place = target ? copy_text(target) : segment_folder();
+        OWNED char *place = target ? target_display_name(target) : segment_folder();
         buffer_append_text(out, "No instrumented process in ");
         buffer_append_printable(out, place);
         buffer_append_text(out, ".\n");
@@ -133,11 +135,11 @@ static enum exit_code run_dump(const void *given, const struct arguments *argume
 const struct command dump_command = {
     .name = "dump",
     .summary = "print what instrumented processes have measured",
-    .usage = "[PID|FILE] [--format text|json|prometheus|openmetrics]",
+    .usage = "[PID|FILE|URL] [--format text|json|prometheus|openmetrics]",
     .description =
         "Prints one snapshot of a process, running or dead. FILE is a segment, a folder\n"
-        "of them, or a saved JSON snapshot. With no argument it prints every segment in\n"
-        "$TARE_DIR, or else in /dev/shm/tare-UID.",
+        "of them, or a saved JSON snapshot, and URL is a tare serve. With no argument it\n"
+        "prints every segment in $TARE_DIR, or else in /dev/shm/tare-UID.",
     .example = "tare dump\n"
                "tare dump 4711 --format json > snapshot.json",
     .groups = (const struct flag_group[]){{flags, 0}, {0}},

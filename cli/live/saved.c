@@ -8,13 +8,14 @@
 static bool read_identity(struct json_object *object, struct snapshot_process *process,
                           struct error *error)
 {
-    enum { OWN_KEYS = 8 };
+    enum { OWN_KEYS = 9 };
     const char *keys[OWN_KEYS + PROBE_LIMIT + 1] = {
-        "pid",           "program",         "alive",      "id",
-        "pid_namespace", "started_unix_ns", "incomplete", "series"};
+        "pid",        "program", "alive",   "id", "pid_namespace", "started_unix_ns",
+        "incomplete", "series",  "ended_by"};
     for (size_t i = 0; probe_types[i]; i++)
         keys[OWN_KEYS + i] = probe_types[i]->name;
     uint64_t pid = 0;
+    unsigned end = END_UNKNOWN;
     const char *program = "";
     const char *id = "";
     const char *incomplete = NULL;
@@ -22,6 +23,7 @@ static bool read_identity(struct json_object *object, struct snapshot_process *p
         !json_get_u64(object, "pid", REQUIRED, &pid, error) ||
         !json_get_text(object, "program", REQUIRED, &program, error) ||
         !json_get_bool(object, "alive", REQUIRED, &process->alive, error) ||
+        !json_get_choice(object, "ended_by", OPTIONAL, process_end_names, &end, error) ||
         !json_get_text(object, "id", OPTIONAL, &id, error) ||
         !json_get_u64(object, "pid_namespace", OPTIONAL, &process->pid_namespace, error) ||
         !json_get_u64(object, "started_unix_ns", OPTIONAL, &process->started_unix_ns, error) ||
@@ -32,6 +34,7 @@ static bool read_identity(struct json_object *object, struct snapshot_process *p
     if (strlen(id) >= sizeof process->id)
         return fail(error, "\"id\" is longer than %zu bytes", sizeof process->id - 1);
     process->pid = (int64_t)pid;
+    process->end = (enum process_end)end;
     memcpy(process->id, id, strlen(id) + 1);
     process->program = process_copy_text(process, program);
     process->incomplete = incomplete ? process_copy_text(process, incomplete) : NULL;

@@ -127,6 +127,10 @@ void snapshot_write_text(const struct snapshot *snapshot, struct buffer *out)
         if (process->pid)
             buffer_printf(out, ", pid %" PRId64, process->pid);
         buffer_append_text(out, process->alive ? ", running\n" : ", exited\n");
+        if (process->end == END_CRASH)
+            buffer_append_text(out, "  crashed: a signal or _exit ended it\n");
+        if (process->end == END_EXEC)
+            buffer_append_text(out, "  replaced: it called exec\n");
         if (process->incomplete) {
             buffer_append_text(out, "  incomplete: ");
             buffer_append_printable(out, process->incomplete);

@@ -7,8 +7,12 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "live/remote.h"
+#include "os/clocks.h"
 #include "os/mapped_segment.h"
+#include "os/process_usage.h"
 #include "os/segment_folder.h"
+#include "os/writers.h"
 #include "util/file.h"
 
 enum { ANY_PID = -1, OPEN_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY };
@@ -51,7 +55,7 @@ static bool read_entry(const struct listing *folder, const char *name, const cha
                     "%s: another user's, in a folder that anyone can write to; "
                     "set TARE_GROUP to a group that you share",
                     path);
-    enum read_result result = mapped_segment_read(file, path, snapshot, error);
+    enum read_result result = mapped_segment_read(file, path, NULL, snapshot, error);
     return result == READ_DONE || result == READ_UNFINISHED;
 }
 
@@ -64,8 +68,8 @@ static int compare_processes(const void *left, const void *right)
     return strcmp(a->path, b->path);
 }
 
-bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapshot,
-                       struct text_list *skipped, struct error *error)
+static bool read_entries(const char *folder, int64_t pid, bool with_remains,
+                         struct snapshot *snapshot, struct text_list *skipped, struct error *error)
 {
     struct listing listing = {.group = folder_group()};
     listing.descriptor = folder_open(folder, listing.group, false);
@@ -86,11 +90,18 @@ bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapsho
     size_t first = snapshot->process_count;
     for (struct dirent *entry; errno = 0, (entry = readdir(entries));) {
         const char *name = entry->d_name;
-        if (!folder_is_segment_name(name) || (pid != ANY_PID && strtoll(name, NULL, 10) != pid))
+        bool is_remains = with_remains && folder_is_remains_name(name);
+        if (!(is_remains || folder_is_segment_name(name)) ||
+            (pid != ANY_PID && strtoll(name, NULL, 10) != pid))
             continue;
         OWNED char *path = format_text("%s/%s", folder, name);
+        size_t count = snapshot->process_count;
         if (!read_entry(&listing, name, path, snapshot, error) && skipped)
             text_list_add(skipped, error->message);
+        /* A collector may have renamed it since it was read under its first name. */
+        if (is_remains && snapshot->process_count > count &&
+            snapshot_find(snapshot, snapshot->processes[count].id) < &snapshot->processes[count])
+            process_free(&snapshot->processes[--snapshot->process_count]);
     }
     bool done = errno == 0 || fail_errno(error, "can't list %s", folder);
     closedir(entries);
@@ -98,6 +109,12 @@ bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapsho
         qsort(snapshot->processes + first, snapshot->process_count - first,
               sizeof *snapshot->processes, compare_processes);
     return done;
+}
+
+bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapshot,
+                       struct text_list *skipped, struct error *error)
+{
+    return read_entries(folder, pid, false, snapshot, skipped, error);
 }
 
 bool snapshot_read_folder(const char *folder, struct snapshot *snapshot, struct text_list *skipped,
@@ -113,7 +130,7 @@ bool snapshot_read_segment(const char *path, struct snapshot *snapshot, struct e
         return fail_errno(error, "can't open %s", path);
     struct stat status;
     return fstat(file, &status) == 0 && S_ISREG(status.st_mode)
-               ? mapped_segment_read(file, path, snapshot, error) == READ_DONE
+               ? mapped_segment_read(file, path, NULL, snapshot, error) == READ_DONE
                : fail(error, "%s: not a regular file", path);
 }
 
@@ -128,12 +145,37 @@ static bool is_segment_file(const char *path)
     return has_magic || text_ends_with(path, SEGMENT_SUFFIX);
 }
 
+static bool note_path(const char *path, uint64_t inode, void *paths)
+{
+    (void)inode;
+    (void)name_table_intern(paths, path);
+    return false;
+}
+
+/* A process in a container knows itself by another PID, and may have a /dev/shm of its own. */
+static void read_contained(int64_t pid, struct snapshot *snapshot, struct text_list *skipped)
+{
+    SCOPED(name_table) paths = {0};
+    if (writer_inner_pid(pid))
+        (void)writer_each_segment(pid, note_path, &paths);
+    VECTOR_EACH (path, &paths.entries) {
+        struct error error;
+        OWNED char *within = process_root_path(pid, path->name);
+        if (!snapshot_read_segment(access(within, F_OK) == 0 ? within : path->name, snapshot,
+                                   &error))
+            text_list_add(skipped, error.message);
+    }
+}
+
 static bool open_pid(const char *folder, const char *digits, struct snapshot *snapshot,
                      struct text_list *skipped, struct error *error)
 {
     size_t process_count = snapshot->process_count;
     SCOPED(text_list) unread = {0};
-    if (!snapshot_read_pid(folder, strtoll(digits, NULL, 10), snapshot, &unread, error))
+    int64_t pid = strtoll(digits, NULL, 10);
+    read_contained(pid, snapshot, &unread);
+    if (snapshot->process_count == process_count &&
+        !read_entries(folder, pid, true, snapshot, &unread, error))
         return false;
     if (snapshot->process_count > process_count) {
         for (size_t i = 0; skipped && i < unread.count; i++)
@@ -142,6 +184,12 @@ static bool open_pid(const char *folder, const char *digits, struct snapshot *sn
     }
     if (unread.count > 0)
         return fail(error, "%s", unread.items[0]);
+    int64_t inner = writer_inner_pid(pid);
+    if (inner)
+        return fail(error,
+                    "process %s is in a container, and has no segment that this user can see; "
+                    "if it shares %s, try the PID that it has there, %" PRId64,
+                    digits, folder, inner);
     if (access(digits, F_OK) == 0)
         return fail(error, "process %s has no segment in %s; for the file, write ./%s", digits,
                     folder, digits);
@@ -156,21 +204,27 @@ bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_li
 {
     if (target && (!*target || target[strspn(target, "0123456789")])) {
         if (is_directory(target))
-            return snapshot_read_folder(target, snapshot, skipped, error);
+            return read_entries(target, ANY_PID, true, snapshot, skipped, error);
         if (is_segment_file(target))
             return snapshot_read_segment(target, snapshot, error);
         SCOPED(buffer) text = {0};
         size_t first = snapshot->process_count;
-        if (!file_read_text(target, MOST_FILE_BYTES, &text, error) ||
-            !snapshot_parse_json(buffer_text(&text), text.length, file_display_name(target),
-                                 snapshot, error))
+        OWNED char *name = target_display_name(target);
+        bool remote = target_is_remote(target);
+        /* An exporter reads its folder as soon as it is asked. */
+        uint64_t asked_ns = remote ? monotonic_ns() : 0;
+        if (!(remote ? remote_fetch(target, &text, error)
+                     : file_read_text(target, MOST_FILE_BYTES, &text, error)) ||
+            !snapshot_parse_json(buffer_text(&text), text.length, name, snapshot, error))
             return false;
-        for (size_t i = first; i < snapshot->process_count; i++)
+        for (size_t i = first; i < snapshot->process_count; i++) {
+            snapshot->processes[i].read_at_ns = asked_ns;
             if (!process_count_saturated(&snapshot->processes[i]))
                 out_of_memory();
+        }
         return true;
     }
     OWNED char *folder = segment_folder();
     return target ? open_pid(folder, target, snapshot, skipped, error)
-                  : snapshot_read_folder(folder, snapshot, skipped, error);
+                  : read_entries(folder, ANY_PID, true, snapshot, skipped, error);
 }

@@ -40,7 +40,8 @@ bool snapshot_from_json(struct json_object *document, struct snapshot *snapshot,
                         struct error *error);
 
 /* Reads what a user named: NULL for the whole segment folder, a PID, a segment file,
-   a folder of them, a saved JSON snapshot, or "-" for one on standard input. A PID
-   with no readable segment is an error. */
+   a folder of them, a saved JSON snapshot, "-" for one on standard input, or an exporter's URL.
+   Only this reads the remains that a collector keeps. A PID with no readable segment is an
+   error. */
 bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
                    struct error *error);

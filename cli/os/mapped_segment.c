@@ -8,8 +8,11 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "os/process_usage.h"
 #include "os/segment_folder.h"
+#include "os/writers.h"
 #include "util/memory.h"
 
 enum { MAPPING_SLACK = 4 << 20, MAPPING_ATTEMPTS = 4 };
@@ -92,8 +95,9 @@ static void explain(enum read_result result, uint64_t version, const char *path,
 }
 
 /* Sets `*outgrown` if it failed only because the file grew past the mapping. */
-static enum read_result read_once(int file, const char *path, struct snapshot_process *process,
-                                  bool *outgrown, struct error *error)
+static enum read_result read_once(int file, const char *path, const struct bucket_choice *choice,
+                                  struct snapshot_process *process, bool *outgrown,
+                                  struct error *error)
 {
     struct stat status;
     if (fstat(file, &status) != 0) {
@@ -116,7 +120,7 @@ static enum read_result read_once(int file, const char *path, struct snapshot_pr
         .file = file,
         .length = length,
     };
-    struct segment_reader reader = {.view = &mapping.view, .process = process};
+    struct segment_reader reader = {.view = &mapping.view, .process = process, .choice = choice};
     enum read_result result = read_guarded(&mapping, &reader);
     /* A cut within the last page that was read raises nothing, and reads as zeroes. */
     if (result == READ_DONE && fstat(file, &status) == 0 && (uint64_t)status.st_size < size)
@@ -131,23 +135,56 @@ static enum read_result read_once(int file, const char *path, struct snapshot_pr
     return result;
 }
 
-enum read_result mapped_segment_read(int file, const char *path, struct snapshot *snapshot,
-                                     struct error *error)
+static bool read_header(int file, struct segment_header *header)
+{
+    return pread(file, header, sizeof *header, 0) == sizeof *header;
+}
+
+static bool has_writer(int file)
+{
+    struct segment_header header;
+    return file_is_locked(file) || (read_header(file, &header) &&
+                                    writer_outlives_lock(file, header.pid, header.pid_namespace));
+}
+
+static bool has_id(const char *path, uint64_t inode, void *header)
+{
+    (void)inode;
+    return strtoull(strrchr(path, '-') + 1, NULL, 16) == ((struct segment_header *)header)->id[0];
+}
+
+enum process_end mapped_segment_end(int file)
+{
+    struct segment_header header;
+    if (!read_header(file, &header))
+        return END_UNKNOWN;
+    enum process_end end = end_from_flags(header.flags);
+    if (end == END_EXIT ||
+        !process_runs_since(header.pid, header.pid_namespace, header.started_unix_ns))
+        return end;
+    /* A copy of a running process's segment has no writer either. */
+    return writer_each_segment((int64_t)header.pid, has_id, &header) == 0 ? END_UNKNOWN : END_EXEC;
+}
+
+enum read_result mapped_segment_read(int file, const char *path, const struct bucket_choice *choice,
+                                     struct snapshot *snapshot, struct error *error)
 {
     /* First, so that the values of a process that is called dead are final. A writer locks
        its file before giving it a size, so an empty file's missing lock proves nothing. */
     struct stat status;
-    bool alive = fstat(file, &status) != 0 || status.st_size == 0 || file_is_locked(file);
+    bool alive = fstat(file, &status) != 0 || status.st_size == 0 || has_writer(file);
     struct snapshot_process process = {0};
     enum read_result result = READ_DAMAGED;
     bool outgrown = true;
     for (int attempt = 0; attempt < MAPPING_ATTEMPTS && outgrown; attempt++) {
         outgrown = false;
         process.alive = alive; /* the probes look at it as they decode */
-        result = read_once(file, path, &process, &outgrown, error);
+        result = read_once(file, path, choice, &process, &outgrown, error);
     }
     if (result != READ_DONE)
         return result;
+    if (!alive)
+        process.end = mapped_segment_end(file);
     process.path = process_copy_text(&process, path);
     if (!process.path || !snapshot_append(snapshot, &process))
         out_of_memory();

@@ -13,7 +13,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "os/clocks.h"
 #include "os/process_tree.h"
+#include "util/text.h"
 
 /* /proc may be that of an outer namespace, where this process has another number. */
 static bool proc_shows_namespace(uint64_t pid_namespace)
@@ -79,4 +81,21 @@ struct process_usage process_usage_read(const struct snapshot_process *process)
     struct process_usage usage = read_folder(folder);
     close(folder);
     return usage;
+}
+
+bool process_runs_since(uint64_t pid, uint64_t pid_namespace, uint64_t since_unix_ns)
+{
+    struct tree_process process;
+    struct timespec now;
+    double age = ((double)unix_ns() - (double)since_unix_ns) / 1e9;
+    return pid <= INT32_MAX && proc_shows_namespace(pid_namespace) &&
+           tree_process_read((pid_t)pid, &process) && !process.ended &&
+           clock_gettime(CLOCK_BOOTTIME, &now) == 0 &&
+           (double)process.start_ticks / (double)sysconf(_SC_CLK_TCK) <=
+               (double)now.tv_sec + (double)now.tv_nsec / 1e9 - age + 0.001;
+}
+
+char *process_root_path(int64_t pid, const char *path)
+{
+    return format_text("/proc/%" PRId64 "/root%s", pid, path);
 }

@@ -5,9 +5,6 @@
 
 #include "os/seconds.h"
 
-/* The second reading comes early, so that there are rates almost at once. */
-#define FIRST_INTERVAL_SECONDS 0.25
-
 const struct view *const views[MOST_VIEWS + 1] = {&metrics_view, &heatmap_view, &engine_view,
                                                   &checkpoints_view, &stages_view};
 
@@ -40,8 +37,7 @@ void dashboard_read_soon(struct dashboard *dashboard)
 {
     dashboard->rows_are_stale = true;
     dashboard->paused = false;
-    dashboard->next_reading =
-        monotonic_seconds() + fmin(dashboard->interval, FIRST_INTERVAL_SECONDS);
+    dashboard->next_reading = monotonic_seconds() + fmin(dashboard->interval, SOON_SECONDS);
 }
 
 void dashboard_open_process(struct dashboard *dashboard, size_t position)
@@ -49,7 +45,7 @@ void dashboard_open_process(struct dashboard *dashboard, size_t position)
     dashboard->opened = position;
     dashboard->opens_first = false;
     dashboard->view = 0;
-    dashboard->watch = watch_open(&dashboard->catalog.snapshot.processes[position]);
+    dashboard->watch = watch_open(&dashboard->catalog, position);
     find_views(dashboard);
     dashboard_read_soon(dashboard);
 }

@@ -5,6 +5,9 @@
 
 enum { MOST_VIEWS = 5 };
 
+/* A reading comes this early while the screen lacks rates or quantiles for want of one. */
+#define SOON_SECONDS 0.25
+
 /* The views of a process, in the order of their tabs; NULL ends them. */
 extern const struct view *const views[MOST_VIEWS + 1];
 

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "live/remote.h"
 #include "live/source.h"
 #include "top/keys.h"
-#include "util/file.h"
 
 enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, HELP_WIDTH = 66, HELP_KEYS_WIDTH = 18 };
 
@@ -12,7 +12,8 @@ enum { LEAST_WIDTH = 40, LEAST_HEIGHT = 10, HELP_WIDTH = 66, HELP_KEYS_WIDTH = 1
 static int draw_usage(const struct watch *watch, struct canvas line)
 {
     int x = line.width - 1;
-    if (watch->state != WATCH_RUNNING || line.width < 70)
+    if (watch->state != WATCH_RUNNING || line.width < 70 ||
+        (watch->feed.program && !watch->feed.running))
         return x;
     if (watch->usage.why_absent)
         return draw_right(line, x, 0, STYLE_QUIET, watch->usage.why_absent);
@@ -38,11 +39,16 @@ static void draw_identity(const struct watch *watch, struct canvas line)
     line = canvas_columns(line, 0, draw_usage(watch, line) - 1);
     struct phrase pid =
         watch->now.pid ? phrase("pid %" PRId64 "  ", watch->now.pid) : (struct phrase){""};
-    int room = line.width - 2 - text_columns(line, pid.text) -
-               text_columns(line, states[watch->state].text);
+    if (watch->feed.program)
+        pid = phrase("%zu worker%s merged  ", watch->feed.running, plural(watch->feed.running));
+    enum watch_state state =
+        watch->feed.program && !watch->feed.running ? WATCH_EXITED : watch->state;
+    struct phrase words =
+        phrase("%s%s", states[state].text, watch->now.end == END_CRASH ? ": crashed" : "");
+    int room = line.width - 2 - text_columns(line, pid.text) - text_columns(line, words.text);
     int x = draw_name(line, 0, 0, room, STYLE_STRONG, watch->now.program ? watch->now.program : "");
     x = draw_text(line, x + 2, 0, STYLE_QUIET, pid.text);
-    draw_text(line, x, 0, states[watch->state].style, states[watch->state].text);
+    draw_text(line, x, 0, states[state].style, words.text);
 }
 
 static void draw_header(const struct dashboard *dashboard, struct canvas line)
@@ -54,10 +60,9 @@ static void draw_header(const struct dashboard *dashboard, struct canvas line)
         return;
     }
     const struct catalog *catalog = &dashboard->catalog;
-    OWNED char *place =
-        catalog->target ? copy_text(file_display_name(catalog->target)) : segment_folder();
-    x = draw_printf(line, 0, 0, STYLE_STRONG, "%zu process%s", catalog->entries.count,
-                    catalog->entries.count == 1 ? "" : "es");
+    OWNED char *place = catalog->target ? target_display_name(catalog->target) : segment_folder();
+    x = draw_printf(line, 0, 0, STYLE_STRONG, "%zu process%s", catalog->process_count,
+                    catalog->process_count == 1 ? "" : "es");
     draw_name(line, x + 2, 0, line.width - x - 3, STYLE_QUIET, place);
 }
 

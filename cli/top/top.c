@@ -53,6 +53,10 @@ bool top_run(const char *target, double interval, struct error *error)
             read_and_schedule(&dashboard);
         dashboard_update_rows(&dashboard);
         dashboard_draw(&dashboard, canvas_begin_frame(canvas));
+        const struct watch *watch = dashboard.watch;
+        if (watch && watch->awaits_buckets && !*watch->problem.message && !dashboard.paused)
+            dashboard.next_reading =
+                fmin(dashboard.next_reading, monotonic_seconds() + SOON_SECONDS);
         keys_press(&dashboard, terminal_read_key(seconds_until_reading(&dashboard)));
     }
     terminal_close();

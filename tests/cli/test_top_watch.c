@@ -3,20 +3,16 @@
 
 #include <tare/tare.h>
 
-#include "live/source.h"
 #include "support/unit.h"
 #include "top/readings/watch.h"
 
 static struct watch *watch_self(void)
 {
-    struct snapshot snapshot = {0};
-    struct error error;
-    char *folder = segment_folder();
-    assert_true(snapshot_read_pid(folder, getpid(), &snapshot, NULL, &error));
-    assert_true(snapshot.process_count > 0);
-    struct watch *watch = watch_open(&snapshot.processes[snapshot.process_count - 1]);
-    snapshot_free(&snapshot);
-    free(folder);
+    struct phrase pid = phrase("%d", (int)getpid());
+    struct catalog catalog = {.target = pid.text};
+    assert_true(catalog_refresh(&catalog));
+    struct watch *watch = watch_open(&catalog, catalog.process_count - 1);
+    catalog_free(&catalog);
     return watch;
 }
 

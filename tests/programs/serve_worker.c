@@ -37,6 +37,17 @@ static void add_many(const struct order *order)
     }
 }
 
+static void time_many(const struct order *order)
+{
+    tare_family *timers = family(TARE_KIND_TIMER, order->name, 0);
+    for (unsigned i = 0; i < order->number; i++) {
+        char key[16];
+        snprintf(key, sizeof key, "%04u", i);
+        tare_timer_record(tare_timer_with(timers, TARE_LABELS(key)),
+                          strtoull(order->word, NULL, 10));
+    }
+}
+
 static void set_gauge(const struct order *order)
 {
     tare_merge merge = !strcmp(order->word, "max")   ? TARE_MERGE_MAX
@@ -93,6 +104,12 @@ static void obey(const char *line, char *self)
             ;
     else if (!strcmp(verb, "exec"))
         execl(self, self, "add execs_total a 1", "ok", (char *)NULL);
+    else if (!strcmp(verb, "reserve"))
+        tare_segment_reserve((size_t)strtoull(order.name, NULL, 10));
+    else if (!strcmp(verb, "close-all"))
+        closefrom(STDERR_FILENO + 1);
+    else if (!strcmp(verb, "time-many"))
+        time_many(&order);
     else if (!strcmp(verb, "ok"))
         dprintf(STDOUT_FILENO, "ok\n");
     else if (!strcmp(verb, "die"))

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "live/remote.h"
 #include "live/source.h"
+#include "os/segment_folder.h"
 #include "probes/heap/heap_section.h"
 
 static struct catalog_entry describe(const struct catalog *earlier,
@@ -12,7 +14,9 @@ static struct catalog_entry describe(const struct catalog *earlier,
 {
     struct catalog_entry entry = {
         .name = format_text("%s %" PRId64, process->program ? process->program : "", process->pid),
-        .key = process->path ? hash_bytes(process->path, strlen(process->path), 0) : position,
+        .key = process->path  ? hash_bytes(process->path, strlen(process->path), 0)
+               : *process->id ? hash_bytes(process->id, strlen(process->id), 0)
+                              : position,
         .usage = process_usage_read(process),
         .is_heap = process_section(process, &heap_probe) != NULL,
         .cpu_share = NAN,
@@ -25,11 +29,58 @@ static struct catalog_entry describe(const struct catalog *earlier,
     return entry;
 }
 
+bool is_worker_of(const struct snapshot_process *process, const char *program)
+{
+    return process->alive && text_equals(process->program, program) &&
+           !process_section(process, &heap_probe);
+}
+
+static void add_program(struct catalog *catalog, const char *program)
+{
+    struct catalog_entry sum = {.key = hash_bytes(program, strlen(program), 1)};
+    for (size_t i = 0; i < catalog->process_count; i++) {
+        const struct catalog_entry *entry = &catalog->entries.items[i];
+        if (!is_worker_of(&catalog->snapshot.processes[i], program))
+            continue;
+        if (sum.workers++ == 0)
+            sum.usage.uptime_seconds = NAN;
+        sum.cpu_share += entry->cpu_share;
+        sum.usage.cpu_seconds += entry->usage.cpu_seconds;
+        sum.usage.rss_bytes += entry->usage.rss_bytes;
+        sum.usage.uptime_seconds = fmax(sum.usage.uptime_seconds, entry->usage.uptime_seconds);
+        sum.usage.why_absent =
+            sum.usage.why_absent ? sum.usage.why_absent : entry->usage.why_absent;
+    }
+    if (sum.workers < 2)
+        return;
+    sum.name = copy_text(program);
+    *vector_push(&catalog->entries) = sum;
+    struct snapshot_process empty = {.alive = true};
+    empty.program = process_copy_text(&empty, program);
+    if (!empty.program || !snapshot_append(&catalog->snapshot, &empty))
+        out_of_memory();
+}
+
+static void describe_all(struct catalog *fresh, const struct catalog *earlier)
+{
+    SCOPED(name_table) programs = {0};
+    fresh->process_count = fresh->snapshot.process_count;
+    for (size_t i = 0; i < fresh->process_count; i++) {
+        struct catalog_entry *entry = vector_push(&fresh->entries);
+        *entry = describe(earlier, &fresh->snapshot.processes[i], i);
+        if (fresh->remote)
+            entry->usage.why_absent = "through tare serve";
+        (void)name_table_intern(&programs, fresh->snapshot.processes[i].program);
+    }
+    VECTOR_EACH (program, &programs.entries)
+        add_program(fresh, program->name);
+}
+
 bool catalog_refresh(struct catalog *catalog)
 {
     if (catalog->saved)
         return true;
-    struct catalog fresh = {.target = catalog->target};
+    struct catalog fresh = {.target = catalog->target, .remote = target_is_remote(catalog->target)};
     SCOPED(text_list) skipped = {0};
     struct error error = {""};
     bool done = snapshot_open(fresh.target, &fresh.snapshot, &skipped, &error);
@@ -40,10 +91,10 @@ bool catalog_refresh(struct catalog *catalog)
         error_set(&fresh.problem, "skipped %zu segment%s: %s", skipped.count, plural(skipped.count),
                   skipped.items[0]);
     }
-    for (size_t i = 0; i < fresh.snapshot.process_count; i++)
-        *vector_push(&fresh.entries) = describe(catalog, &fresh.snapshot.processes[i], i);
-    fresh.saved = text_equals(fresh.target, "-") ||
-                  (fresh.snapshot.process_count > 0 && !fresh.snapshot.processes[0].path);
+    describe_all(&fresh, catalog);
+    fresh.saved =
+        text_equals(fresh.target, "-") ||
+        (!fresh.remote && fresh.snapshot.process_count > 0 && !fresh.snapshot.processes[0].path);
     catalog_free(catalog);
     *catalog = fresh;
     return done;
@@ -53,10 +104,18 @@ bool catalog_only_process(const struct catalog *catalog, size_t *position)
 {
     const struct catalog_entry *entries = catalog->entries.items;
     const struct snapshot_process *processes = catalog->snapshot.processes;
-    bool is_pair = catalog->entries.count == 2 && processes[0].pid == processes[1].pid &&
-                   entries[0].is_heap != entries[1].is_heap;
-    *position = is_pair && entries[0].is_heap;
-    return is_pair || catalog->entries.count == 1;
+    size_t found[2] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < catalog->process_count; i++) {
+        bool is_history = processes[i].path ? text_ends_with(processes[i].path, REMAINS_SUFFIX)
+                                            : catalog->remote && processes[i].pid == 0;
+        if ((!is_history || catalog->process_count == 1) && count++ < 2)
+            found[count - 1] = i;
+    }
+    bool is_pair = count == 2 && processes[found[0]].pid == processes[found[1]].pid &&
+                   entries[found[0]].is_heap != entries[found[1]].is_heap;
+    *position = found[is_pair && entries[found[0]].is_heap];
+    return is_pair || count == 1;
 }
 
 void catalog_free(struct catalog *catalog)

@@ -36,6 +36,7 @@ static struct heat_column *make_column(int first, int count)
     struct heat_column *column = allocate(1, sizeof *column + (size_t)count * sizeof(float));
     column->first = first;
     column->count = count;
+    column->p50 = column->p99 = NAN;
     return column;
 }
 
@@ -47,6 +48,14 @@ struct heat_column *heat_of_levels(const struct snapshot_series *series)
     return column;
 }
 
+static double quantile_of(const struct distribution *distribution, double fraction)
+{
+    uint64_t value;
+    return distribution_quantile(distribution, fraction, &value)
+               ? distribution_value(distribution, value)
+               : NAN;
+}
+
 struct heat_column *heat_of_distribution(const struct distribution *distribution, double scale)
 {
     if (distribution->bucket_count == 0)
@@ -55,6 +64,8 @@ struct heat_column *heat_of_distribution(const struct distribution *distribution
     int first = bin_of(bucket_value(distribution, distribution->buckets));
     int top = bin_of(bucket_value(distribution, last));
     struct heat_column *column = make_column(first, top > first ? top - first + 1 : 1);
+    column->p50 = quantile_of(distribution, 0.5);
+    column->p99 = quantile_of(distribution, 0.99);
     int bin = first;
     double upper = heat_bin_upper(bin);
     for (const struct bucket *bucket = distribution->buckets; bucket <= last; bucket++) {

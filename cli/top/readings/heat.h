@@ -8,6 +8,7 @@
 struct heat_column {
     int first;
     int count;
+    double p50, p99; /* of a timer or histogram; NaN where it had no sample */
     float amounts[];
 };
 

@@ -1,11 +1,8 @@
 /* One process over time. */
 #include "top/readings/watch.h"
 
-#include <fcntl.h>
 #include <math.h>
-#include <unistd.h>
 
-#include "os/mapped_segment.h"
 #include "util/text.h"
 
 double series_amount(const struct snapshot_series *series)
@@ -63,18 +60,33 @@ static double rate_of(const struct watch *watch, const struct snapshot_series *s
     if (metric_is_distribution(series->metric))
         return watch_rate(watch, series->distribution.count,
                           earlier ? earlier->distribution.count : 0);
-    if (series->metric->number == NUMBER_DOUBLE)
-        return (series->value.as_double - (earlier ? earlier->value.as_double : 0)) /
-               watch->interval;
+    if (series->metric->number == NUMBER_DOUBLE) {
+        double before = earlier ? earlier->value.as_double : 0;
+        double rise = series->value.as_double - before;
+        /* A sum of workers may round to a little less. */
+        return rise < -1e-9 * before ? NAN : fmax(rise, 0) / watch->interval;
+    }
     return watch_rate(watch, series->value.as_unsigned, earlier ? earlier->value.as_unsigned : 0);
 }
 
-struct distribution watch_distribution(const struct watch *watch, size_t position, bool since_start)
+bool watch_use_buckets(struct watch *watch, size_t position, bool since_start)
+{
+    struct track *track = watch->tracks[position];
+    track->used_until = watch->reading + READINGS_IN_USE;
+    bool ready = watch->feed.url || watch->feed.saved ||
+                 (distribution_has_buckets(&watch->now.series[position].distribution) &&
+                  (since_start || !track->earlier ||
+                   distribution_has_buckets(&track->earlier->distribution)));
+    watch->awaits_buckets |= !ready;
+    return ready;
+}
+
+struct distribution watch_distribution(struct watch *watch, size_t position, bool since_start)
 {
     const struct distribution *whole = &watch->now.series[position].distribution;
     const struct track *track = watch->tracks[position];
     struct distribution copy = {0};
-    if (!since_start && isnan(track->rate))
+    if (!watch_use_buckets(watch, position, since_start) || (!since_start && isnan(track->rate)))
         return copy;
     if (!distribution_add(&copy, whole))
         out_of_memory();
@@ -93,7 +105,7 @@ static void record_heat(struct watch *watch, size_t position)
     *slot = NULL;
     if (series->metric->type == SERIES_GAUGE_HISTOGRAM) {
         *slot = heat_of_levels(series);
-    } else if (!isnan(track->rate)) {
+    } else if (watch_use_buckets(watch, position, false) && !isnan(track->rate)) {
         SCOPED(distribution) recent = watch_distribution(watch, position, false);
         *slot = heat_of_distribution(&recent, 1 / watch->interval);
     }
@@ -163,55 +175,87 @@ static void take_reading(struct watch *watch, struct snapshot_process *process)
     watch->earlier = watch->now;
     watch->now = *process;
     *process = (struct snapshot_process){0};
-    watch->state = !watch->now.path ? WATCH_SAVED : watch->now.alive ? WATCH_RUNNING : WATCH_EXITED;
+    watch->state = watch->feed.saved  ? WATCH_SAVED
+                   : watch->now.alive ? WATCH_RUNNING
+                                      : WATCH_EXITED;
 
     double time = (double)watch->now.read_at_ns / 1e9;
     watch->times[watch->reading % HISTORY_LENGTH] = time;
     /* When in the interval a process ended is unknown, and so are its rates. */
     watch->interval = watch->state == WATCH_RUNNING ? watch_age(watch, 1) : NAN;
     double cpu_seconds = watch->usage.cpu_seconds;
-    watch->usage = process_usage_read(&watch->now);
+    watch->usage = watch->feed.usage;
     put_first(watch->cpu_shares, (watch->usage.cpu_seconds - cpu_seconds) / watch->interval);
     put_first(watch->rss_bytes, watch->usage.rss_bytes);
     follow_series(watch);
 }
 
-struct watch *watch_open(struct snapshot_process *process)
+struct watch *watch_open(struct catalog *catalog, size_t position)
 {
     struct watch *watch = allocate(1, sizeof *watch);
-    watch->segment = -1;
-    take_reading(watch, process);
-    if (watch->state != WATCH_RUNNING)
-        return watch;
-    watch->segment = open(watch->now.path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (watch->segment < 0) {
+    bool goes_on = feed_open(&watch->feed, catalog, position, &watch->problem);
+    take_reading(watch, &catalog->snapshot.processes[position]);
+    if (!goes_on)
         watch->state = WATCH_EXITED;
-        error_set_errno(&watch->problem, "these values may not be final: %s", watch->now.path);
-    }
     return watch;
+}
+
+/* Two series that share it cost no more than a needless reading. */
+static uint64_t hash_of(const struct snapshot_series *series)
+{
+    return hash_bytes(series->labels, series->labels_size,
+                      hash_bytes(series->metric->name, strlen(series->metric->name), 0));
+}
+
+static bool is_in_use(const struct snapshot_series *series, const void *in_use)
+{
+    uint64_t hash = hash_of(series);
+    return name_table_find(in_use, (const char *)&hash, sizeof hash) != NAME_NOT_FOUND;
+}
+
+/* False if it is as well to read them all. */
+static bool list_in_use(const struct watch *watch, struct name_table *in_use)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < watch->now.series_count; i++) {
+        const struct snapshot_series *series = &watch->now.series[i];
+        count += metric_is_distribution(series->metric);
+        if (watch->tracks[i]->used_until <= watch->reading || is_in_use(series, in_use))
+            continue;
+        uint64_t hash = hash_of(series);
+        if (name_table_add(in_use, (const char *)&hash, sizeof hash) == NAME_NOT_FOUND)
+            out_of_memory();
+    }
+    return count > MOST_READ_WHOLE;
 }
 
 void watch_refresh(struct watch *watch)
 {
     if (watch->state != WATCH_RUNNING)
         return;
-    SCOPED(snapshot) snapshot = {0};
-    struct error *problem = &watch->problem;
-    if (mapped_segment_read(watch->segment, watch->now.path, &snapshot, problem) != READ_DONE) {
-        error_prefix(problem, "not updated");
-    } else if (!snapshot_find(&snapshot, watch->now.id)) {
-        error_set(problem, "not updated: %s is now another process's", watch->now.path);
+    SCOPED(name_table) in_use = {0};
+    struct bucket_choice choice = {is_in_use, &in_use};
+    struct snapshot_process process = {0};
+    enum feed_result result = feed_read(&watch->feed, list_in_use(watch, &in_use) ? &choice : NULL,
+                                        &process, &watch->problem);
+    watch->awaits_buckets = false;
+    if (result == FEED_FAILED) {
+        error_prefix(&watch->problem, "not updated");
+    } else if (result == FEED_GONE) {
+        watch->state = WATCH_EXITED;
+        watch->interval = NAN;
+        for (size_t i = 0; i < watch->now.series_count; i++)
+            watch->tracks[i]->rate = NAN;
     } else {
-        problem->message[0] = '\0';
+        watch->problem.message[0] = '\0';
         watch->reading++;
-        take_reading(watch, &snapshot.processes[0]);
+        take_reading(watch, &process);
     }
 }
 
 void watch_close(struct watch *watch, struct snapshot_process *process)
 {
-    if (watch->segment >= 0)
-        close(watch->segment);
+    feed_free(&watch->feed);
     free_tracks(watch, watch->tracks, watch->now.series_count);
     *process = watch->now;
     process_free(&watch->earlier);

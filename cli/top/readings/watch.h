@@ -1,7 +1,7 @@
-/* One process over time: its last two readings, and a short history of each series. */
+/* One process or program over time: its last two readings, and a short history of each series. */
 #pragma once
 
-#include "os/process_usage.h"
+#include "top/readings/feed.h"
 #include "top/readings/heat.h"
 #include "util/error.h"
 
@@ -9,6 +9,9 @@ enum {
     HISTORY_LENGTH = 120, /* readings */
     /* Past this many series, a heatmap's history starts when the series is first shown. */
     MOST_HEAT_HISTORIES = 256,
+    /* Past this many timers and histograms, only those lately in use have their buckets read. */
+    MOST_READ_WHOLE = 1000,
+    READINGS_IN_USE = 10,
 };
 
 /* What is remembered of one series. Histories are rings, indexed by the reading's number. */
@@ -19,6 +22,7 @@ struct track {
     double rate;                           /* of a total, per second; NaN if unknown */
     struct heat_column **heat;             /* NULL, or a ring with NULL where it is unknown */
     size_t first_reading;
+    size_t used_until;           /* the last reading that is to have its buckets */
     float trend[HISTORY_LENGTH]; /* the rate of a total, or else the level */
 };
 
@@ -36,12 +40,14 @@ struct watch {
     struct process_usage usage;
     double cpu_shares[HISTORY_LENGTH]; /* of one core; this and the RSS have the newest first */
     double rss_bytes[HISTORY_LENGTH];
-    int segment;          /* held open, so that the final values can be read once it is removed */
+    struct feed feed;
+    bool awaits_buckets;  /* the screen lacks figures that the next readings will bring */
     struct error problem; /* why the latest reading failed, or "" */
 };
 
-/* Takes the process over, and leaves it empty until watch_close puts the latest reading there. */
-struct watch *watch_open(struct snapshot_process *process);
+/* Takes the catalog's process over, and leaves it empty until watch_close puts the latest reading
+ * there. */
+struct watch *watch_open(struct catalog *catalog, size_t position);
 void watch_close(struct watch *watch, struct snapshot_process *process);
 
 /* Takes another reading of a running process. If that fails the old one stays. */
@@ -66,10 +72,12 @@ double watch_age(const struct watch *watch, int back);
 /* The rise per second of a total between the two readings, or NaN. */
 double watch_rate(const struct watch *watch, uint64_t now, uint64_t earlier);
 
+/* Has the series' buckets read for a while, and gives whether they are there already. */
+bool watch_use_buckets(struct watch *watch, size_t position, bool since_start);
+
 /* A copy of a timer's or histogram's observations, in the last interval or in all. Release
-   it with distribution_free. */
-struct distribution watch_distribution(const struct watch *watch, size_t position,
-                                       bool since_start);
+   it with distribution_free. It is empty until watch_use_buckets, which this calls, gives true. */
+struct distribution watch_distribution(struct watch *watch, size_t position, bool since_start);
 
 /* A counter's or gauge's value, or the number of things in any other series. */
 double series_amount(const struct snapshot_series *series);

@@ -5,7 +5,7 @@
 
 #include "top/screen/chart.h"
 
-enum { AXIS_WIDTH = 12, TICK_SPACING = 16, MOST_BARS = 256 };
+enum { AXIS_WIDTH = 12, NAME_WIDTH = 3, NARROWEST_PAIR = 70, TICK_SPACING = 16, MOST_BARS = 256 };
 
 struct figure metric_figure(const struct snapshot_metric *metric, double value)
 {
@@ -182,11 +182,41 @@ void draw_distribution(struct canvas canvas, const struct snapshot_metric *metri
     }
 }
 
+/* Each has a scale of its own, since a tail would flatten the median. */
+static void draw_quantile_history(struct canvas canvas, const struct watch *watch, size_t position)
+{
+    const struct snapshot_metric *metric = watch->now.series[position].metric;
+    double values[2][HISTORY_LENGTH];
+    for (int back = 0; back < HISTORY_LENGTH; back++) {
+        const struct heat_column *column = watch_heat(watch, position, back);
+        values[0][back] = column ? metric_figure(metric, column->p99).value : NAN;
+        values[1][back] = column ? metric_figure(metric, column->p50).value : NAN;
+    }
+    static const char *const names[] = {"p99", "p50"};
+    static const enum style styles[] = {STYLE_ORANGE, STYLE_BLUE};
+    enum unit unit = metric_figure(metric, 0).unit;
+    int step = canvas.width - NAME_WIDTH - AXIS_WIDTH > HISTORY_LENGTH ? 2 : 1;
+    int count = smaller(HISTORY_LENGTH, (canvas.width - NAME_WIDTH - AXIS_WIDTH) / step);
+    int height = (canvas.height - 1) / 2;
+    for (int i = 0; i < 2; i++) {
+        struct canvas part = canvas_rows(canvas, canvas.height - 1 - (2 - i) * height, height + 1);
+        struct canvas bars = draw_scale(canvas_columns(part, NAME_WIDTH, part.width),
+                                        extent_of(values[i], count), unit);
+        draw_text(part, 0, 0, styles[i], names[i]);
+        draw_trend(canvas_rows(bars, 0, height), values[i], count, step, styles[i]);
+    }
+    draw_time_axis(canvas_columns(canvas, NAME_WIDTH + AXIS_WIDTH, canvas.width), canvas.height - 1,
+                   watch, step);
+}
+
 static void draw_observations(const struct scene *scene, struct canvas canvas, size_t position)
 {
     const struct snapshot_metric *metric = scene->watch->now.series[position].metric;
+    watch_keep_heat(scene->watch, position);
+    bool ready = watch_use_buckets(scene->watch, position, scene->since_start);
     SCOPED(distribution) seen = watch_distribution(scene->watch, position, scene->since_start);
-    int x = draw_labelled(canvas, 0, 0, "samples", count_figure(seen.count));
+    int x = draw_labelled(canvas, 0, 0, "samples",
+                          ready ? count_figure(seen.count) : figure_of(NAN, UNIT_COUNT));
     x = draw_labelled(canvas, x, 0, "p50", quantile_figure(metric, &seen, 0.5));
     x = draw_labelled(canvas, x, 0, "p90", quantile_figure(metric, &seen, 0.9));
     x = draw_labelled(canvas, x, 0, "p99", quantile_figure(metric, &seen, 0.99));
@@ -194,12 +224,21 @@ static void draw_observations(const struct scene *scene, struct canvas canvas, s
     draw_labelled(canvas, x, 0, "mean",
                   metric_figure(metric, distribution_sum(&seen, seen.sum) / (double)seen.count));
     canvas = canvas_rows(canvas, canvas.height > 10 ? 2 : 1, canvas.height);
-    if (seen.bucket_count > 0 && canvas.height >= 2)
+    if (scene->watch->reading > 0 && canvas.height >= 3 && canvas.width >= NARROWEST_PAIR) {
+        int half = canvas.width / 2;
+        draw_quantile_history(canvas_columns(canvas, half + 2, canvas.width), scene->watch,
+                              position);
+        canvas = canvas_columns(canvas, 0, half);
+    }
+    if (!ready)
+        draw_centered(canvas, canvas.height / 2, STYLE_QUIET, "Waiting for the next readings.");
+    else if (seen.bucket_count > 0 && canvas.height >= 2)
         draw_distribution(canvas, metric, &seen);
     else if (seen.count == 0)
         draw_centered(canvas, canvas.height / 2, STYLE_QUIET,
-                      scene->since_start ? "No samples."
-                                         : "No samples in the last interval; t shows them all.");
+                      scene->since_start  ? "No samples."
+                      : canvas.width < 50 ? "No samples in the last interval."
+                                          : "No samples in the last interval; t shows them all.");
     else if (seen.bucket_count == 0)
         draw_centered(canvas, canvas.height / 2, STYLE_QUIET, "The snapshot has no buckets.");
 }

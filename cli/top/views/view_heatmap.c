@@ -185,7 +185,7 @@ static void draw_legend(const struct heatmap *map, struct canvas line)
 
 static void draw_map(const struct scene *scene, struct canvas canvas, size_t position)
 {
-    const struct watch *watch = scene->watch;
+    struct watch *watch = scene->watch;
     /* With one reading there is no time to show, and the bars take the room. */
     bool still = watch->reading == 0 && watch->state != WATCH_RUNNING;
     int map_width = still ? LABEL_WIDTH : canvas.width - larger(canvas.width / 6, 16);

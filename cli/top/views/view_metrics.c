@@ -72,7 +72,7 @@ static void draw_heading(struct canvas line, const struct row *first, const void
 
 static int draw_values(const struct table_layout *layout, struct canvas line, const struct row *row)
 {
-    const struct watch *watch = layout->scene->watch;
+    struct watch *watch = layout->scene->watch;
     const struct snapshot_series *series = &watch->now.series[row->item];
     const struct snapshot_metric *metric = series->metric;
     const struct column *columns = groups[row->group].columns;

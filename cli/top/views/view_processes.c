@@ -46,21 +46,29 @@ static void draw_process(struct canvas line, const struct row *row, const void *
     const struct snapshot_process *process = &catalog->snapshot.processes[row->item];
     const struct catalog_entry *entry = &catalog->entries.items[row->item];
     int x = name_width(line);
-    OWNED char *name = format_text("%s%s", process->program ? process->program : "",
-                                   entry->is_heap ? " (heap)" : "");
+    struct phrase note = entry->workers
+                             ? phrase(" (%zu workers)", entry->workers)
+                             : phrase("%s", entry->is_heap                     ? " (heap)"
+                                            : catalog->remote && !process->pid ? " (totals)"
+                                                                               : "");
+    OWNED char *name = format_text("%s%s", process->program ? process->program : "", note.text);
     draw_name(line, 0, 0, x, STYLE_PLAIN, name);
     if (catalog->saved)
         draw_text(line, x + 2, 0, STYLE_QUIET, "○ saved");
     else
         draw_text(line, x + 2, 0, process->alive ? STYLE_GOOD : STYLE_BAD,
-                  process->alive ? "● running" : "○ exited");
-    struct phrase pid = phrase("%" PRId64, process->pid);
+                  process->alive              ? "● running"
+                  : process->end == END_CRASH ? "○ crashed"
+                                              : "○ exited");
+    struct phrase pid = process->pid ? phrase("%" PRId64, process->pid)
+                                     : phrase("%s", entry->workers ? "all" : "-");
     struct short_text cpu = format_share(entry->cpu_share);
     struct short_text uptime = format_age(entry->usage.uptime_seconds);
-    draw_figures(line, x + STATE_WIDTH, 0, columns,
-                 (struct figure[]){text_figure(pid.text), text_figure(cpu.text),
-                                   figure_of(entry->usage.rss_bytes, UNIT_BYTES),
-                                   text_figure(uptime.text), count_figure(process->series_count)});
+    draw_figures(
+        line, x + STATE_WIDTH, 0, columns,
+        (struct figure[]){text_figure(pid.text), text_figure(cpu.text),
+                          figure_of(entry->usage.rss_bytes, UNIT_BYTES), text_figure(uptime.text),
+                          entry->workers ? text_figure("") : count_figure(process->series_count)});
 }
 
 static void draw_processes(const struct scene *scene, struct canvas canvas)

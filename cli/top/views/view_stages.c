@@ -62,7 +62,7 @@ static void draw_heading(struct canvas line, const struct row *first, const void
 
 static void draw_state(const struct watch *watch, struct canvas place, const struct stage *stage)
 {
-    uint64_t now = watch->now.read_at_ns;
+    uint64_t now = watch->now.read_at_ns + watch->now.clock_lead_ns;
     if (stage->running && stage->began_ns && now >= stage->began_ns)
         draw_printf(place, 0, 0, STYLE_GOOD, "● running %s",
                     format_quantity((double)(now - stage->began_ns) / 1e9, UNIT_SECONDS).text);
