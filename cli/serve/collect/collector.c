@@ -10,6 +10,8 @@
 #include "live/source.h"
 #include "os/seconds.h"
 #include "serve/collect/accounts_file.h"
+#include "serve/collect/lifetime.h"
+#include "serve/collect/remains.h"
 #include "serve/collect/removals.h"
 #include "serve/collect/series_sets.h"
 #include "serve/collect/usage.h"
@@ -18,7 +20,7 @@ enum {
     /* Work that no scrape asked for rests this many times as long as it took. */
     REST_FACTOR = 20,
     LONGEST_REST_SECONDS = 10,
-    SWEEP_SECONDS = 30,
+    SWEEP_SECONDS = 5,
 };
 
 static double time_after_rest(double began)
@@ -63,6 +65,7 @@ static void renew_members(struct collector *collector, struct snapshot *readings
         if (table_has(&collector->accounts.folded, segment))
             continue;
         collector->reserved_series += remove_metrics(reading, is_reserved);
+        lifetime_add_series(reading);
         size_t position = name_table_find(&known, segment, strlen(segment));
         if (position < earlier->count) {
             removals_find(&earlier->items[position].reading, reading, removed);
@@ -122,7 +125,7 @@ static void remove_folded_segments(struct collector *collector)
 {
     struct name_table remaining = {0};
     VECTOR_EACH (segment, &collector->accounts.folded.entries) {
-        if (unlinkat(collector->claim.folder, segment->name, 0) == 0 || errno == ENOENT)
+        if (remains_retire(&collector->claim, segment->name))
             continue;
         if (!collector->warned_of_removal)
             print_warning("can't remove %s/%s: %s; use a folder that this user may write in, "
@@ -131,6 +134,8 @@ static void remove_folded_segments(struct collector *collector)
         collector->warned_of_removal = true;
         (void)name_table_intern(&remaining, segment->name);
     }
+    if (collector->accounts.folded.entries.count > 0)
+        remains_trim(&collector->claim);
     name_table_free(&collector->accounts.folded);
     collector->accounts.folded = remaining;
 }
@@ -246,6 +251,7 @@ void collector_tick(struct collector *collector)
         save_or_warn(collector);
     if (now >= collector->sweep_due) {
         claim_sweep(&collector->claim);
+        remains_trim(&collector->claim);
         collector->sweep_due = now + SWEEP_SECONDS;
     }
 }

@@ -4,9 +4,7 @@
 
 #include "serve/collect/accounts.h"
 #include "serve/collect/claim.h"
-
-/* Metrics of the exporter begin with this, and a program's may not. */
-#define OWN_METRIC_PREFIX "tare_serve_"
+#include "serve/collect/series_sets.h"
 
 /* Zero-initialise to use. One thread at a time. */
 struct collector {

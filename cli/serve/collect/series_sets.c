@@ -21,6 +21,16 @@ struct snapshot_process *find_program(const struct snapshot *snapshot, const cha
     return NULL;
 }
 
+bool has_metric(const struct snapshot_process *process, const char *name)
+{
+    const struct snapshot_metric *last = NULL;
+    for (size_t i = 0; i < process->series_count; i++)
+        if (process->series[i].metric != last &&
+            text_equals((last = process->series[i].metric)->name, name))
+            return true;
+    return false;
+}
+
 bool merge_series(struct snapshot_process *into, const struct snapshot_series *series)
 {
     size_t conflicts = 0;

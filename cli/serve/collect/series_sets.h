@@ -4,6 +4,9 @@
 
 #include "snapshot/snapshot.h"
 
+/* Metrics of the exporter begin with this, and a program's may not. */
+#define OWN_METRIC_PREFIX "tare_serve_"
+
 /* Whether its series go when their process does. A probe's maxima are gauges, but they are
    kept as a timer's is. */
 static inline bool metric_ends_with_process(const struct snapshot_metric *metric)
@@ -16,6 +19,8 @@ struct snapshot_process *add_program(struct snapshot *snapshot, const char *prog
 
 /* The first process of that program, or NULL. */
 struct snapshot_process *find_program(const struct snapshot *snapshot, const char *program);
+
+bool has_metric(const struct snapshot_process *process, const char *name);
 
 /* Merges the series in. False, with no change, if its name means something else there. */
 bool merge_series(struct snapshot_process *into, const struct snapshot_series *series);

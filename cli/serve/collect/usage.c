@@ -26,12 +26,7 @@ double cpu_time_of(const struct snapshot_process *reading)
 static void add_if_known(struct snapshot_process *process, enum series_type type, const char *name,
                          const char *help, double value)
 {
-    const struct snapshot_metric *last = NULL;
-    for (size_t i = 0; i < process->series_count; i++)
-        if (process->series[i].metric != last &&
-            text_equals((last = process->series[i].metric)->name, name))
-            return;
-    if (!isnan(value))
+    if (!isnan(value) && !has_metric(process, name))
         add_number(process, type, name, help, value);
 }
 

@@ -405,7 +405,7 @@ class Churn(ServeTest):
                 exporter = self.serve(port=exporter.port)
         self.assertEqual((last[ROWS], last[series("commit_seconds_count", None)]),
                          (worker_count * (worker_count + 1) // 2, worker_count * 2))
-        self.assertEqual(sorted(os.listdir(self.segments)),
+        self.assertEqual(sorted(name for name in os.listdir(self.segments) if ".dead" not in name),
                          ["collector.lock", "totals.jsonl", "totals.spare"])
 
     def test_a_thousand_workers_add_up_exactly_across_a_restart(self):
