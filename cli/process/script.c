@@ -7,27 +7,33 @@
 
 enum { SIGNALLED = 128, ANY_STATUS = STATUS_CANNOT_RUN - 1, QUOTED_BYTES = 100 };
 
-/* A step's program, behind assignments, wrappers and its folder. */
-#define PROGRAM "\\A(?:\\w++=\\S*+\\s++|(?:sudo|env|nice|time|command)\\s++)*+(?:\\S*/)?"
-#define END "(?![^\\s<>])"
+enum { XARGS_COMMAND_FAILED = 123 };
+
+#define END "[\"']?(?![^\\s<>])"
+#define SEARCH "(?:[efz]?grep|[bx]zgrep|rg|ag|git(?: -[Cc] \\S++| --\\S++)*+ (?:grep|diff))"
 
 /* The highest exit status with which the step has done what it was written for. */
 static int most_status(const struct script *script, struct span step)
 {
     bool answers = pattern_find(
-        PATTERN(PROGRAM "(?:[efz]?grep|[bx]zgrep|rg|ag|pgrep|pidof|diff|cmp|test|\\[|expr|read|"
-                        "which|getopts|git (?:grep|diff)|jq -e)" END),
+        PATTERN(PROGRAM "(?:" SEARCH "|pgrep|pidof|diff|cmp|test|\\[|expr|let|read|which|getopts|"
+                        "shopt|tty|mountpoint|jq -e|find\\b.* -exec " SEARCH
+                        "|\\$\\{?\\w*(?i:grep|diff)\\w*+\\}?)" END),
         step, NULL);
     bool tidies = pattern_find(
-        PATTERN(PROGRAM "(?:rm|rmdir|mkdir|mkfifo|unlink|kill|pkill|killall|fuser|umount|dropdb|"
-                        "ulimit|sysctl|make\\b.* (?:dist)?clean|(?:docker|podman|kubectl|systemctl)"
-                        "\\b.* (?:rmi?|stop|kill|down|delete)\\b.*)" END),
+        PATTERN(PROGRAM
+                "(?:rm|rmdir|mkdir|mkfifo|ln -s|unlink|kill|pkill|killall|fuser|umount|dropdb|"
+                "ulimit|sysctl|make\\b.* (?:dist)?clean|(?:docker|podman|kubectl|systemctl)"
+                "\\b.* (?:rmi?|stop|kill|down|delete)\\b.*)" END),
         step, NULL);
     bool is_hushed =
-        pattern_find(PATTERN("2> ?/dev/null|>/dev/null 2>&1|> /dev/null 2>&1"), step, NULL) &&
+        pattern_find(PATTERN("[2&]> ?/dev/null|>/dev/null 2>&1|> /dev/null 2>&1"), step, NULL) &&
         (script->care == SCRIPT_SETS_UP ||
-         pattern_find(PATTERN(PROGRAM "(?:cat|ls|stat|find|du|readlink|[ef]?grep)" END), step,
-                      NULL));
+         pattern_find(
+             PATTERN(
+                 PROGRAM
+                 "(?:cat|ls|stat|find|du|readlink|[ef]?grep|mv|cp|ln|tee|chmod|chown|unalias)" END),
+             step, NULL));
     if (pattern_find(PATTERN("\\A(?:command -[vV]|type|hash)" END), step, NULL))
         return STATUS_NOT_FOUND;
     return tidies || is_hushed ? ANY_STATUS : answers;
@@ -98,19 +104,29 @@ char *script_watch(struct script *script, const char *source, const char *report
 static bool is_broken(const struct script_step *step, int status, const char *errors)
 {
     bool was_stopped = status == SIGNALLED + SIGTERM || status == SIGNALLED + SIGKILL ||
-                       status == SIGNALLED + SIGINT;
+                       status == SIGNALLED + SIGINT || status == SIGNALLED + SIGHUP;
     if (status <= step->most_status)
+        return false;
+    /* xargs has one status for a search that found nothing and for one that failed. */
+    if (status == XARGS_COMMAND_FAILED &&
+        pattern_find(PATTERN(PROGRAM "xargs\\b.* " SEARCH END), step->text, NULL))
+        return pattern_find(PATTERN("^(?:\\w*grep|rg|fatal):"), SPAN_OF(errors), NULL);
+    /* A program that can write no more may exit with 1, but has no other complaint. */
+    if (step->is_cut_short && status == 1 &&
+        (!*errors || pattern_find(PATTERN("2>"), step->text, NULL)))
         return false;
     if (status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND)
         return true;
     if (step->is_waived)
         return false;
-    if (pattern_find(PATTERN(PROGRAM "timeout" END), step->text, NULL))
-        return status != 124 && !was_stopped;
+    if (pattern_find(PATTERN(PROGRAM "timeout" END), step->text, NULL) &&
+        (status == 124 || was_stopped))
+        return false;
     if (step->is_detached || pattern_find(PATTERN("\\Await" END), step->text, NULL))
         return !was_stopped && status != SIGNALLED + SIGPIPE;
     if (step->is_piped)
-        return status != SIGNALLED + SIGPIPE && !strcasestr(errors, "broken pipe");
+        return status != SIGNALLED + SIGPIPE &&
+               !pattern_find(PATTERN("(?i:broken pipe)|EPIPE"), SPAN_OF(errors), NULL);
     /* Before &&, a quiet 1 is a test's no. */
     return !step->is_tested || status != 1 || *errors;
 }

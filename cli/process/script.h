@@ -13,10 +13,11 @@ enum script_care {
 
 struct script_step {
     struct span text;
-    int most_status; /* up to this, its exit status is an answer and no failure */
-    bool is_tested;  /* it stands before && */
-    bool is_piped;   /* into a later stage */
-    bool is_waived;  /* by a `true` after it, so it need only start */
+    int most_status;   /* up to this, its exit status is an answer and no failure */
+    bool is_tested;    /* it stands before && */
+    bool is_piped;     /* into a later stage */
+    bool is_cut_short; /* by one that may stop reading, as `head` does */
+    bool is_waived;    /* by a `true` after it, so it need only start */
     bool is_detached;
     bool is_call, is_in_function; /* of one that the script defines */
     bool is_unwatched;
@@ -43,6 +44,13 @@ int script_find_broken(const struct script *script, const char *report, const ch
 void script_free(struct script *script);
 
 /* ---- For the rest of this folder ---- */
+
+/* A pattern for what may stand before a step's program: assignments, redirections, wrappers with
+   their options, and its folder. */
+#define PROGRAM                                                                                    \
+    "\\A(?:(?:\\w++=(?:\"[^\"]*+\"|'[^']*+'|\\S)*+|\\d*+[<>]++\\s*+\\S++|(?:\\S*/)?(?:sudo|env|"   \
+    "(?:io)?nice|time|command|timeout|taskset|stdbuf|nohup|chrt|numactl|busybox)"                  \
+    "(?:\\s++[-\\d]\\S*+)*+)\\s++)*[\"'\\\\]?(?:\\S*/)?"
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 

@@ -1,5 +1,5 @@
-/* As much of the POSIX shell's grammar as it takes to find each simple command, and to tell whether
-   the script itself looks at its exit status. */
+/* As much of the grammar of the POSIX shell, and of bash, as it takes to find each simple command,
+   and to tell whether the script itself looks at its exit status. */
 #include "process/script.h"
 #include "util/text.h"
 
@@ -11,7 +11,7 @@ struct parser {
     struct script *script;
     const char *at;
     int depth;
-    bool is_lost;
+    bool is_lost, is_in_backquotes;
     struct text_list functions;
     struct text_list here_ends; /* of the documents that start on the next line */
 };
@@ -28,6 +28,13 @@ static bool take(struct parser *parser, const char *symbol)
     bool found = strncmp(parser->at, symbol, strlen(symbol)) == 0;
     parser->at += found ? strlen(symbol) : 0;
     return found;
+}
+
+/* For a loop over the steps from `first` on. */
+static struct steps steps_from(const struct parser *parser, size_t first)
+{
+    size_t count = parser->script->steps.count - first;
+    return (struct steps){count ? parser->script->steps.items + first : NULL, .count = count};
 }
 
 static void skip_to(struct parser *parser, char end, bool escapes)
@@ -61,14 +68,34 @@ static void skip_lines(struct parser *parser)
     }
 }
 
+/* A backslash there is read twice, so such text is left alone. */
+static void parse_backquoted(struct parser *parser)
+{
+    if (parser->at[strcspn(parser->at, "`\\#")] != '`') {
+        skip_to(parser, '`', true);
+        return;
+    }
+    parser->is_in_backquotes = true;
+    parse_list(parser);
+    parser->is_in_backquotes = false;
+    parser->is_lost |= !take(parser, "`");
+}
+
+/* From within two opening brackets. */
+static void skip_arithmetic(struct parser *parser)
+{
+    for (int open = 2; open && *parser->at; parser->at++)
+        open += (*parser->at == '(') - (*parser->at == ')');
+}
+
 /* Up to one of `ends` that is not quoted. */
 static void skip_text(struct parser *parser, const char *ends, bool is_quoted)
 {
     parser->is_lost |= ++parser->depth > MOST_DEPTH;
-    while (!parser->is_lost && !strchr(ends, *parser->at)) {
+    while (!parser->is_lost && !strchr(ends, *parser->at) &&
+           !(parser->is_in_backquotes && *parser->at == '`')) {
         if (take(parser, "$((")) {
-            for (int open = 2; open && *parser->at; parser->at++)
-                open += (*parser->at == '(') - (*parser->at == ')');
+            skip_arithmetic(parser);
         } else if (take(parser, "$(")) {
             parse_list(parser);
             parser->is_lost |= !take(parser, ")");
@@ -79,7 +106,7 @@ static void skip_text(struct parser *parser, const char *ends, bool is_quoted)
             skip_text(parser, "\"", true);
             parser->is_lost |= !take(parser, "\"");
         } else if (take(parser, "`")) {
-            skip_to(parser, '`', true);
+            parse_backquoted(parser);
         } else if (!is_quoted && take(parser, "'")) {
             skip_to(parser, '\'', false);
         } else {
@@ -92,19 +119,31 @@ static void skip_text(struct parser *parser, const char *ends, bool is_quoted)
 static bool skip_word(struct parser *parser)
 {
     const char *start = parser->at;
+    if (take(parser, "<(") || take(parser, ">(")) {
+        size_t first = parser->script->steps.count;
+        parse_list(parser);
+        parser->is_lost |= !take(parser, ")");
+        struct steps steps = steps_from(parser, first);
+        VECTOR_EACH (step, &steps)
+            step->is_piped = true;
+    }
     skip_text(parser, " \t\n|&;<>()", false);
+    if (parser->at > start && parser->at[-1] == '=' && take(parser, "(")) {
+        skip_text(parser, ")", false);
+        parser->is_lost |= !take(parser, ")");
+    }
     return parser->at > start;
 }
 
 static bool skip_redirection(struct parser *parser)
 {
     struct match found;
-    if (!pattern_find(PATTERN("\\A\\d*+(<<-?|>>|[<>]&|<>|>\\||[<>])[ \\t]*+"), rest_of(parser),
-                      &found))
+    if (!pattern_find(PATTERN("\\A\\d*+(<<[-<]?|&>>?|>>|[<>]&|<>|>\\||[<>](?!\\())[ \\t]*+"),
+                      rest_of(parser), &found))
         return false;
     const char *word = parser->at += found.groups[0].length;
     parser->is_lost |= !skip_word(parser);
-    if (strncmp(found.groups[1].start, "<<", 2) == 0) {
+    if (strncmp(found.groups[1].start, "<<", 2) == 0 && found.groups[1].start[2] != '<') {
         SCOPED(buffer) end = {0};
         buffer_append_char(&end, found.groups[1].length == 3 ? '-' : ' ');
         for (; word < parser->at; word++)
@@ -127,7 +166,7 @@ static const char *skip_words(struct parser *parser)
 static bool take_keyword(struct parser *parser, const char *word)
 {
     size_t length = strlen(word);
-    return strncmp(parser->at, word, length) == 0 && strchr(" \t\n|&;<>()", parser->at[length]) &&
+    return strncmp(parser->at, word, length) == 0 && strchr(" \t\n|&;<>()`", parser->at[length]) &&
            take(parser, word);
 }
 
@@ -135,13 +174,6 @@ static void parse_list_to(struct parser *parser, const char *keyword)
 {
     parse_list(parser);
     parser->is_lost |= !take_keyword(parser, keyword);
-}
-
-/* For a loop over the steps from `first` on. */
-static struct steps steps_from(const struct parser *parser, size_t first)
-{
-    size_t count = parser->script->steps.count - first;
-    return (struct steps){count ? parser->script->steps.items + first : NULL, .count = count};
 }
 
 static void stop_watching(const struct parser *parser, size_t first)
@@ -178,8 +210,13 @@ static void parse_case(struct parser *parser)
 
 static bool parse_compound(struct parser *parser)
 {
-    if (take(parser, "(")) {
-        parser->is_lost |= *parser->at == '(';
+    if (take(parser, "((")) {
+        skip_arithmetic(parser);
+    } else if (take_keyword(parser, "[[")) {
+        const char *end = strstr(parser->at, " ]]");
+        parser->is_lost |= !end;
+        parser->at = end ? end + strlen(" ]]") : parser->at;
+    } else if (take(parser, "(")) {
         parse_list(parser);
         parser->is_lost |= !take(parser, ")");
     } else if (take_keyword(parser, "{")) {
@@ -196,6 +233,9 @@ static bool parse_compound(struct parser *parser)
         parse_list_to(parser, "done");
     } else if (take_keyword(parser, "for")) {
         (void)skip_words(parser);
+        if (take(parser, "(("))
+            skip_arithmetic(parser);
+        skip_blanks(parser);
         (void)take(parser, ";");
         skip_lines(parser);
         parser->is_lost |= !take_keyword(parser, "do");
@@ -215,8 +255,10 @@ static bool parse_command(struct parser *parser)
 {
     struct match found;
     size_t first = parser->script->steps.count;
-    if (pattern_find(PATTERN("\\A(\\w++)[ \\t]*+\\([ \\t]*+\\)"), rest_of(parser), &found)) {
-        *vector_push(&parser->functions) = copy_bytes(parser->at, found.groups[1].length);
+    if (pattern_find(PATTERN("\\A(?|(?:function )?(\\w++)[ \\t]*+\\([ \\t]*+\\)|function (\\w++))"),
+                     rest_of(parser), &found)) {
+        *vector_push(&parser->functions) =
+            copy_bytes(found.groups[1].start, found.groups[1].length);
         parser->at += found.groups[0].length;
         skip_lines(parser);
         parser->is_lost |= !parse_compound(parser);
@@ -234,7 +276,7 @@ static bool parse_command(struct parser *parser)
         if (!strchr("\n|&;)#", *next))
             parser->at = next;
     }
-    OWNED char *name = copy_bytes(parser->at, strcspn(parser->at, " \t\n|&;<>()"));
+    OWNED char *name = copy_bytes(parser->at, strcspn(parser->at, " \t\n|&;<>()`"));
     const char *end = skip_words(parser);
     parser->is_lost |= end == start || *parser->at == '(' || text_equals(name, "[[") ||
                        text_equals(name, "function");
@@ -255,13 +297,14 @@ static size_t parse_pipeline(struct parser *parser)
     skip_blanks(parser);
     bool is_simple = parse_command(parser);
     while (!parser->is_lost && parser->at[0] == '|' && parser->at[1] != '|') {
-        parser->at++;
+        parser->at += parser->at[1] == '&' ? 2 : 1;
         skip_lines(parser);
-        bool is_cut_short = pattern_find(PATTERN("\\Ahead\\b"), rest_of(parser), NULL);
+        bool is_cut_short = pattern_find(PATTERN("\\A(?:head\\b|sed '?\\d++q|grep -\\w*[qm])"),
+                                         rest_of(parser), NULL);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps) {
             step->is_piped = true;
-            step->most_status = is_cut_short ? 1 : step->most_status;
+            step->is_cut_short |= is_cut_short;
         }
         is_simple = parse_command(parser);
     }
@@ -290,9 +333,9 @@ static size_t parse_chain(struct parser *parser)
 
 static bool is_at_end_of_list(const struct parser *parser)
 {
-    return parser->is_lost ||
+    return parser->is_lost || (parser->is_in_backquotes && *parser->at == '`') ||
            pattern_find(PATTERN("\\A(?:\\z|\\)|;;|(?:\\}|then|elif|else|fi|do|done|esac)"
-                                "(?![^\\s|&;<>()]))"),
+                                "(?![^\\s|&;<>()`]))"),
                         rest_of(parser), NULL);
 }
 
@@ -309,7 +352,7 @@ static void parse_list(struct parser *parser)
         /* As in `step; status=$?` and `step; true`. */
         bool is_read = pattern_find(PATTERN("\\A[^\\n;]*\\$\\{?\\?"), rest_of(parser), NULL);
         bool is_waived =
-            pattern_find(PATTERN("\\A(?:true|:|exit 0)[ \\t]*+(?:$|[;)])"), rest_of(parser), NULL);
+            pattern_find(PATTERN("\\A(?:true|:|exit 0)[ \\t]*+(?:$|[;)`])"), rest_of(parser), NULL);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps) {
             step->is_detached |= is_detached;

@@ -9,10 +9,18 @@
 
 enum { MOST_SCRIPT_BYTES = 1 << 20 };
 
-static bool is_shell_with_script(const struct text_list *words)
+/* Which word is the script of a shell's -c, or 0. */
+static size_t find_script(const struct text_list *words)
 {
-    return words->count == 3 && text_equals(words->items[1], "-c") &&
-           pattern_find(PATTERN("(?:\\A|/)(?:ba|da)?sh\\z"), SPAN_OF(words->items[0]), NULL);
+    SCOPED(buffer) start = {0};
+    for (size_t i = 0; i + 1 < words->count; i++) {
+        buffer_printf(&start, "%s ", words->items[i]);
+        if (*words->items[i] == '-' && *words->items[i + 1] != '-' &&
+            pattern_find(PATTERN(PROGRAM "(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w* \\z"),
+                         SPAN_OF(buffer_text(&start)), NULL))
+            return i + 1;
+    }
+    return 0;
 }
 
 void step_watch_begin(struct step_watch *watch, struct job *job, const char *folder)
@@ -22,13 +30,14 @@ void step_watch_begin(struct step_watch *watch, struct job *job, const char *fol
     watch->report = format_text("%s/steps-%u", folder, serial++);
     const struct text_list *words = job->program ? job->arguments : &watch->words;
     bool is_plain = job->program || command_split(job->command, &watch->words);
+    size_t script = is_plain ? find_script(words) : 0;
     if (!is_plain) {
         watch->command = script_watch(&watch->script, job->command, watch->report);
-    } else if (is_shell_with_script(words)) {
-        OWNED char *inner = script_watch(&watch->script, words->items[2], watch->report);
+    } else if (script) {
+        OWNED char *inner = script_watch(&watch->script, words->items[script], watch->report);
         struct buffer whole = {0};
         for (size_t i = 0; inner && i < words->count; i++) {
-            text_list_add(&watch->arguments, i == 2 ? inner : words->items[i]);
+            text_list_add(&watch->arguments, i == script ? inner : words->items[i]);
             command_append_word(&whole, watch->arguments.items[i]);
         }
         watch->command = inner ? buffer_take(&whole) : NULL;
