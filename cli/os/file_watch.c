@@ -92,10 +92,13 @@ static void tell(const struct file_watch *watch, const struct seccomp_notif *not
         (text_starts_with(name, "/dev/") && !text_starts_with(name, "/dev/shm/")))
         return;
     int folder = call->folder == NONE ? AT_FDCWD : (int)notice->data.args[call->folder];
-    OWNED char *path = *name == '/'         ? copy_text(name)
-                       : folder == AT_FDCWD ? format_text("/proc/%u/cwd/%s", notice->pid, name)
-                                            : format_text("/proc/%u/fd/%d%s%s", notice->pid, folder,
-                                                          *name ? "/" : "", name);
+    /* The path must still mean the same when the process is gone. */
+    OWNED char *link = folder == AT_FDCWD ? format_text("/proc/%u/cwd", notice->pid)
+                                          : format_text("/proc/%u/fd/%d", notice->pid, folder);
+    char base[PATH_MAX] = "";
+    if (*name != '/' && readlink(link, base, sizeof base - 1) < 0)
+        return;
+    OWNED char *path = format_text("%s%s%s", base, *base && *name ? "/" : "", name);
     bool writes = call->flags != NONE && (notice->data.args[call->flags] & O_ACCMODE) != O_RDONLY;
     watch->seen(watch->context, path, writes ? USE_WRITE : call->use, program);
 }

@@ -63,6 +63,7 @@ static bool needs_rehearsal(const struct audit *audit, const struct slot *slot)
     if (contract->rule->compares)
         contrast = contrast_of(audit->run, slot->cell);
     return contrast.revisions || contrast.builds || contrast.search_variable ||
+           (contract->lockstep && contrast.prepares) ||
            (contrast.variables && contract->sides[0].build && contract->sides[1].build) ||
            (cell_of(audit, slot)->setup && !contrast.commands && has_rival_setup(audit, slot));
 }
@@ -114,6 +115,9 @@ static enum step check_held(struct audit *audit, const struct slot *slot, struct
                             struct error *error)
 {
     struct file_state before = file->state;
+    OWNED char *target = file->spelt ? realpath(file->spelt, NULL) : NULL;
+    if (target)
+        replace_text(&file->path, target);
     file_state_update(&file->state, file->path);
     if (!before.inode || !file->state.inode ||
         text_equals(before.digest.hex, file->state.digest.hex) ||
@@ -140,8 +144,9 @@ static void hold(struct audit *audit, const struct slot *slot, const struct foot
         if (!file->is_written && file->state.inode && !is_directory(file->path) &&
             !path_is_systems(file->path) &&
             name_table_intern(&audit->held_paths, file->path) == audit->held.count)
-            *vector_push(&audit->held) = (struct held_file){copy_text(file->path), *slot,
-                                                            file->state, file->role != FILE_DATA};
+            *vector_push(&audit->held) = (struct held_file){
+                copy_text(file->path), file->spelt ? copy_text(file->spelt) : NULL, *slot,
+                file->state, file->role != FILE_DATA};
 }
 
 enum step audit_after_setup(struct audit *audit, const struct slot *slot, bool *warmed_up,
@@ -211,6 +216,28 @@ static enum step tell(struct audit *audit, size_t index, const struct sameness *
     return STEP_DONE;
 }
 
+/* In lockstep both sides are prepared before either starts, so they can't each find their own
+   version of one file. */
+static char *find_collision(const struct audit *audit, size_t cell)
+{
+    const struct footprint *other = &audit->footprints[SIDE_CANDIDATE];
+    if (!audit->run->contract->lockstep || !contrast_of(audit->run, cell).prepares)
+        return NULL;
+    VECTOR_EACH (file, &audit->footprints[SIDE_REFERENCE].files) {
+        OWNED char *target = file->spelt ? realpath(file->spelt, NULL) : NULL;
+        const struct used_file *twin = footprint_find(other, target ? target : file->path);
+        if (twin && twin->is_seen && file->is_seen && !twin->is_written && !file->is_written &&
+            !text_equals(twin->state.digest.hex, file->state.digest.hex) &&
+            !is_directory(file->path) && !text_starts_with(file->path, audit->lane->trial_files) &&
+            !pattern_find(PATTERN("\\A/(?:proc|sys)/"), SPAN_OF(file->path), NULL))
+            return format_text(
+                "in lockstep both sides would use %s as the later `prepare` left it; "
+                "give each a file of its own, as in $TARE_TMP, or run plain pairs",
+                twin->path);
+    }
+    return NULL;
+}
+
 enum step audit_cell(struct audit *audit, size_t cell, struct error *error)
 {
     struct footprint *footprints = audit->footprints;
@@ -219,8 +246,9 @@ enum step audit_cell(struct audit *audit, size_t cell, struct error *error)
     bool is_whole = footprints[SIDE_REFERENCE].is_settled && footprints[SIDE_CANDIDATE].is_settled;
     if (is_whole && is_audited(audit, &(struct slot){.cell = cell}, true)) {
         show(audit, cell);
-        step = sameness_find(audit->run, audit->lane, &audit->origins, cell, footprints, &found,
-                             error);
+        if (!(found.fault = find_collision(audit, cell)))
+            step = sameness_find(audit->run, audit->lane, &audit->origins, cell, footprints, &found,
+                                 error);
     }
     if (step == STEP_DONE)
         step = tell(audit, cell, &found, error);
@@ -236,8 +264,10 @@ void audit_free(struct audit *audit)
 {
     footprint_free(&audit->footprints[SIDE_REFERENCE]);
     footprint_free(&audit->footprints[SIDE_CANDIDATE]);
-    VECTOR_EACH (file, &audit->held)
+    VECTOR_EACH (file, &audit->held) {
         free(file->path);
+        free(file->spelt);
+    }
     vector_free(&audit->held);
     name_table_free(&audit->held_paths);
     name_table_free(&audit->audited);

@@ -7,7 +7,7 @@
 
 /* A file that a side uses, and that a later setup must leave alone. */
 struct held_file {
-    char *path;
+    char *path, *spelt; /* as in struct used_file */
     struct slot holder;
     struct file_state state;
     bool is_code;

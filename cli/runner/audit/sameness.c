@@ -297,9 +297,14 @@ static void check_borrowing(const struct inquiry *inquiry, const char *text)
         text && pattern_find(PATTERN("\\b(?:g?cc|[cg]\\+\\+|clang|nvcc|rustc|go|zig|javac)\\s"),
                              SPAN_OF(text), NULL);
     bool has_own_source = false;
-    VECTOR_EACH (file, &named.files)
-        has_own_source |=
-            owner_of(inquiry->known, file->path) == SIDE_REFERENCE && path_is_source(file->path);
+    bool builds_elsewhere = false; /* in the candidate's checkout, as `make -C` may */
+    VECTOR_EACH (file, &named.files) {
+        enum side owner = owner_of(inquiry->known, file->path);
+        has_own_source |= owner == SIDE_REFERENCE && path_is_source(file->path);
+        builds_elsewhere |=
+            text_equals(file->path, inquiry->known->tops[SIDE_CANDIDATE]) ||
+            (owner == SIDE_CANDIDATE && (is_directory(file->path) || path_is_source(file->path)));
+    }
     VECTOR_EACH (file, &named.files) {
         if (owner_of(inquiry->known, file->path) != SIDE_CANDIDATE || inquiry->found->fault)
             continue;
@@ -307,6 +312,10 @@ static void check_borrowing(const struct inquiry *inquiry, const char *text)
         bool is_compiled =
             !has_own_source && compiles && file->role == FILE_DATA && path_is_source(file->path);
         OWNED char *why = is_copied || is_compiled ? find_twin(inquiry, file) : NULL;
+        if (!why && is_copied && builds_elsewhere && !inquiry->own_code_differs &&
+            file->role >= FILE_LIBRARY)
+            why = copy_text("which is built in the candidate's checkout; name folders by paths "
+                            "relative to the checkout");
         if (!why)
             continue;
         OWNED char *finding = format_text("the reference is made from %s, %s", file->path, why);

@@ -104,11 +104,12 @@ struct contrast contrast_of(const struct prepared_run *run, size_t index)
         .builds = !text_equals(sides[0].build, sides[1].build) ||
                   text_tells_apart(sides[0].build, &settings[0], &settings[1]),
         .setups = text_tells_apart(cell->setup, &settings[0], &settings[1]),
+        .prepares = text_tells_apart(cell->prepare, &settings[0], &settings[1]),
         .commands = !text_equals(command, contract_command(contract, index, SIDE_CANDIDATE))};
     sort_variables(&contrast, contract, settings);
     OWNED VECTOR(const char *) texts = {0};
     *vector_push(&texts) = command;
-    *vector_push(&texts) = cell->prepare;
+    contrast.commands |= contrast.prepares;
     VECTOR_EACH (service, &contract->services)
         *vector_push(&texts) = service->start;
     VECTOR_EACH (text, &texts)

@@ -11,6 +11,7 @@ struct contrast {
     bool variables;
     bool builds;                 /* by their text, or by a variable that is theirs */
     bool setups;                 /* by their text */
+    bool prepares;               /* likewise */
     bool commands;               /* those of a trial, by their text or a variable that they name */
     const char *search_variable; /* one that differs and is for finding code, such as PYTHONPATH */
     bool has_other_variables;    /* that differ, and may be for the program itself */

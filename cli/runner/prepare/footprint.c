@@ -128,6 +128,8 @@ struct used_file *footprint_add(struct footprint *footprint, const char *path, b
     if (index == footprint->files.count)
         vector_push(&footprint->files)->path = copy_text(real);
     struct used_file *file = &footprint->files.items[index];
+    if (!file->spelt && !text_equals(source, real))
+        file->spelt = copy_text(source);
     file->role = role > file->role ? role : file->role;
     return file;
 }
@@ -250,6 +252,7 @@ void footprint_free(struct footprint *footprint)
 {
     VECTOR_EACH (file, &footprint->files) {
         free(file->path);
+        free(file->spelt);
         free(file->user);
     }
     vector_free(&footprint->files);

@@ -17,7 +17,8 @@ struct file_state {
 };
 
 struct used_file {
-    char *path; /* absolute, with no link in it */
+    char *path;  /* absolute, with no link in it */
+    char *spelt; /* the first other path that led to it, which may have a link; or NULL */
     enum file_role role;
     struct file_state state;
     bool is_named;   /* by the command or a variable */

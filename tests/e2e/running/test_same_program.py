@@ -83,6 +83,13 @@ class Revisions(Case):
         self.tare(*self.compare(f"cc {self.repo}/user.c part.c -o user", "./user"), cwd=self.repo,
                   code=1)
 
+    def test_the_reference_may_not_be_built_in_the_candidates_checkout(self):
+        self.script("repo/make", BUILD)
+        self.commit(20)
+        build = f"(cd {self.repo} && ./make); cp {self.repo}/work copy"
+        self.assert_refused(self.compare(build, "./copy", "HEAD~2"), "built in the candidate's",
+                            cwd=self.repo)
+
     def test_each_sides_own_files_are_shown_and_judged(self):
         done = self.tare(*self.compare(LINK, "env LD_LIBRARY_PATH=. ./user"), cwd=self.repo, code=1)
         for side in ("reference", "candidate"):
@@ -140,6 +147,21 @@ class OneFolder(Case):
                             "last setup wins")
         self.assert_refused(["run", "--param", "n=1,2", "--setup", "seq {n} > data",
                              "head -{n} data"], "would read", "/data")
+
+    def test_a_setup_may_not_turn_anothers_link(self):
+        for command, links in (("./prog", "ln -sf {} prog"),
+                               ("now/prog", "mkdir -p {0}.d; cp {0} {0}.d/prog; ln -sfn {0}.d now")):
+            self.assert_refused(["compare", *COST, "--setup", links.format("fast"), "--setup",
+                                 links.format("slow"), command, command], "last setup wins")
+
+    def test_in_lockstep_the_later_prepare_may_not_win(self):
+        def compare(put, place, *flags):
+            return ["compare", *COST, *flags, "--prepare", f"{put} fast {place}", "--prepare",
+                    f"{put} slow {place}", place, place]
+        for put in ("cp", "ln -sf"):
+            self.assert_refused(compare(put, "./prog", "--lockstep"), "later `prepare`")
+            self.tare(*compare(put, "./prog"), code=1)
+        self.tare(*compare("cp", "$TARE_TMP/prog", "--lockstep"), code=1)
 
     def test_setups_that_leave_each_side_its_own_are_sound(self):
         self.tare("compare", *COST, "--setup", "cp fast prog", "--setup", "cp slow prog",
