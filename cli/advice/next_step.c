@@ -50,7 +50,9 @@ static double pairs_at(const struct doubt *doubt, struct noise noise, double gai
     bool is_real = fabs(noise.change) > 2.5 * noise.spread / sqrt((double)noise.pairs);
     double room = result->allowed_change - (is_real ? noise.change : 0) +
                   (result->slack > 0 ? result->slack / fabs(result->medians[SIDE_REFERENCE]) : 0);
-    double losses = fmax(erfc(fabs(room) * gain / fmax(noise.spread, 1e-9) / M_SQRT2) / 2, 0.01);
+    /* Without noise, even a change that is just at its budget is on one side of it every time. */
+    double losses =
+        fmax(noise.spread > 0 ? erfc(fabs(room) * gain / noise.spread / M_SQRT2) / 2 : 0, 0.01);
     double per_pair = M_LN2 + losses * log(losses) + (1 - losses) * log1p(-losses);
     double tests = room < 0 ? (double)doubt->contract->cells.count : 1;
     return fmax(least,

@@ -12,6 +12,8 @@
 #define CODE "code "
 #define PRODUCT "product "
 
+enum { MOST_SCRIPT_BYTES = 1 << 16 };
+
 struct inventory {
     struct text_pairs digests;
     const char *run_directory;
@@ -70,6 +72,11 @@ static void add_folder(struct inventory *inventory, const char *folder)
                 inventory);
 }
 
+static bool has_builds(const struct contract *contract)
+{
+    return contract->sides[SIDE_REFERENCE].build || contract->sides[SIDE_CANDIDATE].build;
+}
+
 static bool has_hooks(const struct contract *contract)
 {
     VECTOR_EACH (cell, &contract->cells)
@@ -78,13 +85,26 @@ static bool has_hooks(const struct contract *contract)
     return false;
 }
 
+/* A wrapper script hides the programs that it runs. */
+static void add_what_scripts_name(struct footprint *used, const struct setting *setting)
+{
+    for (size_t i = 0; i < used->files.count; i++) {
+        const struct used_file *file = &used->files.items[i];
+        SCOPED(buffer) text = {0};
+        if (file->role == FILE_SCRIPT && !path_is_systems(file->path) &&
+            file_read(file->path, MOST_SCRIPT_BYTES, &text, &(struct error){""}) &&
+            (text_ends_with(file->path, ".sh") ||
+             pattern_find(PATTERN("\\A#!.*\\b(?:ba|da)?sh\\b"), SPAN_OF(buffer_text(&text)), NULL)))
+            footprint_add_named(used, buffer_text(&text), setting);
+    }
+}
+
 static void add_side(struct inventory *inventory, const struct prepared_run *run, enum side side)
 {
     SCOPED(footprint) used = {0};
     SCOPED(footprint) built_from = {0};
     struct setting setting = prepared_setting(run, NULL, side);
     footprint_add_named(&built_from, run->contract->sides[side].build, &setting);
-    text_pairs_free(&setting.environment);
     VECTOR_EACH (cell, &run->contract->cells) {
         size_t index = (size_t)(cell - run->contract->cells.items);
         if (index && cell->listed_name && cell[-1].listed_name &&
@@ -95,11 +115,15 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
         if (input)
             add_file(inventory, PRODUCT, input);
     }
-    VECTOR_EACH (file, &used.files)
+    size_t named = used.files.count;
+    add_what_scripts_name(&used, &setting);
+    text_pairs_free(&setting.environment);
+    VECTOR_EACH (file, &used.files) {
+        bool is_code = file->role == FILE_SCRIPT && !has_hooks(run->contract) &&
+                       (size_t)(file - used.files.items) < named;
         if (file->role != FILE_DATA && !path_is_systems(file->path))
-            add_file(inventory,
-                     file->role == FILE_SCRIPT && !has_hooks(run->contract) ? CODE : PRODUCT,
-                     file->path);
+            add_file(inventory, is_code ? CODE : PRODUCT, file->path);
+    }
     VECTOR_EACH (file, &built_from.files)
         if (is_directory(file->path) && !path_within(file->path, run->sides[side].folder) &&
             !path_within(temporary_folder(), file->path) &&
@@ -125,7 +149,7 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
                     struct error *error)
 {
     bool hooks_write = has_hooks(contract);
-    bool builds = contract->sides[SIDE_REFERENCE].build || contract->sides[SIDE_CANDIDATE].build;
+    bool builds = has_builds(contract);
     SCOPED(text_pairs) earlier = {0};
     for (char *rest = saved->data, *key; (key = strsep(&rest, "\n")) && strchr(key, ' ');) {
         const char *digest = strsep(&key, " ");
@@ -179,6 +203,29 @@ static bool check_in_record(const struct text_pairs *digests, const struct recor
                        "trials were run; start again without --resume");
 }
 
+/* With no build or hook to make them anew, inputs and programs must stay too. The trials may have
+   made more of them. */
+static bool check_products(const struct text_pairs *digests, const struct prepared_run *run,
+                           struct record *record, struct error *error)
+{
+    SCOPED(buffer) now = {0};
+    if (has_builds(run->contract) || has_hooks(run->contract))
+        return true;
+    VECTOR_EACH (file, digests)
+        if (text_starts_with(file->key, PRODUCT))
+            buffer_printf(&now, "%s%.16s", now.length ? " " : "", file->value);
+    if (now.length)
+        text_pairs_set(&record->settings, "inputs", now.data);
+    const struct record *earlier = run->request->earlier;
+    const char *saved = earlier ? text_pairs_get(&earlier->settings, "inputs") : NULL;
+    OWNED char *before = saved ? copy_text(saved) : NULL;
+    for (char *rest = before, *digest; (digest = strsep(&rest, " "));)
+        if (!strstr(buffer_text(&now), digest))
+            return fail(error, "can't resume the run in --output: its input, or a program that it "
+                               "runs, has changed since its trials; start again without --resume");
+    return true;
+}
+
 static bool check_in_directory(const struct text_pairs *digests, const struct contract *contract,
                                const struct journal *journal, struct error *error)
 {
@@ -204,7 +251,8 @@ bool sources_check(const struct prepared_run *run, const struct journal *journal
     take_inventory(&inventory, run, record);
     bool ok = journal->directory
                   ? check_in_directory(&inventory.digests, run->contract, journal, error)
-                  : check_in_record(&inventory.digests, run->request->earlier, record, error);
+                  : check_in_record(&inventory.digests, run->request->earlier, record, error) &&
+                        check_products(&inventory.digests, run, record, error);
     text_pairs_free(&inventory.digests);
     name_table_free(&inventory.recorded);
     return ok;

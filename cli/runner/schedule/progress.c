@@ -8,6 +8,7 @@
 
 #include "base/utf8.h"
 #include "os/seconds.h"
+#include "rules/steady.h"
 #include "util/ci_log.h"
 #include "util/file.h"
 
@@ -141,13 +142,27 @@ static struct short_text format_roughly(double seconds)
     return text;
 }
 
+/* Steady instruction counts need fewer than the default least. */
+static size_t fewest_rounds(const struct contract *contract)
+{
+    bool only_counts = contract->budgets.count && contract->rule->stops_early &&
+                       contract->rounds.least == DEFAULT_LEAST_ROUNDS &&
+                       contract->rounds.most > contract->rounds.least;
+    VECTOR_EACH (budget, &contract->budgets)
+        only_counts &= metric_is_instructions(budget->metric);
+    VECTOR_EACH (cell, &contract->cells)
+        only_counts &= !cell->budgets.count;
+    size_t tests = contract->budgets.count * contract->cells.count;
+    return only_counts ? steady_pairs((double)tests / contract->alpha) : contract->rounds.least;
+}
+
 /* From the first round, in which every cell ran once. */
 static void say_estimate(struct progress *progress, bool several_cells)
 {
     const struct schedule *schedule = progress->schedule;
     const struct contract *contract = schedule->contract;
     double each = schedule->at.spent_seconds;
-    double least = each * (double)contract->rounds.least;
+    double least = each * (double)fewest_rounds(contract);
     double most = each * (double)contract->rounds.most;
     if (contract->max_time_seconds > 0 && !contract->rule->fixed_rounds) {
         least = fmin(least, fmax(each, contract->max_time_seconds));

@@ -54,6 +54,18 @@ class Continuing(RunningTest):
         self.assertEqual((after["trials"][:20], after["seed"]), (before["trials"], before["seed"]))
         self.assertEqual(self.tare_json("judge", "--json", "r.json"), verdict)
 
+    def test_a_comparison_does_not_go_on_with_another_input_or_wrapped_program(self):
+        self.write("wrapper.sh", "./inner")
+        for changed in ("inner", "input"):
+            self.write("inner", f"#!/bin/sh\n{STEADY}\n").chmod(0o755)
+            self.write("input", "")
+            command = ["compare", *BUDGET, "--input", "input", "--output", f"{changed}.json",
+                       "--resume", STEADY, "sh wrapper.sh"]
+            self.tare(*command)
+            self.tare(*command)
+            self.write(changed, "#!/bin/sh\n")
+            self.assert_refused(command, "has changed")
+
     def test_the_time_limit_counts_the_earlier_trials_and_a_half_pair_runs_again(self):
         command = ["compare", "--json", *BUDGET, "--output", "r.json", "--resume", STEADY, WAVERS]
         self.tare(*command, "--max-rounds", 10, code=3)
@@ -96,6 +108,8 @@ class Continuing(RunningTest):
         self.assertEqual(done.stderr.count("unlikely to decide cost_ms in the 30 pairs"), 1)
         self.assertIn("\n    tare compare --budget", done.stdout)
         self.assertNotIn("unlikely", self.tare("compare", *BUDGET, STEADY, STEADY).stderr)
+        self.assertNotIn("unlikely", self.tare("compare", "--budget", "cost_ms=0%", "--rounds", 12,
+                                               STEADY, STEADY).stderr)
 
 
 class SomeCells(RunningTest):
