@@ -18,12 +18,13 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
     "stall|evict|conflict|collision|abort|deadlock|rollback|crash|panic|exception|restart|"        \
     "reconnect|disconnect|throttl|overflow|overrun|underrun|violat|invalid|corrupt|discard|"       \
     "cancel|expir|duplicat|redeliver|spill|pause|leak|wast|contention|preempt|interrupt|"          \
-    "garbage|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|starv|overhead)[a-z]*+|"      \
+    "garbage|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|starv|overhead|kill|shed|"    \
+    "backlog)[a-z]*+|"                                                                             \
     "[a-z]*errors?|errs?|errored|(?:page|seg)?faults?|miss(?:es|ed|ing)?|m?alloc(?:s|ations?|"     \
     "ated)?|"                                                                                      \
     "skip(?:s|ped)|swap(?:s|ped)|waits|resets|blocked|stale|lost|loss(?:es)?|lag|late|slow|bad|"   \
     "gcs?|ooms?|nacks?|[45]xx|(?:status|code|http)_++[45]\\d\\d|switch(?:es)?|wakeups?|"           \
-    "syscalls?|cost|dollars?|joules?)"
+    "syscalls?|cost|dollars?|joules?|watts?|usage)"
 
 /* With these, any amount may be one that is wanted. */
 #define GAINED                                                                                     \
@@ -32,6 +33,10 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
 #define WANTED_TIME                                                                                \
     "(?:uptime|between_[a-z]*(?:failures|errors|crashes)|to_failure|mtbf|mttf|"                    \
     "(?:idle|processed|throughput|left)_" TIME "|latency_(?:samples|requests|ops))"
+/* `ops_ms` may be short for a rate. */
+#define TERSE_RATE                                                                                 \
+    "(?:\\A_(?:ops|rows|items|tok(?:en)?s?|msgs|[kmg]?b|bytes|speed)|"                             \
+    "_(?:through|good)put_(?:ops|rows|items|tok(?:en)?s?|msgs|reqs?|[kmg]?b|bytes))_[mun]s_$"
 #define WANTED_BYTES                                                                               \
     "(?:throughput|goodput|bandwidth|speed|rate|free|freed|avail(?:able)?|left|capacity|"          \
     "processed|served|delivered|transferred|reclaimed|reused|deduped|deduplicated|hits?)"
@@ -81,7 +86,8 @@ enum direction direction_by_words(const char *name, enum direction by_unit)
         return direction_of_rate(subject, whole);
     if (HAS(subject, "_(?:through|good)put_bytes_$"))
         return BETTER_HIGHER;
-    bool is_doubtful = HAS(subject, "_(?:" GAINED "|" WANTED_TIME ")_") ||
+    bool is_doubtful = (!per && HAS(subject, TERSE_RATE)) ||
+                       HAS(subject, "_(?:" GAINED "|" WANTED_TIME ")_") ||
                        HAS(subject, "_" WANTED_BYTES "_(?:.*_)?bytes_") ||
                        HAS(subject, "_" NO_FAILURES "_(?:.*_)?errors_") ||
                        (divides_by_cost && !HAS(subject, "_(?:" TIME "|bytes|errors|latency)_"));

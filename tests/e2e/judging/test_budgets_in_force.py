@@ -42,7 +42,7 @@ class Directions(Gates):
         for name in ("errors_per_second", "http_failures_per_second", "timeouts_per_second",
                      "commit_seconds", "p99_latency", "heap_bytes_per_op", "errors",
                      "non_heap_bytes", "cache_hit_latency_ms", "rate_limit_wait_seconds",
-                     "latency_under_load_us", "time_until_ready_seconds"):
+                     "latency_under_load_us", "time_until_ready_seconds", "load_rows_ms"):
             with self.subTest(name):
                 self.assertIn("rose by", self.judge(name, 1, 100, code=1).stdout)
 
@@ -50,7 +50,8 @@ class Directions(Gates):
         for name in ("retries_per_second", "droppedFrames_per_second", "page_faults_per_second",
                      "gc_seconds_per_second", "free_bytes", "saved_bytes", "uptime_seconds",
                      "time_between_failures_seconds", "requests_without_errors",
-                     "requests_under_10_ms", "rows_per_bytes", "latency_score",
+                     "requests_under_10_ms", "rows_per_bytes", "latency_score", "ops_ms",
+                     "throughput_rows_us", "kills_per_second", "cpu_usage_per_second",
                      'requests_per_second{status="503"}'):
             with self.subTest(name):
                 self.assertIn("which way", self.judge(name, 2, 1, code=2).stderr)
