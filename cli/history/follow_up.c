@@ -166,8 +166,11 @@ static char *budget_for(const struct metric *metric, double change)
     enum direction better = metric->better;
     if (better == BETTER_UNKNOWN)
         better = change > 0 ? BETTER_LOWER : BETTER_HIGHER;
-    /* Valgrind's counts are a series of their own, but no metric. */
-    size_t suffix = text_ends_with(metric->name, "instructions.valgrind") ? strlen(".valgrind") : 0;
+    /* Valgrind's counts and lockstep's times are series of their own, but no metrics. */
+    size_t suffix = text_ends_with(metric->name, "instructions.valgrind") ||
+                            text_equals(metric->name, "wall_seconds.lockstep")
+                        ? strlen(strrchr(metric->name, '.'))
+                        : 0;
     OWNED char *name = copy_bytes(metric->name, strlen(metric->name) - suffix);
     bool is_implied = better == metric_meaning_of(name).better;
     return format_text("%s=%.2g%%%s%s", name, fmax(0.1, fmin(5, 50 * fabs(change))),

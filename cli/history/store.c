@@ -82,7 +82,12 @@ static bool store_point(struct database *database, const struct new_run *run,
         "ON CONFLICT (machine, branch, cell, metric, unit) DO UPDATE "
         "SET better = iif(excluded.better = 'unknown', better, excluded.better) RETURNING id";
     const struct metric *metric = &run->record->metrics.items[point->metric];
-    OWNED char *name = format_text("%s%s", metric->name, point->by_valgrind ? ".valgrind" : "");
+    bool is_own_time = text_equals(metric->name, "wall_seconds") &&
+                       text_pairs_get(&run->record->settings, TIMING_SETTING);
+    OWNED char *name = format_text("%s%s", metric->name,
+                                   point->by_valgrind ? ".valgrind"
+                                   : is_own_time      ? ".lockstep"
+                                                      : "");
     int64_t series = 0;
     return database_do(database, &series, error, add, "tttttt", point->machine,
                        run->labels.branch ? run->labels.branch : "",

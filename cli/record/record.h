@@ -53,6 +53,9 @@ struct trial {
    where it is the same. */
 #define COUNTED_BY "instructions_source"
 
+/* The setting of a run in lockstep, whose wall time is each side's own. */
+#define TIMING_SETTING "timing"
+
 /* The setting of a run that stopped by today's rule; docs/verdicts.md has what 1.0's lacks. */
 #define RULE_VERSION_SETTING "rule_version"
 

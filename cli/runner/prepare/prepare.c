@@ -40,7 +40,7 @@ static void begin_record(struct record *record, const struct prepared_run *run, 
     if (run->request->ignore_failure)
         text_pairs_set(&record->settings, "ignore_failure", "true");
     if (contract->lockstep)
-        text_pairs_set(&record->settings, "timing",
+        text_pairs_set(&record->settings, TIMING_SETTING,
                        "lockstep: each side's own time, without its wait for the CPU");
     if (contract->cpus)
         text_pairs_set(&record->settings, "cpus", contract->cpus);

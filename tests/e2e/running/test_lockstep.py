@@ -68,6 +68,15 @@ class OwnTime(Lockstep):
         self.assertIn("own time", record["settings"]["timing"])
         self.assertIn("Timed in lockstep", (self.dir / "out" / "report.md").read_text())
 
+    def test_the_history_keeps_own_time_apart_from_plain(self):
+        for name, flags in (("own.json", ["--lockstep"]), ("plain.json", [])):
+            self.tare("compare", *flags, "--budget", "wall=limit:1h", "--rounds", 6, "--output", name,
+                      "true", "true")
+            self.tare("history", "add", "--db", "h.db", name)
+        shown = self.tare("history", "show", "--db", "h.db", "--json").stdout
+        self.assertIn('"wall_seconds"', shown)
+        self.assertIn('"wall_seconds.lockstep"', shown)
+
     def test_a_plain_contract_has_no_word_of_it(self):
         self.tare("compare", "--rounds", 1, "--budget", "wall=limit:1h", "--output", "r.json",
                   "true", "true")
