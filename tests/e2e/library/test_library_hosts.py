@@ -134,6 +134,14 @@ class Hosts(InstrumentedTest):
                                 PROGRAM, TARE, env=KEEP)
 
     @needs_namespaces
+    def test_a_trial_takes_no_sums_from_an_incomplete_segment(self):
+        done = self.on_own_tmpfs(
+            "size=200k", 'mount --bind "$TARE_DIR" /dev/shm; "$1" run --runs 1 --json "$0 many"')
+        self.assertIn("segment is incomplete", done.stdout)
+        (trial,) = strict_json(done.stdout)["trials"]
+        self.assertLess(len(trial["outcome"]["values"]), 30)
+
+    @needs_namespaces
     def test_a_file_system_that_fills_up_costs_the_program_nothing(self):
         done = self.on_own_tmpfs("size=200k", '"$0" many prometheus > own; "$1" dump --json; '
                                  'cat /dev/zero > "$TARE_DIR/rest" || "$0" count prometheus > late')
