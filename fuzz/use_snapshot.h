@@ -4,7 +4,7 @@
 #include "fuzz.h"
 #include "live/snapshot_text.h"
 #include "live/source.h"
-#include "snapshot/write.h"
+#include "serve/wire/families.h"
 
 static inline void write_snapshot_every_way(struct snapshot *snapshot)
 {
@@ -14,8 +14,12 @@ static inline void write_snapshot_every_way(struct snapshot *snapshot)
     snapshot_write_text(snapshot, &out);
     require_printable(&out);
     for (int openmetrics = 0; openmetrics < 2; openmetrics++) {
-        struct exposition_options options = {openmetrics, openmetrics, true, true};
+        struct exposition_options options = {.openmetrics = openmetrics,
+                                             .native_gauge_histograms = openmetrics,
+                                             .program_label = true,
+                                             .pid_label = true};
         snapshot_write_prometheus(snapshot, &options, &out);
+        families_write(snapshot, &options, &out);
         buffer_free(&out);
     }
 }

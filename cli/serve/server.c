@@ -23,6 +23,7 @@ enum {
 struct server {
     struct requests requests;
     struct MHD_Daemon *daemon;
+    struct pusher *pusher; /* or NULL */
     int signals;
 };
 
@@ -46,6 +47,8 @@ static bool wait_for_events(const struct server *server, double until)
         {.fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
          .events = POLLIN},
     };
+    if (server->pusher)
+        return pusher_wait(server->pusher, sources[0].fd, sources[1].fd, (int)milliseconds);
     return poll(sources, COUNT_OF(sources), (int)milliseconds) > 0 && sources[0].revents;
 }
 
@@ -77,6 +80,7 @@ static bool is_sending(const struct server *server)
 static void say_farewell(struct server *server)
 {
     server->signals = -1;
+    server->pusher = NULL;
     handle_events(server);
     close_if_open(&(int){MHD_quiesce_daemon(server->daemon)});
     double deadline = monotonic_seconds() + FAREWELL_SECONDS;
@@ -88,15 +92,18 @@ static void say_farewell(struct server *server)
 }
 
 static bool serve(const struct server_settings *settings, struct collector *collector,
-                  struct listener *listener, struct error *error)
+                  struct listener *listener, struct pusher *pusher, struct error *error)
 {
     OWNED_FD int signals = signals_open_stops();
     struct server server = {
         .requests = {.collector = collector,
                      .options = settings->pages,
                      .clients = {.limit = client_limit()}},
+        .pusher = pusher,
         .signals = signals,
     };
+    if (pusher)
+        pusher_attach(pusher, collector, &server.requests.options);
     if (server.signals < 0)
         return fail_errno(error, "can't wait for signals");
     server.daemon =
@@ -112,6 +119,8 @@ static bool serve(const struct server_settings *settings, struct collector *coll
     double tick_due = 0;
     while (!wait_for_events(&server, server.requests.waiting_count ? 0 : tick_due)) {
         handle_events(&server);
+        if (pusher)
+            pusher_work(pusher);
         if (monotonic_seconds() < tick_due)
             continue;
         clients_drop_idle(&server.requests.clients, settings->idle_seconds);
@@ -121,7 +130,13 @@ static bool serve(const struct server_settings *settings, struct collector *coll
     say_farewell(&server);
     MHD_stop_daemon(server.daemon);
     vector_free(&server.requests.clients.list);
-    return collector_finish(collector, error);
+    bool saved = collector_finish(collector, error);
+    struct error unsent;
+    if (!pusher || pusher_finish(pusher, &unsent))
+        return saved;
+    if (!saved)
+        error_print(error);
+    return fail(error, "%s", unsent.message);
 }
 
 bool server_run(const struct server_settings *settings, struct error *error)
@@ -129,9 +144,12 @@ bool server_run(const struct server_settings *settings, struct error *error)
     /* The port first: once the folder is taken, processes leave their segments in it. */
     struct listener listener = {.socket = -1};
     SCOPED(collector) collector = {0};
-    bool done = listener_open(&listener, settings->address, error) &&
+    SCOPED(pusher) pusher = {0};
+    const char *url = settings->push.receiver.url;
+    bool done = (!url || pusher_open(&pusher, &settings->push, error)) &&
+                listener_open(&listener, settings->address, error) &&
                 collector_open(&collector, settings->folder, error) &&
-                serve(settings, &collector, &listener, error);
+                serve(settings, &collector, &listener, url ? &pusher : NULL, error);
     close_if_open(&listener.socket);
     return done;
 }

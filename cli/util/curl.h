@@ -6,11 +6,13 @@
 
 #include "util/error.h"
 
+/* clang-format off */
 #define CURL_CALLS(X)                                                                              \
     X(easy_cleanup) X(easy_getinfo) X(easy_init) X(easy_setopt) X(easy_strerror)                   \
     X(multi_add_handle) X(multi_cleanup) X(multi_info_read) X(multi_init) X(multi_perform)         \
     X(multi_poll) X(multi_remove_handle) X(slist_append) X(slist_free_all)                         \
     X(url) X(url_cleanup) X(url_set)
+/* clang-format on */
 
 /* Each function under its name without "curl_". */
 struct curl_calls {

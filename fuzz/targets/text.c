@@ -146,7 +146,9 @@ static void split_command(const struct part *parts, struct error *error)
 static void read_headers(const struct part *parts, struct error *error)
 {
     (void)error;
-    REQUIRE(!prefers_openmetrics(parts->text) || strcasestr(parts->text, "openmetrics"), "");
+    REQUIRE(preferred_page(parts->text) != PAGE_OPENMETRICS ||
+                strcasestr(parts->text, "openmetrics"),
+            "");
     REQUIRE(!accepts_gzip(parts->text) || strcasestr(parts->text, "gzip") ||
                 strchr(parts->text, '*'),
             "");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "snapshot/snapshot.h"
+#include "snapshot/edges.h"
 
 enum { SNAPSHOT_FORMAT_VERSION = 1 };
 
@@ -23,7 +23,17 @@ struct exposition_options {
     bool native_gauge_histograms; /* in OpenMetrics, its own type rather than gauges */
     bool program_label;
     bool pid_label;
+    /* Unless NULL, it gives a histogram's or timer's classic bounds: at least one. */
+    struct edges (*choose_edges)(const void *choices, const struct snapshot_metric *metric);
+    const void *choices;
 };
+
+static inline struct edges exposition_edges(const struct exposition_options *options,
+                                            const struct snapshot_metric *metric)
+{
+    return options->choose_edges ? options->choose_edges(options->choices, metric)
+                                 : edges_of(metric);
+}
 
 /* Prometheus text, with the series of all processes grouped by name. No two processes may
    have the same program and PID, as far as those are labels: merge such ones first.

@@ -1,36 +1,11 @@
 /* A snapshot as Prometheus text 0.0.4 or OpenMetrics 1.0. */
 #include "base/words.h"
+#include "snapshot/edges.h"
 #include "snapshot/groups.h"
 #include "snapshot/names.h"
 #include "snapshot/write.h"
 
-#define POWER(exponent) (UINT64_C(1) << (exponent))
-
-/* Powers of two are edges of buckets, so the counts up to them are exact. Scrapes are
-   added up over time and over a fleet, so these lists must never change. */
-static const uint64_t histogram_edges[] = {
-    POWER(0),  POWER(1),  POWER(2),  POWER(3),  POWER(4),  POWER(5),  POWER(6),  POWER(7),
-    POWER(8),  POWER(9),  POWER(10), POWER(12), POWER(14), POWER(16), POWER(18), POWER(20),
-    POWER(22), POWER(24), POWER(26), POWER(28), POWER(30), POWER(32), POWER(36), POWER(40),
-};
-/* From 1 microsecond to 69 seconds; every power from a quarter of a millisecond to 4 s. */
-static const uint64_t timer_edges[] = {
-    POWER(10), POWER(12), POWER(14), POWER(16), POWER(18), POWER(19), POWER(20),
-    POWER(21), POWER(22), POWER(23), POWER(24), POWER(25), POWER(26), POWER(27),
-    POWER(28), POWER(29), POWER(30), POWER(31), POWER(32), POWER(34), POWER(36),
-};
-
-/* For doubles: 0, then a millionth to four billion; every power from 1/256 to 16. */
-#define REAL(exponent) (ORDERED_ZERO + ((uint64_t)(1023 + (exponent)) << 52))
-static const uint64_t real_edges[] = {
-    ORDERED_ZERO, REAL(-20), REAL(-16), REAL(-12), REAL(-10), REAL(-8), REAL(-7),
-    REAL(-6),     REAL(-5),  REAL(-4),  REAL(-3),  REAL(-2),  REAL(-1), REAL(0),
-    REAL(1),      REAL(2),   REAL(3),   REAL(4),   REAL(6),   REAL(8),  REAL(10),
-    REAL(12),     REAL(16),  REAL(20),  REAL(24),  REAL(28),  REAL(32),
-};
-
 struct exposition {
-    const struct snapshot *snapshot;
     const struct exposition_options *options;
     struct groups groups;
     struct buffer *out;
@@ -40,7 +15,12 @@ struct exposition {
     struct buffer labels;         /* those and the series' own, each followed by a comma */
     const char *name;
     size_t name_length;
+    struct buffer bounds;       /* the text of each edge, ended by a NUL */
+    const void *bounded_metric; /* whose those are */
+    unsigned parts;             /* which lines of a histogram to write */
 };
+
+enum { PART_BUCKETS = 1, PART_SUM = 2, PART_COUNT = 4 };
 
 static void append_escaped(struct buffer *out, const char *text, bool quotes)
 {
@@ -141,11 +121,11 @@ static void write_heading(struct exposition *exposition, const char *name, size_
 }
 
 static const struct snapshot_series *enter_member(struct exposition *exposition,
-                                                  struct group_member member)
+                                                  const struct group_member *member)
 {
-    const struct snapshot_process *process = &exposition->snapshot->processes[member.process];
+    const struct snapshot_process *process = member->process;
     struct buffer *labels = &exposition->process_labels;
-    const struct snapshot_metric *metric = process->series[member.series].metric;
+    const struct snapshot_metric *metric = member->series->metric;
     if (exposition->labelled_process != process || exposition->labelled_metric != metric) {
         exposition->labelled_process = process;
         exposition->labelled_metric = metric;
@@ -161,7 +141,7 @@ static const struct snapshot_series *enter_member(struct exposition *exposition,
             buffer_append_text(labels, "\",");
         }
     }
-    return &process->series[member.series];
+    return member->series;
 }
 
 static void write_number(struct exposition *exposition, const struct snapshot_series *series)
@@ -192,15 +172,36 @@ static void begin_sample(struct exposition *exposition, const char *suffix)
     buffer_append(exposition->out, exposition->labels.data, exposition->labels.length);
 }
 
-/* Ends a bucket's line. `upper` is NULL for +Inf. */
-static void end_bucket(struct buffer *out, const struct snapshot_series *series,
-                       const uint64_t *upper, uint64_t count)
+static void append_bound(struct buffer *out, const struct snapshot_series *series, uint64_t bound,
+                         bool canonical)
+{
+    if (canonical)
+        buffer_append_canonical(out, exported_value(series->metric, bound));
+    else
+        append_measure(out, series, bound);
+}
+
+/* The bounds as text, made once for all the series of a metric. */
+static const char *spell_bounds(struct exposition *exposition, const struct snapshot_series *series,
+                                struct edges edges, bool canonical)
+{
+    struct buffer *bounds = &exposition->bounds;
+    if (exposition->bounded_metric != series->metric) {
+        exposition->bounded_metric = series->metric;
+        buffer_truncate(bounds, 0);
+        for (size_t i = 0; i < edges.count; i++) {
+            append_bound(bounds, series, edges.values[i], canonical);
+            buffer_append_char(bounds, '\0');
+        }
+        buffer_append_text(bounds, "+Inf");
+    }
+    return bounds->failed ? NULL : bounds->data;
+}
+
+static void end_bucket(struct buffer *out, const char *bound, uint64_t count)
 {
     buffer_append_text(out, "le=\"");
-    if (upper)
-        append_measure(out, series, *upper);
-    else
-        buffer_append_text(out, "+Inf");
+    buffer_append_text(out, bound);
     buffer_append_text(out, "\"} ");
     buffer_append_u64(out, count);
     buffer_append_char(out, '\n');
@@ -222,35 +223,40 @@ static void write_total(struct exposition *exposition, const char *suffix,
     buffer_append_char(out, '\n');
 }
 
-static void write_distribution(struct exposition *exposition, const struct snapshot_series *series)
+static void write_buckets(struct exposition *exposition, const struct snapshot_series *series)
 {
-    const struct snapshot_metric *metric = series->metric;
     const struct distribution *distribution = &series->distribution;
-    bool is_timer = metric->type == SERIES_TIMER;
-    const uint64_t *edges = metric->bounds;
-    size_t edge_count = metric->bound_count;
-    if (edge_count == 0 && distribution->real) {
-        edges = real_edges;
-        edge_count = COUNT_OF(real_edges);
-    } else if (edge_count == 0) {
-        edges = is_timer ? timer_edges : histogram_edges;
-        edge_count = is_timer ? COUNT_OF(timer_edges) : COUNT_OF(histogram_edges);
-    }
-    if (!distribution_has_buckets(distribution))
-        edge_count = 0;
-
-    prepare_labels(exposition, series);
+    struct edges edges = exposition_edges(exposition->options, series->metric);
+    const char *bound = spell_bounds(exposition, series, edges, exposition->options->openmetrics);
+    if (!bound || !distribution_has_buckets(distribution))
+        edges.count = 0;
     uint64_t count = 0;
-    for (size_t i = 0, at = 0; i < edge_count; i++) {
-        for (; at < distribution->bucket_count && distribution->buckets[at].upper <= edges[i]; at++)
+    for (size_t i = 0, at = 0; i < edges.count; i++) {
+        for (;
+             at < distribution->bucket_count && distribution->buckets[at].upper <= edges.values[i];
+             at++)
             count = saturating_add(count, distribution->buckets[at].count);
-        begin_sample(exposition, "_bucket");
-        end_bucket(exposition->out, series, &edges[i], count);
+        /* Bounds past 2^53 may be one and the same double. */
+        const char *next = bound + strlen(bound) + 1;
+        if (strcmp(bound, next) != 0) {
+            begin_sample(exposition, "_bucket");
+            end_bucket(exposition->out, bound, count);
+        }
+        bound = next;
     }
     begin_sample(exposition, "_bucket");
-    end_bucket(exposition->out, series, NULL, distribution->count);
-    write_total(exposition, "_sum", series, distribution->sum);
-    write_total(exposition, "_count", NULL, distribution->count);
+    end_bucket(exposition->out, "+Inf", distribution->count);
+}
+
+static void write_distribution(struct exposition *exposition, const struct snapshot_series *series)
+{
+    prepare_labels(exposition, series);
+    if (exposition->parts & PART_BUCKETS)
+        write_buckets(exposition, series);
+    if (exposition->parts & PART_SUM)
+        write_total(exposition, "_sum", series, series->distribution.sum);
+    if (exposition->parts & PART_COUNT)
+        write_total(exposition, "_count", NULL, series->distribution.count);
 }
 
 /* A timer with no sample has no maximum. */
@@ -261,9 +267,21 @@ static void write_max(struct exposition *exposition, const struct snapshot_serie
         write_total(exposition, "_max", series, series->distribution.max);
 }
 
+/* Whether some metric is exported under the first `length` bytes of this name, and `suffix`. */
+static bool is_taken(const struct exposition *exposition, size_t length, const char *suffix)
+{
+    char name[EXPORTED_NAME_SIZE + sizeof "_created_total"];
+    memcpy(mempcpy(name, exposition->name, length), suffix, strlen(suffix) + 1);
+    return name_table_find(&exposition->groups.taken, name, strlen(name)) != NAME_NOT_FOUND;
+}
+
 static bool is_native(const struct exposition *exposition)
 {
-    return exposition->options->openmetrics && exposition->options->native_gauge_histograms;
+    static const char *const reserved[] = {"_gcount", "_gsum", "_gcount_total", "_gsum_total"};
+    bool native = exposition->options->openmetrics && exposition->options->native_gauge_histograms;
+    for (size_t i = 0; native && i < COUNT_OF(reserved); i++)
+        native = !is_taken(exposition, exposition->name_length, reserved[i]);
+    return native;
 }
 
 static void write_gauge_histogram(struct exposition *exposition,
@@ -273,8 +291,10 @@ static void write_gauge_histogram(struct exposition *exposition,
     struct buffer *out = exposition->out;
     bool native = is_native(exposition);
     prepare_labels(exposition, series);
+    const char *bound = spell_bounds(exposition, series,
+                                     (struct edges){metric->bounds, metric->bound_count}, native);
     uint64_t count = 0;
-    for (size_t i = 0; i <= metric->bound_count; i++) {
+    for (size_t i = 0; bound && i <= metric->bound_count; i++, bound += strlen(bound) + 1) {
         count = saturating_add(native ? count : 0, series->counts[i]);
         begin_sample(exposition, native ? "_bucket" : "");
         if (!native) {
@@ -282,7 +302,7 @@ static void write_gauge_histogram(struct exposition *exposition,
             buffer_append_u64(out, i ? metric->bounds[i - 1] : 0);
             buffer_append_text(out, "\",");
         }
-        end_bucket(out, series, i < metric->bound_count ? &metric->bounds[i] : NULL, count);
+        end_bucket(out, bound, count);
     }
 }
 
@@ -290,25 +310,66 @@ static void write_members(struct exposition *exposition, const struct group *gro
                           void (*write)(struct exposition *, const struct snapshot_series *))
 {
     for (const struct group_member *member = group->first; member; member = member->next)
-        write(exposition, enter_member(exposition, *member));
+        write(exposition, enter_member(exposition, member));
 }
 
-/* OpenMetrics names a counter's family without its _total. Where another metric has that
-   name, as a gauge `connections` beside `connections_total`, the counter goes untyped. So does
-   one whose exact name has no _total. */
+/* The length of the name's first `length` bytes without `suffix`; 0 if they end otherwise. */
+static size_t stem_length(const char *name, size_t length, const char *suffix)
+{
+    size_t stem = saturating_subtract(length, strlen(suffix));
+    return strncmp(name + stem, suffix, strlen(suffix)) == 0 ? stem : 0;
+}
+
+/* OpenMetrics names a counter's family without its _total, and reserves FAMILY_created for
+   counters and histograms. Where that would clash, as `connections_total` does with a gauge
+   `connections`, the counter goes untyped. So does one whose exact name has no _total. */
 static void write_counter_heading(struct exposition *exposition, const struct group *group)
 {
     size_t length = exposition->name_length;
     const char *type = "counter";
     if (exposition->options->openmetrics) {
-        size_t stem = saturating_subtract(length, strlen("_total"));
-        if (stem > 0 && strcmp(exposition->name + stem, "_total") == 0 &&
-            name_table_find(&exposition->groups.taken, exposition->name, stem) == NAME_NOT_FOUND)
-            length = stem;
-        else
+        size_t stem = stem_length(exposition->name, length, "_total");
+        size_t owner = stem_length(exposition->name, stem, "_created");
+        if (stem == 0 || is_taken(exposition, stem, "") || is_taken(exposition, stem, "_created") ||
+            (owner > 0 &&
+             (is_taken(exposition, owner, "_total") || is_taken(exposition, owner, "_bucket"))))
             type = "unknown";
+        else
+            length = stem;
     }
     write_heading(exposition, exposition->name, length, type, group->metric, "");
+}
+
+/* OpenMetrics also forbids a sum that is negative or NaN, or that goes with a negative bound. */
+static bool fits_openmetrics(const struct exposition *exposition, const struct group *group)
+{
+    for (const struct group_member *member = group->first; member; member = member->next) {
+        const struct snapshot_series *series = member->series;
+        if (series->distribution.real &&
+            (!(double_from_word(series->distribution.sum) >= 0) ||
+             exposition_edges(exposition->options, series->metric).values[0] < ORDERED_ZERO))
+            return false;
+    }
+    return !is_taken(exposition, exposition->name_length, "_created");
+}
+
+/* One that OpenMetrics can't call a histogram has the same lines, as three untyped families. */
+static void write_histogram(struct exposition *exposition, const struct group *group,
+                            const struct exported_names *exported)
+{
+    if (!exposition->options->openmetrics || fits_openmetrics(exposition, group)) {
+        exposition->parts = PART_BUCKETS | PART_SUM | PART_COUNT;
+        write_heading(exposition, exposition->name, exposition->name_length, "histogram",
+                      group->metric, "");
+        write_members(exposition, group, write_distribution);
+        return;
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        const char *name = exported->names[1 + i];
+        exposition->parts = 1U << i;
+        write_heading(exposition, name, strlen(name), "unknown", group->metric, "");
+        write_members(exposition, group, write_distribution);
+    }
 }
 
 static void write_group(struct exposition *exposition, const struct group *group)
@@ -329,8 +390,7 @@ static void write_group(struct exposition *exposition, const struct group *group
         write_heading(exposition, name, length, type, metric, "");
         write_members(exposition, group, write_gauge_histogram);
     } else {
-        write_heading(exposition, name, length, "histogram", metric, "");
-        write_members(exposition, group, write_distribution);
+        write_histogram(exposition, group, &exported);
     }
     if (metric->type == SERIES_TIMER) {
         const char *max_name = exported.names[exported.count - 1];
@@ -343,7 +403,7 @@ static void write_group(struct exposition *exposition, const struct group *group
 size_t snapshot_write_prometheus(const struct snapshot *snapshot,
                                  const struct exposition_options *options, struct buffer *out)
 {
-    struct exposition exposition = {.snapshot = snapshot, .options = options, .out = out};
+    struct exposition exposition = {.options = options, .out = out};
     if (groups_make(&exposition.groups, snapshot)) {
         VECTOR_EACH (group, &exposition.groups.list)
             if (!group->refused)
@@ -352,7 +412,9 @@ size_t snapshot_write_prometheus(const struct snapshot *snapshot,
         out->failed = true;
     }
     buffer_append_text(out, options->openmetrics ? "# EOF\n" : "");
-    out->failed |= exposition.labels.failed || exposition.process_labels.failed;
+    out->failed |=
+        exposition.labels.failed || exposition.process_labels.failed || exposition.bounds.failed;
+    buffer_free(&exposition.bounds);
     buffer_free(&exposition.labels);
     buffer_free(&exposition.process_labels);
     groups_free(&exposition.groups);

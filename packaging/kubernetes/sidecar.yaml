@@ -1,5 +1,6 @@
 # An instrumented application with tare serve beside it. Replace the two images; the
 # sidecar's needs only the tare package. Kubernetes 1.29 or later.
+# To have it scraped, apply pod-monitor.yaml, or add the job of ../prometheus/kubernetes.yml.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -9,7 +10,8 @@ spec:
     matchLabels: {app: app}
   template:
     metadata:
-      labels: {app: app}
+      labels: {app: app, tare-exporter: "true"}
+      # Only for a Prometheus that is configured to follow these.
       annotations:
         prometheus.io/scrape: "true"
         prometheus.io/port: "19464"
@@ -34,13 +36,13 @@ spec:
           volumeMounts:
             - {name: tare, mountPath: /run/tare}
           ports:
-            - {name: metrics, containerPort: 19464}
+            - {name: tare-metrics, containerPort: 19464}
           startupProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /healthz, port: tare-metrics}
             periodSeconds: 1
             failureThreshold: 30
           livenessProbe:
-            httpGet: {path: /healthz, port: metrics}
+            httpGet: {path: /healthz, port: tare-metrics}
             timeoutSeconds: 10
           securityContext:
             runAsUser: 1001

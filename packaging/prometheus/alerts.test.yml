@@ -78,6 +78,22 @@ tests:
                 tare serve at down does not answer; ten minutes after it stops,
                 the counts of processes that exit are lost
 
+  - name: an exporter fires under any job, and another target of that job does not
+    interval: 1m
+    input_series:
+      - {series: 'up{job="pods",instance="ours"}', values: 1 0x20}
+      - {series: 'tare_serve_scrape_duration_seconds{job="pods",instance="ours"}', values: 1 stale}
+      - {series: 'up{job="pods",instance="other"}', values: 1 0x20}
+    alert_rule_test:
+      - alertname: TareExporterDown
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: pods, instance: ours}
+            exp_annotations:
+              summary: >-
+                tare serve at ours does not answer; ten minutes after it stops,
+                the counts of processes that exit are lost
+
   - name: an exporter that skips a segment or can't save fires, and a sound one does not
     interval: 1m
     input_series:

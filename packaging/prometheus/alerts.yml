@@ -38,8 +38,12 @@ groups:
 
   - name: tare-exporter
     rules:
+      # Any target that has shown the exporter's metrics, whatever its job is called. One that
+      # has not for a day can be known only by its job's name.
       - alert: TareExporterDown
-        expr: up{job="tare"} == 0
+        expr: >-
+          up == 0 and on (job, instance)
+          (last_over_time(tare_serve_scrape_duration_seconds[1d]) or up{job=~"(.*/)?tare"})
         for: 5m
         labels:
           severity: critical

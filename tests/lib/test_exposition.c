@@ -72,8 +72,8 @@ TEST(gauge_histograms_are_gauges_unless_the_native_type_is_asked_for)
     assert_contains(own_text(TARE_FORMAT_PROMETHEUS), as_gauges);
     assert_contains(own_text(TARE_FORMAT_OPENMETRICS), as_gauges);
     assert_contains(own_text(TARE_FORMAT_OPENMETRICS_NATIVE), "# TYPE age gaugehistogram\n"
-                                                              "age_bucket{le=\"10\"} 2\n"
-                                                              "age_bucket{le=\"30\"} 3\n"
+                                                              "age_bucket{le=\"10.0\"} 2\n"
+                                                              "age_bucket{le=\"30.0\"} 3\n"
                                                               "age_bucket{le=\"+Inf\"} 7\n");
 }
 

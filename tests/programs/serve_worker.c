@@ -65,6 +65,17 @@ static void record_with_bound(const struct order *order)
     tare_histogram_record(tare_histogram_with(sizes, NULL, 0), (uint64_t)order->number);
 }
 
+/* The kinds that a program moved from another client has. */
+static void use_drop_in_kinds(void)
+{
+    tare_family_options exact = {TARE_LABELS("job", "program"), .flags = TARE_FAMILY_EXACT_NAME};
+    tare_family *jobs = tare_family_new(TARE_KIND_COUNTER, "jobs_done", NULL, &exact);
+    tare_counter_add(tare_counter_with(jobs, TARE_LABELS("nightly", "theirs")), 4);
+    tare_info_set("build_info", NULL, (const char *[]){"version"}, (const char *[]){"2.1"}, 1);
+    tare_counter_add(tare_counter_new("wrapped_total", NULL), UINT64_MAX);
+    tare_timer_record_weighted(tare_timer_new("flooded_seconds", NULL), 5, UINT64_MAX);
+}
+
 static void record_device_time(const char *name)
 {
     tare_receipt receipt = tare_receipt_from_ns(true, true, 1000, 5000);
@@ -93,6 +104,15 @@ static void obey(const char *line, char *self)
     else if (!strcmp(verb, "time"))
         tare_timer_record_weighted(tare_timer_new(order.name, NULL), strtoull(key, NULL, 10),
                                    (uint64_t)order.number);
+    else if (!strcmp(verb, "real"))
+        tare_double_histogram_record(tare_double_histogram_new(order.name, NULL, NULL, 0),
+                                     strtod(key, NULL));
+    else if (!strcmp(verb, "add-bare"))
+        tare_counter_add(tare_counter_new(order.name, NULL), strtoull(key, NULL, 10));
+    else if (!strcmp(verb, "add-empty"))
+        add(order.name, "", strtoull(key, NULL, 10));
+    else if (!strcmp(verb, "drop-in"))
+        use_drop_in_kinds();
     else if (!strcmp(verb, "bounded"))
         record_with_bound(&order);
     else if (!strcmp(verb, "begin"))

@@ -1,10 +1,14 @@
 """What the tests of `tare serve` share: the exporter, obedient workers, and scraping."""
 import http.client
+import json
 import os
 import re
 import socket
+import subprocess
+from types import SimpleNamespace
+from urllib.parse import urlencode
 
-from harness import PROGRAMS, TARE, TareTest, wait_until
+from harness import PROGRAMS, TARE, TareTest, find_program, free_port, wait_until
 
 WORKER = PROGRAMS / "serve_worker"
 
@@ -19,6 +23,23 @@ def fetch(port, path, headers=None, method="GET", body=None):
         return response
     finally:
         connection.close()
+
+
+def ask(port, path, **parameters):
+    """The data of an API's answer, or None while the server is starting."""
+    try:
+        response = fetch(port, f"/api/v1/{path}?{urlencode(parameters)}")
+    except ConnectionError:
+        return None
+    if response.status == 503:
+        return None
+    assert response.status == 200, (parameters, response.body)
+    return json.loads(response.body)["data"]
+
+
+def query(port, expression):
+    data = ask(port, "query", query=expression)
+    return [float(result["value"][1]) for result in data["result"]] if data else []
 
 
 def samples(text):
@@ -96,6 +117,20 @@ class ServeTest(TareTest):
         exporter = Exporter(process, log)
         self.addCleanup(lambda: process.returncode is None and exporter.stop())
         return exporter
+
+    def start_server(self, name, *flags):
+        with (self.dir / f"{name}.log").open("w") as log:
+            return self.start(find_program(name), *flags, stdout=log, stderr=subprocess.STDOUT,
+                              env={"GOMAXPROCS": "2"})
+
+    def prometheus(self, configuration, *flags, port=None):
+        """A real one on loopback. Started again, it has the data that it had."""
+        port = port or free_port()
+        process = self.start_server(
+            "prometheus", f"--web.listen-address=127.0.0.1:{port}",
+            f"--config.file={self.write('scrape.yml', configuration)}",
+            f"--storage.tsdb.path={self.dir / 'prometheus'}", *flags)
+        return SimpleNamespace(port=port, process=process)
 
     def worker(self, *orders, program="app", command=(WORKER,), env=None, **options):
         """A process that has carried out the orders, and waits for more."""

@@ -113,6 +113,8 @@ static void fold_the_dead(struct collector *collector, size_t read_count)
     VECTOR_EACH (member, &dead) {
         if (has_successor(&accounts->members, &member->reading))
             (void)remove_metrics(&member->reading, metric_is_cpu_time);
+        if (collector->on_end)
+            collector->on_end(collector->listener, &member->reading);
         totals_add_process(&accounts->totals, &member->reading);
         (void)name_table_intern(&accounts->folded, member->segment);
         collector->folded_count++;

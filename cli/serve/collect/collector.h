@@ -10,6 +10,9 @@
 struct collector {
     struct claim claim;
     struct accounts accounts;
+    /* Unless NULL, it sees each ended process before its gauges are dropped, oldest first. */
+    void (*on_end)(void *listener, const struct snapshot_process *process);
+    void *listener;
 
     /* Of the last reading of the folder. */
     struct name_table skipped; /* a message for each segment that could not be read */

@@ -30,11 +30,26 @@ static double weight_of(const char *list, const char *name, double otherwise)
     return best < 0 ? otherwise : best;
 }
 
-bool prefers_openmetrics(const char *accept)
+/* The media type has other messages and encodings, which we don't write. */
+static double weight_of_protobuf(const char *accept)
 {
+    OWNED char *copy = copy_text(accept);
+    double best = 0;
+    for (char *rest = copy, *item; (item = strsep(&rest, ","));)
+        if (strstr(item, "io.prometheus.client.MetricFamily") && strstr(item, "delimited"))
+            best = fmax(best, weight_of(item, "application/vnd.google.protobuf", 0));
+    return best;
+}
+
+enum page preferred_page(const char *accept)
+{
+    double protobuf = weight_of_protobuf(accept);
     double openmetrics = weight_of(accept, "application/openmetrics-text", 0);
     double any_text = weight_of(accept, "text/*", weight_of(accept, "*/*", 0));
-    return openmetrics > 0 && openmetrics >= weight_of(accept, "text/plain", any_text);
+    double text = weight_of(accept, "text/plain", any_text);
+    if (protobuf > 0 && protobuf >= fmax(openmetrics, text))
+        return PAGE_PROTOBUF;
+    return openmetrics > 0 && openmetrics >= text ? PAGE_OPENMETRICS : PAGE_PROMETHEUS;
 }
 
 bool accepts_gzip(const char *accept_encoding)

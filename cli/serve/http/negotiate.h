@@ -2,9 +2,9 @@
    that was not sent, and gives the plain answer to one that it can't make sense of. */
 #pragma once
 
-#include <stdbool.h>
+#include "serve/http/pages.h"
 
-/* OpenMetrics must be named, and rank no lower than plain text. */
-bool prefers_openmetrics(const char *accept);
+/* Protobuf or OpenMetrics must be named, and rank no lower than the plainer formats. */
+enum page preferred_page(const char *accept);
 
 bool accepts_gzip(const char *accept_encoding);

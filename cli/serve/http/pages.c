@@ -4,14 +4,17 @@
 #include "os/seconds.h"
 #include "serve/collect/rollup.h"
 #include "serve/collect/series_sets.h"
-#include "snapshot/write.h"
+#include "serve/wire/families.h"
 
 /* A page goes on after its first part, so only the last part may end it. */
-static size_t write_part(const struct snapshot *part, const struct exposition_options *options,
-                         struct buffer *out)
+static size_t write_part(const struct snapshot *part, enum page page,
+                         struct exposition_options options, struct buffer *out)
 {
-    size_t left_out = snapshot_write_prometheus(part, options, out);
-    if (options->openmetrics && !out->failed)
+    if (page == PAGE_PROTOBUF)
+        return families_write(part, &options, out);
+    options.openmetrics = page == PAGE_OPENMETRICS;
+    size_t left_out = snapshot_write_prometheus(part, &options, out);
+    if (options.openmetrics && !out->failed)
         buffer_truncate(out, out->length - strlen("# EOF\n"));
     return left_out;
 }
@@ -40,7 +43,7 @@ static void add_oldest_age(struct snapshot_process *figures, const struct snapsh
     (void)merge_series(figures, &oldest);
 }
 
-static void write_program_figures(const struct rollup *rollup, bool openmetrics, struct buffer *out)
+static void write_program_figures(const struct rollup *rollup, enum page page, struct buffer *out)
 {
     SCOPED(snapshot) all = {0};
     SCOPED(name_table) programs = {0};
@@ -56,12 +59,11 @@ static void write_program_figures(const struct rollup *rollup, bool openmetrics,
             if (process->series[j].metric->in_flight)
                 add_oldest_age(figures, &process->series[j]);
     }
-    struct exposition_options options = {.openmetrics = openmetrics, .program_label = true};
-    (void)write_part(&all, &options, out);
+    (void)write_part(&all, page, (struct exposition_options){.program_label = true}, out);
 }
 
 static void write_own_metrics(const struct collector *collector, size_t conflicts, double began,
-                              bool openmetrics, struct buffer *out)
+                              enum page page, struct buffer *out)
 {
     size_t incomplete = 0;
     VECTOR_EACH (member, &collector->accounts.members)
@@ -95,8 +97,7 @@ static void write_own_metrics(const struct collector *collector, size_t conflict
         add_number(process,
                    text_ends_with(figures[i].name, "_total") ? SERIES_COUNTER : SERIES_GAUGE,
                    figures[i].name, figures[i].help, figures[i].value);
-    struct exposition_options options = {.openmetrics = openmetrics};
-    (void)snapshot_write_prometheus(&own, &options, out);
+    (void)write_part(&own, page, (struct exposition_options){0}, out);
 }
 
 /* Nothing is merged, so that each process keeps its stages, engines and checkpoints. */
@@ -118,18 +119,21 @@ void page_write(enum page page, struct collector *collector, const struct page_o
     if (page == PAGE_SNAPSHOT) {
         write_snapshot(&collector->accounts, out);
     } else {
-        bool openmetrics = page == PAGE_OPENMETRICS;
         SCOPED(rollup) rollup = {0};
         rollup_make(&rollup, &collector->accounts, options->per_process);
         struct exposition_options exposition = {
-            .openmetrics = openmetrics,
             .native_gauge_histograms = options->native_gauge_histograms,
             .program_label = true,
             .pid_label = options->per_process,
+            .choose_edges = bucket_choices_edges,
+            .choices = &options->buckets,
         };
-        size_t conflicts = rollup.conflicts + write_part(&rollup.snapshot, &exposition, out);
-        write_program_figures(&rollup, openmetrics, out);
-        write_own_metrics(collector, conflicts, began, openmetrics, out);
+        size_t conflicts = rollup.conflicts + write_part(&rollup.snapshot, page, exposition, out);
+        write_program_figures(&rollup, page, out);
+        write_own_metrics(collector, conflicts, began, page, out);
+        if (options->more)
+            (void)write_part(options->more, page, (struct exposition_options){0}, out);
+        buffer_append_text(out, page == PAGE_OPENMETRICS ? "# EOF\n" : "");
     }
     if (out->failed)
         out_of_memory();

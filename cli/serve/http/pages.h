@@ -2,12 +2,15 @@
 #pragma once
 
 #include "serve/collect/collector.h"
+#include "serve/wire/bucket_choices.h"
 
-enum page { PAGE_PROMETHEUS, PAGE_OPENMETRICS, PAGE_SNAPSHOT, PAGE_COUNT };
+enum page { PAGE_PROMETHEUS, PAGE_OPENMETRICS, PAGE_PROTOBUF, PAGE_SNAPSHOT, PAGE_COUNT };
 
 struct page_options {
     bool per_process;
     bool native_gauge_histograms;
+    struct bucket_choices buckets;
+    const struct snapshot *more; /* further figures of the exporter, or NULL */
 };
 
 /* `began` is when the refresh began, on the monotonic clock. */

@@ -45,13 +45,15 @@ static enum MHD_Result route(struct requests *requests, struct MHD_Connection *c
         /* For clients that can't be told what to accept, as Prometheus 2.42 can't. */
         const char *format =
             MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "format");
-        bool openmetrics = format ? text_equals(format, "openmetrics")
-                                  : prefers_openmetrics(header(connection, MHD_HTTP_HEADER_ACCEPT));
-        if (format && !openmetrics && !text_equals(format, "prometheus"))
+        static const char *const formats[PAGE_COUNT] = {[PAGE_PROMETHEUS] = "prometheus",
+                                                        [PAGE_OPENMETRICS] = "openmetrics",
+                                                        [PAGE_PROTOBUF] = "protobuf"};
+        size_t page = format ? text_find(formats, format)
+                             : preferred_page(header(connection, MHD_HTTP_HEADER_ACCEPT));
+        if (page == NAME_NOT_FOUND)
             return answer_line(connection, MHD_HTTP_BAD_REQUEST,
-                               "format must be prometheus or openmetrics");
-        return wait_for_page(requests, connection,
-                             openmetrics ? PAGE_OPENMETRICS : PAGE_PROMETHEUS);
+                               "format must be prometheus, openmetrics or protobuf");
+        return wait_for_page(requests, connection, (enum page)page);
     }
     if (text_equals(path, "/snapshot.json"))
         return wait_for_page(requests, connection, PAGE_SNAPSHOT);

@@ -41,6 +41,8 @@ struct MHD_Response *response_of_page(enum page page, struct buffer *body, bool 
     static const char *const types[PAGE_COUNT] = {
         [PAGE_PROMETHEUS] = "text/plain; version=0.0.4; charset=utf-8",
         [PAGE_OPENMETRICS] = "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        [PAGE_PROTOBUF] = ("application/vnd.google.protobuf; "
+                           "proto=io.prometheus.client.MetricFamily; encoding=delimited"),
         [PAGE_SNAPSHOT] = "application/json",
     };
     struct MHD_Response *response = response_of(body, types[page]);

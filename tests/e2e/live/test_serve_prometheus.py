@@ -5,11 +5,11 @@ import re
 import shutil
 import subprocess
 import unittest
-from urllib.parse import urlencode
 
-from harness import (EXAMPLES, SOURCE, TARE, TareTest, find_program, free_port, needs_program,
-                     wait_until)
-from serving import ServeTest, fetch
+import yaml
+
+from harness import EXAMPLES, SOURCE, TARE, TareTest, free_port, needs_program, wait_until
+from serving import ServeTest, ask, query
 
 PACKAGING = SOURCE / "packaging"
 RULES = PACKAGING / "prometheus"
@@ -26,30 +26,8 @@ remote_write:
 """
 
 
-def ask(port, path, **parameters):
-    """The data of an API's answer, or None while the server is starting."""
-    try:
-        response = fetch(port, f"/api/v1/{path}?{urlencode(parameters)}")
-    except ConnectionError:
-        return None
-    if response.status == 503:
-        return None
-    assert response.status == 200, (parameters, response.body)
-    return json.loads(response.body)["data"]
-
-
-def query(port, expression):
-    data = ask(port, "query", query=expression)
-    return [float(result["value"][1]) for result in data["result"]] if data else []
-
-
 @needs_program("prometheus")
 class RealServers(ServeTest):
-    def start_server(self, name, *flags):
-        with (self.dir / f"{name}.log").open("w") as log:
-            self.start(find_program(name), *flags, stdout=log, stderr=subprocess.STDOUT,
-                       env={"GOMAXPROCS": "2"})
-
     def start_prometheus(self, exporter, more=""):
         """With the shipped configuration and rules, aimed at this test's exporter."""
         text = (RULES / "prometheus.yml").read_text() + more
@@ -57,11 +35,7 @@ class RealServers(ServeTest):
         self.assertEqual(set(re.findall(r"targets: (.*)", text)),
                          {f'["127.0.0.1:{exporter.port}"]'})
         shutil.copy(RULES / "alerts.yml", self.dir)
-        port = free_port()
-        self.start_server("prometheus", f"--web.listen-address=127.0.0.1:{port}",
-                          f"--config.file={self.write('scrape.yml', text.replace('15s', '1s'))}",
-                          f"--storage.tsdb.path={self.dir / 'prometheus'}")
-        return port
+        return self.prometheus(text.replace("15s", "1s")).port
 
     @needs_program("victoria-metrics")
     def test_both_formats_give_the_known_counts_in_both_stores(self):
@@ -97,6 +71,34 @@ class RealServers(ServeTest):
             described = ask(prometheus, "targets/metadata", match_target=f'{{job="{job}"}}')
             self.assertIn(family, [item["metric"] for item in described])
             self.assertEqual(query(prometheus, f'min_over_time(up{{job="{job}"}}[1h])'), [1])
+
+    def test_the_kubernetes_job_finds_the_sidecar_of_the_example_once(self):
+        """The pod's targets are given as Kubernetes discovery would give them."""
+        exporter = self.serve()
+        self.worker("add rows_total a 40")
+        manifest = (PACKAGING / "kubernetes" / "sidecar.yaml").read_text()
+        pod = yaml.safe_load(manifest)["spec"]["template"]
+        [sidecar] = pod["spec"]["initContainers"]
+        [port_name] = [port["name"] for port in sidecar["ports"]]
+        monitor = yaml.safe_load((PACKAGING / "kubernetes" / "pod-monitor.yaml").read_text())
+        self.assertLessEqual(monitor["spec"]["selector"]["matchLabels"].items(),
+                             pod["metadata"]["labels"].items())
+        self.assertEqual(monitor["spec"]["podMetricsEndpoints"], [{"port": port_name}])
+
+        [job] = yaml.safe_load((RULES / "kubernetes.yml").read_text())["scrape_configs"]
+        self.assertEqual(job.pop("kubernetes_sd_configs"), [{"role": "pod"}])
+        job["static_configs"] = [
+            {"targets": [f"127.0.0.1:{exporter.port}"], "labels": {
+                "__meta_kubernetes_namespace": "shop", "__meta_kubernetes_pod_name": name,
+                "__meta_kubernetes_pod_phase": "Running",
+                "__meta_kubernetes_pod_container_init": init,
+                "__meta_kubernetes_pod_container_port_name": its_port}}
+            for name, init, its_port in [("app-1", "true", port_name), ("other", "false", "http")]]
+        port = self.prometheus(json.dumps({"global": {"scrape_interval": "1s"},
+                                           "scrape_configs": [job]})).port
+        wait_until(lambda: query(port, 'rows_total{namespace="shop",pod="app-1"}') == [40],
+                   "a scrape")
+        self.assertEqual(len(ask(port, "targets")["activeTargets"]), 1)
 
     def test_every_query_of_the_dashboard_and_every_name_in_the_rules_has_data(self):
         exporter = self.serve()

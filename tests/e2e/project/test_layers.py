@@ -25,13 +25,15 @@ LAYERS = """
     cli/formats/csv cli/formats/krabka cli/formats/prometheus cli/formats/tools
     cli/advice cli/rundir cli/formats/load
     cli/formats
-    cli/values cli/report/model cli/serve/collect cli/top/screen cli/top/readings
+    cli/values cli/report/model cli/serve/collect cli/serve/wire
+    cli/top/screen cli/top/readings
     cli/runner/lane cli/runner/schedule
     cli/runner/prepare cli/runner/services
     cli/runner/trial
     cli/runner/counting cli/runner/audit
     cli/runner/profile
     cli/runner cli/report/text cli/report/html cli/serve/http cli/top/views
+    cli/serve/push
     cli/bisect cli/history cli/serve cli/top
     cli/commands/options
     cli/commands

@@ -1,0 +1,159 @@
+"""Remote write, to a real Prometheus and to a receiver that answers as told, both on loopback."""
+import http.server
+import ssl
+import threading
+import time
+import unittest
+
+from harness import free_port, needs_program, wait_until
+from serving import ServeTest, ask, query
+
+RECEIVER = "--web.enable-remote-write-receiver"
+
+
+class PushTest(ServeTest):
+    def push_to(self, port, *flags, scheme="http", interval="1s"):
+        return self.serve("--remote-write", f"{scheme}://127.0.0.1:{port}/api/v1/write",
+                          "--push-interval", interval, *flags, env={"no_proxy": "*"})
+
+
+@needs_program("prometheus")
+class RealReceiver(PushTest):
+    def test_an_outage_leaves_no_gap_and_keeps_the_gauges_of_a_job_that_ended_in_it(self):
+        server = self.prometheus("", RECEIVER)
+        port = server.port
+        exporter = self.push_to(port, "--push-label", "instance=east")
+        worker = self.worker("add rows_total a 1", "add rows_total gone 1")
+        rows = 'rows_total{job="tare",instance="east",program="app",key="a"}'
+        wait_until(lambda: query(port, "rows_total") == [1, 1], "the first push")
+        server.process.terminate()
+        server.process.wait()
+
+        for _ in range(2):
+            worker.do("add rows_total a 1")
+            pending = exporter.scrape()["tare_serve_push_pending_samples"]
+            wait_until(lambda: exporter.scrape()["tare_serve_push_pending_samples"] > pending,
+                       "another push to be queued")
+        self.run_worker("gauge loaded sum 7", program="job")
+        worker.do("add rows_total a 1", "remove rows_total gone")
+        self.prometheus("", RECEIVER, port=port)
+        wait_until(lambda: query(port, "rows_total") == [4], "the backlog and the stale marker")
+        [history] = ask(port, "query", query=f"{rows}[10m]")["result"]
+        self.assertEqual(sorted({value for _, value in history["values"]}), list("1234"))
+        wait_until(lambda: query(port, 'loaded{program="job"}') == [7], "the job's gauge")
+        self.assertEqual(exporter.scrape()["tare_serve_push_dropped_samples_total"], 0)
+        self.assertIn("works again", exporter.said())
+        exporter.stop()
+
+    def test_a_stop_pushes_every_kind_of_series_of_a_job_shorter_than_the_interval(self):
+        port = self.prometheus("", RECEIVER, "--enable-feature=native-histograms").port
+        wait_until(lambda: ask(port, "query", query="1"), "Prometheus")
+        exporter = self.push_to(port, "--push-native-histograms", "--buckets", "10ms,1s",
+                                interval="4m")
+        self.run_worker("gauge loaded sum 5")
+        self.run_worker("gauge loaded sum 7", "time commit_seconds 3000000 90", "drop-in",
+                        "real drift -2", "add-many rows_total k 5000")
+        exporter.stop()
+        for expression, value in [
+                ("loaded", 7), ("build_info", 1), ("sum(rows_total)", 5000),
+                ('jobs_done{job="tare",exported_job="nightly",tare_program="app"}', 4),
+                ('commit_seconds_bucket{le="1.0"}', 90), ("commit_seconds_sum", 0.27),
+                ("histogram_quantile(0.99, commit_seconds)", 0.003),
+                ("histogram_quantile(0.5, drift)", -2)]:
+            [found] = query(port, expression)
+            self.assertAlmostEqual(found, value, msg=expression,
+                                   delta=abs(value) * (0.02 if "quantile" in expression else 1e-9))
+
+
+class ScriptedReceiver(PushTest):
+    def receive(self, *statuses, tls=None):
+        """Its port, and the requests that it gets. After those statuses it answers 204."""
+        requests = []
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                self.body = self.rfile.read(int(self.headers["Content-Length"]))
+                self.time = time.monotonic()
+                status = statuses[len(requests)] if len(requests) < len(statuses) else 204
+                requests.append(self)
+                self.send_response(status)
+                if status == 429:
+                    self.send_header("Retry-After", "1")
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        self.addCleanup(server.server_close)
+        self.addCleanup(server.shutdown)
+        return server.server_port, requests
+
+    def test_5xx_and_429_are_retried_and_400_is_not(self):
+        port, requests = self.receive(503, 429, 400)
+        exporter = self.push_to(port)
+        wait_until(lambda: len(requests) >= 4, "four requests")
+        self.assertEqual([request.body == requests[0].body for request in requests[:4]],
+                         [True, True, True, False])
+        self.assertGreaterEqual(requests[2].time - requests[1].time, 1)
+        for name, value in [("Content-Encoding", "snappy"),
+                            ("Content-Type", "application/x-protobuf"),
+                            ("X-Prometheus-Remote-Write-Version", "0.1.0")]:
+            self.assertEqual(requests[0].headers[name], value)
+        figures = exporter.scrape()
+        self.assertEqual(figures["tare_serve_push_retries_total"], 2)
+        self.assertGreater(figures["tare_serve_push_dropped_samples_total"], 0)
+        self.assertIn("answered 400; those samples are dropped", exporter.said())
+
+    def test_a_stop_that_loses_samples_says_so(self):
+        exporter = self.push_to(self.receive(*[401] * 99)[0])
+        exporter.process.terminate()
+        self.assertEqual(exporter.process.wait(60), 2)
+        self.assertIn("not delivered: the receiver answered 401", exporter.said())
+
+    @needs_program("openssl")
+    def test_the_token_goes_only_to_a_trusted_receiver_and_may_be_rotated(self):
+        key, certificate = self.dir / "key.pem", self.dir / "certificate.pem"
+        self.run_program("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes",
+                         "-subj", "/CN=t", "-addext", "subjectAltName=IP:127.0.0.1",
+                         "-keyout", key, "-out", certificate)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(certificate, key)
+        port, requests = self.receive(tls=tls)
+        token = self.write("token", "\ufefffirst\r\n")
+        exporter = self.push_to(port, "--push-token-file", token, scheme="https")
+        wait_until(lambda: "certificate" in exporter.said(), "a complaint")
+        exporter.kill()
+        self.assertEqual(requests, [])
+
+        self.push_to(port, "--push-token-file", token, "--push-ca-file", certificate,
+                     scheme="https")
+        wait_until(lambda: requests, "a request")
+        self.assertEqual(requests[0].headers["Authorization"], "Bearer first")
+        self.write("token", "second")
+        wait_until(lambda: requests[-1].headers["Authorization"] == "Bearer second", "the next")
+
+    def test_bad_settings_are_refused_at_once(self):
+        remote = "--remote-write", f"http://127.0.0.1:{free_port()}/"
+        for flags, cause in [(["--remote-write", "127.0.0.1:1"], "needs a URL"),
+                             (["--push-label", "a=b"], "needs --remote-write"),
+                             ([*remote, "--push-label", "a"], "NAME=VALUE"),
+                             ([*remote, "--push-label", "le=1"], "reserved"),
+                             ([*remote, "--push-interval", "1h"], "1s to 4m"),
+                             ([*remote, "--push-ca-file", "x"], "https://"),
+                             ([*remote, "--push-token-file", "absent"], "absent"),
+                             ([*remote, "--push-token-file", self.write("t", "a\nb: c")],
+                              "one word")]:
+            self.assert_refused(["serve", "--listen", "0", *flags], cause)
+
+    def test_other_commands_do_not_pay_for_loading_libcurl(self):
+        said = self.tare("--version", env={"LD_DEBUG": "libs"}).stderr
+        self.assertIn("libmicrohttpd", said)
+        self.assertNotIn("libcurl", said)
+
+
+if __name__ == "__main__":
+    unittest.main()
