@@ -43,7 +43,7 @@ def watch(terminal: int, pid: int, keys: bytes) -> tuple[float, float]:
 
 
 def measure(bench: Bench, name: str, counts: tuple[int, int, int], *flags: str, keys: bytes = b"",
-            at_most: float = 3) -> None:
+            at_most: float | None = 3) -> None:
     """Counters, gauges and timers, on a 160x50 terminal."""
     terminal, device = pty.openpty()
     termios.tcsetwinsize(device, (50, 160))
@@ -71,3 +71,4 @@ def run(bench: Bench) -> None:
     measure(bench, "the same, sorted by p99", mixed, *each_second, keys=b"sss")
     measure(bench, "10,000 timers, at the interval that top chooses", timers)
     measure(bench, "the same, held to one reading a second", timers, *each_second, at_most=5)
+    measure(bench, "the same again, by p99", timers, *each_second, keys=b"sss", at_most=None)

@@ -114,6 +114,39 @@ TEST(usage_is_absent_for_a_pid_of_another_namespace)
     finish(watch);
 }
 
+static void record_in_each(tare_family *family, int count, uint64_t elapsed_ns)
+{
+    for (int i = 0; i < count; i++)
+        tare_timer_record_weighted(tare_timer_with(family, TARE_LABELS(phrase("%d", i).text)),
+                                   elapsed_ns, (uint64_t)i + 1);
+}
+
+/* So many that the later ranges are packed. */
+TEST(thousands_of_timers_are_all_counted_and_read_whole_once_in_use)
+{
+    enum { TIMERS = 3000 };
+    tare_family_options options = {.labels = (const char *[]){"shard"}, .label_count = 1};
+    tare_family *family = tare_family_new(TARE_KIND_TIMER, "many_seconds", "", &options);
+    for (uint64_t elapsed_ns = 1000; elapsed_ns <= 1000000; elapsed_ns *= 10)
+        record_in_each(family, TIMERS, elapsed_ns);
+    struct watch *watch = watch_self();
+    record_in_each(family, TIMERS, 1000000);
+    watch_refresh(watch);
+    for (int i = 0; i < TIMERS; i += 37)
+        assert_int_equal(rise(watch, "many_seconds", phrase("%d", i).text), i + 1);
+    size_t last = find(watch, "many_seconds", "2999");
+    assert_false(watch_use_buckets(watch, last, true));
+    watch_refresh(watch);
+    assert_true(watch_use_buckets(watch, last, true));
+    assert_false(watch_use_buckets(watch, last, false));
+    record_in_each(family, TIMERS, 5000);
+    watch_refresh(watch);
+    SCOPED(distribution) recent = watch_distribution(watch, last, false);
+    assert_int_equal(recent.count, TIMERS);
+    assert_int_equal(recent.max, 5000);
+    finish(watch);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +155,7 @@ int main(void)
         cmocka_unit_test(an_interval_holds_only_its_own_samples),
         cmocka_unit_test(history_keeps_the_newest_readings),
         cmocka_unit_test(usage_is_absent_for_a_pid_of_another_namespace),
+        cmocka_unit_test(thousands_of_timers_are_all_counted_and_read_whole_once_in_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

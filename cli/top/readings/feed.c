@@ -57,12 +57,12 @@ static void merge_program(struct feed *feed, const struct snapshot *all, bool wi
         out_of_memory();
 }
 
-/* Adds up the usage of the workers, and moves those that have ended to `departed`. */
+/* Takes a reading of each worker. Adds up their usage, and moves the ended to `departed`. */
 static void settle_workers(struct feed *feed, const struct snapshot *readings)
 {
     struct process_usage sum = {.uptime_seconds = NAN};
     size_t kept = 0;
-    for (size_t i = 0; i < feed->workers.count; i++) {
+    for (size_t i = 0; i < readings->process_count; i++) {
         struct worker worker = feed->workers.items[i];
         if (!readings->processes[i].alive) {
             merge_one(&feed->departed, &readings->processes[i]);

@@ -57,7 +57,8 @@ class Sidecar(ServeTest):
         self.assertEqual([path.name[:2] for path in self.segment_files()], ["1-", "1-"])
         found = exporter.scrape()
         self.assertEqual((found[ROWS], found[series("depth")]), (7, 2))
-        self.assertEqual([name for name in found if name.startswith("process_")], [])
+        self.assertEqual([name for name in found if name.startswith("process_")],
+                         [series("process_start_time_seconds", None)])
         first.exit()
         found = exporter.scrape()
         self.assertEqual((found[ROWS], found[series("depth")]), (7, 1))

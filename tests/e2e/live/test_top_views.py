@@ -26,7 +26,7 @@ class KnownFigures(DashboardTest):
             screen.expect("step_seconds .* 0/s +- +- +-", "No samples in the last interval")
             screen.press("t").expect("since start", "0/s +2.00 ms +2.00 ms +90.0 ms",
                                      "samples 100 .* mean 2.88 ms", "Time to do one thing",
-                                     "99│█", "^ +2.00 ms .* 90.0 ms$")
+                                     "99│█", "^ +2.00 ms .* 90.0 ms .* now$")
 
     def test_heatmaps_put_each_count_in_its_band(self):
         subject = self.subject("job a 1", "ages queue_age", "request open_requests",
