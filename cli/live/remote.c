@@ -51,10 +51,9 @@ static size_t take_bytes(char *bytes, size_t size, size_t count, void *context)
 static CURLcode perform(const struct curl_calls *curl, CURLM *connections, CURL *request)
 {
     int count = 0;
-    CURLMcode state = curl->multi_add_handle(connections, request);
-    while (state == CURLM_OK && (state = curl->multi_perform(connections, &count)) == CURLM_OK &&
-           count > 0)
-        state = curl->multi_poll(connections, NULL, 0, 1000, NULL);
+    bool going = curl->multi_add_handle(connections, request) == CURLM_OK;
+    while (going && curl->multi_perform(connections, &count) == CURLM_OK && count > 0)
+        going = curl->multi_poll(connections, NULL, 0, 1000, NULL) == CURLM_OK;
     const CURLMsg *done = curl->multi_info_read(connections, &count);
     CURLcode result = done ? done->data.result : CURLE_FAILED_INIT;
     curl->multi_remove_handle(connections, request);

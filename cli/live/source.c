@@ -21,6 +21,7 @@ struct listing {
     int descriptor;
     struct stat status;
     gid_t group;
+    const struct bucket_choice *choice;
 };
 
 char *segment_folder(void)
@@ -55,7 +56,7 @@ static bool read_entry(const struct listing *folder, const char *name, const cha
                     "%s: another user's, in a folder that anyone can write to; "
                     "set TARE_GROUP to a group that you share",
                     path);
-    enum read_result result = mapped_segment_read(file, path, NULL, snapshot, error);
+    enum read_result result = mapped_segment_read(file, path, folder->choice, snapshot, error);
     return result == READ_DONE || result == READ_UNFINISHED;
 }
 
@@ -69,9 +70,10 @@ static int compare_processes(const void *left, const void *right)
 }
 
 static bool read_entries(const char *folder, int64_t pid, bool with_remains,
-                         struct snapshot *snapshot, struct text_list *skipped, struct error *error)
+                         const struct bucket_choice *choice, struct snapshot *snapshot,
+                         struct text_list *skipped, struct error *error)
 {
-    struct listing listing = {.group = folder_group()};
+    struct listing listing = {.group = folder_group(), .choice = choice};
     listing.descriptor = folder_open(folder, listing.group, false);
     if (listing.descriptor < 0 && errno == EPERM)
         return fail(error,
@@ -114,7 +116,7 @@ static bool read_entries(const char *folder, int64_t pid, bool with_remains,
 bool snapshot_read_pid(const char *folder, int64_t pid, struct snapshot *snapshot,
                        struct text_list *skipped, struct error *error)
 {
-    return read_entries(folder, pid, false, snapshot, skipped, error);
+    return read_entries(folder, pid, false, NULL, snapshot, skipped, error);
 }
 
 bool snapshot_read_folder(const char *folder, struct snapshot *snapshot, struct text_list *skipped,
@@ -175,7 +177,7 @@ static bool open_pid(const char *folder, const char *digits, struct snapshot *sn
     int64_t pid = strtoll(digits, NULL, 10);
     read_contained(pid, snapshot, &unread);
     if (snapshot->process_count == process_count &&
-        !read_entries(folder, pid, true, snapshot, &unread, error))
+        !read_entries(folder, pid, true, NULL, snapshot, &unread, error))
         return false;
     if (snapshot->process_count > process_count) {
         for (size_t i = 0; skipped && i < unread.count; i++)
@@ -199,12 +201,12 @@ static bool open_pid(const char *folder, const char *digits, struct snapshot *sn
                 digits, folder);
 }
 
-bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
-                   struct error *error)
+bool snapshot_open_partly(const char *target, const struct bucket_choice *choice,
+                          struct snapshot *snapshot, struct text_list *skipped, struct error *error)
 {
     if (target && (!*target || target[strspn(target, "0123456789")])) {
         if (is_directory(target))
-            return read_entries(target, ANY_PID, true, snapshot, skipped, error);
+            return read_entries(target, ANY_PID, true, choice, snapshot, skipped, error);
         if (is_segment_file(target))
             return snapshot_read_segment(target, snapshot, error);
         SCOPED(buffer) text = {0};
@@ -226,5 +228,11 @@ bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_li
     }
     OWNED char *folder = segment_folder();
     return target ? open_pid(folder, target, snapshot, skipped, error)
-                  : read_entries(folder, ANY_PID, true, snapshot, skipped, error);
+                  : read_entries(folder, ANY_PID, true, choice, snapshot, skipped, error);
+}
+
+bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
+                   struct error *error)
+{
+    return snapshot_open_partly(target, NULL, snapshot, skipped, error);
 }

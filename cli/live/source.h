@@ -45,3 +45,9 @@ bool snapshot_from_json(struct json_object *document, struct snapshot *snapshot,
    error. */
 bool snapshot_open(const char *target, struct snapshot *snapshot, struct text_list *skipped,
                    struct error *error);
+
+/* The same, but a whole folder is read with only the chosen buckets. */
+struct bucket_choice;
+bool snapshot_open_partly(const char *target, const struct bucket_choice *choice,
+                          struct snapshot *snapshot, struct text_list *skipped,
+                          struct error *error);

@@ -8,6 +8,7 @@
 #include "live/source.h"
 #include "os/segment_folder.h"
 #include "probes/heap/heap_section.h"
+#include "snapshot/reader.h"
 
 static struct catalog_entry describe(const struct catalog *earlier,
                                      const struct snapshot_process *process, size_t position)
@@ -76,6 +77,13 @@ static void describe_all(struct catalog *fresh, const struct catalog *earlier)
         add_program(fresh, program->name);
 }
 
+/* The list shows no buckets, but the reading of a process that is opened is its first. */
+static bool is_early(const struct snapshot_series *series, const void *context)
+{
+    (void)context;
+    return series->serial <= MOST_READ_WHOLE;
+}
+
 bool catalog_refresh(struct catalog *catalog)
 {
     if (catalog->saved)
@@ -83,7 +91,8 @@ bool catalog_refresh(struct catalog *catalog)
     struct catalog fresh = {.target = catalog->target, .remote = target_is_remote(catalog->target)};
     SCOPED(text_list) skipped = {0};
     struct error error = {""};
-    bool done = snapshot_open(fresh.target, &fresh.snapshot, &skipped, &error);
+    bool done = snapshot_open_partly(fresh.target, &(struct bucket_choice){.wants = is_early},
+                                     &fresh.snapshot, &skipped, &error);
     if (!done) {
         fresh.problem = error;
         snapshot_free(&fresh.snapshot);

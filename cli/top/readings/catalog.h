@@ -4,6 +4,9 @@
 #include "os/process_usage.h"
 #include "util/text.h"
 
+/* Past this many timers and histograms, only those lately in use have their buckets read. */
+enum { MOST_READ_WHOLE = 1000 };
+
 struct catalog_entry {
     char *name; /* its program and PID, for the filter */
     uint64_t key;

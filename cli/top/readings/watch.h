@@ -9,9 +9,7 @@ enum {
     HISTORY_LENGTH = 120, /* readings */
     /* Past this many series, a heatmap's history starts when the series is first shown. */
     MOST_HEAT_HISTORIES = 256,
-    /* Past this many timers and histograms, only those lately in use have their buckets read. */
-    MOST_READ_WHOLE = 1000,
-    READINGS_IN_USE = 10,
+    READINGS_IN_USE = 10, /* for which a series' buckets are read after they were last shown */
 };
 
 /* What is remembered of one series. Histories are rings, indexed by the reading's number. */
