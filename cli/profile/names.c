@@ -47,7 +47,7 @@ static bool is_gos(const char *name, const char *file)
 static bool is_libcs(const char *name)
 {
     Dl_info found;
-    void *address = dlsym(RTLD_DEFAULT, name);
+    void *address = dlsym(RTLD_NEXT, name);
     return address && dladdr(address, &found) &&
            pattern_find(PATTERN("/lib[cm]\\.so"), SPAN_OF(found.dli_fname), NULL);
 }
