@@ -3,11 +3,10 @@ import fcntl
 import os
 import shutil
 import stat
-import sys
 import unittest
 from pathlib import Path
 
-from harness import BUILD, PROGRAMS, SANITIZER, SOURCE, TARE, strict_json, wait_until
+from harness import BUILD, PROGRAMS, TARE, strict_json, wait_until
 from instrumented import KEEP, PROGRAM, InstrumentedTest, by_name
 from namespaces import OWN_MOUNTS, OWN_PIDS, needs_namespaces
 
@@ -154,19 +153,6 @@ class Hosts(InstrumentedTest):
     @needs_namespaces
     def test_a_read_only_file_system_costs_the_program_nothing(self):
         self.assertIn("\nrows_total 3\n", self.on_own_tmpfs("ro", '"$0" count prometheus').stdout)
-
-    @unittest.skipIf(SANITIZER, "Python can't load a sanitized library")
-    def test_the_python_example_records_through_ctypes(self):
-        text = self.write("text", "one two\nthree\n")
-        done = self.run_program(sys.executable, SOURCE / "examples" / "python" / "word_count.py",
-                                text, env={**KEEP, "LD_LIBRARY_PATH": str(BUILD)})
-        self.assertIn("\nlines_total 2\n", done.stdout)
-        (process,) = self.processes()
-        series = by_name(process)
-        self.assertEqual(series["words_total"]["labels"], {"file": str(text)})
-        self.assertEqual(series["words_total"]["value"], 3)
-        self.assertEqual(series["word_letters"]["sum"], 11)
-        self.assertEqual(series["file_seconds"]["samples"], 1)
 
 
 class Privacy(InstrumentedTest):

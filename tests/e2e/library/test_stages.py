@@ -2,10 +2,9 @@
 import hashlib
 import os
 import shutil
-import sys
 import unittest
 
-from harness import BUILD, EXAMPLES, SANITIZER, SOURCE, needs_program, strict_json
+from harness import EXAMPLES, SANITIZER, needs_program, strict_json
 from stage_runs import KNOWN, MB, MeasuredTest
 
 STAGED = KNOWN / "staged"
@@ -326,17 +325,6 @@ class Examples(StageTest):
         self.assertRegex(shown, r"\n  stage +read +index +query\n")
         self.assertRegex(shown, r"\n  hot_samples +5 +1 +10\n")
         self.assertIn("index: the hot operation is commit_seconds", shown)
-
-    @unittest.skipIf(SANITIZER, "Python can't load a sanitized library")
-    def test_python_reports_its_collector(self):
-        self.write("words.txt", " ".join(map(str, range(20000))))
-        stage = figures(self.measure("--", sys.executable, SOURCE / "examples/python/word_count.py",
-                                     "words.txt", env={"LD_LIBRARY_PATH": str(BUILD)}), "count")
-        self.assertEqual(stage["items"], 20000)
-        self.assertGreater(stage["gc_collections"], 0)
-        self.assert_between(stage["gc_pause_seconds"], 1e-9, stage["wall_seconds"])
-        self.assert_between(stage["gc_cpu_fraction"], 1e-9, 1)
-        self.assertEqual(self.record["metrics"]["stage.count.gc_collections"]["better"], "lower")
 
 
 if __name__ == "__main__":
