@@ -251,6 +251,24 @@ static bool stop_after_a_few(void *context, const struct record *record, uint32_
     return true;
 }
 
+/* Leads are ranked for a slowdown, so after a speed-up a smaller gain would come before the
+   function that explains it. */
+static void drop_smaller_gains(struct leads *leads)
+{
+    double losses[PROFILE_INSTRUCTIONS + 1] = {0};
+    VECTOR_EACH (lead, leads)
+        if (lead->kind == LEAD_FUNCTION)
+            losses[lead->measure] = fmax(losses[lead->measure], -lead->change);
+    size_t kept = 0;
+    VECTOR_EACH (lead, leads) {
+        if (lead->kind == LEAD_FUNCTION && lead->change > 0 && lead->change < losses[lead->measure])
+            free(lead->name);
+        else
+            leads->items[kept++] = *lead;
+    }
+    leads->count = kept;
+}
+
 /* The culprit stands whatever comes of this, so a failure is only a warning. A record that is
    saved gets all the rounds that its verdict takes, and steady counts take fewer. */
 static void find_leads(struct bisection *bisection)
@@ -270,6 +288,8 @@ static void find_leads(struct bisection *bisection)
         (asked->output &&
          !record_save(&bisection->outcome->culprit_run.record, asked->output, &error)))
         print_warning("in the culprit's last run against its parent: %s", error.message);
+    if ((step->change > 0) == (bisection->outcome->workshop.focus.better == BETTER_HIGHER))
+        drop_smaller_gains(&bisection->outcome->culprit_run.verdict.leads);
     VECTOR_EACH (warning, &bisection->outcome->culprit_run.record.warnings)
         print_warning("%s", *warning);
 }

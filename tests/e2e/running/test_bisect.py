@@ -58,6 +58,17 @@ class Bisect(RepositoryTest):
         self.assertEqual((record["reference"]["revision"], record["candidate"]["revision"]),
                          (commits[10], commits[11]))
 
+    @needs_program("cc")
+    def test_a_speed_up_leads_with_the_function_that_got_faster(self):
+        loop = "void %s(void) { for (volatile int i = 0; i < %d; i++); }\n"
+        for parse, check in ((60000000, 0), (0, 15000000)):
+            self.write("repo/p.c", loop % ("parse", parse) + loop % ("check", check) +
+                       "int main(void) { parse(); check(); }\n")
+            self.add(-50 if check else 0)
+        text = self.tare("bisect", "HEAD~", "HEAD", *FLAGS[:2], "--build",
+                         f"cc -g p.c -o p && {BUILD}", f"./p && {RUN}", cwd=self.repo).stdout
+        self.assertRegex(text, r"function .*\n +parse ")
+
     def test_a_commit_that_builds_no_program_is_skipped(self):
         commits = self.history(6, {4: 10}, {2: "crashes"})
         program = self.write("program", f"#!/bin/sh\n{RUN}\n")
