@@ -58,7 +58,11 @@ bool shard_check_patterns(struct shard shard, const struct contract *contract, s
             return fail(error, "--cell \"%s\" matches no cell%s", *pattern,
                         suggestion_hint(&suggestion).text);
     }
-    return true;
+    bool runs_any = !shard.patterns.count || shard.count <= 1;
+    for (size_t i = 0; i < contract->cells.count; i++)
+        runs_any |= shard_runs(shard, contract, i);
+    return runs_any ||
+           fail(error, "--cell matches no cell of shard %zu/%zu", shard.index, shard.count);
 }
 
 static void drop_others_rejections(const struct name_table *others, struct verdict *verdict)

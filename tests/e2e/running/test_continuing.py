@@ -127,6 +127,8 @@ class SomeCells(RunningTest):
         self.write("gate.json", {"name": "test", **GATE})
         self.assert_refused(["gate", "gate.json", "--out", "out", "--cell", "calm", "--cell",
                              "waverng"], 'did you mean "wavering"')
+        self.assert_refused(["gate", "gate.json", "--out", "out", "--cell", "calm", "--shard",
+                             "2/2"], "no cell of shard 2/2")
 
     def test_listed_benchmarks_are_chosen_by_their_own_names(self):
         command = ["compare", "--json", *BUDGET, "--cells-from", "printf 'a/1\\na/2\\nb\\n'",
