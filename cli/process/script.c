@@ -7,7 +7,7 @@
 
 enum { SIGNALLED = 128, ANY_STATUS = STATUS_CANNOT_RUN - 1, QUOTED_BYTES = 100 };
 
-enum { XARGS_COMMAND_FAILED = 123 };
+enum { XARGS_COMMAND_FAILED = 123, GIT_FATAL = 128 };
 
 #define END "[\"']?(?![^\\s<>])"
 #define SEARCH "(?:[efz]?grep|[bx]zgrep|rg|ag|git(?: -[Cc] \\S++| --\\S++)*+ (?:grep|diff))"
@@ -26,16 +26,21 @@ static int most_status(const struct script *script, struct span step)
                 "ulimit|sysctl|make\\b.* (?:dist)?clean|(?:docker|podman|kubectl|systemctl)"
                 "\\b.* (?:rmi?|stop|kill|down|delete)\\b.*)" END),
         step, NULL);
+    bool is_quiet =
+        pattern_find(PATTERN("[2&]> ?/dev/null|>/dev/null 2>&1|> /dev/null 2>&1"), step, NULL);
     bool is_hushed =
-        pattern_find(PATTERN("[2&]> ?/dev/null|>/dev/null 2>&1|> /dev/null 2>&1"), step, NULL) &&
+        is_quiet &&
         (script->care == SCRIPT_SETS_UP ||
-         pattern_find(
-             PATTERN(
-                 PROGRAM
-                 "(?:cat|ls|stat|find|du|readlink|[ef]?grep|mv|cp|ln|tee|chmod|chown|unalias)" END),
-             step, NULL));
+         pattern_find(PATTERN(PROGRAM "(?:cat|ls|stat|find|du|readlink|[ef]?grep|mv|cp|ln|tee|"
+                                      "chmod|chown|unalias|nproc|getconf|pkg-config)" END),
+                      step, NULL));
     if (pattern_find(PATTERN("\\A(?:command -[vV]|type|hash)" END), step, NULL))
         return STATUS_NOT_FOUND;
+    /* As a build asks for its version where there may be no tag or repository. */
+    if (is_quiet &&
+        pattern_find(PATTERN(PROGRAM "git (?:describe|rev-parse|symbolic-ref|log|config)" END),
+                     step, NULL))
+        return GIT_FATAL;
     return tidies || is_hushed ? ANY_STATUS : answers;
 }
 

@@ -70,8 +70,8 @@ class OwnTime(Lockstep):
 
     def test_the_history_keeps_own_time_apart_from_plain(self):
         for name, flags in (("own.json", ["--lockstep"]), ("plain.json", [])):
-            self.tare("compare", *flags, "--budget", "wall=limit:1h", "--rounds", 6, "--output", name,
-                      "true", "true")
+            self.tare("compare", *flags, "--budget", "wall=limit:1h", "--rounds", 6,
+                      "--output", name, "true", "true")
             self.tare("history", "add", "--db", "h.db", name)
         shown = self.tare("history", "show", "--db", "h.db", "--json").stdout
         self.assertIn('"wall_seconds"', shown)

@@ -150,7 +150,7 @@ class OneFolder(Case):
 
     def test_a_setup_may_not_turn_anothers_link(self):
         for command, links in (("./prog", "ln -sf {} prog"),
-                               ("now/prog", "mkdir -p {0}.d; cp {0} {0}.d/prog; ln -sfn {0}.d now")):
+                               ("now/prog", "install -D {0} {0}.d/prog; ln -sfn {0}.d now")):
             self.assert_refused(["compare", *COST, "--setup", links.format("fast"), "--setup",
                                  links.format("slow"), command, command], "last setup wins")
 
