@@ -1,7 +1,10 @@
 """`tare serve`: a large scrape beside prometheus-cpp's, what scraping costs the program,
-the exporter's memory over time, and stalled clients."""
+the exporter's memory over time, stalled clients, and the error of Prometheus's quantiles."""
 import gzip
 import http.client
+import json
+import math
+import random
 import re
 import signal
 import socket
@@ -10,9 +13,10 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from statistics import median, quantiles
+from urllib.parse import urlencode
 
 from harness import Bench
 
@@ -159,8 +163,50 @@ def stalled_clients(bench: Bench) -> None:
                          f"{scene.exporter_rss_kib() // 1024} MiB")
 
 
+def query(port: int, expression: str) -> float:
+    """Waits for Prometheus to start, and to have the series."""
+    for _ in range(600):
+        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        with closing(connection), suppress(ConnectionError):
+            connection.request("GET", "/api/v1/query?" + urlencode({"query": expression}))
+            response = connection.getresponse()
+            if response.status == 200 and (results := json.load(response)["data"]["result"]):
+                return float(results[0]["value"][1])
+        time.sleep(0.1)
+    sys.exit(f"Prometheus has no answer to {expression}")
+
+
+def quantile_error(bench: Bench) -> None:
+    """Twenty timers of 1,001 log-normal times, with medians from 20 microseconds to 0.3 s."""
+    chance = random.Random(1)
+    timers = [sorted(int(chance.lognormvariate(10 + number / 2, 0.5)) for _ in range(1001))
+              for number in range(20)]
+    with Scene(bench) as scene:
+        subprocess.run([bench.build / "tests" / "programs" / "serve_worker"], env=scene.env,
+                       input="".join(f"time t{number} {ns} 1\n"
+                                     for number, times in enumerate(timers) for ns in times),
+                       text=True, stdout=subprocess.DEVNULL, check=True)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        folder = Path(tempfile.mkdtemp(dir=bench.scratch))
+        (folder / "scrape.yml").write_text(json.dumps({"scrape_configs": [
+            {"job_name": name, "params": {"format": [name]}, "scrape_interval": "1s",
+             "static_configs": [{"targets": [f"127.0.0.1:{scene.port}"]}]}
+            for name in ("protobuf", "openmetrics")]}))
+        scene.start("prometheus", f"--web.listen-address=127.0.0.1:{port}", "--log.level=error",
+                    f"--config.file={folder}/scrape.yml", f"--storage.tsdb.path={folder}/data",
+                    "--enable-feature=native-histograms")
+        for form, suffix, at_most in ("native", "", 2), ("classic", "_bucket", None):
+            errors = [query(port, f"histogram_quantile({fraction}, t{number}_seconds{suffix})")
+                      * 1e9 / times[math.ceil(fraction * len(times)) - 1] - 1
+                      for number, times in enumerate(timers) for fraction in (0.5, 0.9, 0.99)]
+            bench.figure(f"worst error of Prometheus's quantiles, {form}",
+                         100 * max(max(errors), -min(errors)), "%", at_most=at_most)
+
+
 def run(bench: Bench) -> None:
     large_scrape(bench)
     writer_slowdown(bench)
     flat_memory(bench)
     stalled_clients(bench)
+    quantile_error(bench)
