@@ -67,7 +67,7 @@ static void add_to_site(struct leads *sites, struct name_table *keys, const stru
 {
     OWNED char *key = format_text("%s\n%s", lead->cell, lead->name);
     size_t index = name_table_intern(keys, key);
-    if (index == sites->count)
+    if (index >= sites->count)
         *vector_push(sites) = (struct lead){.cell = lead->cell,
                                             .name = copy_text(lead->name),
                                             .kind = lead->kind,

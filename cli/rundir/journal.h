@@ -29,9 +29,9 @@ double journal_began_at(const struct journal *journal);
 /* Saves all of the record but its trials, before the first of this sitting. */
 bool journal_start(struct journal *journal, const struct record *record, struct error *error);
 
-/* Before that, for --resume: refuses an earlier run on another host or of other executables than the
-   record's, drops its half-done pairs, and replaces the record and the position
-   with its own. */
+/* Before that, for --resume: refuses an earlier run on another host or of other executables than
+   the record's, drops its half-done pairs, and replaces the record and the position with its own.
+ */
 bool journal_resume(struct journal *journal, const struct contract *contract, bool seed_was_given,
                     struct record *record, struct run_position *position, struct error *error);
 

@@ -17,7 +17,7 @@ static inline void hold(long mebibytes)
 
 __attribute__((noinline)) static void *churn(void *count)
 {
-    for (long i = 0; i < (long)count; i++) {
+    for (long i = 0; i < *(long *)count; i++) {
         char *volatile copy = strdup("fifteen letters");
         free(copy);
     }
@@ -46,10 +46,10 @@ int main(int count, char **arguments)
         if (sscanf(arguments[i], "batch=%ld", &amount) == 1)
             batch(amount);
         if (sscanf(arguments[i], "churn=%ld", &amount) == 1 &&
-            pthread_create(&thread, NULL, churn, (void *)amount) == 0)
+            pthread_create(&thread, NULL, churn, &amount) == 0)
             pthread_join(thread, NULL);
         if (sscanf(arguments[i], "child=%ld", &amount) == 1 && (fork() ? wait(NULL) < 0 : 1)) {
-            churn((void *)amount);
+            churn(&amount);
             _exit(0);
         }
     }

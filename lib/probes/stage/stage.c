@@ -325,9 +325,9 @@ bool tare_stage_set_heap(tare_stage stage, tare_heap_figure figure, uint64_t val
     HOLD_LOCK(stages);
     if ((unsigned)figure >= COUNT_OF(figures))
         return library_fail("%d is not a tare_heap_figure", (int)figure);
-    if (!check_open(stage.id))
-        return false;
     struct stage_run *run = *find_open(stage.id);
+    if (!run)
+        return check_open(stage.id); /* which says why not */
     amounts_set(&run->given, figures[figure], value);
     if (figures[figure] == STAGE_PEAK_HEAP)
         run->given_peak_is_sampled = figure == TARE_HEAP_SAMPLED_PEAK_BYTES;
