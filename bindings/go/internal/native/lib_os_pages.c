@@ -1,0 +1,2 @@
+//go:build cgo && linux && !android && (amd64 || arm64)
+#include "lib/os/pages.c"

@@ -1,0 +1,1 @@
+// An assembly file lets cell.go declare functions that have no body.
