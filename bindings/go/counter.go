@@ -20,10 +20,10 @@ func NewCounterVec(name, help string, labels []string, options ...Option) *Vec[C
 }
 
 // Add adds to the total.
-func (c *Counter) Add(amount uint64) { c.add(amount) }
+func (c *Counter) Add(amount uint64) { addToCounter(&c.series, amount) }
 
 // Inc adds 1.
-func (c *Counter) Inc() { c.add(1) }
+func (c *Counter) Inc() { addToCounter(&c.series, 1) }
 
 // Mirror follows a total that is kept elsewhere. One that has fallen was started again, and is
 // added whole, so only one goroutine at a time may read the total and pass it on.

@@ -63,6 +63,7 @@ func TestNothingIsLostAmongGoroutines(t *testing.T) {
 	together(goroutines, func(number int) {
 		for i := 0; i < each; i++ {
 			rows.With("a").Inc()
+			rows.With("a").add(2) // as on arm64 and musl
 			cost.Add(0.5)
 			depth.Dec()
 			level.Add(2)
@@ -72,7 +73,7 @@ func TestNothingIsLostAmongGoroutines(t *testing.T) {
 			}
 		}
 	})
-	same(t, read(t, "many_total")[0].Uint, uint64(goroutines*each))
+	same(t, read(t, "many_total")[0].Uint, uint64(3*goroutines*each))
 	same(t, []any{cost.Value(), depth.Value(), level.Value()}, []any{80000.0, int64(-160000), 320000.0})
 	got := read(t, "many_sizes")[0]
 	same(t, []uint64{got.Count, got.Sum, got.Max}, []uint64{goroutines * each, goroutines * each * (each - 1) / 2, each - 1})

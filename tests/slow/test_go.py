@@ -112,7 +112,7 @@ class Installs(GoTest, ServeTest, DashboardTest):
                          cwd=repository)
         self.install(FROM_GIT, REPOSITORY=repository.as_uri())
 
-        budget = ("compare", "--runs", "6", "--budget", "stage.load.alloc_bytes=10%")
+        budget = ("compare", "--rounds", "10", "--budget", "stage.load.alloc_bytes=10%")
         self.tare(*budget, "./app 100", "./app 101")
         self.assertIn("alloc_bytes", self.tare(*budget, "./app 100", "./app 200", code=1).stdout)
         self.assertEqual(self.start("./app").stdout.readline(), "ready\n")

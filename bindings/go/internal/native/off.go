@@ -13,6 +13,7 @@ func FamilyNew(kind Kind, name, help string, o FamilyOptions) (Handle, error)   
 func FamilyLookup(family Handle, values []string) (uint64, error)                    { return 0, ErrOff }
 func FamilyRemove(family Handle, values []string) bool                               { return false }
 func FamilyCount(family Handle) int                                                  { return 0 }
+func TableOffset() uintptr                                                           { return 0 }
 func CellTake(id uint64) Cell                                                        { return Cell{} }
 func CellRecord(cell Cell, value uint64)                                             {}
 func CellFree(cell Cell)                                                             {}

@@ -25,6 +25,18 @@ static tare_family *family_new(tare_kind kind, const char *name, const char *hel
     return tare_family_new(kind, name, help, &options);
 }
 
+// Only glibc's model gives every thread the same offset.
+static uintptr_t table_offset(void)
+{
+#if defined(__x86_64__) && defined(__GLIBC__)
+    uintptr_t thread;
+    __asm__("mov %%fs:0, %0" : "=r"(thread));
+    return (uintptr_t)tare_cell_table() - thread;
+#else
+    return 0;
+#endif
+}
+
 // By value, since a pointer would move the request to Go's heap.
 static void request_end(tare_request request) { tare_in_flight_end(&request); }
 
@@ -143,6 +155,9 @@ func FamilyRemove(family Handle, values []string) bool {
 func FamilyCount(family Handle) int { return int(C.tare_family_count((*C.tare_family)(family))) }
 
 func (c Cell) c() C.tare_cell { return C.tare_cell{(*word)(c.Words), c.held} }
+
+// TableOffset leads from the thread pointer to what tare_cell_table gives, or is 0.
+func TableOffset() uintptr { return uintptr(C.table_offset()) }
 
 func CellTake(id uint64) Cell {
 	cell := C.tare_cell_take(word(id))
