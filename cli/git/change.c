@@ -8,6 +8,22 @@
 #include "provenance/checkout.h"
 #include "util/pattern.h"
 
+/* The file's name in that commit, where the change renamed it within its folder. */
+static char *former_name(const char *folder, const char *commit, const char *name)
+{
+    SCOPED(buffer) renames = {0};
+    struct error ignored;
+    (void)git(folder, &renames, &ignored, "diff", "-z", "--name-status", "--relative",
+              "--find-renames=10%", "--diff-filter=R", commit, "--");
+    const char *fields[3] = {0}; /* the status, the old name and the new */
+    for (size_t at = 0, count = 0; at < renames.length; at += strlen(renames.data + at) + 1) {
+        fields[count++ % 3] = renames.data + at;
+        if (count % 3 == 0 && text_equals(fields[2], name))
+            return copy_text(fields[1]);
+    }
+    return copy_text(name);
+}
+
 bool change_check_contract(const char *folder, const char *name, const char *revision, bool defer,
                            struct contract *contract)
 {
@@ -15,7 +31,8 @@ bool change_check_contract(const char *folder, const char *name, const char *rev
     OWNED char *commit = revision ? git_resolve(folder, revision, &error) : NULL;
     if (!commit)
         return false;
-    OWNED char *object = format_text("%s:./%s", commit, name);
+    OWNED char *old_name = former_name(folder, commit, name);
+    OWNED char *object = format_text("%s:./%s", commit, old_name);
     SCOPED(buffer) bytes = {0};
     SCOPED(contract) reference = {0};
     SCOPED(buffer) said = {0};

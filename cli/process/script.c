@@ -12,14 +12,35 @@ enum { XARGS_COMMAND_FAILED = 123, GIT_FATAL = 128 };
 #define END "[\"']?(?![^\\s<>])"
 #define SEARCH "(?:[efz]?grep|[bx]zgrep|rg|ag|git(?: -[Cc] \\S++| --\\S++)*+ (?:grep|diff))"
 
+/* As in `G=grep; $G`. */
+static bool is_search_by_variable(const struct script *script, struct span step)
+{
+    struct match used;
+    if (!pattern_find(PATTERN(PROGRAM "\\$\\{?(\\w++)"), step, &used))
+        return false;
+    struct match set;
+    for (const char *rest = script->source;
+         pattern_find(PATTERN("(\\w++)=[\"']?(?:\\S*/)?" SEARCH "\\b"), SPAN_OF(rest), &set);
+         rest = set.groups[0].start + set.groups[0].length)
+        if (set.groups[1].length == used.groups[1].length &&
+            memcmp(set.groups[1].start, used.groups[1].start, used.groups[1].length) == 0)
+            return true;
+    return false;
+}
+
 /* The highest exit status with which the step has done what it was written for. */
 static int most_status(const struct script *script, struct span step)
 {
-    bool answers = pattern_find(
-        PATTERN(PROGRAM "(?:" SEARCH "|pgrep|pidof|diff|cmp|test|\\[|expr|let|read|which|getopts|"
-                        "shopt|tty|mountpoint|jq -e|find\\b.* -exec " SEARCH
-                        "|\\$\\{?\\w*(?i:grep|diff)\\w*+\\}?)" END),
-        step, NULL);
+    bool answers =
+        is_search_by_variable(script, step) ||
+        pattern_find(PATTERN(PROGRAM "(?:" SEARCH
+                                     "|pgrep|pidof|diff|cmp|test|\\[|expr|let|read|which|getopts|"
+                                     "shopt|tty|mountpoint|jq -e|find\\b.* -exec " SEARCH
+                                     "|\\$\\{?\\w*(?i:grep|diff)\\w*+\\}?)" END),
+                     step, NULL);
+    /* A listing of files that may not be there: ls gives 2 for a pattern that fits none. */
+    if (pattern_find(PATTERN(PROGRAM "ls\\s.*[*?]"), step, NULL))
+        return 2;
     bool tidies = pattern_find(
         PATTERN(PROGRAM
                 "(?:rm|rmdir|mkdir|mkfifo|ln -s|unlink|kill|pkill|killall|fuser|umount|dropdb|"
@@ -31,7 +52,7 @@ static int most_status(const struct script *script, struct span step)
     bool is_hushed =
         is_quiet &&
         (script->care == SCRIPT_SETS_UP ||
-         pattern_find(PATTERN(PROGRAM "(?:cat|ls|stat|find|du|readlink|[ef]?grep|mv|cp|ln|tee|"
+         pattern_find(PATTERN(PROGRAM "(?:cat|cd|ls|stat|find|du|readlink|[ef]?grep|mv|cp|ln|tee|"
                                       "chmod|chown|unalias|nproc|getconf|pkg-config)" END),
                       step, NULL));
     if (pattern_find(PATTERN("\\A(?:command -[vV]|type|hash)" END), step, NULL))

@@ -281,11 +281,15 @@ static bool parse_command(struct parser *parser)
     parser->is_lost |= end == start || *parser->at == '(' || text_equals(name, "[[") ||
                        text_equals(name, "function");
     static const char *const special[] = {".",     "eval",   "source", "exec",     "exit", "return",
-                                          "break", "export", ":",      "continue", "echo", NULL};
-    *vector_push(&parser->script->steps) =
-        (struct script_step){.text = {start, (size_t)(end - start)},
-                             .is_unwatched = !*name || text_find(special, name) != NAME_NOT_FOUND,
-                             .is_call = text_list_has(&parser->functions, name)};
+                                          "break", "export", ":",      "continue", NULL};
+    /* An echo can fail only where it writes to a file. */
+    bool is_safe =
+        text_equals(name, "echo") &&
+        !pattern_find(PATTERN(">(?!&)"), (struct span){start, (size_t)(end - start)}, NULL);
+    *vector_push(&parser->script->steps) = (struct script_step){
+        .text = {start, (size_t)(end - start)},
+        .is_unwatched = !*name || is_safe || text_find(special, name) != NAME_NOT_FOUND,
+        .is_call = text_list_has(&parser->functions, name)};
     return true;
 }
 

@@ -34,6 +34,9 @@ BROKEN = {
     'echo "a `./bad`"; echo': 'from "./bad"',
     "n=`for i in 1; do ./bad | cat; done`; echo": 'from "./bad"',
     "timeout 9 ./bad | cat": "exit status 3",
+    "echo a > missing/file; echo": 'from "echo a > missing/file"',
+    "G=grep; P=false; $P | cat": 'from "$P"',
+    "ls missing | wc -l": 'from "ls missing"',
     **dict.fromkeys([
         "bash -ec './bad | cat'", "bash -eu -c './bad | cat' name", "env A=1 sh -c './bad; echo'",
         "timeout 9 sh -c './bad; echo'", "bash -c '[[ -f bad && a < b ]] && ./bad; echo'",
@@ -54,6 +57,8 @@ SOUND = [
     *(f"{search} nothing bad | wc -l" for search in (
         "timeout 9 grep", "nice -n 5 grep", "env -i /bin/grep", 'A="b c" grep', "\\grep",
         '"grep"', "GREP=grep; $GREP", "</dev/null grep", "echo bad | xargs grep")),
+    "G='grep -i'; $G nothing bad | wc -l", "ls *.tmp | wc -l", "cd missing 2>/dev/null; echo",
+    "./bad; echo $? > status; echo",
     "find bad -exec grep nothing {} + | wc -l", "ln -s bad mistyped; echo",
     "mv missing other 2>/dev/null; echo", "sh -c 'exit 1' | sed 1q", "timeout 9 yes | head -1",
     "sleep 9 & kill -HUP $!; wait $!; echo", "echo `grep -c nothing bad` \"`echo \\`echo a\\``\"",

@@ -67,6 +67,14 @@ class Changes(RunningTest):
         self.commit(100)
         self.assertNotIn("edits", self.gate("--reference-contract", code=0))
 
+    def test_a_renamed_contract_is_still_held_against_the_references(self):
+        self.contract["budgets"] = {"cost_bytes": "500%"}
+        self.commit(200)
+        self.git("mv", "gate.yaml", "other.yaml")
+        gate = ["gate", self.repo / "other.yaml", "--reference-git", "HEAD^", "--out"]
+        self.assertIn("edits its gate", self.tare(*gate, "own").stdout)
+        self.tare(*gate, "references", "--reference-contract", code=1)
+
     def test_a_reference_with_no_contract_is_said_to_have_none(self):
         self.git("rm", "gate.yaml")
         self.git("commit", "-m", "Drop it")
