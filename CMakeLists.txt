@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tare VERSION 1.0.0 LANGUAGES C
+project(tare VERSION 1.1.0 LANGUAGES C
         DESCRIPTION "Instrument a program, watch it live, and gate releases on the same numbers")
 
 # The soname's number. It changes only if the ABI breaks, whatever the release is.

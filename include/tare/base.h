@@ -25,9 +25,9 @@
 #endif
 
 /* The release of these headers. tare_version gives that of the library in use. */
-#define TARE_VERSION "1.0.0"
+#define TARE_VERSION "1.1.0"
 #define TARE_VERSION_MAJOR 1
-#define TARE_VERSION_MINOR 0
+#define TARE_VERSION_MINOR 1
 #define TARE_VERSION_PATCH 0
 
 #define TARE_JOIN_(a, b) a##b

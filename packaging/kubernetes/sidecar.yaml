@@ -25,7 +25,7 @@ spec:
       # A restartable init container starts before the application and stops after it.
       initContainers:
         - name: tare
-          image: example.com/tare:1.0.0
+          image: example.com/tare:1.1.0
           restartPolicy: Always
           command: [tare, serve, --listen, "0.0.0.0:19464"]
           env:
