@@ -58,9 +58,10 @@ typedef enum tare_error {
 TARE_API tare_error tare_last_error_code(void);
 
 /* Whether other processes can read all that this one records. False, with the reason in
-   tare_last_error, if it has no segment, if that could not grow or has been removed, or if
-   observations were dropped. Recording goes on regardless, so this is for a warning in the
-   log or a health check. It makes the segment if there is none yet, and takes a lock. */
+   tare_last_error, if it has no segment, if that could not grow, has been removed or could not
+   be shared with TARE_GROUP, or if observations were dropped or placed roughly. Recording goes
+   on regardless, so this is for a warning in the log or a health check. It makes the segment if
+   there is none yet, and takes a lock. */
 TARE_API bool tare_segment_check(void);
 
 /* For a host that is about to enter a sandbox: sets `size_bytes` aside in the segment. From

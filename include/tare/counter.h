@@ -1,5 +1,5 @@
-/* Counters: totals that only rise. Each thread adds to a total of its own, with no
-   lock and no atomic read-modify-write. */
+/* Counters: totals that only rise. A thread's first add takes a lock and gives it a total of
+   its own. Later ones need no lock and no atomic read-modify-write, unless the folder was full. */
 #ifndef TARE_COUNTER_H
 #define TARE_COUNTER_H
 

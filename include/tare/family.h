@@ -31,7 +31,7 @@ typedef enum tare_merge { TARE_MERGE_SUM, TARE_MERGE_MAX, TARE_MERGE_MIN } tare_
 
 /* Zero is the default for every member. The arrays are copied. */
 typedef struct tare_family_options {
-    /* At most 16 names; "le" and "gt" are reserved. */
+    /* At most 16 names; "le", "gt" and those that start with "__" are reserved. */
     const char *const *labels;
     size_t label_count;
     /* At most 255, strictly ascending. A histogram or timer (in nanoseconds) exports
@@ -55,8 +55,9 @@ typedef struct tare_family_options {
 } tare_family_options;
 
 /* Gives the family of that name, making it if it is new. `help` and `options` may be
-   NULL. Fails, with NULL, if a name is not one that Prometheus takes, or if the name is
-   in use with another kind, other labels, other bounds or another merge. */
+   NULL. Fails, with NULL, if a name is reserved or not one that Prometheus takes, if two
+   families would be exported under one name, or if the name is in use with another kind,
+   other labels or another order of them, other bounds, other flags or another merge. */
 TARE_API tare_family *tare_family_new(tare_kind kind, const char *name, const char *help,
                                       const tare_family_options *options);
 

@@ -1,4 +1,4 @@
-/* Gauges: one value that goes up and down, shared by all threads. Every call is atomic.
+/* Gauges: one value that goes up and down, shared by all threads. No add or sub is lost.
    Getting the value of a failed or removed gauge gives 0. */
 #ifndef TARE_GAUGE_H
 #define TARE_GAUGE_H
@@ -9,7 +9,8 @@
 TARE_BEGIN_DECLARATIONS_
 
 /* Stops at INT64_MIN and INT64_MAX. Once threads collide in adding to it, each adds to a part
-   of its own, so this is the gauge for a count that many threads change. */
+   of its own, so this is the gauge for a count that many threads change. A get or set then sums
+   the parts one by one, and so is exact only while no other thread is adding. */
 typedef struct tare_gauge {
     uint64_t id;
 } tare_gauge;

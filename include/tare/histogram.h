@@ -1,6 +1,7 @@
 /* Histograms of any 64-bit values, with quantiles within 1% and an exact count, sum
-   and maximum. Recording takes no lock. Threads share one set of buckets, and a thread that
-   keeps a series busy gets a set of its own. */
+   and maximum. Recording takes a lock only to make room: at a thread's first use, and for a
+   value of a new size. Threads share one set of buckets, and a thread that keeps a series
+   busy gets a set of its own. */
 #ifndef TARE_HISTOGRAM_H
 #define TARE_HISTOGRAM_H
 

@@ -25,8 +25,8 @@ typedef struct tare_request {
     uint64_t began_;
 } tare_request;
 
-/* Takes no lock, except to make room for more requests than were ever open before.
-   A tracker has room for a million at once. */
+/* Takes a lock only at a thread's first use, and to make room for more requests.
+   A tracker has room for at least a million at once. */
 TARE_API tare_request tare_in_flight_begin(tare_in_flight tracker);
 
 /* Ending a request again, or one that the parent of this process began, does nothing. */

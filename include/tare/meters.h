@@ -45,8 +45,9 @@ TARE_API bool tare_syncs_read(tare_syncs *syncs);
    in a Go program. */
 TARE_API bool tare_heap_held(uint64_t *bytes);
 
-/* A thread, with every signal blocked, that reads the held heap at that interval; 0 is 10 ms.
-   While one runs, stages without libtare-heap get a peak and a held heap, marked as sampled. */
+/* A thread, with every signal blocked, that reads the held heap at that interval, which is at
+   least 100,000 ns; 0 is 10 ms. While one runs, stages without libtare-heap get a peak and a
+   held heap, marked as sampled. NULL where tare_heap_held would fail. */
 typedef struct tare_heap_sampler tare_heap_sampler;
 TARE_API tare_heap_sampler *tare_heap_sampler_start(uint64_t interval_ns);
 

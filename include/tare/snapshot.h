@@ -1,5 +1,5 @@
 /* Snapshots of this process or of others: walk one, or write it as JSON or for Prometheus.
-   Taking one never holds up a thread that records. */
+   Values are read with no lock, so threads that record don't wait for that. */
 #ifndef TARE_SNAPSHOT_H
 #define TARE_SNAPSHOT_H
 
@@ -12,7 +12,7 @@ TARE_BEGIN_DECLARATIONS_
 /* One thread at a time may use a snapshot. Every call takes the NULL of a failure. */
 typedef struct tare_snapshot tare_snapshot;
 
-/* Copies everything that this process has measured. NULL if memory runs out. */
+/* Copies everything that this process has measured. NULL on failure. */
 TARE_API tare_snapshot *tare_snapshot_take(void);
 TARE_API void tare_snapshot_free(tare_snapshot *snapshot);
 
@@ -51,7 +51,7 @@ typedef struct tare_series {
     const char *help;
     tare_kind kind;
     size_t label_count;
-    const char *label_names[16]; /* in alphabetical order */
+    const char *label_names[16]; /* in strcmp order */
     const char *label_values[16];
     /* Of a counter or gauge: the member for its kind is exact, and `as_double` is always set. */
     uint64_t as_unsigned;

@@ -3,7 +3,8 @@
    A stage that begins while its thread has another open is named `outer/inner`. Runs of one
    name add up, and peaks take the maximum. Any thread may make these calls, though not from a
    signal handler, and a run may end on another thread. A forked child starts with no stages.
-   A call that returns false has changed nothing, and tare_last_error says why. */
+   After a false, tare_last_error says why. A call that is refused has changed nothing; one that
+   runs out of room may have taken effect, though readers can't see that. */
 #ifndef TARE_STAGE_H
 #define TARE_STAGE_H
 

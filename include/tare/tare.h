@@ -1,7 +1,8 @@
 /* libtare: counters, gauges, histograms and timers that other processes can read.
 
    There is no set-up call. Unless its comment says otherwise, every call may be made
-   from any thread at any time, constructors and exit handlers included. */
+   from any thread, in constructors and exit handlers too. docs/instrumenting.md says which
+   calls a signal handler may make, and which use malloc. */
 #ifndef TARE_TARE_H
 #define TARE_TARE_H
 
