@@ -4,6 +4,33 @@ rule_files:
 evaluation_interval: 1m
 
 tests:
+  - name: a crash fires for ten minutes, even before its first scrape, and a saved one does not
+    interval: 1m
+    input_series:
+      - {series: 'tare_serve_scrape_duration_seconds{instance="a"}', values: 1x40}
+      - {series: 'tare_serve_crashes_total{instance="a",program="api"}', values: 0x19 1x20}
+      - {series: 'tare_serve_crashes_total{instance="a",program="brief"}', values: _x20 1x20}
+      - {series: 'tare_serve_crashes_total{instance="a",program="sound"}', values: _x20 0x20}
+      - {series: 'tare_serve_crashes_total{instance="a",program="old"}', values: 3x40}
+      - {series: 'tare_serve_scrape_duration_seconds{instance="back"}', values: _x20 1x20}
+      - {series: 'tare_serve_crashes_total{instance="back",program="old"}', values: _x20 3x20}
+    alert_rule_test:
+      - {alertname: TareProcessCrashed, eval_time: 19m, exp_alerts: []}
+      - alertname: TareProcessCrashed
+        eval_time: 22m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, program: api}
+            exp_annotations:
+              summary: >-
+                A process of api has crashed; tare dump beside the exporter
+                at a shows its last values
+          - exp_labels: {severity: warning, instance: a, program: brief}
+            exp_annotations:
+              summary: >-
+                A process of brief has crashed; tare dump beside the exporter
+                at a shows its last values
+      - {alertname: TareProcessCrashed, eval_time: 31m, exp_alerts: []}
+
   - name: a request that stays open for five minutes is stuck, and a slow one is not
     interval: 1m
     input_series:

@@ -2,6 +2,21 @@
 groups:
   - name: tare-programs
     rules:
+      # A program that crashes before its first scrape starts at 1, which increase() misses. So a
+      # series that is new counts too, unless the exporter itself was not being scraped.
+      # An unhandled SIGTERM and _exit count as crashes: leave out programs that end in those ways.
+      - alert: TareProcessCrashed
+        expr: >-
+          increase(tare_serve_crashes_total[10m]) > 0
+          or ((tare_serve_crashes_total > 0 unless tare_serve_crashes_total offset 10m)
+          and on (job, instance) tare_serve_scrape_duration_seconds offset 10m)
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            A process of {{ $labels.program }} has crashed; tare dump beside the exporter
+            at {{ $labels.instance }} shows its last values
+
       # The figure is a bound of the tracker, so one with no bound of 300 s or more never fires.
       - alert: TareRequestsStuck
         expr: tare_serve_in_flight_older_than_seconds >= 300
