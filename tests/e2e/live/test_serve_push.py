@@ -1,5 +1,8 @@
 """Remote write, to a real Prometheus and to a receiver that answers as told, both on loopback."""
+import base64
 import http.server
+import random
+import re
 import ssl
 import threading
 import time
@@ -9,6 +12,26 @@ from harness import free_port, needs_program, wait_until
 from serving import ServeTest, ask, query
 
 RECEIVER = "--web.enable-remote-write-receiver"
+
+
+def decompress(block):
+    """Snappy's block format: a length, then literals and copies of earlier output."""
+    at = next(i for i, byte in enumerate(block) if byte < 0x80) + 1
+    out = bytearray()
+    while at < len(block):
+        kind, size = block[at] & 3, block[at] >> 2
+        width = (max(size - 59, 0), 1, 2, 4)[kind]
+        number = int.from_bytes(block[at + 1:at + 1 + width], "little")
+        at += 1 + width
+        if kind == 0:
+            length = (number if width else size) + 1
+            out += block[at:at + length]
+            at += length
+        else:
+            length = size % 8 + 4 if kind == 1 else size + 1
+            back = size // 8 << 8 | number if kind == 1 else number
+            out += (out[-back:][:length] * length)[:length]
+    return bytes(out)
 
 
 class PushTest(ServeTest):
@@ -107,6 +130,29 @@ class ScriptedReceiver(PushTest):
         self.assertEqual(figures["tare_serve_push_retries_total"], 2)
         self.assertGreater(figures["tare_serve_push_dropped_samples_total"], 0)
         self.assertIn("answered 400; those samples are dropped", exporter.said())
+
+    def test_a_full_queue_keeps_its_first_request_and_the_newest_and_counts_the_rest(self):
+        port, requests = self.receive(503)
+        self.worker("add-many rows_total k 800")
+        # Snappy looks back only 64 KiB, so each sample takes 100 kB, and the first push 80 MB.
+        padding = base64.b32encode(random.Random(1).randbytes(62500)).decode()
+        exporter = self.push_to(port, "--push-label", f"padding={padding}", interval="4m")
+        self.addCleanup(exporter.kill)  # a clean stop would push as much again
+        wait_until(lambda: exporter.scrape()["tare_serve_push_sent_samples_total"]
+                   and not exporter.scrape()["tare_serve_push_pending_samples"], "the backlog")
+
+        refused, *accepted = (request.body for request in requests)
+        self.assertEqual(refused, accepted[0])
+        self.assertAlmostEqual(sum(map(len, accepted)) / 2 ** 20, 63.25, delta=0.75)
+        first, *rest = (re.findall(rb"\x03key\x12.k(\d+)", decompress(body)) for body in accepted)
+        newest = sum(rest, [])
+        offered = re.findall(rb'key="k(\d+)"', exporter.text().encode())
+        self.assertEqual(first, offered[:len(first)])
+        self.assertEqual(newest, offered[-len(newest):])
+        dropped = exporter.scrape()["tare_serve_push_dropped_samples_total"]
+        self.assertGreater(dropped, 0)
+        self.assertEqual(len(first) + dropped + len(newest), 800)
+        self.assertEqual(exporter.said().count("so the oldest samples are dropped"), 1)
 
     def test_a_stop_that_loses_samples_says_so(self):
         exporter = self.push_to(self.receive(*[401] * 99)[0])
