@@ -129,7 +129,7 @@ static enum exit_code compare(const void *given, const struct arguments *argumen
     struct run_request request =
         measure_options_request(&options->measure, &contract, options->verdict.json);
     request.avoid_shell = true;
-    request.is_saved = options->measure.output != NULL;
+    request.saved_as = options->measure.output;
     /* Listed benchmarks go on past one that fails, and need not all have the same metrics. */
     request.stop_at_failure = request.check_metric_names =
         !options->suite.cells_from && !options->suite.suite;

@@ -10,6 +10,7 @@ enum { SIGNALLED = 128, ANY_STATUS = STATUS_CANNOT_RUN - 1, QUOTED_BYTES = 100 }
 enum { XARGS_COMMAND_FAILED = 123, GIT_FATAL = 128 };
 
 #define END "[\"']?(?![^\\s<>])"
+#define REFUSAL "(?:Permission denied|Read-only|No space|Not a directory)"
 #define SEARCH "(?:[efz]?grep|[bx]zgrep|rg|ag|git(?: -[Cc] \\S++| --\\S++)*+ (?:grep|diff))"
 
 /* As in `G=grep; $G`. */
@@ -69,13 +70,14 @@ static int most_status(const struct script *script, struct span step)
 static bool is_plain(const struct script_step *step)
 {
     return !step->most_status && !step->is_tested && !step->is_piped && !step->is_detached &&
-           !step->is_waived &&
+           !step->is_waived && !step->is_printed && !step->holds_steps &&
            !pattern_find(PATTERN(PROGRAM "(?:timeout|wait)" END), step->text, NULL);
 }
 
 struct insertion {
     const char *at;
-    size_t step; /* SIZE_MAX for the start of one */
+    const struct script_step *step;
+    bool is_end;
 };
 
 static int compare_insertions(const void *left, const void *right)
@@ -83,6 +85,55 @@ static int compare_insertions(const void *left, const void *right)
     const struct insertion *a = left;
     const struct insertion *b = right;
     return (a->at > b->at) - (a->at < b->at);
+}
+
+/* What goes after a step. An inner shell lacks the outer one's function. */
+static void append_report(struct buffer *out, const struct script *script,
+                          const struct script_step *step, const char *report)
+{
+    size_t index = (size_t)(step - script->steps.items);
+    bool stops = !script->goes_on && is_plain(step);
+    SCOPED(buffer) text = {0};
+    /* The && keeps `set -e` from seeing a failure that it has already let pass. */
+    const char *status = step->holds_steps ? "$tare_status" : "$?";
+    const char *end = step->holds_steps ? " && :" : "";
+    buffer_append_text(&text,
+                       step->holds_steps ? "; tare_status=$?; [ $tare_status = 0 ] ||" : " ||");
+    if (*step->quotes) {
+        buffer_printf(&text, " (s=%s; echo %zu $s >>", status, index);
+        command_append_word(&text, report);
+        buffer_printf(&text, "; exit $s)%s; }", stops ? " || exit" : end);
+    } else {
+        buffer_printf(&text, " tare_step %zu %s%s; }", index, status, stops ? " stop" : end);
+    }
+    for (const char *quote = step->quotes; *quote; quote++) {
+        OWNED char *plain = buffer_take(&text);
+        const char *special = *quote == '"' ? "\"$`\\" : *quote == '<' ? "$`\\" : "";
+        for (const char *at = plain; *at; at++) {
+            if (*at == '\'' && *quote == '\'')
+                buffer_append_text(&text, "'\\'");
+            else if (strchr(special, *at))
+                buffer_append_char(&text, '\\');
+            buffer_append_char(&text, *at);
+        }
+    }
+    buffer_append(out, text.data, text.length);
+}
+
+/* A shell around a step in the background takes its place as $!. That is harmless where the script
+   only waits for it, and does not look at how it ended. */
+static bool needs_own_jobs(const char *source)
+{
+    return pattern_find(
+               PATTERN("kill|\\bjobs\\b|\\bwait\\b[^\\n;]*(?:\\|\\||&&|[\\n;][^\\n;]*\\$\\?)|"
+                       "(?:if|while|until|!) wait\\b"),
+               SPAN_OF(source), NULL) ||
+           (pattern_find(PATTERN("\\$\\{?!"), SPAN_OF(source), NULL) &&
+            (!strstr(source, "wait") ||
+             pattern_find(
+                 PATTERN("/proc/|\\bps\\b|(?:-\\w*p|pid)[ =]\"?\\$(?!!)|(?:echo|printf).*\\$\\{?!|"
+                         "-\\w*p \"?\\$!"),
+                 SPAN_OF(source), NULL)));
 }
 
 /* No line is added, so the shell's messages keep their numbers. A step that succeeds costs nothing,
@@ -93,18 +144,16 @@ char *script_watch(struct script *script, const char *source, const char *report
     if (script->care == SCRIPT_UNWATCHED || !command_needs_shell(source) ||
         pattern_find(PATTERN("\\bset \\+e\\b"), SPAN_OF(source), NULL) || !script_parse(script))
         return NULL;
-    /* A shell around a step in the background would take its place as $!. */
-    bool needs_jobs = script->leaves_daemons ||
-                      pattern_find(PATTERN("\\$\\{?!|kill|\\bjobs\\b"), SPAN_OF(source), NULL);
+    bool needs_jobs = script->leaves_daemons || needs_own_jobs(source);
     OWNED VECTOR(struct insertion) insertions = {0};
     VECTOR_EACH (step, &script->steps) {
         if (step->is_unwatched || (step->is_detached && needs_jobs))
             continue;
-        int most = most_status(script, step->text);
+        int most = most_status(script, step->verb);
         step->most_status = most > step->most_status ? most : step->most_status;
-        *vector_push(&insertions) = (struct insertion){step->text.start, SIZE_MAX};
-        *vector_push(&insertions) = (struct insertion){step->text.start + step->text.length,
-                                                       (size_t)(step - script->steps.items)};
+        *vector_push(&insertions) = (struct insertion){step->text.start, step, false};
+        *vector_push(&insertions) =
+            (struct insertion){step->text.start + step->text.length, step, true};
     }
     if (!insertions.count)
         return NULL;
@@ -116,12 +165,10 @@ char *script_watch(struct script *script, const char *source, const char *report
     VECTOR_EACH (insertion, &insertions) {
         buffer_append(&out, source, (size_t)(insertion->at - source));
         source = insertion->at;
-        if (insertion->step == SIZE_MAX)
-            buffer_append_text(&out, "{ ");
+        if (insertion->is_end)
+            append_report(&out, script, insertion->step, report);
         else
-            buffer_printf(
-                &out, " || tare_step %zu $?%s; }", insertion->step,
-                !script->goes_on && is_plain(&script->steps.items[insertion->step]) ? " stop" : "");
+            buffer_append_text(&out, "{ ");
     }
     buffer_append_text(&out, source);
     return buffer_take(&out);
@@ -131,8 +178,19 @@ static bool is_broken(const struct script_step *step, int status, const char *er
 {
     bool was_stopped = status == SIGNALLED + SIGTERM || status == SIGNALLED + SIGKILL ||
                        status == SIGNALLED + SIGINT || status == SIGNALLED + SIGHUP;
+    if (step->is_compound)
+        return !step->is_waived &&
+               pattern_find(
+                   PATTERN("^\\S*sh: (?:line )?\\d++: (?:cannot (?:open|create) |.*: " REFUSAL
+                           "|.*: (?:No such file|Is a directory))"),
+                   SPAN_OF(errors), NULL);
+    /* Tidying may find its work done, but not impossible. */
     if (status <= step->most_status)
-        return false;
+        return !step->is_waived && !step->is_tested &&
+               pattern_find(PATTERN(PROGRAM "(?:mkdir|mkfifo|ln|rm)" END), step->verb, NULL) &&
+               pattern_find(PATTERN("^(?:(?:mkdir|mkfifo|ln): .*: (?:No such file|" REFUSAL
+                                    ")|rm: .*: " REFUSAL ")"),
+                            SPAN_OF(errors), NULL);
     /* xargs has one status for a search that found nothing and for one that failed. */
     if (status == XARGS_COMMAND_FAILED &&
         pattern_find(PATTERN(PROGRAM "xargs\\b.* " SEARCH END), step->text, NULL))
@@ -153,8 +211,10 @@ static bool is_broken(const struct script_step *step, int status, const char *er
     if (step->is_piped)
         return status != SIGNALLED + SIGPIPE &&
                !pattern_find(PATTERN("(?i:broken pipe)|EPIPE"), SPAN_OF(errors), NULL);
-    /* Before &&, a quiet 1 is a test's no. */
-    return !step->is_tested || status != 1 || *errors;
+    if (step->is_printed)
+        return *errors || status > SIGNALLED;
+    /* Before &&, or from an eval of who knows what, a quiet 1 is a test's no. */
+    return !(step->is_tested || step->holds_steps) || status != 1 || *errors;
 }
 
 int script_find_broken(const struct script *script, const char *report, const char *errors,

@@ -13,12 +13,18 @@ enum script_care {
 
 struct script_step {
     struct span text;
-    int most_status;   /* up to this, its exit status is an answer and no failure */
-    bool is_tested;    /* it stands before && */
-    bool is_piped;     /* into a later stage */
+    struct span verb; /* that text, or the last step of a script that it runs */
+    char quotes[4];  /* around the scripts that it lies in, from the inside out; < for a document */
+    int most_status; /* up to this, its exit status is an answer and no failure */
+    bool is_tested;  /* it stands before && */
+    bool is_piped;   /* into a later stage */
     bool is_cut_short; /* by one that may stop reading, as `head` does */
     bool is_waived;    /* by a `true` after it, so it need only start */
+    bool is_printed;   /* its status is, and nothing else is done with that */
     bool is_detached;
+    bool is_passed_over;          /* by a later command of its list, or one that it is a word of */
+    bool is_compound;             /* and redirected; only that can fail */
+    bool holds_steps;             /* which would lose `set -e` before an || */
     bool is_call, is_in_function; /* of one that the script defines */
     bool is_unwatched;
 };
@@ -49,8 +55,11 @@ void script_free(struct script *script);
    their options, and its folder. */
 #define PROGRAM                                                                                    \
     "\\A(?:(?:\\w++=(?:\"[^\"]*+\"|'[^']*+'|\\S)*+|\\d*+[<>]++\\s*+\\S++|(?:\\S*/)?(?:sudo|env|"   \
-    "(?:io)?nice|time|command|timeout|taskset|stdbuf|nohup|chrt|numactl|busybox)"                  \
+    "(?:io)?nice|time|command|timeout|taskset|stdbuf|nohup|chrt|numactl|busybox|eval)"             \
     "(?:\\s++[-\\d]\\S*+)*+)\\s++)*[\"'\\\\]?(?:\\S*/)?"
+
+/* A pattern for the words of a shell up to the script of its -c. */
+#define SHELL_C PROGRAM "(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w* "
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 

@@ -3,20 +3,28 @@
 #include "process/script.h"
 #include "util/text.h"
 
-enum { MOST_DEPTH = 100 };
+enum { MOST_DEPTH = 100, MOST_NESTED = sizeof(struct script_step){0}.quotes - 1 };
 
 struct steps VECTOR_OF(struct script_step);
+
+struct document {
+    char *end;
+    bool is_indented, is_quoted;
+    size_t reader; /* the step, where that is a shell which runs the document; else SIZE_MAX */
+};
 
 struct parser {
     struct script *script;
     const char *at;
-    int depth;
+    int depth, nesting;
     bool is_lost, is_in_backquotes;
     struct text_list functions;
-    struct text_list here_ends; /* of the documents that start on the next line */
+    VECTOR(struct document) documents; /* that start on the next line */
 };
 
 static void parse_list(struct parser *parser);
+static void skip_text(struct parser *parser, const char *ends, bool is_quoted);
+static bool parse_script(struct script *script, int nesting);
 
 static struct span rest_of(const struct parser *parser)
 {
@@ -53,19 +61,76 @@ static void skip_blanks(struct parser *parser)
         parser->at += strcspn(parser->at, "\n");
 }
 
+/* Adds the steps of a script that `outer` runs, unless the outer shell may put commands in it. The
+   outer step is found by its number, since this may move the steps. */
+static void parse_inner(struct parser *parser, struct span text, char quote, size_t outer)
+{
+    OWNED char *copy = copy_bytes(text.start, text.length);
+    SCOPED(script) inner = {.source = copy};
+    if (parser->nesting == MOST_NESTED ||
+        (strchr("\"<", quote) &&
+         pattern_find(PATTERN("[\\\\`]|\\$\\(|(?:^|[;&|({]|\\b(?:do|then|else) )\\s*+\\$"),
+                      SPAN_OF(copy), NULL)) ||
+        !parse_script(&inner, parser->nesting + 1))
+        return;
+    VECTOR_EACH (step, &inner.steps) {
+        struct script_step *runner = &parser->script->steps.items[outer];
+        bool is_last = !step->is_passed_over && !step->is_piped && !step->is_detached;
+        step->text.start = text.start + (step->text.start - copy);
+        step->verb.start = text.start + (step->verb.start - copy);
+        step->quotes[strlen(step->quotes)] = quote;
+        step->is_call = step->is_in_function = false;
+        runner->verb = is_last ? step->verb : runner->verb;
+        /* What the script says of a document's reader was known before the document. */
+        step->is_unwatched |= runner->is_unwatched;
+        step->is_waived |= runner->is_waived;
+        step->is_piped |= runner->is_piped;
+        step->is_cut_short |= runner->is_cut_short;
+        step->is_detached |= runner->is_detached;
+        *vector_push(&parser->script->steps) = *step;
+    }
+}
+
+static void parse_document(struct parser *parser, const struct document *document)
+{
+    const char *start = parser->at;
+    const char *end = start;
+    for (bool found = false; !found && *parser->at; (void)take(parser, "\n")) {
+        end = parser->at;
+        parser->at += document->is_indented ? strspn(parser->at, "\t") : 0;
+        OWNED char *line = copy_bytes(parser->at, strcspn(parser->at, "\n"));
+        found = text_equals(line, document->end);
+        parser->at += strlen(line);
+    }
+    if (document->reader != SIZE_MAX)
+        parse_inner(parser, (struct span){start, (size_t)(end - start)},
+                    document->is_quoted ? '-' : '<', document->reader);
+    const char *after = parser->at;
+    for (parser->at = start; !document->is_quoted && !parser->is_lost && parser->at < end;)
+        if (strchr("$`", *parser->at) && !parser->is_in_backquotes)
+            skip_text(parser, " \t\n\"", true);
+        else
+            parser->at += 1 + (*parser->at == '\\');
+    parser->at = after;
+}
+
 static void skip_lines(struct parser *parser)
 {
     for (skip_blanks(parser); take(parser, "\n"); skip_blanks(parser)) {
-        VECTOR_EACH (end, &parser->here_ends)
-            for (bool found = false; !found && *parser->at;) {
-                parser->at += **end == '-' ? strspn(parser->at, "\t") : 0;
-                OWNED char *line = copy_bytes(parser->at, strcspn(parser->at, "\n"));
-                found = text_equals(line, *end + 1);
-                parser->at += strlen(line);
-                (void)take(parser, "\n");
-            }
-        text_list_free(&parser->here_ends);
+        OWNED __typeof__(parser->documents) documents = parser->documents;
+        parser->documents = (__typeof__(documents)){0};
+        VECTOR_EACH (document, &documents) {
+            parse_document(parser, document);
+            free(document->end);
+        }
     }
+}
+
+static void pass_over(const struct parser *parser, size_t first)
+{
+    struct steps steps = steps_from(parser, first);
+    VECTOR_EACH (step, &steps)
+        step->is_passed_over = true;
 }
 
 /* A backslash there is read twice, so such text is left alone. */
@@ -145,11 +210,12 @@ static bool skip_redirection(struct parser *parser)
     parser->is_lost |= !skip_word(parser);
     if (strncmp(found.groups[1].start, "<<", 2) == 0 && found.groups[1].start[2] != '<') {
         SCOPED(buffer) end = {0};
-        buffer_append_char(&end, found.groups[1].length == 3 ? '-' : ' ');
-        for (; word < parser->at; word++)
-            if (!strchr("'\"\\", *word))
-                buffer_append_char(&end, *word);
-        text_list_add(&parser->here_ends, buffer_text(&end));
+        for (const char *at = word; at < parser->at; at++)
+            if (!strchr("'\"\\", *at))
+                buffer_append_char(&end, *at);
+        *vector_push(&parser->documents) =
+            (struct document){copy_text(buffer_text(&end)), found.groups[1].length == 3,
+                              end.length < (size_t)(parser->at - word), SIZE_MAX};
     }
     return true;
 }
@@ -208,8 +274,9 @@ static void parse_case(struct parser *parser)
     }
 }
 
-static bool parse_compound(struct parser *parser)
+static bool parse_compound(struct parser *parser, bool is_function)
 {
+    const char *start = parser->at;
     if (take(parser, "((")) {
         skip_arithmetic(parser);
     } else if (take_keyword(parser, "[[")) {
@@ -245,14 +312,35 @@ static bool parse_compound(struct parser *parser)
     } else {
         return false;
     }
-    (void)skip_words(parser);
+    const char *body_end = parser->at;
+    struct span text = {start, (size_t)(skip_words(parser) - start)};
+    if (start + text.length > body_end && !is_function)
+        *vector_push(&parser->script->steps) =
+            (struct script_step){text, text, .is_compound = true, .holds_steps = true};
     return true;
 }
 
-/* Gives whether it was a simple command, which is then the last step. A call of a function is not
-   watched, since that would lose `set -e` within it. */
-static bool parse_command(struct parser *parser)
+/* The script that the last step gives to `eval` or a shell, as a word or as a document. */
+static void parse_script_of_step(struct parser *parser, size_t documents_before)
 {
+    size_t index = parser->script->steps.count - 1;
+    struct span step = parser->script->steps.items[index].text;
+    struct match found;
+    if (pattern_find(PATTERN("(?:\\Aeval (?=(?:'[^']*+'|\"[^\"]*+\")\\s*+(?:\\z|\\d*[<>]))|" SHELL_C
+                             ")(?|'([^']*+)'|\"([^\"]*+)\")(?![^\\s<>])"),
+                     step, &found))
+        parse_inner(parser, found.groups[1], found.groups[1].start[-1], index);
+    else if (parser->documents.count > documents_before &&
+             pattern_find(PATTERN(PROGRAM "(?:ba|da)?sh(?: -[abd-z]++| pipefail)*+ *+<<"), step,
+                          NULL))
+        parser->documents.items[documents_before].reader = index;
+}
+
+/* Gives a simple command's step, or SIZE_MAX. A call of a function is not watched, since its steps
+   are. */
+static size_t parse_command(struct parser *parser)
+{
+    size_t documents = parser->documents.count;
     struct match found;
     size_t first = parser->script->steps.count;
     if (pattern_find(PATTERN("\\A(?|(?:function )?(\\w++)[ \\t]*+\\([ \\t]*+\\)|function (\\w++))"),
@@ -261,14 +349,14 @@ static bool parse_command(struct parser *parser)
             copy_bytes(found.groups[1].start, found.groups[1].length);
         parser->at += found.groups[0].length;
         skip_lines(parser);
-        parser->is_lost |= !parse_compound(parser);
+        parser->is_lost |= !parse_compound(parser, true);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps)
             step->is_in_function = true;
-        return false;
+        return SIZE_MAX;
     }
-    if (parse_compound(parser))
-        return false;
+    if (parse_compound(parser, false))
+        return SIZE_MAX;
     const char *start = parser->at;
     while (!parser->is_lost && pattern_find(PATTERN("\\A\\w++="), rest_of(parser), NULL)) {
         (void)skip_word(parser);
@@ -280,17 +368,20 @@ static bool parse_command(struct parser *parser)
     const char *end = skip_words(parser);
     parser->is_lost |= end == start || *parser->at == '(' || text_equals(name, "[[") ||
                        text_equals(name, "function");
-    static const char *const special[] = {".",     "eval",   "source", "exec",     "exit", "return",
-                                          "break", "export", ":",      "continue", NULL};
+    static const char *const special[] = {".",     "source", "exec", "exit",     "return",
+                                          "break", "export", ":",    "continue", NULL};
+    struct span text = {start, (size_t)(end - start)};
+    if (*name && !text_equals(name, "[") && !text_equals(name, "test"))
+        pass_over(parser, first);
     /* An echo can fail only where it writes to a file. */
-    bool is_safe =
-        text_equals(name, "echo") &&
-        !pattern_find(PATTERN(">(?!&)"), (struct span){start, (size_t)(end - start)}, NULL);
+    bool is_safe = text_equals(name, "echo") && !pattern_find(PATTERN(">(?!&)"), text, NULL);
+    size_t index = parser->script->steps.count;
     *vector_push(&parser->script->steps) = (struct script_step){
-        .text = {start, (size_t)(end - start)},
+        text, text, .holds_steps = text_equals(name, "eval"),
         .is_unwatched = !*name || is_safe || text_find(special, name) != NAME_NOT_FOUND,
         .is_call = text_list_has(&parser->functions, name)};
-    return true;
+    parse_script_of_step(parser, documents);
+    return index;
 }
 
 /* Gives the step whose status is the pipeline's, or SIZE_MAX. */
@@ -299,7 +390,7 @@ static size_t parse_pipeline(struct parser *parser)
     size_t first = parser->script->steps.count;
     bool is_negated = take_keyword(parser, "!");
     skip_blanks(parser);
-    bool is_simple = parse_command(parser);
+    size_t last = parse_command(parser);
     while (!parser->is_lost && parser->at[0] == '|' && parser->at[1] != '|') {
         parser->at += parser->at[1] == '&' ? 2 : 1;
         skip_lines(parser);
@@ -310,14 +401,14 @@ static size_t parse_pipeline(struct parser *parser)
             step->is_piped = true;
             step->is_cut_short |= is_cut_short;
         }
-        is_simple = parse_command(parser);
+        last = parse_command(parser);
     }
     if (is_negated)
         stop_watching(parser, first);
-    return is_simple ? parser->script->steps.count - 1 : SIZE_MAX;
+    return last;
 }
 
-/* What stands before || has its failure handled; `|| exit` can't see a pipe's earlier stages. */
+/* What stands before || has its failure handled; `|| exit` sees only the last status. */
 static size_t parse_chain(struct parser *parser)
 {
     size_t first = parser->script->steps.count;
@@ -327,8 +418,9 @@ static size_t parse_chain(struct parser *parser)
         bool exits = pattern_find(PATTERN("\\Aexit(?! 0)\\b"), rest_of(parser), NULL);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps) {
-            step->is_tested |= !is_or && !step->is_piped;
-            step->is_unwatched |= is_or && !(exits && step->is_piped);
+            bool is_unseen = step->is_piped || step->is_passed_over;
+            step->is_tested |= !is_or && !is_unseen;
+            step->is_unwatched |= is_or && !(exits && is_unseen);
         }
         last = parse_pipeline(parser);
     }
@@ -353,37 +445,57 @@ static void parse_list(struct parser *parser)
         if (!is_detached && parser->at[0] == ';' && parser->at[1] != ';')
             parser->at++;
         skip_lines(parser);
-        /* As in `step; status=$?` and `step; true`. */
+        /* As in `step; status=$?`, `step; echo $?` and `step; true`. */
         bool is_read = pattern_find(PATTERN("\\A[^\\n;]*\\$\\{?\\?"), rest_of(parser), NULL);
+        bool is_printed =
+            is_read && pattern_find(PATTERN("\\A(?:echo|printf) (?:[^\\n;>|{]|>&2)*+(?:$|;)"),
+                                    rest_of(parser), NULL);
         bool is_waived =
             pattern_find(PATTERN("\\A(?:true|:|exit 0)[ \\t]*+(?:$|[;)`])"), rest_of(parser), NULL);
+        bool is_at_end = is_at_end_of_list(parser);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps) {
             step->is_detached |= is_detached;
-            step->is_unwatched |= is_read && !step->is_piped;
+            step->is_unwatched |= is_read && !is_printed && !step->is_piped;
+            step->is_printed |= is_printed && !step->is_piped;
+            step->is_passed_over |= !is_at_end;
             step->is_waived |= is_waived;
         }
         /* The script's own status tells of its last command, which the shell may then exec. */
         if (parser->depth == 1 && !*parser->at && !is_detached && last != SIZE_MAX)
             VECTOR_EACH (step, &steps)
                 step->is_unwatched |=
-                    (step == &parser->script->steps.items[last] && !step->is_call) ||
-                    (step->is_tested && !step->is_piped);
+                    !step->is_call &&
+                    (step == &parser->script->steps.items[last] ||
+                     (step->is_tested && !step->is_piped && !step->is_passed_over));
     }
     parser->depth--;
 }
 
-bool script_parse(struct script *script)
+static bool parse_script(struct script *script, int nesting)
 {
-    struct parser parser = {script, .at = script->source};
+    struct parser parser = {script, .at = script->source, .nesting = nesting};
     parse_list(&parser);
     /* The steps of functions are left alone if the script looks at how a call went. */
+    bool handles_a_call = false;
     bool tests_a_call = false;
-    VECTOR_EACH (step, &script->steps)
-        tests_a_call |= step->is_call && (step->is_unwatched || step->is_tested || step->is_waived);
-    VECTOR_EACH (step, &script->steps)
-        step->is_unwatched |= step->is_call || (step->is_in_function && tests_a_call);
+    VECTOR_EACH (step, &script->steps) {
+        handles_a_call |=
+            step->is_call && (step->is_unwatched || step->is_waived || step->is_printed);
+        tests_a_call |= step->is_call && step->is_tested;
+    }
+    VECTOR_EACH (step, &script->steps) {
+        step->is_unwatched |= step->is_call || (step->is_in_function && handles_a_call);
+        step->is_tested |= step->is_in_function && tests_a_call;
+    }
     text_list_free(&parser.functions);
-    text_list_free(&parser.here_ends);
+    VECTOR_EACH (document, &parser.documents)
+        free(document->end);
+    vector_free(&parser.documents);
     return !parser.is_lost && !*parser.at;
+}
+
+bool script_parse(struct script *script)
+{
+    return parse_script(script, 0);
 }

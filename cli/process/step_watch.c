@@ -16,8 +16,7 @@ static size_t find_script(const struct text_list *words)
     for (size_t i = 0; i + 1 < words->count; i++) {
         buffer_printf(&start, "%s ", words->items[i]);
         if (*words->items[i] == '-' && *words->items[i + 1] != '-' &&
-            pattern_find(PATTERN(PROGRAM "(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w* \\z"),
-                         SPAN_OF(buffer_text(&start)), NULL))
+            pattern_find(PATTERN(SHELL_C "\\z"), SPAN_OF(buffer_text(&start)), NULL))
             return i + 1;
     }
     return 0;
@@ -47,18 +46,20 @@ void step_watch_begin(struct step_watch *watch, struct job *job, const char *fol
 }
 
 /* Whether the text has the program as a step whose failure nothing looks at. */
-static bool has_untested_step(const char *text, struct span program)
+static bool has_untested_step(const char *text, struct span program, bool must_be_detached)
 {
     SCOPED(script) script = {.source = text};
     OWNED char *name = copy_bytes(program.start, program.length);
     (void)script_parse(&script);
     VECTOR_EACH (step, &script.steps)
-        if (!step->is_unwatched && text_starts_with(step->text.start, name))
+        if (!step->is_unwatched && (step->is_detached || !must_be_detached) &&
+            text_starts_with(step->text.start, name))
             return true;
     return false;
 }
 
-/* A script in a file is run as it is, but its shell says when it finds no program. */
+/* A script in a file is run as it is, and so are some steps in the background, but the shell says
+   when it finds no program. */
 static int find_missing_program(const struct step_watch *watch, const char *errors,
                                 struct buffer *where)
 {
@@ -76,8 +77,13 @@ static int find_missing_program(const struct step_watch *watch, const char *erro
             format_text("%s/%.*s", folder, (int)found.groups[1].length, found.groups[1].start);
         SCOPED(buffer) text = {0};
         struct error ignored;
-        if (!file_read(path, MOST_SCRIPT_BYTES, &text, &ignored) ||
-            !has_untested_step(buffer_text(&text), found.groups[2]))
+        bool is_own = watch->script.source &&
+                      pattern_find(PATTERN("\\A(?:\\S*/)?(?:ba|da)?sh\\z"), found.groups[1], NULL);
+        if (is_own)
+            buffer_append_text(&text, watch->script.source);
+        else if (!file_read(path, MOST_SCRIPT_BYTES, &text, &ignored))
+            continue;
+        if (!has_untested_step(buffer_text(&text), found.groups[2], is_own))
             continue;
         buffer_printf(where, "\"%.*s\" in %.*s", (int)found.groups[2].length, found.groups[2].start,
                       (int)found.groups[1].length, found.groups[1].start);

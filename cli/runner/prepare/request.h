@@ -31,7 +31,7 @@ struct run_request {
     enum where_choice where;
     const char *run_directory;
     bool resume;
-    bool is_saved;                    /* as a record, so that it may be continued */
+    const char *saved_as;             /* the file of its record, from which it may be continued */
     const struct record *earlier;     /* the run to continue, where it has no directory */
     const char *built_in[SIDE_COUNT]; /* the folder of a side with `git` that is built already */
     /* Unless NULL, this and not the verdict says after each round whether a cell has had enough. */

@@ -2,15 +2,19 @@
    the time, so a source is what git tracks, what is named like code, or what a build names. */
 #include "runner/prepare/sources.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "runner/prepare/contrast.h"
 #include "util/file.h"
 
-/* Before a path: it differs from the commit; it is code; a hook might make it anew. */
+/* Before a path: it differs from the commit; it is code; a hook might make it anew; it is an
+   argument, which the trials themselves might write. */
 #define EDITED "edited "
 #define CODE "code "
 #define PRODUCT "product "
+#define DATA "data "
+#define VARIABLE "variable "
 
 enum { MOST_SCRIPT_BYTES = 1 << 16 };
 
@@ -99,18 +103,62 @@ static void add_what_scripts_name(struct footprint *used, const struct setting *
     }
 }
 
+/* Those that a command takes from outside the contract, but for the ones that tell a job where it
+   is. A value may be a secret, so too little is kept to find it by. */
+static void add_variables(struct inventory *inventory, const char *command,
+                          const struct setting *setting)
+{
+    struct match found;
+    for (size_t at = 0; command && pattern_next(PATTERN("\\$\\{?([A-Za-z_]\\w*+)"),
+                                                SPAN_OF(command), &at, &found);) {
+        OWNED char *name = copy_bytes(found.groups[1].start, found.groups[1].length);
+        if (text_pairs_get(&setting->environment, name) ||
+            pattern_find(PATTERN("\\A(?:_\\z|TARE_|SLURM_|GITHUB_|RUNNER_|CI_)|TE?MP|PWD|HOME|PATH|"
+                                 "PORT\\z|TOKEN|SECRET|PASS"),
+                         SPAN_OF(name), NULL))
+            continue;
+        const char *value = getenv(name) ? getenv(name) : "";
+        OWNED char *key = format_text(VARIABLE "$%s", name);
+        OWNED char *digest = format_text("%.4s", digest_bytes(value, strlen(value)).hex);
+        text_pairs_set(&inventory->digests, key, digest);
+    }
+}
+
+/* A file that is gone, or that changed while the trials ran, may be their output. */
+static bool has_changed_after(const char *path, const char *result)
+{
+    struct stat file;
+    struct stat saved;
+    return stat(path, &file) == 0 && stat(result, &saved) == 0 &&
+           (file.st_ctim.tv_sec != saved.st_ctim.tv_sec
+                ? file.st_ctim.tv_sec > saved.st_ctim.tv_sec
+                : file.st_ctim.tv_nsec > saved.st_ctim.tv_nsec);
+}
+
 static void add_side(struct inventory *inventory, const struct prepared_run *run, enum side side)
 {
     SCOPED(footprint) used = {0};
     SCOPED(footprint) built_from = {0};
     struct setting setting = prepared_setting(run, NULL, side);
     footprint_add_named(&built_from, run->contract->sides[side].build, &setting);
+    add_variables(inventory, run->contract->sides[side].build, &setting);
+    if (run->contract->sides[side].build)
+        add_variables(inventory,
+                      "$CC $CXX $CFLAGS $CXXFLAGS $CPPFLAGS $LDFLAGS $RUSTFLAGS $GOFLAGS",
+                      &setting);
     VECTOR_EACH (cell, &run->contract->cells) {
         size_t index = (size_t)(cell - run->contract->cells.items);
         if (index && cell->listed_name && cell[-1].listed_name &&
             cell[-1].listed_from == cell->listed_from)
             continue;
         contrast_name_files(run, &(struct slot){.cell = index, .side = side}, &used);
+        struct setting own = prepared_setting(run, cell, side);
+        add_variables(inventory, contract_command(run->contract, index, side), &own);
+        add_variables(inventory, cell->setup, &own);
+        add_variables(inventory, cell->prepare, &own);
+        VECTOR_EACH (service, &run->contract->services)
+            add_variables(inventory, service->start, &own);
+        text_pairs_free(&own.environment);
         OWNED char *input = request_input_path(run->request, cell);
         if (input)
             add_file(inventory, PRODUCT, input);
@@ -121,8 +169,12 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
     VECTOR_EACH (file, &used.files) {
         bool is_code = file->role == FILE_SCRIPT && !has_hooks(run->contract) &&
                        (size_t)(file - used.files.items) < named;
-        if (file->role != FILE_DATA && !path_is_systems(file->path))
+        if (path_is_systems(file->path))
+            continue;
+        if (file->role != FILE_DATA)
             add_file(inventory, is_code ? CODE : PRODUCT, file->path);
+        else if (!file->is_written && !is_directory(file->path))
+            add_file(inventory, DATA, file->path);
     }
     VECTOR_EACH (file, &built_from.files)
         if (is_directory(file->path) && !path_within(file->path, run->sides[side].folder) &&
@@ -150,12 +202,14 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
 {
     bool hooks_write = has_hooks(contract);
     bool builds = has_builds(contract);
+    OWNED char *verdict = format_text("%s/verdict.json", journal->directory);
     SCOPED(text_pairs) earlier = {0};
     for (char *rest = saved->data, *key; (key = strsep(&rest, "\n")) && strchr(key, ' ');) {
         const char *digest = strsep(&key, " ");
         text_pairs_set(&earlier, key, digest);
         if (strchr(key, ' ') && !text_equals(text_pairs_get(now, key), digest) &&
-            !(hooks_write && text_starts_with(key, PRODUCT)))
+            !(hooks_write && text_starts_with(key, PRODUCT)) &&
+            (!text_starts_with(key, DATA) || has_changed_after(key + strlen(DATA), verdict)))
             return refuse(journal, key, error);
     }
     VECTOR_EACH (file, now)
@@ -193,14 +247,15 @@ static bool check_in_record(const struct text_pairs *digests, const struct recor
 {
     uint64_t sum = 0;
     VECTOR_EACH (file, digests)
-        if (!text_starts_with(file->key, PRODUCT))
+        if (!text_starts_with(file->key, PRODUCT) && !text_starts_with(file->key, DATA))
             sum += hash_bytes(file->value, strlen(file->value), 0);
     OWNED char *text = format_text("%016jx", (uintmax_t)sum);
     text_pairs_set(&record->settings, "sources", text);
     const char *before = earlier ? text_pairs_get(&earlier->settings, "sources") : NULL;
     return !before || text_equals(before, text) ||
            fail(error, "can't resume the run in --output: a source here has changed since its "
-                       "trials were run; start again without --resume");
+                       "trials were run, or a variable that its commands use; start again without "
+                       "--resume");
 }
 
 /* With no build or hook to make them anew, inputs and programs must stay too. The trials may have
@@ -226,6 +281,29 @@ static bool check_products(const struct text_pairs *digests, const struct prepar
     return true;
 }
 
+static bool check_data(const struct text_pairs *digests, const struct run_request *request,
+                       struct record *record, struct error *error)
+{
+    SCOPED(buffer) now = {0};
+    const char *saved =
+        request->earlier ? text_pairs_get(&request->earlier->settings, "data") : NULL;
+    VECTOR_EACH (file, digests) {
+        if (!text_starts_with(file->key, DATA))
+            continue;
+        const char *path = file->key + strlen(DATA);
+        OWNED char *digest = format_text("%.16s", file->value);
+        buffer_printf(&now, "%s%s", now.length ? " " : "", digest);
+        if (saved && !strstr(saved, digest) && has_changed_after(path, request->saved_as))
+            return fail(error,
+                        "can't resume the run in --output: %s has changed since its trials; start "
+                        "again without --resume",
+                        path);
+    }
+    if (now.length)
+        text_pairs_set(&record->settings, "data", now.data);
+    return true;
+}
+
 static bool check_in_directory(const struct text_pairs *digests, const struct contract *contract,
                                const struct journal *journal, struct error *error)
 {
@@ -243,7 +321,7 @@ bool sources_check(const struct prepared_run *run, const struct journal *journal
                    struct record *record, struct error *error)
 {
     const struct contract_side *sides = run->contract->sides;
-    if ((!journal->directory && !run->request->is_saved) ||
+    if ((!journal->directory && !run->request->saved_as) ||
         (sides[SIDE_REFERENCE].git && sides[SIDE_CANDIDATE].git))
         return true;
     OWNED char *directory = journal->directory ? realpath(journal->directory, NULL) : NULL;
@@ -252,7 +330,8 @@ bool sources_check(const struct prepared_run *run, const struct journal *journal
     bool ok = journal->directory
                   ? check_in_directory(&inventory.digests, run->contract, journal, error)
                   : check_in_record(&inventory.digests, run->request->earlier, record, error) &&
-                        check_products(&inventory.digests, run, record, error);
+                        check_products(&inventory.digests, run, record, error) &&
+                        check_data(&inventory.digests, run->request, record, error);
     text_pairs_free(&inventory.digests);
     name_table_free(&inventory.recorded);
     return ok;

@@ -1,5 +1,6 @@
 """Set-ups in which both sides would run one program, and sound ones that look like them."""
 import os
+import time
 import unittest
 
 from harness import needs_program
@@ -267,6 +268,29 @@ class Resuming(Case):
         self.tare(*compare)
         self.write("library.sh", report(cost=9))
         self.assert_refused(compare, "a source here has changed")
+
+    def test_nor_is_one_whose_data_or_outside_variable_has_changed(self):
+        self.script("bench", 'echo $$ > "$2"; cat "$1"')
+        command = "./bench $CONFIG log"
+        self.write("gate.json", {"reference": {"run": report(cost=1)}, "candidate": {"run": command},
+                                 "cells": [{"id": "c"}],
+                                 "budgets": {"cost": {"max_worse": "5%", "better": "lower"}}})
+        for resume in (["gate", "gate.json", "--out", "out"],
+                       ["compare", *COST, "--output", "run.json", report(cost=1), command]):
+            with self.subTest(resume[0]):
+                resume.append("--resume")
+                self.env["CONFIG"] = "config"
+                for name in ("config", "other", "log"):
+                    self.write(name, {"cost": 1})
+                self.tare(*resume)
+                self.write("config", {"cost": 1})
+                self.tare(*resume)
+                time.sleep(0.02)  # past a tick of the clock that stamps files
+                self.write("config", {"cost": 9})
+                self.assert_refused(resume, "config has changed")
+                self.write("config", {"cost": 1})
+                self.env["CONFIG"] = "other"
+                self.assert_refused(resume, "$CONFIG" if resume[0] == "gate" else "a variable")
 
     def test_nor_is_one_outside_git(self):
         self.check_edits("plain", ["source", "library.sh", "added.c"])
