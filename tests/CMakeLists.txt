@@ -2,7 +2,9 @@
 #   lib/test_*.c, lib/test_*.cpp   cmocka, with libtare's internals        (lib.NAME)
 #   cli/test_*.c                   cmocka, with the tool's internals       (cli.NAME)
 #   e2e/AREA/test_*.py             unittest, on the built programs         (e2e.NAME)
-#   slow/test_*.py                 the same, but left to scripts/test --all (slow.NAME)
+#   interop/test_*.py              the same, with large servers and tools  (interop.NAME)
+#   slow/test_*.py                 the same, with builds or large inputs   (slow.NAME)
+# The last two are left to scripts/test --all.
 # programs/*.c and *.cpp are what the e2e tests run, built on libtare.a as a user would.
 # workloads/*.c are the same without libtare or sanitizers, so that their cost is known.
 # A subfolder with a CMakeLists.txt builds whatever needs more than that.
@@ -18,6 +20,10 @@ set(CTEST_CUSTOM_PRE_TEST "truncate --size=0 \"@skips@\"")
 set(CTEST_CUSTOM_POST_TEST "sort \"@skips@\"")
 ]])
 
+# The slow tests start first and these next, so that no long one runs alone at the end.
+set(long_tests e2e.bisect e2e.budgets_in_force e2e.change e2e.counting e2e.gate e2e.limits
+               e2e.manual e2e.same_program e2e.services e2e.suites e2e.tools e2e.where cli.tails)
+
 function(tare_add_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set(environment TARE_TEST_BUILD=${PROJECT_BINARY_DIR} TARE_TEST_SOURCE=${PROJECT_SOURCE_DIR}
@@ -27,6 +33,11 @@ function(tare_add_test name)
                   TARE_DIR=${PROJECT_BINARY_DIR}/tests/segments-${name})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77
                        ENVIRONMENT "${environment}")
+  if(name MATCHES "^slow\\.")
+    set_tests_properties(${name} PROPERTIES COST 100)
+  elseif(name IN_LIST long_tests OR name MATCHES "^interop\\.")
+    set_tests_properties(${name} PROPERTIES COST 30)
+  endif()
 endfunction()
 
 # Builds FOLDER/PATTERN into build/tests/FOLDER, and lists the targets in `targets`.
@@ -70,7 +81,7 @@ target_compile_options(workloads.phases PRIVATE -O2 -g -fomit-frame-pointer)
 
 if(TARE_BUILD_TOOL)
   file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-       e2e/*/test_*.py slow/test_*.py)
+       e2e/*/test_*.py interop/test_*.py slow/test_*.py)
   foreach(script IN LISTS scripts)
     string(REGEX REPLACE "/.*test_(.*)\\.py$" ".\\1" name ${script})
     tare_add_test(${name} ${TARE_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/support/run_file.py

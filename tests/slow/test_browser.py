@@ -3,6 +3,7 @@ import json
 import os
 import random
 import unittest
+from pathlib import Path
 
 from harness import TareTest, needs_program
 from pages import AWKWARD_NAMES, parse_html
@@ -61,6 +62,8 @@ def brightness(colour):
 
 
 @needs_program("chromium")
+@unittest.skipIf(Path("/snap/bin/chromium").exists(),
+                 "chromium is a snap, which can't read the test's folder")
 class Browser(TareTest):
     def inspect(self, names, widths, *flags, inspector=INSPECTOR):
         frames = "".join(f'<iframe name="{name}" src="{name}.html" width="{width}"></iframe>'

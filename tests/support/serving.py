@@ -118,6 +118,10 @@ class ServeTest(TareTest):
         self.addCleanup(lambda: process.returncode is None and exporter.stop())
         return exporter
 
+    def push_to(self, port, *flags, scheme="http", interval="1s"):
+        return self.serve("--remote-write", f"{scheme}://127.0.0.1:{port}/api/v1/write",
+                          "--push-interval", interval, *flags, env={"no_proxy": "*"})
+
     def start_server(self, name, *flags):
         with (self.dir / f"{name}.log").open("w") as log:
             return self.start(find_program(name), *flags, stdout=log, stderr=subprocess.STDOUT,

@@ -1,9 +1,5 @@
-"""tare judge on two files that were measured apart, with SciPy as the oracle."""
-import random
+"""tare judge on two files that were measured apart."""
 import unittest
-
-import numpy
-from scipy import stats
 
 from harness import TareTest
 from records import one_side
@@ -23,26 +19,6 @@ class Unpaired(TareTest):
         self.assertEqual((round(result["worse_change"], 4), round(result["p_value"], 3)),
                          (-0.3148, 0.008))
         self.assertIn("tare compare", self.text)
-
-    def test_p_values_match_scipy_on_seeded_cases_with_ties(self):
-        generator = random.Random(1)
-        sizes = [(generator.randint(2, 7), generator.randint(2, 7)) for _ in range(60)]
-        sizes += [(generator.randint(26, 60), generator.randint(5, 60)) for _ in range(30)]
-        old = {f"c{i}": [generator.randint(10, 16) for _ in range(size[0])]
-               for i, size in enumerate(sizes)}
-        new = {f"c{i}": [generator.randint(10, 18) for _ in range(size[1])]
-               for i, size in enumerate(sizes)}
-        cells = self.judge(old, new, code=None)["cells"]
-        for name, reference in old.items():
-            if len(reference) > 25:
-                expected = stats.mannwhitneyu(reference, new[name], method="asymptotic").pvalue
-            else:
-                ranks = stats.rankdata(reference + new[name])
-                expected = stats.permutation_test(
-                    (ranks[:len(reference)], ranks[len(reference):]),
-                    lambda first, _, axis: first.sum(axis), vectorized=True,
-                    n_resamples=numpy.inf).pvalue
-            self.assertAlmostEqual(cells[name]["wall_seconds"]["p_value"], expected, 9, name)
 
     def test_the_budget_shifts_the_test(self):
         old = {"a": [100, 101, 102, 103, 104]}

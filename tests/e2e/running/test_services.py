@@ -2,7 +2,7 @@
 import signal
 import unittest
 
-from harness import DATA, find_program, needs_data, needs_program, wait_until
+from harness import DATA, needs_data, wait_until
 from running import FIGURES, MIB, STEPS, RunningTest, reasons, values
 
 UP = '[ -e "$TARE_TMP/up" ]'
@@ -174,24 +174,6 @@ class Services(RunningTest):
         self.assertEqual([measured[f"service.{name}"] for name in
                           ("simple_gauge.a", "simple_counter.a_total", "simple_histogram.a.count")],
                          [1, 0, 0])
-
-    @needs_program("prometheus")
-    def test_metrics_reads_a_real_prometheus_server(self):
-        self.write("prometheus.yml", "")
-        self.write("get", "import os, sys, urllib.request as web\n"
-                          "url = f'http://127.0.0.1:{os.environ[\"TARE_PORT\"]}{sys.argv[1]}'\n"
-                          "opener = web.build_opener(web.ProxyHandler({}))\n"
-                          "sys.stdout.buffer.write(opener.open(url).read())\n")
-        measured = values(self.pair(
-            [{"start": f"exec {find_program('prometheus')} --config.file prometheus.yml "
-                       '--web.listen-address "127.0.0.1:$TARE_PORT" '
-                       '--storage.tsdb.path "$TARE_TMP"',
-              "ready": "python3 get /-/ready", "ready_timeout": "2m",
-              "metrics": "python3 get /metrics"}],
-            "python3 get /api/v1/labels; python3 get /api/v1/labels"))
-        self.assertEqual(measured['service.s0.prometheus_http_requests_total'
-                                  '{code="200",handler="/api/v1/labels"}'], 2)
-        self.assertGreater(measured["service.s0.go_goroutines"], 1)
 
 
 if __name__ == "__main__":

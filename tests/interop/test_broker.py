@@ -10,7 +10,7 @@ WORKLOAD = EXAMPLES / "broker"
 
 
 @needs_program("nats-server")
-@unittest.skipUnless(WORKLOAD.exists(), "the example was not built: libnats-dev is absent")
+@unittest.skipUnless(WORKLOAD.exists(), "libnats-dev is not installed")
 class Broker(RunningTest):
     def write_contract(self, saturating, fixed, candidate_flags=""):
         text = (SOURCE / "examples/broker/gate.yaml").read_text()
