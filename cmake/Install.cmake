@@ -25,7 +25,9 @@ configure_file(${templates}/tare.pc.in installed/tare.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/installed/tare.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(FILES README.md TYPE DOC)
-install(FILES LICENSE TYPE DOC RENAME copyright)
+file(READ LICENSE licence)
+configure_file(${templates}/copyright.in copyright @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/copyright TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY packaging TYPE DOC USE_SOURCE_PERMISSIONS PATTERN install EXCLUDE)
 

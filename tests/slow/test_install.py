@@ -120,6 +120,8 @@ class Installed(TareTest):
             self.assertIn(library, depends)
         self.assertNotIn("-dev", depends)
         self.run_program("dpkg-deb", "--extract", package, "root")
+        self.assertRegex((self.dir / "root/usr/share/doc/tare/copyright").read_text(),
+                         "(?s)^MIT License.*libiberty")
         self.build_with_pkg_config(self.dir / "root" / "usr")
 
     def test_the_libraries_have_sonames_and_export_versioned_api_alone(self):
