@@ -23,6 +23,7 @@ jobs:
         run: |
           ci/install-tare "$RUNNER_TEMP/tare"
           echo "$RUNNER_TEMP/tare/bin" >> "$GITHUB_PATH"
+          echo "PKG_CONFIG_PATH=$RUNNER_TEMP/tare/lib/pkgconfig" >> "$GITHUB_ENV"
       # A first or forced push has no earlier commit to go by.
       - name: Gate
         env:

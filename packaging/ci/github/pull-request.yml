@@ -26,6 +26,7 @@ jobs:
         run: |
           ci/install-tare "$RUNNER_TEMP/tare"
           echo "$RUNNER_TEMP/tare/bin" >> "$GITHUB_PATH"
+          echo "PKG_CONFIG_PATH=$RUNNER_TEMP/tare/lib/pkgconfig" >> "$GITHUB_ENV"
       # A large suite seldom proves every budget, so only a regression that is shown blocks.
       - name: Gate
         run: >-

@@ -22,6 +22,7 @@ jobs:
         run: |
           ci/install-tare "$RUNNER_TEMP/tare"
           echo "$RUNNER_TEMP/tare/bin" >> "$GITHUB_PATH"
+          echo "PKG_CONFIG_PATH=$RUNNER_TEMP/tare/lib/pkgconfig" >> "$GITHUB_ENV"
       - name: Gate
         run: |
           previous=$(git describe --tags --abbrev=0 --match 'v*' HEAD^)

@@ -28,6 +28,7 @@ jobs:
         run: |
           ci/install-tare "$RUNNER_TEMP/tare"
           echo "$RUNNER_TEMP/tare/bin" >> "$GITHUB_PATH"
+          echo "PKG_CONFIG_PATH=$RUNNER_TEMP/tare/lib/pkgconfig" >> "$GITHUB_ENV"
       # A shard's own verdict is not the gate's, so only an error fails it.
       - name: Measure
         env:
@@ -63,6 +64,7 @@ jobs:
         run: |
           ci/install-tare "$RUNNER_TEMP/tare"
           echo "$RUNNER_TEMP/tare/bin" >> "$GITHUB_PATH"
+          echo "PKG_CONFIG_PATH=$RUNNER_TEMP/tare/lib/pkgconfig" >> "$GITHUB_ENV"
       - uses: actions/download-artifact@v8
         with:
           pattern: shard-*
