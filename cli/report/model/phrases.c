@@ -76,12 +76,16 @@ bool verdict_names_cells(const struct verdict *verdict)
 static void describe_regression(struct buffer *text, const struct rule *rule,
                                 const struct result *result)
 {
+    /* A large change has no decimals, as in the table. */
+    double size = fabs(result->worse_change);
+    if (size >= 1)
+        size = round(size * 100) / 100;
     if (isinf(result->worse_change))
         buffer_printf(text, "went from 0 to %s",
                       phrase_value(result->metric, result->medians[SIDE_CANDIDATE]).text);
     else
         buffer_printf(text, "%s by %s", result->better == BETTER_HIGHER ? "fell" : "rose",
-                      format_percent(fabs(result->worse_change)).text);
+                      format_percent(size).text);
     if (!result->exact && !isinf(result->worse_change) && !rule->uncertainty_is_bare)
         buffer_printf(text, " (%s)", rule->uncertainty(result).text);
     bool is_bound = result->acceptance && result->allowed_change == result->acceptance->max_worse;

@@ -197,7 +197,7 @@ static void plan_side(const struct prepared_run *run, const struct slot *slot, s
     int length = (int)strcspn(command, "\n");
     buffer_printf(&line, "  the %s runs %.*s%s", side_names[slot->side], length, command,
                   command[length] && command[length + 1] ? " ..." : "");
-    if (files.length)
+    if (files.length && strcmp(files.data, command) != 0)
         buffer_printf(&line, ", which names %s", files.data);
     buffer_append_printable(out, buffer_text(&line));
     buffer_append_char(out, '\n');

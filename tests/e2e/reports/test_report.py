@@ -42,6 +42,11 @@ class Text(ReportTest):
         text = self.report(record(MIXED), "text")
         self.assertEqual(text, self.tare("judge", "record.json", code=1).stdout)
 
+    def test_a_large_change_reads_the_same_in_the_table_and_the_verdict(self):
+        self.write("r.json", record(steady({"wall_seconds": 1}, {"wall_seconds": 15.41888})))
+        self.assertRegex(self.tare("report", "r.json", "--budget", "wall=5%").stdout,
+                         r"(?s) \+1442% .* rose by 1442% ")
+
     def test_a_run_is_reported_as_it_was_printed(self):
         for commands in (["true"], ["true", "true 2"]):
             printed = self.tare("run", "--runs", 3, "--output", "run.json", *commands).stdout

@@ -230,6 +230,10 @@ class OneFolder(Case):
         shown = self.tare("gate", "gate.json", "--check").stdout
         self.assertIn("the sides differ in command, variables", shown)
         self.assertRegex(shown, r"reference runs .*\./fast \(\w{8}\)\n.*candidate runs .*\./slow")
+        self.write("gate.json", self.contract(
+            {"build": ":", "run": "./fast"}, {"build": ":", "run": "./slow -q"}, {}))
+        self.assertIn("runs ./fast\n  the candidate runs ./slow -q, which names ./slow\n",
+                      self.tare("gate", "gate.json", "--check").stdout)
 
 
 @needs_program("git")
