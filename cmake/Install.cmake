@@ -24,7 +24,7 @@ set(pc_includedir "\${libdir}/${to_headers}")
 configure_file(${templates}/tare.pc.in installed/tare.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/installed/tare.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 file(READ LICENSE licence)
 configure_file(${templates}/copyright.in copyright @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/copyright TYPE DOC)
