@@ -1,11 +1,12 @@
-"""tare as a stranger gets it: a prefix, a .deb, and FetchContent, with the build tree gone."""
+"""tare as a stranger gets it: a moved prefix, with the source and the build gone.
+test_tutorial.py has the .deb and FetchContent."""
 import shutil
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from harness import SOURCE, TareTest, find_program, needs_program
+from checkout import copy_source, run
+from harness import TareTest, find_program, needs_program
 
 PROGRAM = """
 #include <stdlib.h>
@@ -21,7 +22,7 @@ int main(int argc, char **argv)
 PROJECT = """
 cmake_minimum_required(VERSION 3.21)
 project(app C)
-%s
+find_package(tare 1 REQUIRED)
 add_executable(app app.c)
 target_link_libraries(app PRIVATE tare::tare)
 add_executable(app_static app.c)
@@ -48,81 +49,40 @@ int main(void)
 """
 
 
-def run(*argv):
-    done = subprocess.run([str(word) for word in argv], capture_output=True, text=True, check=False)
-    if done.returncode:
-        raise AssertionError(f"{argv}\n{done.stdout}\n{done.stderr}")
-
-
 class Installed(TareTest):
     @classmethod
     def setUpClass(cls):
         cls.root = Path(tempfile.mkdtemp(prefix="tare-install-"))
         cls.addClassCleanup(shutil.rmtree, cls.root)
-        source, build = cls.root / "source", cls.root / "build"
-        shutil.copytree(SOURCE, source, ignore=lambda folder, names: [
-            name for name in names
-            if Path(folder) == SOURCE and name.startswith(("build", ".git"))])
-        run("git", "-C", source, "init", "-q", "-b", "main")
-        run("git", "-C", source, "add", ".")
-        run("git", "-C", source, "-c", "user.name=tare", "-c", "user.email=tare@example.test",
-            "commit", "-qm", "All")
-        run("git", "clone", "-q", "--bare", source, cls.root / "tare.git")
+        source, build = copy_source(cls.root / "source"), cls.root / "build"
         run("cmake", "-S", source, "-B", build, "-G", "Ninja", "-DTARE_BUILD_EXAMPLES=OFF")
         run("cmake", "--build", build)
         run("cmake", "--install", build, "--prefix", cls.root / "first place")
-        if find_program("dpkg-shlibdeps"):
-            run("cpack", "--config", build / "CPackConfig.cmake", "-B", cls.root / "packages")
         shutil.rmtree(build)
         shutil.rmtree(source)
         cls.prefix = (cls.root / "first place").rename(cls.root / "moved")
 
-    def compare(self, prefix, program):
+    def compare(self, program):
         verdict = self.run_program(
-            prefix / "bin" / "tare", "compare", "--heap", "--budget", "step_seconds.sum=5%",
+            self.prefix / "bin" / "tare", "compare", "--heap", "--budget", "step_seconds.sum=5%",
             "--all-metrics", f"{program} 100", f"{program} 200", code=1).stdout
         self.assertIn("step_seconds.sum rose by 100%", verdict)
         self.assertRegex(verdict, r"\nallocs +\d")
 
-    def build_with_pkg_config(self, prefix):
-        [folder] = prefix.glob("lib*/**/pkgconfig")
+    def test_a_moved_prefix_serves_pkg_config(self):
+        [folder] = self.prefix.glob("lib*/**/pkgconfig")
         flags = self.run_program("pkg-config", "--cflags", "--libs", "tare",
                                  env={"PKG_CONFIG_LIBDIR": str(folder)}).stdout.split()
         self.run_program("cc", self.write("app.c", PROGRAM), *flags, "-o", "app")
-        self.compare(prefix, "./app")
-
-    def build_with_cmake(self, lines, *options):
-        self.write("app.c", PROGRAM)
-        self.write("CMakeLists.txt", PROJECT % lines)
-        self.run_program("cmake", "-B", "out", "-G", "Ninja", *options)
-        self.run_program("cmake", "--build", "out")
-        self.compare(self.prefix, "out/app")
-        self.compare(self.prefix, "out/app_static")
-
-    def test_a_moved_prefix_serves_pkg_config(self):
-        self.build_with_pkg_config(self.prefix)
+        self.compare("./app")
 
     def test_a_moved_prefix_serves_find_package(self):
-        self.build_with_cmake("find_package(tare 1 REQUIRED)", f"-DCMAKE_PREFIX_PATH={self.prefix}")
-
-    def test_fetch_content_needs_none_of_the_tools_dependencies(self):
-        self.build_with_cmake(
-            f"include(FetchContent)\nFetchContent_Declare(tare GIT_REPOSITORY "
-            f"file://{self.root}/tare.git GIT_TAG main)\nFetchContent_MakeAvailable(tare)",
-            "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_CXX_COMPILER=absent")
-
-    @needs_program("dpkg-shlibdeps")
-    def test_the_deb_works_and_names_its_dependencies(self):
-        [package] = self.root.glob("packages/tare_*.deb")
-        depends = self.run_program("dpkg-deb", "--field", package, "Depends").stdout
-        for library in ("libc6", "libjson-c", "libyaml", "libncursesw", "libmicrohttpd",
-                        "zlib1g", "libsqlite3", "libpcre2", "libicu"):
-            self.assertIn(library, depends)
-        self.assertNotIn("-dev", depends)
-        self.run_program("dpkg-deb", "--extract", package, "root")
-        self.assertRegex((self.dir / "root/usr/share/doc/tare/copyright").read_text(),
-                         "(?s)^MIT License.*libiberty")
-        self.build_with_pkg_config(self.dir / "root" / "usr")
+        self.write("app.c", PROGRAM)
+        self.write("CMakeLists.txt", PROJECT)
+        self.run_program("cmake", "-B", "out", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
+        self.run_program("cmake", "--build", "out")
+        self.compare("out/app")
+        self.compare("out/app_static")
 
     def test_the_libraries_have_sonames_and_export_versioned_api_alone(self):
         for name in ("libtare", "libtare-heap"):

@@ -3,22 +3,25 @@
 On one page, in order and in one folder: a block that starts with `# file: NAME` is saved, a C
 block with a `main` is compiled and run, an `sh` block is run, a `json` block is parsed, and a
 contract is checked. A `console` block is a transcript, of which only the flags are checked.
-A page with none of these has no test of its own.
+A page with none of these has no test of its own. The tutorial is one session, whose output is
+checked too: see support/tutorial.py. The slow tests run the README's Rust, Go and Python.
 """
 import os
 import re
-import textwrap
 import unittest
 from operator import methodcaller
 
 from harness import BUILD, SANITIZER, SOURCE, TareTest, strict_json
+from manual import BLOCK, blocks_of, file_name
+from tutorial import FROM_PACKAGE, WITH_CMAKE, TutorialTest, tutorial_blocks
 
-PAGES = [SOURCE / "README.md", *sorted(SOURCE.glob("docs/*.md"))]
-BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
+PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/*.md"))]
 # A block in any other language, such as `bash` for `sh`, would go unrun without a word.
-LANGUAGES = {"", "c", "cpp", "sh", "json", "yaml", "console", "text", "cmake", "ini", "promql"}
+LANGUAGES = {"", "c", "cpp", "sh", "json", "yaml", "console", "text", "cmake", "ini", "promql",
+             "rust", "go", "python"}
 FLAGS = [line.split() for line in (BUILD / "manual" / "flags.txt").read_text().splitlines()]
 COMMANDS = [words[0] for words in FLAGS if len(words) == 1]
+unsanitized = unittest.skipIf(SANITIZER, "the examples link the library with no sanitizer")
 
 
 def anchors(page):
@@ -28,10 +31,9 @@ def anchors(page):
 
 def steps_of(page):
     """What the page's examples ask for, each as a function of the test."""
-    for language, indented in BLOCK.findall(page.read_text()):
-        text = textwrap.dedent(indented)
-        if named := re.match(r"(?:#|/\*|//) file: (\S+)", text):
-            yield methodcaller("write", named[1], text)
+    for language, text in blocks_of(page.read_text()):
+        if named := file_name(text):
+            yield methodcaller("write", named, text)
         if language in ("c", "cpp") and "int main(" in text:
             yield methodcaller("write", f"example.{language}", text)
             yield shell(f"{'cc' if language == 'c' else 'c++'} -Wall -Werror example.{language} "
@@ -49,7 +51,7 @@ def shell(script):
     return methodcaller("run_program", "sh", "-ec", script)
 
 
-@unittest.skipIf(SANITIZER, "the examples link the library as a user would, with no sanitizer")
+@unsanitized
 class Examples(TareTest):
     def follow(self, steps):
         self.env.update(PATH=f"{BUILD}:{BUILD}/examples:{os.environ['PATH']}",
@@ -66,8 +68,25 @@ class Examples(TareTest):
 
 
 for each in PAGES:
-    if found := list(steps_of(each)):
+    if each.stem != "tutorial" and (found := list(steps_of(each))):
         setattr(Examples, "test_" + each.stem, lambda self, steps=found: self.follow(steps))
+
+
+@unsanitized
+class Tutorial(TutorialTest):
+    def test_it_fails_and_names_the_function_and_the_commit(self):
+        (self.dir / "build").symlink_to(BUILD)
+        (self.dir / "packaging").symlink_to(SOURCE / "packaging")
+        blocks = tutorial_blocks(FROM_PACKAGE, WITH_CMAKE)
+        self.assertRegex("".join(text for language, text in blocks if language == "text"),
+                         "(?s)Pass.*Fail.*find_product.*order_seconds.p90.*Simplify the search")
+        self.follow(blocks)
+
+    def test_other_words_or_another_exit_code_are_noticed(self):
+        for i, (commands, shown) in enumerate((("echo Pass in 3 ms", "Pass by 3 ms"),
+                                               ("echo Fail", "Fail"), ("false; true", ""))):
+            with self.subTest(commands), self.assertRaises(AssertionError):
+                self.follow([("sh", ":\n")] * i + [("sh", commands), ("text", shown)])
 
 
 class Reference(TareTest):
