@@ -1,11 +1,12 @@
 """The Go package: its own tests, its README's installs, and its programs under the tool."""
 import re
-import shutil
 import unittest
 from pathlib import Path
 
+from checkout import make_repository
 from dashboard import DashboardTest
 from harness import BUILD, SANITIZER, SOURCE, TareTest, needs_program, strict_json
+from manual import way_in
 from serving import ServeTest
 
 PACKAGE = SOURCE / "bindings" / "go"
@@ -101,16 +102,7 @@ class Installs(GoTest, ServeTest, DashboardTest):
         self.assertIn("load", stages)
 
     def test_from_git_and_then_in_top_serve_and_a_budget(self):
-        # A repository of the files as they are now, committed or not.
-        repository = self.dir / "repository"
-        shutil.copytree(SOURCE, repository, symlinks=True,
-                        ignore=lambda folder, names: [
-                            name for name in names if Path(folder) == SOURCE
-                            and name.startswith((".git", "build", ".tare", ".cache"))])
-        self.run_program("sh", "-ec", "git init -q; git add .;"
-                         "git -c user.name=test -c user.email=test@localhost commit -qm All",
-                         cwd=repository)
-        self.install(FROM_GIT, REPOSITORY=repository.as_uri())
+        self.install(FROM_GIT, REPOSITORY=make_repository(self.dir / "repository").as_uri())
 
         budget = ("compare", "--rounds", "10", "--budget", "stage.load.alloc_bytes=10%")
         self.tare(*budget, "./app 100", "./app 101")
@@ -124,6 +116,14 @@ class Installs(GoTest, ServeTest, DashboardTest):
     def test_from_a_package_and_vendored(self):
         self.run_program(PACKAGE / "pack", "proxy")
         self.install(FROM_PACKAGE + "go mod vendor\n", FOLDER=str(self.dir / "proxy"))
+
+    def test_the_front_pages_way_in(self):
+        command, program = way_in("go")
+        self.write("main.go", program)
+        self.run_program("sh", "-ec", f"go mod init app\n{command}go build",
+                         env={"CHECKOUT": str(SOURCE)})
+        self.assertRegex(self.tare("run", "./app").stdout,
+                         r"(?s)commit_seconds +1 .*rows_total +100")
 
     def test_from_a_checkout_and_the_crawler(self):
         self.install(FROM_CHECKOUT, CHECKOUT=str(SOURCE))

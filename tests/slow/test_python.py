@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import os
 import re
-import shutil
+import shlex
 import subprocess
 import sys
 import sysconfig
@@ -12,8 +12,10 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from checkout import make_repository
 from dashboard import DashboardTest
 from harness import SOURCE, TareTest, wait_until
+from manual import way_in
 from serving import ServeTest, fetch, samples
 from stage_runs import MeasuredTest
 
@@ -73,18 +75,15 @@ def install(name, source, **env):
 
 @functools.cache
 def checkout():
-    """A repository with what the package needs of the working tree."""
-    for folder in "bindings/python", "include", "lib":
-        shutil.copytree(SOURCE / folder, ROOT / "checkout" / folder)
-    shutil.copy(SOURCE / "LICENSE", ROOT / "checkout")
-    for command in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m a"):
-        run("git", *command.split(), cwd=ROOT / "checkout")
-    return ROOT / "checkout"
+    return make_repository(ROOT / "checkout")
 
 
 @functools.cache
 def installed():
-    return install("from-git", f"git+file://{checkout()}#subdirectory=bindings/python")
+    """From a git URL, by the front page's command."""
+    *start, url = shlex.split(way_in("python")[0].replace("$CHECKOUT", str(checkout())))
+    assert start == ["pip", "install"], start
+    return install("from-git", url)
 
 
 @needs_toolchain
@@ -116,6 +115,11 @@ class Installs(TareTest):
     def readme_examples(self):
         blocks = re.findall(r"```python\n(.*?)```", (PACKAGE / "README.md").read_text(), re.S)
         return self.write("readme.py", "\n".join(blocks))
+
+    def test_the_front_pages_way_in(self):
+        self.write("app.py", way_in("python")[1])
+        self.assertRegex(self.tare("run", f"{sys.executable} app.py", env=installed()).stdout,
+                         r"(?s)commit_seconds +1 .*rows_total +100")
 
     def test_the_readme_runs_and_its_ledger_is_a_record(self):
         self.run_program(sys.executable, self.readme_examples(), env=installed())

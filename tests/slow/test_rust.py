@@ -4,13 +4,15 @@ All is built offline by Debian's cargo, which goes with Debian's packaged crates
 """
 import os
 import re
-import shutil
+import shlex
 import tarfile
 import unittest
 from pathlib import Path
 
+from checkout import make_repository
 from dashboard import DashboardTest
 from harness import BUILD, SANITIZER, SOURCE, TareTest
+from manual import way_in
 from serving import ServeTest
 
 CRATE = SOURCE / "bindings" / "rust"
@@ -121,15 +123,16 @@ class Installing(CargoTest, DashboardTest, ServeTest):
             archive.extractall(self.dir)
         self.check_shows(self.build_with("--path", self.dir / package.stem))
 
-    def test_from_a_git_url(self):
-        repository = self.dir / "repository"
-        for folder in ("bindings/rust", "lib", "include"):
-            shutil.copytree(SOURCE / folder, repository / folder, symlinks=True,
-                            ignore=shutil.ignore_patterns("target"))
-        for command in (("init",), ("add", "."), ("commit", "-m", "Copy the crate")):
-            self.run_program("git", "-c", "user.name=test", "-c", "user.email=test@example.test",
-                             *command, cwd=repository)
-        self.check_shows(self.build_with("--git", repository.as_uri()))
+    def test_from_a_git_url_by_the_front_pages_way_in(self):
+        command, program = way_in("rust")
+        repository = make_repository(self.dir / "repository")
+        *start, flag, place = shlex.split(command.replace("$CHECKOUT", str(repository)))
+        self.assertEqual(start, ["cargo", "add", "tare"])
+        app = self.build_with(flag, place)
+        self.check_shows(app)
+        self.write("app/src/main.rs", program)
+        self.cargo("build", cwd=self.dir / "app", target=self.dir / "target")
+        self.assertRegex(self.tare("run", app).stdout, r"(?s)commit_seconds +1 .*rows_total +100")
 
 
 if __name__ == "__main__":
