@@ -102,6 +102,20 @@ static bool fail_direction(const char *metric, struct error *error)
                 metric);
 }
 
+bool agenda_check_guess(const struct verdict *verdict, const struct result *result,
+                        struct error *error)
+{
+    const struct budget *budget = result->budget;
+    if (!budget || contract_direction(verdict->contract, budget) || result->over_limit ||
+        result->status == STATUS_MATERIAL_REGRESSION ||
+        !record_guess_is_doubtful(verdict->record, result->metric))
+        return true;
+    struct result turned = *result;
+    turned.better = result->better == BETTER_LOWER ? BETTER_HIGHER : BETTER_LOWER;
+    return (!budget->limit.given && !result_medians_exceed(&turned, budget->max_worse)) ||
+           fail_direction(result->metric->name, error);
+}
+
 static bool attach_budget(const struct draft *draft, const struct budget *budget,
                           struct result *result, struct error *error)
 {

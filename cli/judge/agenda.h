@@ -21,6 +21,11 @@ struct drafter {
 };
 void drafter_free(struct drafter *drafter);
 
+/* Fails, asking for the direction, where a doubtful guess that release 1.0 stored lets a judged
+   result through that the other direction would not. */
+bool agenda_check_guess(const struct verdict *verdict, const struct result *result,
+                        struct error *error);
+
 /* Fails on a budget that can't be applied to its metric. */
 bool agenda_draft(struct drafter *drafter, const struct cohort *cohort, struct verdict *verdict,
                   struct agenda *agenda, struct error *error);

@@ -211,6 +211,8 @@ static bool judge_metric(struct judging *judging, const struct cohort *cohort,
         text_pairs_get(&member_trial(member, SIDE_REFERENCE, 0)->notes, COUNTED_BY))
         first_gap = SIZE_MAX;
     bool could_fail = apply_rule(contract, cohort, member->name, &test, &result);
+    if (!agenda_check_guess(verdict, &result, error))
+        return false;
     result.far.notable &= !item->has_tail_budget;
     bool decided_before_gap = contract->rule->stops_early && result_is_tested(&result) &&
                               result.status != STATUS_INCONCLUSIVE &&

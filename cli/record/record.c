@@ -199,6 +199,25 @@ bool record_check_fields(const struct record *record, struct error *error)
                 MOST_FIELDS);
 }
 
+static enum direction guess_again(const struct record *record, const struct metric *metric)
+{
+    return metric->source == SOURCE_WORKLOAD && text_equals(record->provenance.tool, "tare 1.0.0")
+               ? direction_by_words(metric->name, metric->better)
+               : metric->better;
+}
+
+void record_correct_guess(const struct record *record, struct metric *metric)
+{
+    enum direction better = guess_again(record, metric);
+    if (better != BETTER_UNKNOWN)
+        metric->better = better;
+}
+
+bool record_guess_is_doubtful(const struct record *record, const struct metric *metric)
+{
+    return guess_again(record, metric) != metric->better;
+}
+
 bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,
                         struct error *error)
 {
@@ -209,6 +228,7 @@ bool record_copy_metric(struct record *into, const struct metric *metric, uint32
         replace_text(&copy->unit, metric->unit);
         copy->better = metric->better;
         copy->source = metric->source;
+        record_correct_guess(into, copy); /* a trial's own file does not name its tool */
     }
     if (!text_equals(copy->unit, metric->unit))
         return fail(error, "%s is in %s in one input and in %s in another", metric->name,

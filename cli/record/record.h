@@ -166,6 +166,11 @@ bool record_check_fields(const struct record *record, struct error *error);
 /* Refuses two trials of one `order` in a cell, or with NULL in the whole record. */
 bool record_check_orders(const struct record *record, const struct cell *cell, struct error *error);
 
+/* Release 1.0 guessed the direction of a workload's metric by the name's ending alone, and stored
+   that. A guess that the name's words contradict is corrected, and one that they doubt is kept. */
+void record_correct_guess(const struct record *record, struct metric *metric);
+bool record_guess_is_doubtful(const struct record *record, const struct metric *metric);
+
 /* Adds another record's metric with its meaning. Fails if the two disagree on its unit. */
 bool record_copy_metric(struct record *into, const struct metric *metric, uint32_t *index,
                         struct error *error);

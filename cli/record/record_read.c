@@ -163,10 +163,7 @@ static bool read_metrics(struct json_object *document, struct record *record, st
         if (!record_check_limits(record, error) ||
             !read_metric(object, &record->metrics.items[index], error))
             return false;
-        /* 1.0 went by the ending of a workload's name alone, and stored its guess. */
-        struct metric *metric = &record->metrics.items[index];
-        if (metric->source == SOURCE_WORKLOAD && text_equals(record->provenance.tool, "tare 1.0.0"))
-            metric->better = direction_by_words(name, metric->better);
+        record_correct_guess(record, &record->metrics.items[index]);
     }
     return true;
 }

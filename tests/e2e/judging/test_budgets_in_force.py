@@ -1,7 +1,7 @@
 """No budget is lost, turned round or lifted without a word. The figures are printed, not timed."""
 import unittest
 
-from harness import TareTest
+from harness import TareTest, strict_json
 from records import pairs, record, steady
 
 
@@ -72,6 +72,31 @@ class Directions(Gates):
             steady({"rows_per_ms": 1000}, {"rows_per_ms": 500}), tool="tare 1.0.0",
             metrics={"rows_per_ms": {"unit": "count", "better": "lower", "source": "workload"}}))
         self.tare("judge", "r.json", "--budget", "rows_per_ms=5%", code=1)
+
+    def test_its_doubtful_guess_stands_unless_a_pass_rests_on_it(self):
+        metrics = {"free_bytes": {"unit": "bytes", "better": "lower", "source": "workload"}}
+        for candidate, budget, code in ((1000, "5%", 0), (980, "5%", 0), (2000, "5%", 1),
+                                        (500, "5%", 2), (500, "5%,lower", 0),
+                                        (1000, "5%,limit:2000B", 2), (1000, "5%,limit:900B", 1)):
+            with self.subTest(candidate=candidate, budget=budget):
+                self.write("r.json", record(steady({"free_bytes": 1000}, {"free_bytes": candidate}),
+                                            tool="tare 1.0.0", metrics=metrics))
+                done = self.tare("judge", "r.json", "--budget", f"free_bytes={budget}", code=code)
+                self.assertEqual("which way" in done.stderr, code == 2)
+        self.assertEqual(self.tare_json("convert", "r.json")["metrics"], metrics)
+
+    def test_its_guess_is_corrected_in_a_run_that_it_left_unfinished(self):
+        self.gate({"reference": {"run": prints(rows_per_ms=1000)},
+                   "candidate": {"run": prints(rows_per_ms=500)},
+                   "cells": [{"id": "a"}], "budgets": {"rows_per_ms": "5%"}}, code=1)
+        start = self.dir / self.out / "start.json"
+        self.write(start, {**strict_json(start.read_text()), "tool": "tare 1.0.0"})
+        (start.parent / "record.json").unlink()
+        for trial in start.parent.rglob("trial.json"):
+            self.assertIn('"higher"', trial.read_text())
+            self.write(trial, trial.read_text().replace('"higher"', '"lower"'))
+        metrics = self.tare_json("convert", self.out)["metrics"]
+        self.assertEqual(metrics["rows_per_ms"]["better"], "higher")
 
     def test_a_cells_own_budget_keeps_the_contracts_direction(self):
         self.gate(contract({"cost_seconds": {"max_worse": "5%", "better": "higher"}}, 300, 100,
