@@ -1,5 +1,6 @@
-/* Usage: tare-manual FOLDER. Writes man pages, completions, and flags.txt, which the
-   compatibility test holds against the released one. */
+/* Usage: tare-manual FOLDER. Writes man pages, completions, and the lists of flags and of
+   contract keys that the compatibility test holds against the released ones. */
+#include "contract/contract_keys.h"
 #include "manual/manual.h"
 #include "util/file.h"
 
@@ -22,6 +23,19 @@ static void write_flags(struct buffer *out)
     }
 }
 
+static void write_contract_keys(struct buffer *out)
+{
+    static const struct {
+        const char *place;
+        const struct key *keys;
+    } tables[] = {{"contract", contract_keys}, {"side", side_keys},     {"service", service_keys},
+                  {"cell", cell_keys},         {"metric", metric_keys}, {"budget", budget_keys},
+                  {"accept", accept_keys},     {"round", round_keys}};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct key *key = tables[i].keys; key->name; key++)
+            buffer_printf(out, "%s %s\n", tables[i].place, key->name);
+}
+
 static bool write_all_files(const char *folder, struct error *error)
 {
     static const struct {
@@ -30,7 +44,7 @@ static bool write_all_files(const char *folder, struct error *error)
     } files[] = {
         {"tare.1", man_write_overview},  {"tare.bash", completion_write_bash},
         {"_tare", completion_write_zsh}, {"tare.fish", completion_write_fish},
-        {"flags.txt", write_flags},
+        {"flags.txt", write_flags},      {"contract-keys.txt", write_contract_keys},
     };
     SCOPED(buffer) text = {0};
     bool ok = directory_make(folder, error);

@@ -44,6 +44,38 @@ static void use_other_instruments(void)
     TARE_TIME_SCOPE(tare_timer_new("varying_seconds", "Differs from run to run"));
 }
 
+static void use_what_came_with_1_1(void)
+{
+    CHECK(tare_version()[0] != '\0');
+    tare_double_histogram scores =
+        tare_double_histogram_new("score", "Doubles", (double[]){-1, 0.5, 10}, 3);
+    for (int i = -20; i < 20; i++)
+        tare_double_histogram_record(scores, i * 0.75);
+    CHECK(tare_info_set("build_info", "Stays 1", (const char *[]){"version"},
+                        (const char *[]){"2.1"}, 1));
+    tare_counter mirrored = tare_counter_new("mirrored_total", "Kept elsewhere");
+    tare_counter_mirror(mirrored, 12);
+    CHECK(tare_counter_get(mirrored) == 12);
+
+    tare_family_options exact = {TARE_LABELS("job"), .flags = TARE_FAMILY_EXACT_NAME};
+    tare_family *jobs = tare_family_new(TARE_KIND_COUNTER, "jobs_done", "No suffix", &exact);
+    tare_counter_add(tare_counter_with(jobs, TARE_LABELS("nightly")), 4);
+
+    tare_gauge open = tare_gauge_new("open_files", "Changes on the inline path");
+    tare_family_options bounded = {.bounds = (uint64_t[]){100, 1001}, .bound_count = 2};
+    tare_histogram replies = tare_histogram_with(
+        tare_family_new(TARE_KIND_HISTOGRAM, "reply_bytes", "Bounds, inline", &bounded), NULL, 0);
+    for (uint64_t i = 0; i < 1000; i++) {
+        tare_gauge_add(open, 3);
+        tare_gauge_sub(open, 1);
+        tare_histogram_record(replies, 995 + i % 10);
+    }
+
+    tare_operator *join =
+        tare_operator_register(tare_engine_new("own"), "join", tare_backend_new("fpga"));
+    tare_operator_record_batch(join, 10, 5, 1000);
+}
+
 static void use_probes(void)
 {
     tare_engine *engine = tare_engine_new("engine");
@@ -65,11 +97,17 @@ static void use_probes(void)
 
 int main(void)
 {
+    tare_ledger *ledger = tare_ledger_new(&(tare_provenance){.box = "baseline", .commit = "none"});
     tare_stage stage = tare_stage_begin("load");
     use_counters();
     use_other_instruments();
     use_probes();
+    tare_stage inner = tare_stage_begin_under(stage, "inner");
+    use_what_came_with_1_1();
+    CHECK(tare_stage_add_note(inner, "noted") && tare_stage_end(inner, 1));
     CHECK(tare_stage_end(stage, 10));
+    CHECK(tare_ledger_write_json(ledger, stderr));
+    tare_ledger_free(ledger);
 
     tare_snapshot *snapshot = tare_snapshot_take();
     tare_series series;
