@@ -32,9 +32,10 @@ class Version(TareTest):
         for manifest in ("bindings/rust/Cargo.toml", "bindings/rust/metrics/Cargo.toml"):
             self.assert_all_agree(stated(rf'^(?:tare = {{ )?version = "{NUMBER}"', manifest))
 
-    def test_the_packages_and_images_that_are_named(self):
+    def test_the_packages_images_and_tags_that_are_named(self):
         self.assert_all_agree(stated(rf"\btare[-_:]{NUMBER}", "README.md", "docs/*.md",
                                      "bindings/*/README.md", "packaging/**/*.y*ml"))
+        self.assert_all_agree(stated(rf"\bv{NUMBER}", "docs/releasing.md"))
 
 
 if __name__ == "__main__":
