@@ -158,11 +158,13 @@ static void handle_one_sided(const struct draft *draft, const struct member *mem
                              enum side side, bool whole_cell)
 {
     struct verdict *verdict = draft->verdict;
-    if (!whole_cell)
-        *vector_push(&verdict->one_sided) = (struct one_sided){member->name, metric->name, side};
     bool lost = side == SIDE_REFERENCE;
     bool may_be_new = whole_cell || budget_is_wildcard(budget) || draft->cohort->cell->is_new;
-    if (lost ? !verdict->contract->allow_missing : !may_be_new)
+    bool is_rejected = lost ? !verdict->contract->allow_missing : !may_be_new;
+    if (!whole_cell)
+        *vector_push(&verdict->one_sided) =
+            (struct one_sided){member->name, metric->name, side, is_rejected};
+    if (is_rejected)
         verdict_reject_missing(verdict, member->name, metric->name,
                                format_text("the %s lacks it%s%s", side_names[!side],
                                            metric->absent ? ": " : "",
@@ -280,7 +282,7 @@ static bool draft_member(struct draft *draft, const struct member *member, struc
                       ((is_suite(draft) || cohort->cell->is_new) && sides == IN_CANDIDATE);
     if (whole_cell)
         *vector_push(&draft->verdict->one_sided) = (struct one_sided){
-            member->name, NULL, sides == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE};
+            member->name, NULL, sides == IN_REFERENCE ? SIDE_REFERENCE : SIDE_CANDIDATE, false};
     bool by_default = draft->by_default && !is_suite_run;
     const struct metric *main = main_metric(record, &metrics);
     bool ok = true;

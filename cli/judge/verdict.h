@@ -41,6 +41,7 @@ struct one_sided {
     const char *cell;
     const char *metric; /* NULL for the whole cell */
     enum side side;     /* the side that has it */
+    bool is_rejected;
 };
 
 enum lead_kind { LEAD_TIMER, LEAD_STAGE, LEAD_FUNCTION, LEAD_ALLOCATION };

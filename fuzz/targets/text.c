@@ -9,6 +9,7 @@
 #include "fuzz.h"
 #include "os/cpu_list.h"
 #include "process/command_line.h"
+#include "process/script.h"
 #include "record/env_file.h"
 #include "record/resources.h"
 #include "runner/profile/folded.h"
@@ -143,6 +144,16 @@ static void split_command(const struct part *parts, struct error *error)
     REQUIRE(words.count == 2 && text_equals(words.items[1], parts->text), line.data);
 }
 
+static void watch_script(const struct part *parts, struct error *error)
+{
+    (void)error;
+    SCOPED(script) script = {0};
+    SCOPED(buffer) where = {0};
+    OWNED char *watched = script_watch(&script, parts[0].text, "it's a $report");
+    REQUIRE(!watched || strlen(watched) > strlen(parts[0].text), parts[0].text);
+    (void)script_find_broken(&script, "0 1\n1 2\n2 127\n", parts[1].text, &where);
+}
+
 static void read_headers(const struct part *parts, struct error *error)
 {
     (void)error;
@@ -184,6 +195,7 @@ static const struct {
     {'d', read_date},      {'e', read_env},      {'f', fold_stacks},
     {'m', read_scrapes},   {'n', read_numbers},  {'p', read_parameters},
     {'r', read_resources}, {'s', split_command}, {'w', read_workload_output},
+    {'x', watch_script},
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

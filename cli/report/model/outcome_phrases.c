@@ -227,7 +227,8 @@ static void list_one_sided(const struct verdict *verdict, enum side side, struct
     SCOPED(buffer) names = {0};
     size_t count = 0;
     VECTOR_EACH (name, &verdict->one_sided) {
-        if (name->side != side || ++count > MOST_NAMED)
+        if (name->side != side || (side == SIDE_CANDIDATE && name->is_rejected) ||
+            ++count > MOST_NAMED)
             continue;
         buffer_printf(&names, "%s%s", count > 1 ? ", " : "",
                       name->metric ? name->metric : name->cell);

@@ -117,7 +117,8 @@ static void add_variables(struct inventory *inventory, const char *command,
                                  "PORT\\z|TOKEN|SECRET|PASS"),
                          SPAN_OF(name), NULL))
             continue;
-        const char *value = getenv(name) ? getenv(name) : "";
+        const char *value = getenv(name);
+        value = value ? value : "";
         OWNED char *key = format_text(VARIABLE "$%s", name);
         OWNED char *digest = format_text("%.4s", digest_bytes(value, strlen(value)).hex);
         text_pairs_set(&inventory->digests, key, digest);

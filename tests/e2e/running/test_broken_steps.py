@@ -44,7 +44,8 @@ BROKEN = {
     "sh -c 'kill -SEGV $$'; echo $?": "exit status 139",
     "c=gzipp; eval \"$c\"; echo": "exit status 127",
     **dict.fromkeys([
-        "eval ./bad; echo", "c=./bad; eval \"$c\"; echo", "eval './bad | cat'", 'eval "./bad; echo"',
+        "eval ./bad; echo", "c=./bad; eval \"$c\"; echo", "eval './bad | cat'",
+        'eval "./bad; echo"',
         "bash -c './bad | cat' > out", 'a=1; sh -c "./bad $a; echo" 2>&1 | cat',
         "cd . && sh -c './bad; echo' && echo", "sh -c 'sh -c \"./bad; echo\"; echo' > out",
         "sh <<'E'\n./bad\necho\nE", "bash -eu <<E | cat\n./bad $HOME | cat\nE\necho",

@@ -276,9 +276,7 @@ class Resuming(Case):
     def test_nor_is_one_whose_data_or_outside_variable_has_changed(self):
         self.script("bench", 'echo $$ > "$2"; cat "$1"')
         command = "./bench $CONFIG log"
-        self.write("gate.json", {"reference": {"run": report(cost=1)}, "candidate": {"run": command},
-                                 "cells": [{"id": "c"}],
-                                 "budgets": {"cost": {"max_worse": "5%", "better": "lower"}}})
+        self.write("gate.json", self.contract({"run": report(cost=1)}, {"run": command}, {}))
         for resume in (["gate", "gate.json", "--out", "out"],
                        ["compare", *COST, "--output", "run.json", report(cost=1), command]):
             with self.subTest(resume[0]):
