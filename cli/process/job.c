@@ -228,7 +228,12 @@ enum step job_run(struct launcher *launcher, struct job job, struct job_run *run
 bool job_never_started(const struct job_run *run)
 {
     int status = WIFEXITED(run->reply.status) ? WEXITSTATUS(run->reply.status) : 0;
-    return run->reply.start_error || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND;
+    return run->reply.start_error || status == STATUS_CANNOT_RUN || status == STATUS_NOT_FOUND ||
+           pattern_find(
+               PATTERN(
+                   "\\A(?:\\S*sh: (?:line )?\\d++: (?:cd: |cannot (?:open|create) |Can't open )|"
+                   "\\S*python\\S*: can't open file |Can't open perl script )"),
+               SPAN_OF(buffer_text(&run->errors.text)), NULL);
 }
 
 void job_run_free(struct job_run *run)

@@ -51,7 +51,8 @@ struct job_run {
 enum step job_run(struct launcher *launcher, struct job job, struct job_run *run,
                   struct error *error);
 
-/* Whether the command, or a step of it, was not found or could not be executed. */
+/* Whether the command, or a step of it, was not found or could not be executed, or lacked its
+   folder, script or redirection. */
 bool job_never_started(const struct job_run *run);
 
 void job_run_free(struct job_run *run);

@@ -10,6 +10,7 @@ enum { SIGNALLED = 128, ANY_STATUS = STATUS_CANNOT_RUN - 1, QUOTED_BYTES = 100 }
 enum { XARGS_COMMAND_FAILED = 123, GIT_FATAL = 128 };
 
 #define END "[\"']?(?![^\\s<>])"
+#define MAKE_OPTIONS "(?: -[Cfj] \\S++| -\\S++| \\w++=\\S*+)*"
 #define REFUSAL "(?:Permission denied|Read-only|No space|Not a directory)"
 #define SEARCH "(?:[efz]?grep|[bx]zgrep|rg|ag|git(?: -[Cc] \\S++| --\\S++)*+ (?:grep|diff))"
 
@@ -36,6 +37,7 @@ static int most_status(const struct script *script, struct span step)
         is_search_by_variable(script, step) ||
         pattern_find(PATTERN(PROGRAM "(?:" SEARCH
                                      "|pgrep|pidof|diff|cmp|test|\\[|expr|let|read|which|getopts|"
+                                     "printenv|getent|git config|pkg-config --exists|"
                                      "shopt|tty|mountpoint|jq -e|find\\b.* -exec " SEARCH
                                      "|\\$\\{?\\w*(?i:grep|diff)\\w*+\\}?)" END),
                      step, NULL);
@@ -45,7 +47,9 @@ static int most_status(const struct script *script, struct span step)
     bool tidies = pattern_find(
         PATTERN(PROGRAM
                 "(?:rm|rmdir|mkdir|mkfifo|ln -s|unlink|kill|pkill|killall|fuser|umount|dropdb|"
-                "ulimit|sysctl|make\\b.* (?:dist)?clean|(?:docker|podman|kubectl|systemctl)"
+                "ulimit|sysctl|make" MAKE_OPTIONS " (?:dist)?clean" MAKE_OPTIONS
+                "(?=\\s*+(?:\\z|\\d*[<>&]))|"
+                "(?:docker|podman|kubectl|systemctl)"
                 "\\b.* (?:rmi?|stop|kill|down|delete)\\b.*)" END),
         step, NULL);
     bool is_quiet =
@@ -142,7 +146,8 @@ char *script_watch(struct script *script, const char *source, const char *report
 {
     script->source = source;
     if (script->care == SCRIPT_UNWATCHED || !command_needs_shell(source) ||
-        pattern_find(PATTERN("\\bset \\+e\\b"), SPAN_OF(source), NULL) || !script_parse(script))
+        pattern_find(PATTERN("\\bset \\+e\\b|PIPESTATUS"), SPAN_OF(source), NULL) ||
+        !script_parse(script))
         return NULL;
     bool needs_jobs = script->leaves_daemons || needs_own_jobs(source);
     OWNED VECTOR(struct insertion) insertions = {0};
@@ -178,11 +183,11 @@ static bool is_broken(const struct script_step *step, int status, const char *er
 {
     bool was_stopped = status == SIGNALLED + SIGTERM || status == SIGNALLED + SIGKILL ||
                        status == SIGNALLED + SIGINT || status == SIGNALLED + SIGHUP;
-    if (step->is_compound)
+    if (step->is_shells_own)
         return !step->is_waived &&
                pattern_find(
                    PATTERN("^\\S*sh: (?:line )?\\d++: (?:cannot (?:open|create) |.*: " REFUSAL
-                           "|.*: (?:No such file|Is a directory))"),
+                           "|.*: (?:No such file|Is a directory)|source: not found)"),
                    SPAN_OF(errors), NULL);
     /* Tidying may find its work done, but not impossible. */
     if (status <= step->most_status)
@@ -214,7 +219,8 @@ static bool is_broken(const struct script_step *step, int status, const char *er
     if (step->is_printed)
         return *errors || status > SIGNALLED;
     /* Before &&, or from an eval of who knows what, a quiet 1 is a test's no. */
-    return !(step->is_tested || step->holds_steps) || status != 1 || *errors;
+    return !(step->is_tested || step->holds_steps) || status != 1 || *errors ||
+           pattern_find(PATTERN("(?s)\\A(?!.*/dev/null).*[2&]>"), step->text, NULL);
 }
 
 int script_find_broken(const struct script *script, const char *report, const char *errors,

@@ -19,12 +19,13 @@ struct script_step {
     bool is_tested;  /* it stands before && */
     bool is_piped;   /* into a later stage */
     bool is_cut_short; /* by one that may stop reading, as `head` does */
+    bool is_logged;    /* by `tee`, whose status hides its own from any test */
     bool is_waived;    /* by a `true` after it, so it need only start */
     bool is_printed;   /* its status is, and nothing else is done with that */
     bool is_detached;
-    bool is_passed_over;          /* by a later command of its list, or one that it is a word of */
-    bool is_compound;             /* and redirected; only that can fail */
-    bool holds_steps;             /* which would lose `set -e` before an || */
+    bool is_passed_over; /* by a later command of its list, or one that it is a word of */
+    bool is_shells_own;  /* a redirected compound, or a `.`: only the shell's complaint counts */
+    bool holds_steps;    /* which would lose `set -e` before an || */
     bool is_call, is_in_function; /* of one that the script defines */
     bool is_unwatched;
 };
@@ -59,7 +60,9 @@ void script_free(struct script *script);
     "(?:\\s++[-\\d]\\S*+)*+)\\s++)*[\"'\\\\]?(?:\\S*/)?"
 
 /* A pattern for the words of a shell up to the script of its -c. */
-#define SHELL_C PROGRAM "(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w* "
+#define SHELL_C                                                                                    \
+    PROGRAM "(?:xargs(?: -I ?(?:\\{\\}|[%@])| -[0rnPL]\\S*+| \\d++)*+ |find .* -exec )?"           \
+            "(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w* "
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 

@@ -246,7 +246,7 @@ static void stop_watching(const struct parser *parser, size_t first)
 {
     struct steps steps = steps_from(parser, first);
     VECTOR_EACH (step, &steps)
-        step->is_unwatched = true;
+        step->is_unwatched |= !step->is_logged;
 }
 
 static void parse_condition(struct parser *parser, const char *keyword)
@@ -316,7 +316,7 @@ static bool parse_compound(struct parser *parser, bool is_function)
     struct span text = {start, (size_t)(skip_words(parser) - start)};
     if (start + text.length > body_end && !is_function)
         *vector_push(&parser->script->steps) =
-            (struct script_step){text, text, .is_compound = true, .holds_steps = true};
+            (struct script_step){text, text, .is_shells_own = true, .holds_steps = true};
     return true;
 }
 
@@ -368,8 +368,9 @@ static size_t parse_command(struct parser *parser)
     const char *end = skip_words(parser);
     parser->is_lost |= end == start || *parser->at == '(' || text_equals(name, "[[") ||
                        text_equals(name, "function");
-    static const char *const special[] = {".",     "source", "exec", "exit",     "return",
-                                          "break", "export", ":",    "continue", NULL};
+    static const char *const special[] = {"exec",   "exit", "return",   "break",
+                                          "export", ":",    "continue", NULL};
+    bool is_sourced = text_equals(name, ".") || text_equals(name, "source");
     struct span text = {start, (size_t)(end - start)};
     if (*name && !text_equals(name, "[") && !text_equals(name, "test"))
         pass_over(parser, first);
@@ -377,7 +378,10 @@ static size_t parse_command(struct parser *parser)
     bool is_safe = text_equals(name, "echo") && !pattern_find(PATTERN(">(?!&)"), text, NULL);
     size_t index = parser->script->steps.count;
     *vector_push(&parser->script->steps) = (struct script_step){
-        text, text, .holds_steps = text_equals(name, "eval"),
+        text,
+        text,
+        .is_shells_own = is_sourced,
+        .holds_steps = is_sourced || text_equals(name, "eval"),
         .is_unwatched = !*name || is_safe || text_find(special, name) != NAME_NOT_FOUND,
         .is_call = text_list_has(&parser->functions, name)};
     parse_script_of_step(parser, documents);
@@ -394,10 +398,13 @@ static size_t parse_pipeline(struct parser *parser)
     while (!parser->is_lost && parser->at[0] == '|' && parser->at[1] != '|') {
         parser->at += parser->at[1] == '&' ? 2 : 1;
         skip_lines(parser);
+        bool is_logged =
+            text_starts_with(parser->at, "tee ") && !strstr(parser->script->source, "pipefail");
         bool is_cut_short = pattern_find(PATTERN("\\A(?:head\\b|sed '?\\d++q|grep -\\w*[qm])"),
                                          rest_of(parser), NULL);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps) {
+            step->is_logged |= is_logged && !step->is_piped;
             step->is_piped = true;
             step->is_cut_short |= is_cut_short;
         }
@@ -415,12 +422,17 @@ static size_t parse_chain(struct parser *parser)
     size_t last = parse_pipeline(parser);
     for (bool is_or; !parser->is_lost && ((is_or = take(parser, "||")) || take(parser, "&&"));) {
         skip_lines(parser);
-        bool exits = pattern_find(PATTERN("\\Aexit(?! 0)\\b"), rest_of(parser), NULL);
+        bool exits = pattern_find(PATTERN("\\A(?:(?:\\{[^}]*\\s)?exit(?! 0)|die|fail)\\b"),
+                                  rest_of(parser), NULL);
+        /* As a loop that tries again until a step succeeds. */
+        bool leaves =
+            pattern_find(PATTERN("\\A(?:\\{[^}]*\\s)?(?:break|continue|return|exit 0)\\b"),
+                         rest_of(parser), NULL);
         struct steps steps = steps_from(parser, first);
         VECTOR_EACH (step, &steps) {
             bool is_unseen = step->is_piped || step->is_passed_over;
             step->is_tested |= !is_or && !is_unseen;
-            step->is_unwatched |= is_or && !(exits && is_unseen);
+            step->is_unwatched |= is_or ? !(exits && is_unseen) : leaves;
         }
         last = parse_pipeline(parser);
     }

@@ -92,6 +92,23 @@ static int find_missing_program(const struct step_watch *watch, const char *erro
     return 0;
 }
 
+/* find exits with 0 all the same. */
+static int find_missing_exec(const struct step_watch *watch, const char *errors,
+                             struct buffer *where)
+{
+    struct match found;
+    if (watch->script.care == SCRIPT_UNWATCHED || !watch->job.command ||
+        !pattern_find(PATTERN("^find: (?:'|\\xe2\\x80\\x98)([-\\w./]++).*: No such file"),
+                      SPAN_OF(errors), &found))
+        return 0;
+    OWNED char *step =
+        format_text("-exec %.*s ", (int)found.groups[1].length, found.groups[1].start);
+    if (!strstr(watch->job.command, step))
+        return 0;
+    buffer_printf(where, "\"%s...\"", step);
+    return STATUS_NOT_FOUND;
+}
+
 int step_watch_end(const struct step_watch *watch, const char *errors, struct buffer *where)
 {
     SCOPED(buffer) report = {0};
@@ -103,6 +120,7 @@ int step_watch_end(const struct step_watch *watch, const char *errors, struct bu
     }
     bool may_miss =
         strstr(errors, "not found") || strstr(errors, "No such") || strstr(errors, "denied");
+    status = status || !may_miss ? status : find_missing_exec(watch, errors, where);
     return status || !may_miss ? status : find_missing_program(watch, errors, where);
 }
 

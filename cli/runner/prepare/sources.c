@@ -125,6 +125,37 @@ static void add_variables(struct inventory *inventory, const char *command,
     }
 }
 
+static void add_if_loadable(void *inventory, const char *path)
+{
+    if (path_is_source(path))
+        add_file(inventory, CODE, path);
+    else if (access(path, X_OK) == 0 ||
+             pattern_find(PATTERN("\\.(?:so[.\\d]*+|jar|class)\\z"), SPAN_OF(path), NULL))
+        add_file(inventory, PRODUCT, path);
+}
+
+/* The folders that the contract adds to PATH, LD_LIBRARY_PATH, PYTHONPATH and their kin. */
+static void add_search_paths(struct inventory *inventory, const struct setting *setting)
+{
+    VECTOR_EACH (variable, &setting->environment) {
+        if (!variable->value || !text_ends_with(variable->key, "PATH"))
+            continue;
+        const char *outer = getenv(variable->key);
+        OWNED char *inherited = format_text(":%s:", outer ? outer : "");
+        OWNED char *places = copy_text(variable->value);
+        for (char *rest = places, *place; (place = strsep(&rest, ":"));) {
+            OWNED char *entry = format_text(":%s:", place);
+            OWNED char *path = *place == '/' || !setting->folder
+                                   ? copy_text(place)
+                                   : format_text("%s/%s", setting->folder, place);
+            OWNED char *real = realpath(path, NULL);
+            OWNED char *within = real ? format_text("%s/", real) : NULL;
+            if (real && !strstr(inherited, entry) && !path_is_systems(within))
+                folder_walk(real, MOST_WALKED / 100, add_if_loadable, inventory);
+        }
+    }
+}
+
 /* A file that is gone, or that changed while the trials ran, may be their output. */
 static bool has_changed_after(const char *path, const char *result)
 {
@@ -155,6 +186,7 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
         contrast_name_files(run, &(struct slot){.cell = index, .side = side}, &used);
         struct setting own = prepared_setting(run, cell, side);
         add_variables(inventory, contract_command(run->contract, index, side), &own);
+        add_search_paths(inventory, &own);
         add_variables(inventory, cell->setup, &own);
         add_variables(inventory, cell->prepare, &own);
         VECTOR_EACH (service, &run->contract->services)
@@ -197,6 +229,16 @@ static bool refuse(const struct journal *journal, const char *key, struct error 
         journal->directory, strchr(key, ' ') + 1);
 }
 
+/* A file that has since been committed is no longer listed, but may be the same. */
+static bool is_as_saved(const struct text_pairs *now, const char *key, const char *digest)
+{
+    struct file_state state = {0};
+    const char *listed = text_pairs_get(now, key);
+    if (!listed)
+        file_state_update(&state, strchr(key, ' ') + 1);
+    return text_equals(listed ? listed : state.digest.hex, digest);
+}
+
 static bool compare(const struct text_pairs *now, struct buffer *saved,
                     const struct contract *contract, const struct journal *journal,
                     struct error *error)
@@ -208,7 +250,7 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
     for (char *rest = saved->data, *key; (key = strsep(&rest, "\n")) && strchr(key, ' ');) {
         const char *digest = strsep(&key, " ");
         text_pairs_set(&earlier, key, digest);
-        if (strchr(key, ' ') && !text_equals(text_pairs_get(now, key), digest) &&
+        if (strchr(key, ' ') && !is_as_saved(now, key, digest) &&
             !(hooks_write && text_starts_with(key, PRODUCT)) &&
             (!text_starts_with(key, DATA) || has_changed_after(key + strlen(DATA), verdict)))
             return refuse(journal, key, error);

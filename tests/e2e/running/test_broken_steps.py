@@ -43,7 +43,15 @@ BROKEN = {
     "./gzipp & p=$!; sleep 0.1; kill $p; wait; echo": 'exit status 127 from "./gzipp"',
     "sh -c 'kill -SEGV $$'; echo $?": "exit status 139",
     "c=gzipp; eval \"$c\"; echo": "exit status 127",
+    "source missing; echo": 'from "source missing"',
+    "bash -c '. ./missing; echo'": 'from ". ./missing"',
+    "make clean all\necho": 'from "make clean all"',
+    "cat missing > log 2>&1 && echo\necho": 'from "cat missing > log 2>&1"',
+    "seq 2 | xargs -I{} sh -c 'gzipp {} | cat'": 'exit status 127 from "gzipp {}"',
+    "find bad -exec gzipp {} \\;": "exit status 127",
     **dict.fromkeys([
+        "if ! ./bad 2>&1 | tee log; then exit 1; fi", "./bad | cat || { echo no; exit 1; }",
+        "find bad -exec sh -c './bad; echo' \\;",
         "eval ./bad; echo", "c=./bad; eval \"$c\"; echo", "eval './bad | cat'",
         'eval "./bad; echo"',
         "bash -c './bad | cat' > out", 'a=1; sh -c "./bad $a; echo" 2>&1 | cat',
@@ -96,6 +104,11 @@ SOUND = [
     "sleep 0.2 & p=$!; sleep 0.1; cat /proc/$p/comm > /dev/null; wait",
     "set -e; for i in 1; do [ a = b ] && echo; done > out; echo on",
     "if gzipp; then gzipp a; fi; echo", "[ -n \"$(false)\" ] && echo a; echo",
+    "for i in 1 2; do cat made && break; echo > made; done; rm made; echo ok",
+    'a=$(printenv NO_SUCH); b=$(git config no.such); echo "${a:-a}"', "make -s clean; echo",
+    "bash -c 'false | true; echo ${PIPESTATUS[0]}'", "echo 'a=1; false' > vars; . ./vars; echo $a",
+    "bash -c 'set -o pipefail; if ./bad | tee log; then echo a; fi; echo b'",
+    "if ./bad | grep -q a; then echo a; fi; echo b", "seq 2 | xargs -n 1 sh -c 'echo $0 | cat'",
     "f() { grep nothing bad; }; f && echo; echo",
     "(set -e; eval 'grep nothing bad; echo on'; echo further); echo",
     "f() { ./bad; }; if f; then exit 1; fi", "cat <<E\n./bad\nE\necho '\n./bad\n' \"a | b\"",
@@ -145,7 +158,8 @@ class BrokenSteps(RunningTest):
 
     def test_a_command_that_never_started_has_no_rank(self):
         self.write("lost", "#!/no/such\n").chmod(0o755)
-        for command in ("./lost", "./lost | cat", "env missing", "missing; true"):
+        for command in ("./lost", "./lost | cat", "env missing", "missing; true", "sh missing",
+                        "cd missing && ./bad"):
             with self.subTest(command):
                 done = self.tare("run", "--ignore-failure", "--runs", 3, "./bad", command, code=1)
                 self.assertNotIn("fastest", done.stdout)

@@ -294,6 +294,18 @@ class Resuming(Case):
                 self.env["CONFIG"] = "other"
                 self.assert_refused(resume, "$CONFIG" if resume[0] == "gate" else "a variable")
 
+    def test_nor_is_one_whose_search_path_holds_other_code(self):
+        for name in ("old", "new"):
+            self.script(f"{name}/tool", report(cost=1))
+        sides = [{"run": "env tool", "env": {"PATH": f"{self.dir / name}:/usr/bin:/bin"}}
+                 for name in ("old", "new")]
+        self.write("job/gate.json", self.contract(*sides, {}))
+        gate = ["gate", "job/gate.json", "--out", "out", "--resume"]
+        self.tare(*gate)
+        self.tare(*gate)
+        self.script("new/tool", report(cost=9))
+        self.assert_refused(gate, "new/tool has changed")
+
     def test_nor_is_one_outside_git(self):
         self.check_edits("plain", ["source", "library.sh", "added.c"])
 
