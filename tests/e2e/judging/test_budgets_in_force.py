@@ -28,6 +28,12 @@ class Gates(TareTest):
         self.write("r.json", record(steady({metric: reference}, {metric: candidate})))
         return self.tare("judge", "r.json", *(flags or ["--budget", f"{metric}=5%"]), code=code)
 
+    def test_a_new_metric_is_called_ungated_only_where_it_is(self):
+        self.write("r.json", record(steady({"a_bytes": 1}, {"a_bytes": 1, "b_bytes": 1})))
+        for budget, code in (("*_bytes=5%", 0), ("b_bytes=5%", 1)):
+            text = self.tare("judge", "r.json", "--budget", budget, code=code).stdout
+            self.assertEqual("New, and not gated: b_bytes" in text, code == 0, text)
+
 
 class Directions(Gates):
     def test_half_of_a_rate_is_a_regression(self):
