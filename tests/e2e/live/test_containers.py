@@ -22,7 +22,7 @@ class Containers(ServeTest):
         return json.loads(output)["processes"]
 
     def overlay(self):
-        """A folder on an overlay, reached through the process that holds its mount."""
+        """Mounts one on `merged`, and gives the pid of the process that holds the mount."""
         for name in "lower", "upper", "work", "merged":
             (self.dir / name).mkdir()
         script = (f"cd {self.dir}; mount -t tmpfs none upper; mkdir upper/u upper/w; "
@@ -31,12 +31,15 @@ class Containers(ServeTest):
         holder = self.start("unshare", *OWN_MOUNTS, "sh", "-c", script)
         if holder.stdout.readline() != "0\n":
             self.skipTest("an overlay can't be mounted here")
-        return f"/proc/{holder.pid}/root{self.dir}/merged/segments"
+        return holder.pid
 
     def test_on_overlayfs_a_daemon_that_closed_its_descriptors_lives(self):
-        self.env["TARE_DIR"] = self.overlay()
+        holder = self.overlay()
+        self.env["TARE_DIR"] = f"/proc/{holder}/root{self.dir}/merged/segments"
         exporter = self.serve()
-        contained = ("unshare", *AS_ROOT, "--pid", "--fork", "--kill-child")
+        # From a user namespace of its own, a process could not follow that path.
+        as_root = ("nsenter", "--user", "--preserve-credentials", "-t", holder) if AS_ROOT else ()
+        contained = (*as_root, "unshare", "--pid", "--fork", "--kill-child")
         for count, before in enumerate([(), contained], 1):
             daemon = self.worker("add rows_total a 1", "close-all", command=(*before, WORKER))
             self.assertEqual(exporter.scrape()[series("tare_serve_processes", None)], count)
