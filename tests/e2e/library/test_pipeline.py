@@ -24,10 +24,10 @@ class Pipeline(ProbeTest):
         self.opencl = {"POCL_CACHE_DIR": str(self.dir / "pocl"), "ASAN_OPTIONS": "detect_leaks=0"}
 
     def need_opencl(self):
-        if not OPENCL_TEST.exists():
-            self.skipTest("OpenCL's headers are not installed")
         if SANITIZER == "thread":
             self.skipTest("OpenCL's drivers are not built for the thread sanitizer")
+        if not OPENCL_TEST.exists():
+            self.skipTest("OpenCL's headers are not installed")
 
     def run_on_opencl(self, *arguments):
         self.need_opencl()
