@@ -107,7 +107,8 @@ class Hosts(InstrumentedTest):
         calls = self.plugin_calls("static", "own copy")
         self.assertEqual((calls[0], sum(calls[1:])), (100, 6))
 
-    @unittest.skipUnless(os.path.exists("/usr/share/i18n/locales/de_DE"), "locales is not installed")
+    @unittest.skipUnless(os.path.exists("/usr/share/i18n/locales/de_DE"),
+                         "locales is not installed")
     def test_a_german_locale_changes_no_byte_and_is_left_as_it_is(self):
         self.run_program("localedef", "-i", "de_DE", "-f", "ISO-8859-1", self.dir / "de_DE")
         steps = [PROGRAM, "locale", "everything", "prometheus", "json", "decimal"]
