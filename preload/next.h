@@ -36,7 +36,7 @@ ssize_t __recvfrom_chk(int from, void *bytes, size_t size, size_t room, int flag
     X(__openat64_2) X(write) X(writev) X(pwrite) X(pwrite64) X(pwritev) X(pwritev64) X(pwritev2)   \
     X(pwritev64v2)                                                                                 \
     X(send) X(sendto) X(sendmsg) X(sendmmsg) X(recv) X(recvfrom) X(recvmsg) X(recvmmsg)            \
-    X(__recv_chk) X(__recvfrom_chk)                                                                \
+    X(__recv_chk) X(__recvfrom_chk) X(splice)                                                      \
     X(fork) X(execve) X(execvpe) X(fexecve) X(posix_spawn) X(posix_spawnp) X(popen) X(system)
 /* clang-format on */
 

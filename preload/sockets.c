@@ -3,6 +3,7 @@
 #include "sockets.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <tare/counter.h>
 
 #include "account.h"
@@ -76,4 +77,20 @@ INTERPOSED int recvmmsg(int from, struct mmsghdr *messages, unsigned most, int f
     (void)next_ready();
     return count_each(&received_key, flags, messages,
                       real.recvmmsg(from, messages, most, flags, timeout));
+}
+
+static bool is_socket(int file)
+{
+    struct stat status;
+    return fstat(file, &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
+/* One end is a pipe. sendfile needs no wrapper, since the kernel counts its bytes. */
+INTERPOSED ssize_t splice(int from, loff_t *from_offset, int to, loff_t *to_offset, size_t size,
+                          unsigned flags)
+{
+    (void)next_ready();
+    const uint64_t *key = is_socket(to) ? &sent_key : is_socket(from) ? &received_key : NULL;
+    ssize_t bytes = real.splice(from, from_offset, to, to_offset, size, flags);
+    return key ? count(key, 0, bytes) : bytes;
 }

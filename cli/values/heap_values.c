@@ -8,6 +8,7 @@
 #include "os/companions.h"
 #include "probes/heap/heap_hooks.h"
 #include "probes/heap/heap_section.h"
+#include "util/pattern.h"
 
 /* By its soname, which a package without the development files has too. */
 static char *find_library(struct error *error)
@@ -69,7 +70,6 @@ struct heap_sum {
     const char *own_allocator, *own_runtime; /* a program that has one */
     struct distribution syncs;
     uint64_t untimed_syncs, sent_bytes, received_bytes;
-    bool has_program; /* other than the shell */
 };
 
 static void add_series(struct heap_sum *sum, const struct snapshot_series *series)
@@ -86,14 +86,34 @@ static void add_series(struct heap_sum *sum, const struct snapshot_series *serie
         out_of_memory();
 }
 
-/* Unless it does all the work, it only starts the programs, and what it allocates follows the size
-   of its environment. */
-static bool is_shell(const struct snapshot_process *process)
+/* Only the highest of these in a trial is counted. The lower ones merely start it, and what they
+   allocate follows the size of their environment, and would drown a change in its counts. */
+enum standing { STANDING_WRAPPER, STANDING_BIN_SH, STANDING_SHELL, STANDING_PROGRAM };
+
+/* `subject` is the side's executable, which may be its own build of a shell. */
+static enum standing standing_of(const struct snapshot_process *process, const char *subject)
 {
-    return text_equals(process->program, "sh") || text_equals(process->program, "dash");
+    const struct heap_section *heap = process_section(process, &heap_probe);
+    const char *slash = subject ? strrchr(subject, '/') : NULL;
+    if (!process->program || (slash && text_equals(slash + 1, process->program) &&
+                              !pattern_find(PATTERN("\\A(?:/usr)?/bin/"), SPAN_OF(subject), NULL)))
+        return STANDING_PROGRAM;
+    struct span name = SPAN_OF(process->program);
+    if (pattern_find(PATTERN("\\A(?:da)?sh\\z"), name, NULL))
+        return STANDING_BIN_SH;
+    if (pattern_find(PATTERN("\\A(?:ba|a|z|m?k|t?c|fi)sh\\z"), name, NULL))
+        return STANDING_SHELL;
+    return heap && heap->started &&
+                   pattern_find(
+                       PATTERN("\\A(?:timeout|time|env|(?:io)?nice|taskset|chrt|numactl|"
+                               "nohup|setsid|setarch|stdbuf|flock|prlimit|unshare|xargs)\\z"),
+                       name, NULL)
+               ? STANDING_WRAPPER
+               : STANDING_PROGRAM;
 }
 
-static void add_process(struct heap_sum *sum, const struct snapshot_process *process)
+static void add_process(struct heap_sum *sum, const struct snapshot_process *process,
+                        bool is_counted)
 {
     const struct heap_section *heap = process_section(process, &heap_probe);
     if (!heap || heap->coverage == HEAP_UNDECIDED || process->incomplete)
@@ -101,7 +121,7 @@ static void add_process(struct heap_sum *sum, const struct snapshot_process *pro
     struct heap_section *total = &sum->total;
     total->loaded = saturating_add(total->loaded, heap->loaded);
     total->started = saturating_add(total->started, heap->started);
-    if (sum->has_program && is_shell(process))
+    if (!is_counted)
         return;
     total->allocs = saturating_add(total->allocs, heap->allocs);
     total->alloc_bytes = saturating_add(total->alloc_bytes, heap->alloc_bytes);
@@ -142,10 +162,20 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
                      size_t commands)
 {
     struct heap_sum sum = {.total.started = commands};
-    for (size_t i = 0; i < snapshot->process_count; i++)
-        sum.has_program |= !is_shell(&snapshot->processes[i]);
-    for (size_t i = 0; i < snapshot->process_count; i++)
-        add_process(&sum, &snapshot->processes[i]);
+    const char *subject = sink->record->provenance.subjects[sink->trial->side].executable;
+    enum standing highest = STANDING_WRAPPER;
+    for (size_t i = 0; i < snapshot->process_count; i++) {
+        enum standing standing = standing_of(&snapshot->processes[i], subject);
+        highest = standing > highest ? standing : highest;
+    }
+    for (size_t i = 0; i < snapshot->process_count; i++) {
+        enum standing standing = standing_of(&snapshot->processes[i], subject);
+        add_process(&sum, &snapshot->processes[i], standing == highest);
+        if (standing == STANDING_SHELL && standing != highest)
+            text_pairs_set(
+                &sink->record->settings, REMARK_SETTING "shell",
+                "A shell's own allocations are left out, since it started other programs");
+    }
     OWNED char *unseen = why_unseen(&sum);
     OWNED char *uncounted = unseen || !sum.own_allocator
                                 ? copy_text(unseen)
@@ -166,12 +196,13 @@ void heap_mark_sockets_absent(const struct value_sink *sink, bool budgets_bytes)
 {
     if (!text_pairs_get(&sink->record->settings, SOCKETS_SETTING))
         return;
-    sink_mark_absent(sink, "socket_send_bytes", "only --heap counts send and recv");
-    sink_mark_absent(sink, "socket_recv_bytes", "only --heap counts send and recv");
+    sink_mark_absent(sink, "socket_send_bytes", "only --heap counts send, recv and splice");
+    sink_mark_absent(sink, "socket_recv_bytes", "only --heap counts send, recv and splice");
     if (budgets_bytes)
-        record_warn(sink->record, "read_bytes and written_bytes leave out send and recv, which the "
-                                  "program calls; with --heap, budget socket_send_bytes and "
-                                  "socket_recv_bytes too");
+        record_warn(sink->record,
+                    "read_bytes and written_bytes leave out send, recv and splice, which the "
+                    "program calls; with --heap, budget socket_send_bytes and "
+                    "socket_recv_bytes too");
 }
 
 bool series_repeats_values(const struct snapshot_series *series, const struct snapshot *snapshot)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -57,6 +58,18 @@ static void sockets(void)
             recvmsg(ends[1], &many.msg_hdr, 0) > 0 && recvmmsg(ends[1], &many, 1, 0, NULL) == 1);
 }
 
+/* 1,000 bytes each way by splice, and 500 more out by sendfile. */
+static void spliced(void)
+{
+    int ends[2];
+    int tube[2];
+    require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && pipe(tube) == 0);
+    require(write(tube[1], bytes, sizeof bytes) == 1000 &&
+            splice(tube[0], NULL, ends[0], NULL, 1000, SPLICE_F_NONBLOCK) == 1000 &&
+            splice(ends[1], NULL, tube[1], NULL, 1000, 0) == 1000 &&
+            sendfile(ends[0], open("/proc/self/exe", O_RDONLY), NULL, 500) == 500);
+}
+
 /* Five. syncfs counts even where it fails, which spares the machine's disk. */
 static void syncs(void)
 {
@@ -101,8 +114,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } kinds[] = {{"disown", disown}, {"serve", serve},   {"sockets", sockets},
-                 {"syncs", syncs},   {"queued", queued}, {"crowd", crowd}};
+    } kinds[] = {{"disown", disown}, {"serve", serve}, {"sockets", sockets}, {"syncs", syncs},
+                 {"queued", queued}, {"crowd", crowd}, {"spliced", spliced}};
     for (size_t i = 0; argc > 1 && i < sizeof kinds / sizeof kinds[0]; i++)
         if (strcmp(argv[1], kinds[i].name) == 0)
             kinds[i].run();

@@ -1,5 +1,6 @@
 """Work that the plain figures miss is counted, or they are absent with the reason."""
 import os
+import shutil
 import unittest
 
 from harness import BUILD, SANITIZER, TARE, WORKLOADS, needs_program, strict_json, wait_until
@@ -73,6 +74,30 @@ class Preloaded(RunningTest):
             "cells": [{"id": "c", "run": f"{ALLOCATING} thousand"}],
             "budgets": {"allocs": {"max_worse": "0%", "exact": True}}})
         self.assertEqual(verdict["cells"]["c"]["allocs"]["candidate_median"], 1000)
+
+    def test_nor_are_other_shells_and_wrappers(self):
+        command = f"{ALLOCATING} thousand"
+        self.write("wrapper", f"#!/usr/bin/env bash\n{command}\necho $(echo)\n").chmod(0o755)
+        for wrapped in ("./wrapper", f"bash -c '{command}'", f"timeout 600 {command}",
+                        "nice timeout 600 ./wrapper"):
+            self.assertEqual(values(self.heap(wrapped))["allocs"], 1000, wrapped)
+        shown = self.tare("compare", "--heap", "--budget", "allocs=0%,exact", "./wrapper", command)
+        self.assertIn("A shell's own allocations are left out", shown.stdout)
+
+    def test_a_shell_or_wrapper_that_is_the_subject_is_counted(self):
+        loop = "-c 'for i in {1..5000}; do x=$i; done; %s'"
+        shutil.copy(shutil.which("bash"), self.dir)
+        for command in ("bash " + loop % ":", "true; timeout 600 bash " + loop % ":",
+                        "./bash " + loop % "/bin/true"):
+            self.assertGreater(values(self.heap(command))["allocs"], 5000, command)
+        shutil.copy(ALLOCATING, self.dir / "timeout")
+        self.assertEqual(values(self.heap("bash -c './timeout thousand'"))["allocs"], 1000)
+
+    def test_splice_counts_as_a_send_or_a_receive_and_sendfile_as_a_write(self):
+        found = values(self.tare_json("run", "--json", f"{UNCOUNTED} spliced"))
+        self.assertEqual(found["written_bytes"], 1500)
+        found = values(self.heap(f"{UNCOUNTED} spliced"))
+        self.assertEqual((found["socket_send_bytes"], found["socket_recv_bytes"]), (1000, 1000))
 
     def test_sends_and_receives_are_counted(self):
         found = values(self.heap(f"{UNCOUNTED} sockets"))
