@@ -75,9 +75,21 @@ static char *name_of(const char *path)
     return copy_bytes(name, version ? (size_t)(version - name) + strlen(".so") : strlen(name));
 }
 
-static void note_if_built(void *context, const char *path)
+/* Where the other side's checkout has that file, or NULL. */
+static char *twin_of(const struct origins *known, const char *path)
+{
+    enum side owner = owner_of(known, path);
+    return owner == SIDE_COUNT || !known->tops[!owner]
+               ? NULL
+               : format_text("%s/%s", known->tops[!owner], path_within(path, known->tops[owner]));
+}
+
+static void note_origin(void *context, const char *path)
 {
     struct inquiry *inquiry = context;
+    OWNED char *twin = path_is_script(path) ? twin_of(inquiry->known, path) : NULL;
+    if (twin && files_differ(path, twin))
+        text_list_add(&inquiry->known->changed, path);
     if (access(path, X_OK) != 0 && !strstr(path, ".so"))
         return;
     OWNED char *name = name_of(path);
@@ -94,20 +106,17 @@ static void learn_origins(struct inquiry *inquiry)
         known->tops[side] = git_top(inquiry->run->sides[side].folder);
     const char *fresh = known->tops[!inquiry->run->contract->sides[SIDE_REFERENCE].git];
     if (fresh)
-        folder_walk(fresh, MOST_WALKED, note_if_built, inquiry);
+        folder_walk(fresh, MOST_WALKED, note_origin, inquiry);
 }
 
 /* Why the other side's checkout has a version that should have been run, or NULL. */
 static char *find_twin(const struct inquiry *inquiry, const struct used_file *file)
 {
-    const struct origins *known = inquiry->known;
-    enum side owner = owner_of(known, file->path);
-    if (owner == SIDE_COUNT || !known->tops[!owner])
-        return NULL;
-    OWNED char *path =
-        format_text("%s/%s", known->tops[!owner], path_within(file->path, known->tops[owner]));
+    enum side owner = owner_of(inquiry->known, file->path);
+    OWNED char *path = twin_of(inquiry->known, file->path);
     struct file_state twin = {0};
-    file_state_update(&twin, path);
+    if (path)
+        file_state_update(&twin, path);
     return twin.inode && !text_equals(twin.digest.hex, file->state.digest.hex)
                ? format_text("which is the %s's, though the %s has another; name it by a path "
                              "relative to the checkout",
@@ -138,6 +147,52 @@ static char *find_namesake(const struct inquiry *inquiry, const struct used_file
     }
     return format_text(
         "and not the %s that each built; name that by a path relative to the checkout", name);
+}
+
+/* The end of the path by which a script is imported: its name, after that of a Python package. */
+static const char *module_of(const char *path)
+{
+    const char *name = strrchr(path, '/');
+    OWNED char *mark = format_text("%.*s/__init__.py", (int)(name - path), path);
+    return access(mark, F_OK) == 0 && name > path ? memrchr(path, '/', (size_t)(name - path))
+                                                  : name;
+}
+
+/* Whether it lies with a script that both sides are told to run, as a harness's parts do. */
+static bool is_beside_harness(const struct inquiry *inquiry, const char *path)
+{
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files)
+        if (file->is_named && file->role == FILE_SCRIPT && !text_equals(file->path, path) &&
+            !path_is_systems(file->path) && is_shared(inquiry, file) &&
+            strncmp(path, file->path, (size_t)(strrchr(file->path, '/') + 1 - file->path)) == 0)
+            return true;
+    return false;
+}
+
+/* The same for an installed module, where the sides' own differ and neither is used. Unless it is a
+   copy of one, it may only share their name. */
+static char *find_module(const struct inquiry *inquiry, const struct used_file *file, bool *is_sure)
+{
+    VECTOR_EACH (own, &inquiry->known->changed) {
+        if (!text_ends_with(*own, strrchr(file->path, '/')) ||
+            !text_equals(module_of(*own), module_of(file->path)))
+            continue;
+        OWNED char *twin = twin_of(inquiry->known, *own);
+        enum side owner = owner_of(inquiry->known, *own);
+        bool is_copy = !files_differ(file->path, *own) || !files_differ(file->path, twin);
+        bool is_imported_so =
+            pattern_find(PATTERN("\\A(?!.*/python[\\d.]++/(?!\\w++-packages/)).*\\.py\\z"),
+                         SPAN_OF(file->path), NULL);
+        if (footprint_find(&inquiry->footprints[owner], *own) ||
+            footprint_find(&inquiry->footprints[!owner], twin) || !(is_copy || is_imported_so))
+            continue;
+        *is_sure &=
+            is_copy && !inquiry->own_code_differs && !is_beside_harness(inquiry, file->path);
+        return format_text("and not their own %s, which differ; put the checkout first in the "
+                           "search path, by a path relative to it",
+                           path_within(*own, inquiry->known->tops[owner]));
+    }
+    return NULL;
 }
 
 /* Builds both again, which leaves the file as it was, and sees what each does to it. */
@@ -196,7 +251,10 @@ static enum step examine(struct inquiry *inquiry, const struct used_file *file, 
                         "own, as with $TARE_SIDE in the path");
     if (!why && file->role != FILE_DATA && !text_equals(result, "identical"))
         why = find_namesake(inquiry, file);
-    char **place = is_harness ? &inquiry->found->doubt : &inquiry->found->fault;
+    bool is_sure = !is_harness;
+    if (!why && file->role == FILE_SCRIPT && !text_equals(result, "identical"))
+        why = find_module(inquiry, file, &is_sure);
+    char **place = is_sure ? &inquiry->found->fault : &inquiry->found->doubt;
     if (why && !*place)
         *place = format_text("both sides %s %s, %s", file->role == FILE_DATA ? "read" : "run",
                              file->path, why);
@@ -327,6 +385,35 @@ static void check_borrowing(const struct inquiry *inquiry, const char *text)
     }
 }
 
+/* What a side's build read, and whether a side that has no build runs what the other builds. That
+   may be stale, or have been built just before. */
+static void check_builds(const struct inquiry *inquiry, enum side side)
+{
+    const struct prepared_side *prepared = &inquiry->run->sides[side];
+    const struct contract_side *sides = inquiry->run->contract->sides;
+    struct sameness *found = inquiry->found;
+    char **place = prepared->is_surely_borrowed ? &found->fault : &found->doubt;
+    if (prepared->borrowed && !*place)
+        *place = format_text("the %s is made from %s, and not from its own version of that; name "
+                             "the build's files and folders by paths relative to the checkout",
+                             side_names[side], prepared->borrowed);
+    if (sides[side].build || !sides[!side].build)
+        return;
+    VECTOR_EACH (file, &inquiry->footprints[side].files) {
+        OWNED char *twin = file->role == FILE_DATA ? NULL : twin_of(inquiry->known, file->path);
+        const struct used_file *built =
+            twin ? footprint_find(&inquiry->footprints[!side], twin) : NULL;
+        if (built && !found->doubt && is_made_by_run(inquiry, &built->state) &&
+            !is_made_by_run(inquiry, &file->state))
+            found->doubt = format_text(
+                "the %s has no `build`, so it runs %s as it was found, which may be stale%s; give "
+                "it a `build`, as the %s has",
+                side_names[side], file->path,
+                files_differ(file->path, twin) ? "" : ", and is identical to the other side's",
+                side_names[!side]);
+    }
+}
+
 /* Two commands that differ only in the folder of one program, where both lead to one file. */
 static void check_aliases(const struct inquiry *inquiry, size_t cell)
 {
@@ -385,6 +472,10 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
                                   contract_command(run->contract, cell, SIDE_REFERENCE)};
     for (size_t i = 0; i < COUNT_OF(makers) && contrast->revisions && inquiry.has_own_code; i++)
         check_borrowing(&inquiry, makers[i]);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        check_builds(&inquiry, side);
+    if (!found->fault && !found->doubt)
+        found->doubt = contrast_find_hidden_run(run, cell, &(bool){false});
     if (!found->fault && !found->doubt)
         check_aliases(&inquiry, cell);
     if (found->fault)
@@ -405,5 +496,6 @@ void origins_free(struct origins *known)
     free(known->tops[SIDE_REFERENCE]);
     free(known->tops[SIDE_CANDIDATE]);
     text_pairs_free(&known->built);
+    text_list_free(&known->changed);
     text_pairs_free(&known->rebuilt);
 }

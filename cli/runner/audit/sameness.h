@@ -9,6 +9,7 @@ struct origins {
     bool is_known;
     char *tops[SIDE_COUNT];    /* of the checkouts, where the sides have different ones */
     struct text_pairs built;   /* by name, the programs and libraries in the reference's */
+    struct text_list changed;  /* the scripts there of which the other side has another version */
     struct text_pairs rebuilt; /* by path, how a file came out of building each side again */
 };
 

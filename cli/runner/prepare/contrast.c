@@ -1,28 +1,11 @@
 /* What tells a cell's two sides apart. */
 #include "runner/prepare/contrast.h"
 
-#include <ctype.h>
-
 #include "base/utf8.h"
 #include "runner/prepare/sides.h"
 #include "util/file.h"
 
 enum { MOST_SEARCHED_BYTES = 64 << 20, MOST_PLANNED_CELLS = 10 };
-
-static bool is_in_name(char byte)
-{
-    return isalnum((unsigned char)byte) || byte == '_';
-}
-
-static bool has_word(struct span text, const char *word)
-{
-    size_t length = strlen(word);
-    const char *end = text.start + text.length;
-    for (const char *at = text.start; (at = memmem(at, (size_t)(end - at), word, length)); at++)
-        if ((at == text.start || !is_in_name(at[-1])) && !is_in_name(at[length]))
-            return true;
-    return false;
-}
 
 static struct text_list differing_variables(const struct setting *a, const struct setting *b)
 {
@@ -39,7 +22,7 @@ static struct text_list differing_variables(const struct setting *a, const struc
 static bool has_any(struct span text, const struct text_list *words)
 {
     VECTOR_EACH (word, words)
-        if (has_word(text, *word))
+        if (text_has_word(text, *word))
             return true;
     return false;
 }
@@ -61,7 +44,7 @@ bool text_tells_apart(const char *text, const struct setting *a, const struct se
         struct span whole = {buffer_text(&contents), contents.length};
         if (file->role == FILE_SCRIPT
                 ? has_any(whole, &names)
-                : text_list_has(&names, "TARE_SIDE") && has_word(whole, "TARE_SIDE"))
+                : text_list_has(&names, "TARE_SIDE") && text_has_word(whole, "TARE_SIDE"))
             return true;
     }
     return false;
@@ -80,7 +63,7 @@ static void sort_variables(struct contrast *contrast, const struct contract *con
                                                  "PYTHONPATH", "NODE_PATH",       "CLASSPATH",
                                                  "RUBYLIB",    "PERL5LIB",        NULL};
         size_t search = text_find(for_search, *name);
-        if (build && (has_word(SPAN_OF(build), *name) ||
+        if (build && (text_has_word(SPAN_OF(build), *name) ||
                       pattern_find(PATTERN("\\A(?:CC|CXX|(?:C|CXX|CPP|LD|RUST|GO)FLAGS)\\z"),
                                    SPAN_OF(*name), NULL)))
             contrast->builds = true;
@@ -146,6 +129,28 @@ static struct prepared_run unprepared(const struct run_request *request,
     return run;
 }
 
+char *contrast_find_hidden_run(const struct prepared_run *run, size_t index, bool *is_sure)
+{
+    const struct contract *written = run->request->contract;
+    const struct contract_side *sides = written->sides;
+    const struct contract_cell *cell = &run->contract->cells.items[index];
+    cell = cell->listed_name ? &written->cells.items[cell->listed_from] : cell;
+    if (!cell->run || !sides[0].run || !sides[1].run || text_equals(sides[0].run, sides[1].run))
+        return NULL;
+    bool is_used = false;
+    VECTOR_EACH (other, &written->cells)
+        is_used |= !other->run;
+    bool repeats_one = text_has_word(SPAN_OF(cell->run), sides[0].run) !=
+                       text_has_word(SPAN_OF(cell->run), sides[1].run);
+    struct contrast contrast = contrast_of(run, index);
+    if (contrast.commands || (is_used && !repeats_one))
+        return NULL;
+    *is_sure = !is_used && repeats_one && !contrast.revisions && !contrast.search_variable;
+    return format_text("both sides run the cell's \"%s\", which hides their own \"%s\" and \"%s\"; "
+                       "remove the cell's `run`, or the sides'",
+                       cell->run, sides[0].run, sides[1].run);
+}
+
 static bool check_cell(const struct run_request *request, const struct contract *contract,
                        size_t index, struct error *error)
 {
@@ -166,9 +171,12 @@ static bool check_cell(const struct run_request *request, const struct contract 
     struct prepared_run run = unprepared(request, contract);
     struct contrast contrast = contrast_of(&run, index);
     bool builds_see_variables = names.count && (sides[0].build || sides[1].build);
-    return contrast.revisions || contrast.variables || contrast.builds || contrast.setups ||
-           contrast.commands || builds_see_variables ||
-           fail(error,
+    bool is_sure = false;
+    OWNED char *hidden_run = contrast_find_hidden_run(&run, index, &is_sure);
+    if (contrast.revisions || contrast.variables || contrast.builds || contrast.setups ||
+        contrast.commands || builds_see_variables)
+        return !is_sure || fail(error, "%s: %s; %s", cell->id, hidden_run, ALLOW_SAME_HINT);
+    return fail(error,
                 "both sides of the cell \"%s\" would run the same thing: they differ only in %s, "
                 "which is never used there, since the cell has its own; remove the cell's, or "
                 "%s",

@@ -32,6 +32,10 @@ bool text_tells_apart(const char *text, const struct setting *a, const struct se
 void contrast_name_files(const struct prepared_run *run, const struct slot *slot,
                          struct footprint *footprint);
 
+/* What to say if the cell's `run` hides those in which the sides differ, or NULL. It is sure to be
+   a mistake if it repeats one side's, and no cell runs the other's. The caller frees it. */
+char *contrast_find_hidden_run(const struct prepared_run *run, size_t index, bool *is_sure);
+
 /* Refuses a cell that hides all in which the sides are written to differ. */
 bool contrast_check(const struct run_request *request, struct error *error);
 

@@ -1,6 +1,7 @@
 /* The files that a command uses. */
 #include "runner/prepare/footprint.h"
 
+#include <ctype.h>
 #include <fts.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,20 +11,51 @@
 
 enum { MOST_FILES = 50000, MOST_DIGESTED_BYTES = 128 << 20, MOST_SHOWN = 6 };
 
+static bool is_in_name(char byte)
+{
+    return isalnum((unsigned char)byte) || byte == '_';
+}
+
+bool text_has_word(struct span text, const char *word)
+{
+    size_t length = strlen(word);
+    const char *end = text.start + text.length;
+    for (const char *at = text.start; (at = memmem(at, (size_t)(end - at), word, length)); at++)
+        if ((at == text.start || !is_in_name(at[-1])) && !is_in_name(at[length]))
+            return true;
+    return false;
+}
+
 bool path_is_systems(const char *path)
 {
     return pattern_find(PATTERN("\\A/(?:usr/(?!local/|src/)|(?:s?bin|lib\\w*+|etc)/)"),
                         SPAN_OF(path), NULL);
 }
 
-bool path_is_source(const char *path)
+bool path_is_recipe(const char *path)
 {
     return pattern_find(
-        PATTERN("(?:\\.(?:[ch](?:pp|xx|c|h)?|cuh?|inc|[sS]|asm|rs|go|zig|[fF]\\d*|d|nim|"
-                "swift|mm?|java|kt|scala|cs|hs|ml|erl|exs?|pyx?|[cm]?js|ts|rb|p[lm]|lua|"
-                "php|R|jl|(?:ba)?sh|sql|proto|[ly]|mk|cmake|gradle|bazel)(?<!\\.d)|/(?:"
-                "(?:GNUm|[Mm])akefile|CMakeLists\\.txt|meson\\.build|Cargo\\.toml|go\\.mod|"
-                "pom\\.xml|Dockerfile|BUILD))\\z"),
+        PATTERN("(?:\\.(?:(?:ba)?sh|mk|cmake|gradle|bazel)|/(?:(?:GNUm|[Mm])akefile|"
+                "CMakeLists\\.txt|meson\\.build|Cargo\\.toml|go\\.mod|pom\\.xml|"
+                "Dockerfile|BUILD))\\z"),
+        SPAN_OF(path), NULL);
+}
+
+bool path_is_source(const char *path)
+{
+    return path_is_recipe(path) ||
+           pattern_find(
+               PATTERN("\\.(?:[ch](?:pp|xx|c|h)?|cuh?|inc|[sS]|asm|rs|go|zig|[fF]\\d*|nim|"
+                       "swift|mm?|java|kt|scala|cs|hs|ml|erl|exs?|pyx?|[cm]?js|ts|rb|p[lm]|"
+                       "lua|php|R|jl|sql|proto|[ly])\\z"),
+               SPAN_OF(path), NULL);
+}
+
+bool path_is_script(const char *path)
+{
+    return pattern_find(
+        PATTERN("\\.(?:(?:ba|z)?sh|py|[cm]?js|ts|rb|p[lm]|lua|php|R|jl|tcl|awk|exs?|"
+                "beam|jar|class|dll|wasm|node)\\z"),
         SPAN_OF(path), NULL);
 }
 
@@ -79,6 +111,15 @@ void file_state_update(struct file_state *state, const char *path)
     *state = now;
 }
 
+bool files_differ(const char *a, const char *b)
+{
+    struct file_state states[2] = {0};
+    file_state_update(&states[0], a);
+    file_state_update(&states[1], b);
+    return states[0].inode && states[1].inode &&
+           !text_equals(states[0].digest.hex, states[1].digest.hex);
+}
+
 static enum file_role role_of(const char *path, bool is_executed)
 {
     char start[20] = "";
@@ -88,12 +129,8 @@ static enum file_role role_of(const char *path, bool is_executed)
         return !is_executed && strstr(path, ".so") ? FILE_LIBRARY
                : is_executed                       ? FILE_PROGRAM
                                                    : FILE_DATA;
-    return is_executed || text_starts_with(start, "#!") ||
-                   pattern_find(PATTERN("\\.(?:(?:ba|z)?sh|py|[cm]?js|ts|rb|p[lm]|lua|php|R|jl|tcl|"
-                                        "awk|exs?|beam|jar|class|dll|wasm|node)\\z"),
-                                SPAN_OF(path), NULL)
-               ? FILE_SCRIPT
-               : FILE_DATA;
+    return is_executed || text_starts_with(start, "#!") || path_is_script(path) ? FILE_SCRIPT
+                                                                                : FILE_DATA;
 }
 
 const struct used_file *footprint_find(const struct footprint *footprint, const char *path)

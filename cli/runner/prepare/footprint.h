@@ -62,8 +62,16 @@ bool file_state_is_same_file(const struct file_state *a, const struct file_state
 /* Whether the system's packages own the place. */
 bool path_is_systems(const char *path);
 
-/* By its name. */
+/* Whether both are there, with other contents. */
+bool files_differ(const char *a, const char *b);
+
+/* By its name. A recipe, such as a Makefile, is a source too. */
 bool path_is_source(const char *path);
+bool path_is_recipe(const char *path);
+bool path_is_script(const char *path);
+
+/* Not as a part of a longer name. */
+bool text_has_word(struct span text, const char *word);
 
 /* What follows `folder` and a slash in the path, or NULL. `folder` may be NULL. */
 const char *path_within(const char *path, const char *folder);

@@ -88,9 +88,12 @@ enum step prepare_run(struct prepared_run *run, const struct run_request *reques
     if (run->contract->heap && !(run->heap_library = heap_locate(lane->memory, error)))
         return STEP_ERROR;
     begin_record(record, run, lane->files);
-    struct builder builder = {&lane->run_launcher, progress,
+    struct builder builder = {&lane->run_launcher,
+                              progress,
                               journal->worktrees ? journal->worktrees : lane->files,
-                              journal->resumes, journal_began_at(journal)};
+                              lane->files,
+                              journal->resumes,
+                              journal_began_at(journal)};
     enum step step = sides_build(run, &builder, record, error);
     if (step == STEP_DONE)
         step = suite_list_cells(run, lane, record, error);

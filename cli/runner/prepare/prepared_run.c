@@ -25,6 +25,7 @@ void prepared_run_free(struct prepared_run *run, bool keep_worktrees)
     git_release_worktrees(&run->worktrees, keep_worktrees);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         free(run->sides[side].folder);
+        free(run->sides[side].borrowed);
         name_table_free(&run->sides[side].listed);
         text_pairs_free(&run->sides[side].filters);
     }

@@ -12,6 +12,8 @@ struct prepared_side {
     struct name_table listed;  /* the benchmarks that it has */
     struct text_pairs filters; /* for those of which the user wants only some parts */
     bool has_older_framework;
+    char *borrowed; /* a source of the user's checkout that its build read in place of its own */
+    bool is_surely_borrowed; /* and not a benchmark that the sides share */
 };
 
 struct prepared_run {

@@ -7,6 +7,7 @@
 #include "os/seconds.h"
 #include "process/command_line.h"
 #include "rundir/journal.h"
+#include "runner/prepare/borrowing.h"
 #include "util/file.h"
 #include "values/heap_values.h"
 
@@ -68,6 +69,20 @@ enum step sides_build_side(const struct prepared_run *run, struct launcher *laun
     return step == STEP_FAILED ? STEP_ERROR : step;
 }
 
+/* A watched build may fail for want of a privilege, so it is tried again. If that fails too, the
+   first failure tells more, since the second began with its leavings. */
+static enum step build_first(struct prepared_run *run, const struct builder *builder,
+                             enum side side, struct error *error)
+{
+    struct error watched = {""};
+    enum step step = borrowing_watch_build(run, side, builder->scratch, &watched);
+    if (step == STEP_FAILED)
+        step = sides_build_side(run, builder->launcher, side, error);
+    if (step == STEP_ERROR && *watched.message)
+        error_set(error, "the %s's build failed: %s", side_names[side], watched.message);
+    return step;
+}
+
 /* A file's time may lag the clock by a tick. */
 static double mark_time(void)
 {
@@ -92,7 +107,7 @@ enum step sides_build(struct prepared_run *run, const struct builder *builder,
         if (!command || built[side])
             continue;
         progress_say(builder->progress, "Building the %s: %s", side_names[side], command);
-        step = sides_build_side(run, builder->launcher, side, error);
+        step = build_first(run, builder, side, error);
     }
     return step;
 }
@@ -110,7 +125,8 @@ static bool calls_sockets(const char *path)
     enum { IMPORTS_BYTES = 256 << 10 };
     OWNED char *start = allocate(IMPORTS_BYTES, 1);
     struct span text = {start, file_read_once(path, start, IMPORTS_BYTES)};
-    return pattern_find(PATTERN("\\0(?:send(?:to|m?msg)?|recv(?:from|m?msg)?)\\0"), text, NULL);
+    return pattern_find(PATTERN("\\0(?:send(?:to|m?msg)?|recv(?:from|m?msg)?|splice)\\0"), text,
+                        NULL);
 }
 
 /* The first executable that is found stands for the side. */

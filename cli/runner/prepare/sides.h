@@ -8,8 +8,9 @@ struct builder {
     struct launcher *launcher;
     struct progress *progress;
     const char *parent; /* of the worktrees */
-    bool resumes;       /* an earlier run has left the sides built */
-    double began_at;    /* that run, in Unix seconds */
+    const char *scratch;
+    bool resumes;    /* an earlier run has left the sides built */
+    double began_at; /* that run, in Unix seconds */
 };
 
 /* Sets the sides' folders and the subjects' revisions, and builds each side. A build that fails is

@@ -91,6 +91,81 @@ class Revisions(Case):
         self.assert_refused(self.compare(build, "./copy", "HEAD~2"), "built in the candidate's",
                             cwd=self.repo)
 
+    def commit_versions(self, name, text):
+        for cost in (10, 20):
+            self.write(f"repo/{name}", text % cost)
+            self.write("repo/work.c", PRINTS % cost)
+            self.commit(cost)
+
+    @needs_program("make")
+    def test_nor_may_its_build_be_pointed_at_the_candidates_folders(self):
+        self.write("repo/Makefile", "SRC ?= .\nwork: $(SRC)/work.c\n\tcc -g $< -o $@\n")
+        self.write("repo/sized.c", "#include <cost.h>\n" + PRINTS % "COST")
+        self.commit_versions("include/cost.h", "#define COST %d\n")
+        for build, env, name in (
+                (f"make SRC={self.repo}", {}, "work.c"),
+                ("make", {"SRC": str(self.repo)}, "work.c"),
+                (f'here=$PWD; cd {self.repo}; cc -g work.c -o "$here/work"', {}, "work.c"),
+                (f"cc -I{self.repo}/include sized.c -o work", {}, "include/cost.h")):
+            with self.subTest(build):
+                self.assert_refused(self.compare(build, "./work"),
+                                    f"reference is made from {self.repo}/{name}", cwd=self.repo,
+                                    env=env)
+        self.git("checkout", "HEAD~")
+        self.assert_refused([*self.compare(f"make SRC={self.repo}", "./work", "HEAD"),
+                             "--candidate-git", "@{-1}"], "candidate is made from", cwd=self.repo)
+
+    @needs_program("cmake")
+    def test_nor_may_cmake_be(self):
+        self.commit_versions("CMakeLists.txt", "project(w%d C)\nadd_executable(work work.c)\n")
+        self.assert_refused(self.compare(f"cmake -S {self.repo} -B b && cmake --build b", "b/work"),
+                            "reference is made from", cwd=self.repo)
+
+    def test_a_build_may_take_its_recipe_and_data_from_the_candidates_checkout(self):
+        self.commit_versions("build.sh", BUILD + " # %d\n")
+        verdict = self.tare_json(*self.compare(f"sh {self.repo}/build.sh {self.repo}", "./work"),
+                                 cwd=self.repo, code=1)
+        self.assertEqual(verdict["warnings"], [])
+
+    def test_a_build_that_fails_under_the_watch_is_tried_again_and_keeps_its_first_error(self):
+        self.tare(*self.compare(f"ls {self.repo}; {BUILD}; test -e once || ! touch once || "
+                                "test $TARE_SIDE = candidate", "./work"), cwd=self.repo, code=1)
+        self.assert_refused(self.compare(f"mkdir b && cc {self.repo}/work.c missing.c", "./work"),
+                            "reference's build failed", "missing.c", cwd=self.repo)
+
+    def test_a_changed_source_that_may_be_a_shared_benchmark_gets_a_warning(self):
+        verdict = self.tare_json(*self.compare(f"cc user.c {self.repo}/part.c -o user", "./user"),
+                                 cwd=self.repo)
+        self.assertIn(f"made from {self.repo}/part.c", verdict["warnings"][0])
+
+    def test_a_shared_benchmark_may_be_linked_with_each_sides_committed_object(self):
+        for cost in (10, 20):
+            self.write("repo/user.c", f"int part(void); /* {cost} */\n" + PRINTS % "part()")
+            self.write("repo/part.c", f"int part(void) {{ return {cost}; }}\n")
+            self.run_program("cc", "-c", "part.c", cwd=self.repo)
+            self.commit(cost)
+        self.tare(*self.compare(f"cc {self.repo}/user.c part.o -o user", "./user"), cwd=self.repo,
+                  code=1)
+
+    def test_a_side_that_runs_what_only_the_other_builds_gets_a_warning(self):
+        self.run_program("cc", self.write("work.c", PRINTS % 10), "-o", self.repo / "work")
+        self.write("repo/gate.json", {"name": "t", **self.contract(
+            {"git": "HEAD~", "build": BUILD}, {}, {"run": "./work"})})
+        verdict = self.tare_json("gate", "repo/gate.json", "--out", "out", "--json")
+        self.assertIn("the candidate has no `build`", verdict["warnings"][0])
+
+    def test_an_installed_module_may_not_stand_in_for_the_sides_own(self):
+        command = f"env PYTHONPATH={self.dir}/site python3 bench.py"
+        self.write("site/module.py", (self.repo / "lib/module.py").read_text())
+        self.assert_refused(self.compare(None, command), "not their own lib/module.py",
+                            cwd=self.repo)
+        verdict = self.tare_json(*self.compare(None, command.replace("=", "=lib:")), cwd=self.repo,
+                                 code=1)
+        self.assertEqual(verdict["warnings"], [])
+        self.write("site/module.py", "print('{\"cost\": 5}')")
+        verdict = self.tare_json(*self.compare(None, command), cwd=self.repo)
+        self.assertIn("not their own lib/module.py", verdict["warnings"][0])
+
     def test_each_sides_own_files_are_shown_and_judged(self):
         done = self.tare(*self.compare(LINK, "env LD_LIBRARY_PATH=. ./user"), cwd=self.repo, code=1)
         for side in ("reference", "candidate"):
@@ -200,6 +275,16 @@ class OneFolder(Case):
                                          flags=flags)
         self.script("chooses", '[ "$TARE_SIDE" = reference ] && exec ./fast; ./slow')
         self.gate(self.contract({"run": "./fast"}, {"run": "./slow"}, {"run": "./chooses"}), code=1)
+
+    def test_nor_may_it_hide_one_sides_run_behind_other_differences(self):
+        sides = {"run": "./fast", "env": {"V": 1}}, {"run": "./slow", "env": {"V": 2}}
+        for flags in ([], ["--check"]):
+            self.assert_gate_refused(self.contract(*sides, {"run": "./fast x"}),
+                                     'hides their own "./fast" and "./slow"', flags=flags)
+        self.script("third", report(cost=1))
+        verdict, _ = self.gate(self.contract(*sides, {}, {"run": "./fast x"}, {"run": "./third"}),
+                               code=1)
+        self.assertEqual([text[:18] for text in verdict["warnings"]], ["c1: both sides run"])
 
     def test_a_search_path_that_changes_nothing_is_refused(self):
         self.script("old/tool", report(cost=10))
