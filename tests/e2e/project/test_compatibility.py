@@ -119,6 +119,15 @@ class Promises(TareTest):
                 printed = self.run_program("./program").stdout
                 self.assertEqual(expected - set(printed.splitlines()), set())
 
+    @unittest.skipIf(SANITIZER, "it links the library as a user would, with no sanitizer")
+    def test_so_does_an_old_program_in_cpp(self):
+        for release in self.releases_with("program.cpp"):
+            for headers in (COMPAT / "baseline" / release.name, SOURCE):
+                self.run_program("c++", "-std=c++11", "-Werror", "-I", headers / "include",
+                                 release / "program.cpp", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}",
+                                 "-ltare", "-o", "program")
+                self.run_program("./program")
+
 
 if __name__ == "__main__":
     unittest.main()
