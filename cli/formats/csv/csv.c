@@ -4,6 +4,7 @@
 #include "formats/core/lines.h"
 #include "formats/csv/csv_cells.h"
 #include "formats/csv/csv_number.h"
+#include "formats/csv/csv_placeholders.h"
 #include "util/bounds.h"
 #include "util/timestamp.h"
 #include "util/units.h"
@@ -187,6 +188,21 @@ static void keep_provenance(struct record *record)
     replace_text(&record->provenance.started_at, earliest);
 }
 
+static void warn_of_failures(struct reader *reader, const char *file)
+{
+    for (size_t i = 0; i < reader->columns.list.count; i++) {
+        const struct csv_column *column = &reader->columns.list.items[i];
+        const struct csv_row *row =
+            column->names_cell ? NULL : csv_doubtful_row(&reader->table, &reader->columns, i);
+        if (row)
+            import_warn(
+                &reader->import,
+                "%s:%zu: a row with \"%.60s\" under \"%.60s\" is taken as a sample; if that "
+                "marks a failed run, name the column \"status\"",
+                file, row->line, csv_field(&reader->table, row, i), column->heading);
+    }
+}
+
 static bool read_text(const struct input *input, struct record *record, struct error *error)
 {
     struct reader reader = {.import = import_begin(record, "CSV")};
@@ -206,6 +222,10 @@ static bool read_text(const struct input *input, struct record *record, struct e
         reader.row = &reader.table.rows.items[i];
         ok =
             read_row(&reader, error) || fail_within(error, "%s:%zu", input->name, reader.row->line);
+    }
+    if (ok && !reader.columns.is_own) {
+        warn_of_failures(&reader, input->name);
+        csv_drop_placeholders(&reader.import);
     }
     count_rounds_from_one(record);
     keep_provenance(record);

@@ -416,7 +416,7 @@ bool csv_columns_find(const struct input *input, const struct csv_table *table,
     unsigned file_marks = 0;
     for (size_t i = 0; i < header->count; i++) {
         struct csv_column *column = &columns->list.items[i];
-        if (column->role == ROLE_METRIC && !columns->is_own &&
+        if (column->role == ROLE_METRIC && !columns->is_own && !is_listed(input->by, column) &&
             (column->outcome = csv_outcome_of(table, i, column->name))) {
             column->role = ROLE_OUTCOME;
             *vector_push(&columns->outcomes) = i;

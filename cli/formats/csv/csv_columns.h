@@ -23,9 +23,16 @@ enum role {
     ROLE_NONE, /* row numbers, or nothing at all */
 };
 
-/* How a column says whether its row is a sample: by a word or code, by an exit code, by being
-   true, or by being false or empty. */
-enum outcome { OUTCOME_NONE, OUTCOME_STATUS, OUTCOME_EXIT, OUTCOME_PASSED, OUTCOME_FAILED };
+/* How a column says whether its row is a sample: by a word or code, by an HTTP code, by an exit
+   code, by being true, or by being false or empty. */
+enum outcome {
+    OUTCOME_NONE,
+    OUTCOME_STATUS,
+    OUTCOME_HTTP,
+    OUTCOME_EXIT,
+    OUTCOME_PASSED,
+    OUTCOME_FAILED
+};
 
 struct csv_column {
     const char *heading;
@@ -64,6 +71,10 @@ const char *csv_role_field(const struct csv_table *table, const struct csv_colum
                            const struct csv_row *row, enum role role);
 
 enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const char *name);
+
+/* The first sample that a column which is no outcome may mean to mark as failed, or NULL. */
+const struct csv_row *csv_doubtful_row(const struct csv_table *table,
+                                       const struct csv_columns *columns, size_t index);
 
 /* Whether the row is of a run that failed. The caller frees the reason, unless that is NULL. */
 bool csv_failure(const struct csv_table *table, const struct csv_columns *columns,

@@ -8,7 +8,14 @@
 #define GOOD                                                                                       \
     "ok(?:ay)?|pass(?:ed)?|success(?:ful)?|succeeded|done|completed?|finished|good|valid|true|"    \
     "yes|y|\u2713|\u2714\ufe0f?|\u2705"
-#define ZERO "0(?:[.,]0++)?"
+#define ZERO "0(?:[.,]0++|:0)?"
+/* Where the heading leaves doubt, these settle it. */
+#define BAD                                                                                        \
+    "(?:(?:node_|boot_)?fail(?:ed|ure)?|error(?:ed)?|crash(?:ed)?|timed?[-_ ]?out|oom(?:_?kill"    \
+    "(?:ed)?)?|out[-_ ]of[-_ ]me[a-z]*+|killed|aborted|cancell?ed|preempted|deadline|segfault|"    \
+    "dnf)\\b.*"
+#define GAP "[-_ ]?"
+#define OF_RUN "(?:(?:run|test|job|task|build|final)" GAP ")?"
 
 static bool says(struct pattern *words, const char *field)
 {
@@ -20,35 +27,46 @@ static bool is_success(enum outcome outcome, const char *field)
     switch (outcome) {
     case OUTCOME_STATUS:
         return says(WORDS("|" GOOD "|" ZERO "|2\\d\\d(?: ok)?|exit(?:ed)?\\W*+0\\)?"), field);
+    case OUTCOME_HTTP:
+        return says(WORDS(GOOD "|(?:2\\d\\d|304)\\b.*"), field);
     case OUTCOME_EXIT:
         return says(WORDS(GOOD "|" ZERO), field);
     case OUTCOME_PASSED:
         return says(WORDS(GOOD "|1(?:[.,]0++)?"), field);
     default:
-        return csv_is_absent(field) || says(WORDS(ZERO "|false|no|n"), field);
+        return csv_is_absent(field) || says(WORDS(ZERO "|false|no|n|ok|success|no_?error"), field);
     }
 }
 
 enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const char *name)
 {
-    if (says(WORDS("(?:run[_ ]?|test[_ ]?|http[_ ]?)?status(?:[_ ]?code)?"), name))
+    if (says(WORDS("(?:http|response|resp)" GAP "(?:status" GAP ")?code|http" GAP "status"), name))
+        return OUTCOME_HTTP;
+    if (says(WORDS(OF_RUN "(?:response" GAP ")?status(?:" GAP "code)?"), name))
         return OUTCOME_STATUS;
-    if (says(WORDS("(?:exit|return|ret)[-_ ]?(?:code|status|value)?|rc"), name))
+    if (says(WORDS("(?:exit|return|ret)" GAP "(?:code|status|val(?:ue)?)?|rc|.*exit" GAP
+                   "(?:code|status)"),
+             name))
         return OUTCOME_EXIT;
     /* These headings may also stand over counts or other things, as their fields show. */
+    bool is_code =
+        says(WORDS("(?:(?:exit|term)" GAP ")?signal|err(?:or)?" GAP "(?:code|no)"), name);
     enum outcome outcome =
-        says(WORDS("result|outcome|state|verdict"), name)        ? OUTCOME_STATUS
-        : says(WORDS("ok|success|succeeded|passed|valid"), name) ? OUTCOME_PASSED
-        : says(WORDS("err(?:or)?(?:[_ ]?(?:message|msg))?|exception|failed|crashed|killed|oom|"
-                     "timed[_ ]?out|timeout|signal"),
-               name)
+        says(WORDS(OF_RUN "(?:result|outcome|state|verdict|conclusion)"), name) ? OUTCOME_STATUS
+        : says(WORDS("(?:(?:is|was)" GAP ")?(?:ok|success(?:ful)?|succeeded|passed|valid)"), name)
+            ? OUTCOME_PASSED
+        : is_code || says(WORDS("(?:(?:is|was|has)" GAP ")?(?:err(?:or)?(?:" GAP
+                                "(?:message|msg|type))?|exception|failed|crashed|killed|oom|"
+                                "timed" GAP "out|timeout)"),
+                          name)
             ? OUTCOME_FAILED
             : OUTCOME_NONE;
     bool any_success = false;
     bool any_failure = false;
-    bool only_words = !text_equals(name, "state");
+    bool only_words = !strcasestr(name, "state");
+    bool any_bad = false;
     bool only_numbers = true;
-    struct pattern *codes = text_equals(name, "signal") ? WORDS("\\d\\d?") : WORDS("[01]");
+    struct pattern *codes = is_code ? WORDS("-?\\d{1,5}") : WORDS("[01]");
     for (size_t i = table->header + 1; outcome && i < table->rows.count; i++) {
         const char *field = csv_field(table, &table->rows.items[i], index);
         bool is_number = csv_is_number(field);
@@ -56,12 +74,32 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
             return OUTCOME_NONE;
         any_success |= *field && is_success(outcome, field);
         any_failure |= !is_success(outcome, field);
+        any_bad |= outcome == OUTCOME_STATUS && !any_success && says(WORDS(BAD), field);
         only_words &= !strpbrk(field, "0123456789");
         only_numbers &= is_number;
     }
-    bool is_other =
-        outcome == OUTCOME_STATUS ? !any_success && !only_words : only_numbers && !any_failure;
+    bool is_other = outcome == OUTCOME_STATUS ? !any_success && !any_bad && !only_words
+                                              : only_numbers && !any_failure;
     return is_other ? OUTCOME_NONE : outcome;
+}
+
+const struct csv_row *csv_doubtful_row(const struct csv_table *table,
+                                       const struct csv_columns *columns, size_t index)
+{
+    const struct csv_column *column = &columns->list.items[index];
+    struct pattern *doubt =
+        says(WORDS("code"), column->name)           ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
+        : column->role != ROLE_NOTE                 ? NULL
+        : says(WORDS(OF_RUN "state"), column->name) ? WORDS(".+")
+        : says(WORDS("(?:is" GAP ")?(?:correct|verified|done|completed?|finished|pass)"),
+               column->name)
+            ? WORDS("false|no|" BAD)
+            : WORDS(BAD);
+    for (size_t i = table->header + 1; doubt && i < table->rows.count; i++)
+        if (says(doubt, csv_field(table, &table->rows.items[i], index)) &&
+            !csv_failure(table, columns, &table->rows.items[i], NULL))
+            return &table->rows.items[i];
+    return NULL;
 }
 
 bool csv_failure(const struct csv_table *table, const struct csv_columns *columns,

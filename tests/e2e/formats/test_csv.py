@@ -159,6 +159,52 @@ class Csv(ImportTest):
         self.assertEqual(self.cells("wall,failed,oom,result\n2,17,0,af31\n"),
                          {"default": [{"wall_seconds": 2, "failed": 17, "oom": 0}]})
 
+    def judge_rows(self, header, old, new, code):
+        """The new rows are ten times as fast."""
+        for name, wall, field in (("old", "1.0", old), ("new", "0.1", new)):
+            self.write(name, f"wall,{header}\n" + "".join(f"{wall}{run},{field}\n"
+                                                          for run in range(10)))
+        return self.tare("judge", "old", "new", "--budget", "wall=5%", code=code).stdout
+
+    def test_a_file_of_failures_alone_is_no_fast_one(self):
+        for column, good, bad in (
+                ("State", "COMPLETED", ("FAILED", "TIMEOUT", "OUT_OF_MEMORY", "CANCELLED by 7")),
+                ("job_state", "done", ("NODE_FAIL",)), ("ExitCode", "0:0", ("0:9",)),
+                ("Exitval", "0", ("1",)), ("Signal", "0", ("9",)), ("errno", "0", ("12",)),
+                ("responseCode", "200", ("500",)), ("http_code", "304", ("000", "0", "")),
+                ("error_code", "0", ("5", "E_FULL")), ("is_success", "true", ("false", "0")),
+                ("isSuccess", "1", ("0",)), ("conclusion", "success", ("failure", "skipped"))):
+            with self.subTest(column):
+                self.assertNotIn("Warning", self.judge_rows(column, good, good, code=0))
+                for word in bad:
+                    self.assertIn("failed", self.judge_rows(column, good, word, code=1))
+
+    def test_what_may_mark_a_failure_is_pointed_out(self):
+        for column, old, new in (("state", "COMPLETED", "WEDGED"), ("ending", "fine", "crashed"),
+                                 ("code", "0", "139"), ("correct", "true", "false")):
+            self.assertIn(f'"{new}" under "{column}"', self.judge_rows(column, old, new, code=0))
+        self.assertEqual(self.cells("wall,state\n2,cold\n1,warm\n2,cold\n1,warm\n"),
+                         {"cold": walls(2, 2), "warm": walls(1, 1)})
+        self.assertEqual(self.cells("wall,http_code\n2,200\n1,404\n", "--by", "http_code"),
+                         {"http_code=200": walls(2), "http_code=404": walls(1)})
+
+    def test_a_placeholder_is_no_time(self):
+        for column, word in (("wall_seconds", "-1"), ("wall_seconds", "0"), ("load_ms", "-1"),
+                             ("elapsed_ms", "0.00")):
+            self.write("old", f"{column}\n" + "".join(f"1.0{run}\n" for run in range(10)))
+            self.write("new", f"{column}\n1.00\n1.01\n1.02\n" + f"{word}\n" * 10)
+            self.assertIn("10 of the candidate's 13",
+                          self.tare("judge", "old", "new", "--budget", f"{column}=5%",
+                                    code=1).stdout)
+        for column, times, warns in (("wall_seconds", [0, 0.01, 0.03], True),
+                                     ("wall_seconds", [0, 0], True),
+                                     ("load_seconds", [0, 1.01, 1.02], True),
+                                     ("sys_seconds", [0, 0.0031, 0.004], False),
+                                     ("offset_seconds", [-1, 0, 0.4, 0.5], False)):
+            found = self.read(f"{column}\n" + "".join(f"{time}\n" for time in times))
+            self.assertEqual(by_cell(found), {"default": [{column: time} for time in times]})
+            self.assertEqual("taken as measured" in str(found.get("warnings")), warns)
+
     def test_times_that_are_mostly_missing_never_pass(self):
         self.write("old", "wall,rows\n" + "".join(f"{1 + run / 1000},1\n" for run in range(28)))
         for word, gaps, code in (("", 20, 1), ("inf", 20, 1), ("inf", 5, 1), ("", 1, 0)):
