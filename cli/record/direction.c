@@ -19,19 +19,22 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
     "reconnect|disconnect|throttl|overflow|overrun|underrun|violat|invalid|corrupt|discard|"       \
     "cancel|expir|duplicat|redeliver|spill|pause|leak|wast|contention|preempt|interrupt|"          \
     "garbage|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|starv|overhead|kill|shed|"    \
-    "backlog)[a-z]*+|"                                                                             \
+    "backlog|grow|churn|bloat|jank|stutter|glitch|hiccup|freez|degrad|breach|incident|outage|"     \
+    "abandon|fallback|overload|backpressure|backoff|rebuffer|slowdown|mismatch|malform|penalt|"    \
+    "unack|unanswer|unhandl|unhealth|unreach|unfinish|incomplet|incorrect|wrong|orphan)[a-z]*+|"   \
     "[a-z]*errors?|errs?|errored|(?:page|seg)?faults?|miss(?:es|ed|ing)?|m?alloc(?:s|ations?|"     \
     "ated)?|"                                                                                      \
     "skip(?:s|ped)|swap(?:s|ped)|waits|resets|blocked|stale|lost|loss(?:es)?|lag|late|slow|bad|"   \
-    "gcs?|ooms?|nacks?|[45]xx|(?:status|code|http)_++[45]\\d\\d|switch(?:es)?|wakeups?|"           \
-    "syscalls?|cost|dollars?|joules?|watts?|usage)"
+    "gcs?|ooms?|nacks?|[45]xxs?|(?:status|code|http)_++[45]\\d\\d|switch(?:es)?|wakeups?|"         \
+    "syscalls?|cost|dollars?|joules?|watts?|usage|usd|spen[dt]|energy|increase|hangs|hung|stuck|"  \
+    "broken|fatal|[45]\\d\\ds|no[nt]_?(?:2xx|200|ok|found|ready|success[a-z]*+|zero))"
 
 /* With these, any amount may be one that is wanted. */
 #define GAINED                                                                                     \
     "(?:saved|savings?|headroom|spare|remaining|score|gain|speedup|reduction|improvement|met|"     \
     "(?:under|within|below)_(?:\\d[a-z\\d]*+|sl[ao]|target|deadline|budget))"
 #define WANTED_TIME                                                                                \
-    "(?:uptime|between_[a-z]*(?:failures|errors|crashes)|to_failure|mtbf|mttf|"                    \
+    "(?:uptime|between_[a-z]*(?:failures|errors|crashes)|to_failure|mtbf|mttf|battery|"            \
     "(?:idle|processed|throughput|left)_" TIME "|latency_(?:samples|requests|ops))"
 /* `ops_ms` may be short for a rate. */
 #define TERSE_RATE                                                                                 \
@@ -40,6 +43,13 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
 #define WANTED_BYTES                                                                               \
     "(?:throughput|goodput|bandwidth|speed|rate|free|freed|avail(?:able)?|left|capacity|"          \
     "processed|served|delivered|transferred|reclaimed|reused|deduped|deduplicated|hits?)"
+#define COST "(?:" TIME "|time|latency|duration|delay|wait|pause|bytes|memory|errors)"
+/* The end of such a name tells how its figure was taken, and not what that is: `rows_in_100_ms`. */
+#define CONDITION                                                                                  \
+    "_(?:(?:in|within|at|under|below|after|before|for|during|until)_(?:first_|last_)?"             \
+    "(?:\\d++|one|an?)_(?:" TIME "|bytes|errors)_$|(?:at|under|within|below|given|meeting)_"       \
+    "(?:(?:p?\\d[a-z\\d]*+|" TIME "|max|target|fixed|bounded|low|tail|median|mean)_)*+latency_)"
+#define WANTED_RATE "(?:throughput|goodput|bandwidth|[qrtf]ps|iops)"
 #define NO_FAILURES "(?:without|no|non|between|until|recovered|corrected|handled|detected|caught)"
 
 /* In lower case, each word between underscores: `p99Latency/op` gives `_p99_latency_per_op_`. */
@@ -67,8 +77,22 @@ static enum direction direction_of_rate(const char *subject, const char *whole)
     if (HAS(subject, "_" FAILURES "_$"))
         return HAS(subject, "_" NO_FAILURES "_") ? BETTER_UNKNOWN : BETTER_LOWER;
     /* Seconds per second may be of pauses, or of sound encoded. */
-    return HAS(whole, "_" TROUBLE "_") || HAS(subject, "_" TIME "_$") ? BETTER_UNKNOWN
-                                                                      : BETTER_HIGHER;
+    bool is_doubtful = HAS(whole, "_" TROUBLE "_") || HAS(subject, "_" TIME "_$") ||
+                       HAS(subject, "_(?:at|under)_\\d++k?_(?:[a-z]++_)?$");
+    return is_doubtful ? BETTER_UNKNOWN : BETTER_HIGHER;
+}
+
+/* Whether the words that make the name a cost only describe something else. */
+static bool cost_is_aside(const char *subject)
+{
+    struct match found;
+    if (!pattern_find(PATTERN(CONDITION "|_" WANTED_RATE "_(?:at|under|within|with|for|vs)_"),
+                      SPAN_OF(subject), &found))
+        return HAS(subject, "_(?:low|good|acceptable)_latency_(?!.*" TIME "_$)|"
+                            "_latency_(?:.*_)?(?:" WANTED_RATE "|compliance|attainment)_$") &&
+               !HAS(subject, "_latency_(?:.*_)?(?:at|under|with|for)_");
+    OWNED char *head = copy_bytes(subject, (size_t)(found.groups[0].start + 1 - subject));
+    return !HAS(head, "_" COST "_");
 }
 
 enum direction direction_by_words(const char *name, enum direction by_unit)
@@ -86,7 +110,7 @@ enum direction direction_by_words(const char *name, enum direction by_unit)
         return direction_of_rate(subject, whole);
     if (HAS(subject, "_(?:through|good)put_bytes_$"))
         return BETTER_HIGHER;
-    bool is_doubtful = (!per && HAS(subject, TERSE_RATE)) ||
+    bool is_doubtful = (!per && HAS(subject, TERSE_RATE)) || cost_is_aside(subject) ||
                        HAS(subject, "_(?:" GAINED "|" WANTED_TIME ")_") ||
                        HAS(subject, "_" WANTED_BYTES "_(?:.*_)?bytes_") ||
                        HAS(subject, "_" NO_FAILURES "_(?:.*_)?errors_") ||

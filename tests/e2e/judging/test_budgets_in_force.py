@@ -40,7 +40,8 @@ class Directions(Gates):
         for name in ("rows_per_ms", "tokens_per_us", "throughput_bytes", "read_bytes_per_ms",
                      "ops_per_cpu_seconds", "rows_per_seconds", "widgets_per_second",
                      "Rows_Per_MS", "rows_per_ms.p50", "rows_per_500_ms",
-                     "default_ops_per_second", "skiplist_inserts_per_second"):
+                     "default_ops_per_second", "skiplist_inserts_per_second",
+                     "non_blocking_reads_per_second", "batch_512_rows_per_second"):
             with self.subTest(name):
                 self.assertIn("fell by 50", self.judge(name, 1000, 500, code=1).stdout)
 
@@ -48,7 +49,9 @@ class Directions(Gates):
         for name in ("errors_per_second", "http_failures_per_second", "timeouts_per_second",
                      "commit_seconds", "p99_latency", "heap_bytes_per_op", "errors",
                      "non_heap_bytes", "cache_hit_latency_ms", "rate_limit_wait_seconds",
-                     "latency_under_load_us", "time_until_ready_seconds", "load_rows_ms"):
+                     "latency_under_load_us", "time_until_ready_seconds", "load_rows_ms",
+                     "latency_at_max_throughput", "p99_at_1000_qps_ms", "sign_in_latency",
+                     "time_in_queue_ms", "wait_at_100_ms", "low_latency_mode_ms"):
             with self.subTest(name):
                 self.assertIn("rose by", self.judge(name, 1, 100, code=1).stdout)
 
@@ -58,6 +61,10 @@ class Directions(Gates):
                      "time_between_failures_seconds", "requests_without_errors",
                      "requests_under_10_ms", "rows_per_bytes", "latency_score", "ops_ms",
                      "throughput_rows_us", "kills_per_second", "cpu_usage_per_second",
+                     "throughput_at_p99_latency", "max_qps_under_latency_slo", "rows_in_100_ms",
+                     "users_at_10_ms_latency", "ops_in_5_seconds", "low_latency_ratio",
+                     "non_2xx_per_second", "memory_growth_bytes_per_second", "429s_per_second",
+                     "p99_at_1000_requests_per_second", "battery_life_seconds",
                      'requests_per_second{status="503"}'):
             with self.subTest(name):
                 self.assertIn("which way", self.judge(name, 2, 1, code=2).stderr)
