@@ -48,8 +48,9 @@ static const struct flag gate_flags[] = {
     {0},
 };
 
-/* Holds the contract against the reference's, and takes in the change's trailers. */
-static bool apply_change(const struct gate_options *options, const char *path,
+/* Holds the contract against the reference's, and takes in the change's trailers. `*folder`, in
+   which it runs, may become another. */
+static bool apply_change(const struct gate_options *options, const char *path, char **folder,
                          struct contract *contract, struct error *error)
 {
     OWNED char *revision = copy_text(options->reference_git ? options->reference_git
@@ -58,15 +59,16 @@ static bool apply_change(const struct gate_options *options, const char *path,
     if (options->reference_contract && !(revision && file))
         return fail(error, "--reference-contract needs a contract in a file, and a revision for "
                            "the reference, as from --reference-git");
-    if (file) {
-        OWNED char *home = contract_folder(file);
-        contract->amended = change_check_contract(home, strrchr(file, '/') + 1, revision,
-                                                  options->reference_contract, contract);
-    }
-    OWNED char *folder = contract_folder(path);
+    contract->amended = file && change_check_contract(folder, file, revision,
+                                                      options->reference_contract, contract);
+    if (file && !is_directory(*folder))
+        return fail(error,
+                    "the reference's contract runs in %s, which the change removes; move "
+                    "the folder in one change, and edit the contract in another",
+                    *folder);
     contract->amended |=
         !options->no_trailers &&
-        change_take_trailers(folder, revision,
+        change_take_trailers(*folder, revision,
                              options->candidate_git ? options->candidate_git
                                                     : contract->sides[SIDE_CANDIDATE].git,
                              contract);
@@ -136,13 +138,12 @@ static enum exit_code conclude(const struct gate_options *options,
 }
 
 static enum exit_code run_gate(const struct gate_options *options,
-                               const struct arguments *arguments, const struct contract *contract,
-                               struct error *error)
+                               const struct arguments *arguments, const char *folder,
+                               const struct contract *contract, struct error *error)
 {
     const char *path = arguments->words[0];
     struct run_request request =
         measure_options_request(&options->measure, contract, options->verdict.json);
-    OWNED char *folder = contract_folder(path);
     request.folder = folder;
     request.run_directory = options->out;
     request.resume = options->resume;
@@ -186,11 +187,12 @@ static enum exit_code gate(const void *given, const struct arguments *arguments,
     SCOPED(contract) contract = {0};
     contract_init(&contract);
     const char *path = arguments->words[0];
+    OWNED char *folder = contract_folder(path);
     bool ok = contract_read_file(path, &contract, error) &&
-              apply_change(options, path, &contract, error) &&
+              apply_change(options, path, &folder, &contract, error) &&
               apply_flags(options, &contract, error);
-    return measure_conclude(ok ? run_gate(options, arguments, &contract, error) : EXIT_ERROR,
-                            error);
+    return measure_conclude(
+        ok ? run_gate(options, arguments, folder, &contract, error) : EXIT_ERROR, error);
 }
 
 const struct command gate_command = {

@@ -121,14 +121,14 @@ static void detach(struct contract_cell *cell, const struct contract *contract)
     text_list_free(&cell->budgeted);
 }
 
-void contract_defer(struct contract *own, struct contract *reference)
+void contract_defer(struct contract *own, struct contract *reference, bool moved)
 {
     SCOPED(name_table) ids = {0};
     VECTOR_EACH (cell, &reference->cells)
         (void)name_table_intern(&ids, cell->id);
     bool adds_services = own->services.count > reference->services.count;
     VECTOR_EACH (cell, &own->cells) {
-        if (name_table_find(&ids, cell->id, strlen(cell->id)) != NAME_NOT_FOUND)
+        if (moved || name_table_find(&ids, cell->id, strlen(cell->id)) != NAME_NOT_FOUND)
             continue;
         if (adds_services) {
             *vector_push(&own->notices) = format_text(
@@ -136,11 +136,12 @@ void contract_defer(struct contract *own, struct contract *reference)
             continue;
         }
         detach(cell, own);
-        struct contract_cell *moved = vector_push(&reference->cells);
-        SWAP(*moved, *cell);
+        struct contract_cell *added = vector_push(&reference->cells);
+        SWAP(*added, *cell);
     }
     SWAP(own->notices, reference->notices);
     SWAP(own->sides[SIDE_REFERENCE].git, reference->sides[SIDE_REFERENCE].git);
-    SWAP(own->sides[SIDE_CANDIDATE].build, reference->sides[SIDE_CANDIDATE].build);
+    if (!moved)
+        SWAP(own->sides[SIDE_CANDIDATE].build, reference->sides[SIDE_CANDIDATE].build);
     SWAP(*own, *reference);
 }

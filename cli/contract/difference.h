@@ -11,5 +11,6 @@
 bool contract_note_differences(struct contract *own, const struct contract *reference);
 
 /* Makes `own` the reference's contract, but for its notices, the reference's revision, the way that
-   the candidate is built, and the new cells. `reference` is left with the rest, to be freed. */
-void contract_defer(struct contract *own, struct contract *reference);
+   the candidate is built, and the new cells. If it has `moved`, the paths in those last two are
+   from another folder, so they are left out. `reference` is left with the rest, to be freed. */
+void contract_defer(struct contract *own, struct contract *reference, bool moved);

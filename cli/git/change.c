@@ -5,46 +5,76 @@
 
 #include "contract/difference.h"
 #include "git/git.h"
+#include "git/spent.h"
 #include "provenance/checkout.h"
 #include "util/pattern.h"
 
-/* The file's name in that commit, where the change renamed it within its folder. */
-static char *former_name(const char *folder, const char *commit, const char *name)
+/* `path` is from the top of the checkout. Gives whether the commit has the file. */
+static bool read_at(const char *top, const char *commit, const char *path, struct buffer *bytes)
 {
-    SCOPED(buffer) renames = {0};
-    struct error ignored;
-    (void)git(folder, &renames, &ignored, "diff", "-z", "--name-status", "--relative",
-              "--find-renames=10%", "--diff-filter=R", commit, "--");
-    const char *fields[3] = {0}; /* the status, the old name and the new */
-    for (size_t at = 0, count = 0; at < renames.length; at += strlen(renames.data + at) + 1) {
-        fields[count++ % 3] = renames.data + at;
-        if (count % 3 == 0 && text_equals(fields[2], name))
-            return copy_text(fields[1]);
-    }
-    return copy_text(name);
+    OWNED char *object = format_text("%s:%s", commit, path);
+    SCOPED(buffer) said = {0};
+    /* git() would take the last newline, which a block of text in YAML keeps. */
+    return !git_run(top, (const char *const[]){"cat-file", "blob", object, NULL}, bytes, &said);
 }
 
-bool change_check_contract(const char *folder, const char *name, const char *revision, bool defer,
+static bool parse_runnable(const struct buffer *bytes, const char *name, struct contract *contract,
+                           struct error *error)
+{
+    return contract_parse(buffer_text(bytes), bytes->length, name, contract, error) &&
+           contract_check_runnable(contract, name, error);
+}
+
+/* The contract's path in that commit: the one that git sees it renamed from, or else that of a
+   contract which the change removes, since little may be left of a short one. */
+static char *former_path(const char *top, const char *commit, const char *path)
+{
+    SCOPED(buffer) same = {0};
+    SCOPED(buffer) changes = {0};
+    struct error ignored;
+    if (!read_at(top, commit, path, &same))
+        (void)git(top, &changes, &ignored, "diff", "-z", "--name-status", "--find-renames=10%",
+                  "--diff-filter=RD", commit, "--");
+    const char *former = path;
+    for (const char *at = changes.data; at && at < changes.data + changes.length;) {
+        const char *old = at + strlen(at) + 1;
+        const char *new = *at == 'R' ? old + strlen(old) + 1 : old;
+        at = new + strlen(new) + 1;
+        SCOPED(buffer) bytes = {0};
+        SCOPED(contract) contract = {0};
+        bool is_same = text_equals(new, path);
+        if ((is_same ||
+             (new == old &&pattern_find(PATTERN("\\.(?:ya?ml|json)\\z"), SPAN_OF(old), NULL))) &&
+            read_at(top, commit, old, &bytes) && parse_runnable(&bytes, old, &contract, &ignored)) {
+            former = old;
+            if (is_same)
+                break;
+        }
+    }
+    return copy_text(former);
+}
+
+bool change_check_contract(char **folder, const char *file, const char *revision, bool defer,
                            struct contract *contract)
 {
     struct error error;
-    OWNED char *commit = revision ? git_resolve(folder, revision, &error) : NULL;
-    if (!commit)
+    const char *name = strrchr(file, '/') + 1;
+    OWNED char *home = copy_bytes(file, (size_t)(name - file));
+    OWNED char *commit = revision ? git_resolve(home, revision, &error) : NULL;
+    OWNED char *top = commit ? git_top(home) : NULL;
+    if (!top || !text_starts_with(file, top))
         return false;
-    OWNED char *old_name = former_name(folder, commit, name);
-    OWNED char *object = format_text("%s:./%s", commit, old_name);
+    const char *path = file + strlen(top) + (file[strlen(top)] == '/');
+    OWNED char *old_path = former_path(top, commit, path);
     SCOPED(buffer) bytes = {0};
     SCOPED(contract) reference = {0};
-    SCOPED(buffer) said = {0};
-    /* git() would take the last newline, which a block of text in YAML keeps. */
-    if (git_run(folder, (const char *const[]){"cat-file", "blob", object, NULL}, &bytes, &said)) {
+    if (!read_at(top, commit, old_path, &bytes)) {
         if (defer)
             *vector_push(&contract->notices) = format_text(
                 GATE_EDIT "the reference has no %s, so the change's own judges it", name);
         return false;
     }
-    if (!contract_parse(buffer_text(&bytes), bytes.length, name, &reference, &error) ||
-        !contract_check_runnable(&reference, name, &error)) {
+    if (!parse_runnable(&bytes, name, &reference, &error)) {
         *vector_push(&contract->notices) = format_text(
             GATE_EDIT "the reference's contract is not valid, so the change's own judges it: %s",
             error.message);
@@ -56,22 +86,40 @@ bool change_check_contract(const char *folder, const char *name, const char *rev
     if (contract->notices.count == before ||
         !text_starts_with(contract->notices.items[before], GATE_EDIT))
         return false;
+    OWNED char *old_home = format_text("%s/%s", top, old_path);
+    *strrchr(old_home, '/') = '\0';
+    bool moved = strlen(old_home) + 1 != strlen(home) || !text_starts_with(home, old_home);
+    if (moved)
+        *vector_push(&contract->notices) =
+            format_text(GATE_EDIT "it was %s, and is %s", old_path, path);
     text_list_add(&contract->notices,
-                  defer ? GATE_EDIT "it is judged by the reference's contract, but for its new "
-                                    "cells and its build"
-                        : GATE_EDIT "it is judged by its own contract; --reference-contract would "
-                                    "judge it by the reference's");
+                  !defer ? GATE_EDIT "it is judged by its own contract; --reference-contract would "
+                                     "judge it by the reference's"
+                  : moved ? GATE_EDIT "it is judged by the reference's contract alone, in that "
+                                      "one's folder"
+                          : GATE_EDIT "it is judged by the reference's contract, but for its new "
+                                      "cells and its build");
     if (defer)
-        contract_defer(contract, &reference);
+        contract_defer(contract, &reference, moved);
+    if (defer && moved)
+        replace_text(folder, old_home);
     return marked || defer;
 }
 
 /* `heading` is the commit's hash and subject. */
-static bool take_trailer(const char *heading, struct span value, struct contract *contract)
+static bool take_trailer(const char *folder, const char *base, const char *tip, const char *heading,
+                         struct span value, struct contract *contract)
 {
     OWNED char *line = copy_bytes(value.start, value.length);
     const char *text = text_trim(line);
     int hash = (int)strcspn(heading, " ");
+    OWNED char *commit = copy_bytes(heading, (size_t)hash);
+    const char *spent = commit_why_spent(folder, base, tip, commit, heading + hash + 1, text);
+    if (spent) {
+        *vector_push(&contract->notices) =
+            format_text("commit %s no longer accepts \"%.200s\", since %s", commit, text, spent);
+        return false;
+    }
     struct acceptance acceptance;
     struct error error;
     if (!acceptance_parse(text, &acceptance, &error) || isnan(acceptance.max_worse)) {
@@ -109,7 +157,7 @@ bool change_take_trailers(const char *folder, const char *revision, const char *
         for (const char *rest = message;
              rest && pattern_find(PATTERN("(?i)^Tare-Accept:(.*+)"), SPAN_OF(rest), &found);
              rest = found.groups[1].start + found.groups[1].length)
-            any |= take_trailer(heading, found.groups[1], contract);
+            any |= take_trailer(folder, base, tip, heading, found.groups[1], contract);
     }
     return any;
 }

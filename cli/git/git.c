@@ -52,10 +52,32 @@ static char *find_commit(const char *folder, const char *revision)
     return found ? buffer_take(&commit) : NULL;
 }
 
+/* Of a tag and a branch with one name, git takes the tag. A release's branch at the remote may well
+   be named as its tag is, but the main one never. */
+static bool check_one_meaning(const char *folder, const char *revision, struct error *error)
+{
+    OWNED char *name = copy_bytes(revision, strcspn(revision, "~^"));
+    OWNED char *taken = find_commit(folder, name);
+    static const char *const kinds[] = {"heads", "remotes", "remotes/origin"};
+    OWNED char *tag = format_text("refs/tags/%s", name);
+    OWNED char *tagged = find_commit(folder, tag);
+    size_t count = tagged && IS_ONE_OF(name, "main", "master", "trunk", "develop") ? 3 : 2;
+    for (size_t i = 0; taken && i < count; i++) {
+        OWNED char *full = format_text("refs/%s/%s", kinds[i], name);
+        OWNED char *other = find_commit(folder, full);
+        if (other && !text_equals(other, taken))
+            return fail(error, "%s is ambiguous; name %s/%s or %s/%s", name, kinds[i], name,
+                        tagged ? "tags" : "heads", name);
+    }
+    return true;
+}
+
 /* CI checkouts often have the base branch only as origin's. */
 static char *resolve_one(const char *folder, const char *revision, bool shallow,
                          struct error *error)
 {
+    if (!check_one_meaning(folder, revision, error))
+        return NULL;
     OWNED char *remote = format_text("origin/%s", revision);
     char *commit = find_commit(folder, revision);
     commit = commit ? commit : find_commit(folder, remote);
@@ -76,52 +98,88 @@ static bool contains(const char *folder, const char *commit, const char *ancesto
     return git(folder, NULL, &ignored, "merge-base", "--is-ancestor", ancestor, commit);
 }
 
-/* Moves `base` on to where `tip` forked from a remote's copy of the branch, if that is later, and
-   gives the copy's name. A copy that has all of `tip` is the change itself, pushed, unless the
-   change is in the working tree alone. */
+/* Moves `base` on to where `tip` forked from `copy`, if that is later. A copy that has all of `tip`
+   is the change itself, pushed, unless the change is in the working tree alone. */
+static bool advance_to(const char *folder, const char *copy, const char *tip, bool is_head,
+                       struct buffer *base)
+{
+    SCOPED(buffer) fork = {0};
+    struct error ignored;
+    if (!git(folder, &fork, &ignored, "merge-base", copy, tip) ||
+        contains(folder, buffer_text(base), fork.data) ||
+        (text_equals(fork.data, tip) &&
+         (!is_head || git(folder, NULL, &ignored, "diff", "--quiet", "HEAD", "--"))))
+        return false;
+    buffer_truncate(base, 0);
+    buffer_append_text(base, fork.data);
+    return true;
+}
+
+/* Advances `base` by the remotes' copies of a local branch, or of one that is origin's alone, and
+   gives the name of the last that did. */
 static char *advance_base(const char *folder, const char *branch, const char *tip, bool is_head,
                           struct buffer *base)
 {
     static const char *const forms[][2] = {{"", "@{upstream}"}, {"origin/", ""}, {"upstream/", ""}};
     OWNED char *full_name = format_text("refs/heads/%s", branch);
     OWNED char *local = find_commit(folder, full_name);
+    OWNED char *any = find_commit(folder, branch);
     char *found = NULL;
     struct error ignored;
-    for (size_t i = 0; local && i < COUNT_OF(forms); i++) {
+    for (size_t i = 0; (local || !any) && i < COUNT_OF(forms); i++) {
         OWNED char *name = format_text("%s%s%s", forms[i][0], branch, forms[i][1]);
         SCOPED(buffer) full = {0};
-        SCOPED(buffer) fork = {0};
-        if (!git(folder, &full, &ignored, "rev-parse", "--symbolic-full-name", name) ||
-            !text_starts_with(buffer_text(&full), "refs/remotes/") ||
-            !text_equals(strrchr(full.data, '/'), strrchr(full_name, '/')) ||
-            !git(folder, &fork, &ignored, "merge-base", full.data, tip) ||
-            contains(folder, buffer_text(base), fork.data) ||
-            (text_equals(fork.data, tip) &&
-             (!is_head || git(folder, NULL, &ignored, "diff", "--quiet", "HEAD", "--"))))
-            continue;
-        replace_text(&found, full.data + strlen("refs/remotes/"));
-        buffer_truncate(base, 0);
-        buffer_append_text(base, fork.data);
+        if (git(folder, &full, &ignored, "rev-parse", "--symbolic-full-name", name) &&
+            text_starts_with(buffer_text(&full), "refs/remotes/") &&
+            text_equals(strrchr(full.data, '/'), strrchr(full_name, '/')) &&
+            advance_to(folder, full.data, tip, is_head, base))
+            replace_text(&found, full.data + strlen("refs/remotes/"));
     }
     return found;
 }
 
-bool git_check_current(const char *folder, const char *revision, const char *candidate,
-                       struct error *error)
+/* The same for one remote's branch, by the other remotes. None is ahead of "upstream": what a
+   fork's branch has beyond that is a part of the change. */
+static char *advance_remote_base(const char *folder, const char *branch, const char *tip,
+                                 bool is_head, struct buffer *base)
 {
-    SCOPED(buffer) base = {0};
-    OWNED char *commit = strstr(revision, "...") ? NULL : find_commit(folder, revision);
-    OWNED char *tip = commit ? find_commit(folder, candidate ? candidate : "HEAD") : NULL;
+    OWNED char *full_name = format_text("refs/remotes/%s", branch);
+    OWNED char *own = find_commit(folder, full_name);
+    if (!own || !strchr(branch, '/') || text_starts_with(branch, "upstream/"))
+        return NULL;
+    OWNED char *pattern = format_text("refs/remotes/*%s", strchr(branch, '/'));
+    SCOPED(buffer) copies = {0};
+    struct error ignored;
+    (void)git(folder, &copies, &ignored, "for-each-ref", "--format=%(refname)", pattern);
+    char *found = NULL;
+    for (char *rest = copies.data, *copy; (copy = strsep(&rest, "\n")) && *copy;)
+        if (advance_to(folder, copy, tip, is_head, base))
+            replace_text(&found, copy + strlen("refs/remotes/"));
+    return found;
+}
+
+bool git_check_current(const char *folder, const char *revision, const char *commit,
+                       const char *candidate, struct error *error)
+{
+    const char *dots = strstr(revision, "...");
+    OWNED char *branch = copy_bytes(revision, dots ? (size_t)(dots - revision) : strlen(revision));
+    OWNED char *tip = find_commit(folder, candidate ? candidate : "HEAD");
     if (!tip)
         return true;
+    SCOPED(buffer) base = {0};
     buffer_append_text(&base, commit);
-    OWNED char *remote = advance_base(folder, revision, tip, !candidate, &base);
+    OWNED char *remote = advance_remote_base(folder, branch, tip, !candidate, &base);
+    const char *kind = remote ? "remotes" : "heads";
+    if (!remote && !dots)
+        remote = advance_base(folder, branch, tip, !candidate, &base);
+    OWNED char *exact = format_text("%s/%s", kind, branch);
+    OWNED char *exists = remote ? find_commit(folder, exact) : NULL;
     return !remote ||
            fail(error,
-                "the local branch %s lacks commits of %s that the candidate has, and they would be "
-                "judged as a part of the change; name %s... for the merge base, or heads/%s if "
+                "the branch %s lacks commits of %s that the candidate has, and they would be "
+                "judged as a part of the change; name %s... for the merge base, or %s/%s if "
                 "that very branch is meant",
-                revision, remote, remote, revision);
+                branch, remote, remote, exists ? kind : "remotes/origin", branch);
 }
 
 char *git_title(const char *folder, const char *commit)

@@ -21,13 +21,14 @@ bool run_git(const char *folder, const char *const *arguments, struct buffer *ou
 void git_describe(const char *folder, struct subject *subject);
 
 /* The commit that a revision names; `A...B` names the merge base, and where the local branch A
-   has fallen behind its remote's, the later base that those give. The caller frees it. */
+   has fallen behind its remote's, the later base that those give. A name that stands for two
+   commits is refused. The caller frees it. */
 char *git_resolve(const char *folder, const char *revision, struct error *error);
 
-/* Refuses a local branch that lacks commits of its remote's which `candidate` has: they would be
-   judged as a part of the change. NULL stands for the working tree. */
-bool git_check_current(const char *folder, const char *revision, const char *candidate,
-                       struct error *error);
+/* Refuses a branch, which gave `commit`, that lacks commits of a remote's copy which `candidate`
+   has: they would be judged as a part of the change. NULL stands for the working tree. */
+bool git_check_current(const char *folder, const char *revision, const char *commit,
+                       const char *candidate, struct error *error);
 
 /* The commit's short hash and its subject, in quotes. The caller frees it. */
 char *git_title(const char *folder, const char *commit);

@@ -15,9 +15,9 @@ char *sides_resolve(const struct run_request *request, enum side side, struct er
 {
     const struct contract_side *sides = request->contract->sides;
     OWNED char *commit = git_resolve(request->folder, sides[side].git, error);
-    bool ok =
-        commit && (side == SIDE_CANDIDATE || git_check_current(request->folder, sides[side].git,
-                                                               sides[SIDE_CANDIDATE].git, error));
+    bool ok = commit &&
+              (side == SIDE_CANDIDATE || git_check_current(request->folder, sides[side].git, commit,
+                                                           sides[SIDE_CANDIDATE].git, error));
     if (!ok)
         error_prefix(error, "%s", side_names[side]);
     return ok ? copy_text(commit) : NULL;

@@ -9,6 +9,7 @@ from running import RunningTest, report
 CONTRACT = {"cells": [{"id": "a", "run": report(cost_bytes="$(cat cost)")},
                       {"id": "b", "run": report(cost_bytes=1)}],
             "budgets": {"cost_bytes": {"max_worse": "5%"}}}
+TRAILER = "Add checks\n\nTare-Accept: cost_bytes=900% they cost much"
 
 
 @needs_program("git")
@@ -75,6 +76,20 @@ class Changes(RunningTest):
         self.assertIn("edits its gate", self.tare(*gate, "own").stdout)
         self.tare(*gate, "references", "--reference-contract", code=1)
 
+    def test_a_contract_that_moved_to_another_folder_is_too(self):
+        self.write(self.repo / "cost", "200")
+        (self.repo / "bench").mkdir()
+        self.git("mv", "gate.yaml", "bench/moved.yaml")
+        self.write(self.repo / "bench/moved.yaml", "budgets: {cost_bytes: 500%}\ncells:\n"
+                   "- id: a\n  run: |\n    " + report(cost_bytes="$(cat ../cost)") + "\n")
+        gate = ["gate", self.repo / "bench/moved.yaml", "--reference-git", "HEAD", "--out"]
+        self.assertIn("was 5%, and is 500%", self.tare(*gate, "own").stdout)
+        self.assertIn("cost_bytes rose by 100",
+                      self.tare(*gate, "references", "--reference-contract", code=1).stdout)
+        self.git("mv", "../perf", "../other")
+        gate[1] = self.repo.parent / "other/bench/moved.yaml"
+        self.assert_refused([*gate, "gone", "--reference-contract"], "which the change removes")
+
     def test_a_reference_with_no_contract_is_said_to_have_none(self):
         self.git("rm", "gate.yaml")
         self.git("commit", "-m", "Drop it")
@@ -108,6 +123,44 @@ class Changes(RunningTest):
         self.commit(160)
         self.assertIn("past its budget of 5%", self.gate(code=1))
         self.assertIn("accepted bound of 50%", self.gate(code=1, reference="HEAD~2"))
+
+    def test_a_trailer_ends_with_a_revert_and_returns_with_its_change(self):
+        self.git("checkout", "-b", "topic")
+        self.commit(900, TRAILER)
+        self.git("revert", "--no-edit", "HEAD")
+        self.commit(800)
+        self.assertIn("its change was reverted", self.gate(code=1, reference="main"))
+        self.git("reset", "--hard", "HEAD^")
+        self.git("revert", "--no-edit", "HEAD")
+        self.gate(code=0, reference="main")
+
+    def test_a_trailer_ends_with_a_change_that_is_undone_by_hand(self):
+        self.git("checkout", "-b", "topic")
+        self.commit(900)
+        self.commit(900, TRAILER)
+        self.commit(700)
+        self.gate(code=0, reference="main")
+        self.commit(100)
+        self.commit(800)
+        self.assertIn("its change was reverted", self.gate(code=1, reference="main"))
+
+    def test_a_trailer_ends_with_a_squash_though_its_branch_goes_on(self):
+        self.git("checkout", "-b", "topic")
+        self.commit(500, TRAILER)
+        self.commit(900)
+        self.git("checkout", "main")
+        self.write(self.repo / "other", "work")
+        self.commit(100)
+        self.git("checkout", "topic")
+        self.gate(code=0, reference="main")
+        for cost, message in ((900, "Squash"), (901, "Squash, with an edit\n\n* " + TRAILER)):
+            self.git("checkout", "-B", "squashed", "main")
+            self.commit(cost, message)
+            self.git("checkout", "-B", "later", "topic")
+            self.commit(8000)
+            self.assertIn("has its change already", self.gate(code=1, reference="squashed"))
+            self.git("merge", "-s", "ours", "squashed", "-m", "Merge")
+            self.gate(code=1, reference="squashed")
 
     def test_a_trailer_with_no_bound_accepts_nothing(self):
         self.commit(200, "Slow it\n\ntare-accept: cost_bytes")

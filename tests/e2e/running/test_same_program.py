@@ -426,6 +426,29 @@ class StaleBranch(Case):
         self.assertIn('"Cost 10"', self.tare(*gate, "origin/main...", "--check").stdout)
         self.tare(*gate, "heads/main")
 
+    def test_a_forks_stale_branch_is_no_reference(self):
+        self.git("remote", "rename", "origin", "upstream")
+        self.git("update-ref", "refs/remotes/origin/main", "main")
+        self.git("checkout", "--detach")
+        compare = ["compare", *COST[:2], self.command, "--git"]
+        self.assertIn("lacks commits of upstream/main",
+                      self.tare(*compare, "origin/main", cwd=self.repo, code=2).stderr)
+        self.tare(*compare, "remotes/origin/main", cwd=self.repo)
+        self.git("branch", "-D", "main")
+        self.tare(*compare, "main", cwd=self.repo, code=1)
+        self.git("update-ref", "refs/remotes/origin/main", "HEAD")
+        self.commit(17)
+        self.tare(*compare, "upstream/main", cwd=self.repo, code=1)
+
+    def test_a_tag_that_hides_the_branch_is_refused(self):
+        self.git("tag", "main", "main")
+        compare = ["compare", *COST[:2], self.command, "--git"]
+        for step in (["-f", "main", "origin/main"], ["-D", "main"]):
+            self.git("branch", *step)
+            self.assertIn("main is ambiguous",
+                          self.tare(*compare, "main", cwd=self.repo, code=2).stderr)
+        self.tare(*compare, "tags/main", cwd=self.repo)
+
 
 if __name__ == "__main__":
     unittest.main()
