@@ -135,8 +135,9 @@ static bool needs_own_jobs(const char *source)
            (pattern_find(PATTERN("\\$\\{?!"), SPAN_OF(source), NULL) &&
             (!strstr(source, "wait") ||
              pattern_find(
-                 PATTERN("/proc/|\\bps\\b|(?:-\\w*p|pid)[ =]\"?\\$(?!!)|(?:echo|printf).*\\$\\{?!|"
-                         "-\\w*p \"?\\$!"),
+                 PATTERN(
+                     "\\bproc/|\\bps\\b|(?:-\\w*p|pid)[ =]\"?\\$(?!!)|(?:echo|printf).*\\$\\{?!|"
+                     "-\\w*p \"?\\$!"),
                  SPAN_OF(source), NULL)));
 }
 

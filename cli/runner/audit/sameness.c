@@ -414,6 +414,41 @@ static void check_builds(const struct inquiry *inquiry, enum side side)
     }
 }
 
+struct staleness {
+    const struct inquiry *inquiry;
+    const struct used_file *program;
+};
+
+static void note_later_edit(void *context, const char *path)
+{
+    const struct staleness *asked = context;
+    const struct inquiry *inquiry = asked->inquiry;
+    OWNED char *twin =
+        path_is_source(path) && !inquiry->found->doubt ? twin_of(inquiry->known, path) : NULL;
+    struct file_state edit = {0};
+    if (twin && files_differ(path, twin))
+        file_state_update(&edit, twin);
+    if (edit.changed_at > asked->program->state.changed_at)
+        inquiry->found->doubt = format_text(
+            "the candidate's build left %s as it was, identical to the reference's, though %s has "
+            "changed since; if it depends on that, the build lacks the rule, so clean it first",
+            asked->program->path, twin);
+}
+
+/* The candidate is built in place, where a makefile that lacks a dependency finds nothing to do. */
+static void check_staleness(const struct inquiry *inquiry)
+{
+    const struct contract_side *candidate = &inquiry->run->contract->sides[SIDE_CANDIDATE];
+    const char *fresh = inquiry->known->tops[SIDE_REFERENCE];
+    if (!fresh || candidate->git || !candidate->build || inquiry->own_code_differs ||
+        inquiry->run->built_after <= 0)
+        return;
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_CANDIDATE].files)
+        if (file->role >= FILE_LIBRARY && owner_of(inquiry->known, file->path) == SIDE_CANDIDATE &&
+            !is_shared(inquiry, file) && !is_made_by_run(inquiry, &file->state))
+            folder_walk(fresh, MOST_WALKED, note_later_edit, &(struct staleness){inquiry, file});
+}
+
 /* Two commands that differ only in the folder of one program, where both lead to one file. */
 static void check_aliases(const struct inquiry *inquiry, size_t cell)
 {
@@ -474,6 +509,7 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
         check_borrowing(&inquiry, makers[i]);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         check_builds(&inquiry, side);
+    check_staleness(&inquiry);
     if (!found->fault && !found->doubt)
         found->doubt = contrast_find_hidden_run(run, cell, &(bool){false});
     if (!found->fault && !found->doubt)

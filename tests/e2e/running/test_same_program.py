@@ -154,6 +154,17 @@ class Revisions(Case):
         verdict = self.tare_json("gate", "repo/gate.json", "--out", "out", "--json")
         self.assertIn("the candidate has no `build`", verdict["warnings"][0])
 
+    def test_a_build_that_misses_an_edit_is_pointed_out(self):
+        build = "test -e work || cc work.c -o work"
+        self.write("repo/work.c", PRINTS % 10)
+        self.run_program("sh", "-c", build, cwd=self.repo)
+        self.assertEqual(self.tare_json(*self.compare(build, "./work"), cwd=self.repo)["warnings"],
+                         [])
+        time.sleep(0.02)  # past a tick of the clock that stamps files
+        self.write("repo/work.c", PRINTS % 90)
+        verdict = self.tare_json(*self.compare(build, "./work"), cwd=self.repo)
+        self.assertIn("work.c has changed since", verdict["warnings"][0])
+
     def test_an_installed_module_may_not_stand_in_for_the_sides_own(self):
         command = f"env PYTHONPATH={self.dir}/site python3 bench.py"
         self.write("site/module.py", (self.repo / "lib/module.py").read_text())
