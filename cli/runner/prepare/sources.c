@@ -263,6 +263,19 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
     return true;
 }
 
+/* For a directory of release 1.0, which has no digests. */
+static bool compare_times(const struct text_pairs *now, const struct contract *contract,
+                          const struct journal *journal, struct error *error)
+{
+    OWNED char *start = format_text("%s/%s", journal->directory, JOURNAL_START);
+    VECTOR_EACH (file, now)
+        if ((text_starts_with(file->key, EDITED) ||
+             (text_starts_with(file->key, CODE) && !has_hooks(contract))) &&
+            has_changed_after(strchr(file->key, ' ') + 1, start))
+            return refuse(journal, file->key, error);
+    return true;
+}
+
 static void take_inventory(struct inventory *inventory, const struct prepared_run *run,
                            const struct record *record)
 {
@@ -351,10 +364,11 @@ static bool check_in_directory(const struct text_pairs *digests, const struct co
                                const struct journal *journal, struct error *error)
 {
     SCOPED(buffer) text = {0};
+    if (journal->resumes && !file_exists_in(journal->directory, JOURNAL_SOURCES))
+        return compare_times(digests, contract, journal, error);
     if (journal->resumes)
-        return !file_exists_in(journal->directory, JOURNAL_SOURCES) ||
-               (file_read_text_in(journal->directory, JOURNAL_SOURCES, &text, error) &&
-                compare(digests, &text, contract, journal, error));
+        return file_read_text_in(journal->directory, JOURNAL_SOURCES, &text, error) &&
+               compare(digests, &text, contract, journal, error);
     VECTOR_EACH (file, digests)
         buffer_printf(&text, "%s %s\n", file->value, file->key);
     return file_save_in(journal->directory, JOURNAL_SOURCES, &text, error);

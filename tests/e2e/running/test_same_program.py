@@ -356,6 +356,10 @@ class Resuming(Case):
                 self.assert_refused(gate, f"{name} has changed")
                 path.unlink() if before is None else path.write_text(before)
         self.tare(*gate)
+        (self.dir / folder / "out/sources.txt").unlink()  # as in a directory of release 1.0
+        time.sleep(0.02)
+        self.write(f"{folder}/source", '{"cost": 9}')
+        self.assert_refused(gate, "has changed since its trials")
 
     def test_an_edit_in_a_checkout_is_not_given_the_old_verdict(self):
         self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
