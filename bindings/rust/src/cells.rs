@@ -72,7 +72,7 @@ pub unsafe fn record(id: u64, value: u64) -> Option<()> {
     let below = value.wrapping_sub(1);
     let bounded_limit = load(cell, BOUNDED_LIMIT);
     require(below < load(cell, LIMIT) | bounded_limit)?;
-    let shift = u64::from(63 ^ (below >> 7 | 1).leading_zeros());
+    let shift = u64::from(63 ^ ((below >> 7) | 1).leading_zeros());
     let mut number = ((shift << 7) + (below >> shift) + 1) as usize;
     if bounded_limit != 0 {
         let mut passed = usize::from(*(load(cell, PASSED) as *const u8).add(number));
