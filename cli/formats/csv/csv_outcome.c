@@ -7,7 +7,7 @@
 #define WORDS(words) PATTERN("(?i)\\A\\h*+(?:" words ")\\h*+\\z")
 #define GOOD                                                                                       \
     "ok(?:ay)?|pass(?:ed)?|success(?:ful)?|succeeded|done|completed?|finished|good|valid|true|"    \
-    "yes|y|\u2713|\u2714\ufe0f?|\u2705"
+    "solved|optimal|(?:un)?sat|yes|y|\u2713|\u2714\ufe0f?|\u2705"
 #define ZERO "0(?:[.,]0++|:0)?"
 /* Where the heading leaves doubt, these settle it. */
 #define BAD                                                                                        \
@@ -38,16 +38,28 @@ static bool is_success(enum outcome outcome, const char *field)
     }
 }
 
+/* And not a count or a date. */
+static bool is_yes_or_no(const struct csv_table *table, size_t index)
+{
+    for (size_t i = table->header + 1; i < table->rows.count; i++)
+        if (!says(WORDS("[01]|true|false|yes|no"), csv_field(table, &table->rows.items[i], index)))
+            return false;
+    return true;
+}
+
 enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const char *name)
 {
     if (says(WORDS("(?:http|response|resp)" GAP "(?:status" GAP ")?code|http" GAP "status"), name))
         return OUTCOME_HTTP;
     if (says(WORDS(OF_RUN "(?:response" GAP ")?status(?:" GAP "code)?"), name))
         return OUTCOME_STATUS;
-    if (says(WORDS("(?:exit|return|ret)" GAP "(?:code|status|val(?:ue)?)?|rc|.*exit" GAP
+    if (says(WORDS("(?:exit|return|ret)" GAP
+                   "(?:code|status|val(?:ue)?)?|(?:.*[-_ ])?rc|.*(?:exit|return)" GAP
                    "(?:code|status)"),
              name))
         return OUTCOME_EXIT;
+    if (says(WORDS("(?:is" GAP ")?(?:done|completed?|finished)"), name))
+        return is_yes_or_no(table, index) ? OUTCOME_PASSED : OUTCOME_NONE;
     /* These headings may also stand over counts or other things, as their fields show. */
     bool is_code =
         says(WORDS("(?:(?:exit|term)" GAP ")?signal|err(?:or)?" GAP "(?:code|no)"), name);
@@ -89,6 +101,7 @@ const struct csv_row *csv_doubtful_row(const struct csv_table *table,
     const struct csv_column *column = &columns->list.items[index];
     struct pattern *doubt =
         says(WORDS("code"), column->name)           ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
+        : says(WORDS("result"), column->name)       ? WORDS("12[467]|13[479]|143|" BAD)
         : column->role != ROLE_NOTE                 ? NULL
         : says(WORDS(OF_RUN "state"), column->name) ? WORDS(".+")
         : says(WORDS("(?:is" GAP ")?(?:correct|verified|done|completed?|finished|pass)"),

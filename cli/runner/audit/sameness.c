@@ -7,33 +7,9 @@
 #include <unistd.h>
 
 #include "process/command_line.h"
+#include "runner/audit/inquiry.h"
 #include "runner/prepare/sides.h"
 #include "util/file.h"
-
-struct inquiry {
-    const struct prepared_run *run;
-    struct lane *lane;
-    struct origins *known;
-    const struct contract_cell *cell;
-    const struct footprint *footprints;
-    struct contrast contrast;
-    bool has_own_file, has_own_code, has_own_binary; /* the first on a side, the others on both */
-    bool own_code_differs;
-    bool saw_identical_builds;
-    struct sameness *found;
-};
-
-static bool is_shared(const struct inquiry *inquiry, const struct used_file *file)
-{
-    const struct used_file *a = footprint_find(&inquiry->footprints[SIDE_REFERENCE], file->path);
-    const struct used_file *b = footprint_find(&inquiry->footprints[SIDE_CANDIDATE], file->path);
-    return a && b && file_state_is_same_file(&a->state, &b->state);
-}
-
-static bool is_made_by_run(const struct inquiry *inquiry, const struct file_state *state)
-{
-    return inquiry->run->built_after > 0 && state->changed_at > inquiry->run->built_after;
-}
 
 static void survey(struct inquiry *inquiry)
 {
@@ -58,30 +34,12 @@ static void survey(struct inquiry *inquiry)
     inquiry->own_code_differs = sums[0] != sums[1];
 }
 
-/* The side in whose checkout the file lies, or SIDE_COUNT. One checkout may hold the other. */
-static enum side owner_of(const struct origins *known, const char *path)
-{
-    const char *within[] = {path_within(path, known->tops[0]), path_within(path, known->tops[1])};
-    return within[0] && within[0] > (within[1] ? within[1] : path) ? SIDE_REFERENCE
-           : within[1]                                             ? SIDE_CANDIDATE
-                                                                   : SIDE_COUNT;
-}
-
 /* A library's name ends at its version. */
 static char *name_of(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
     const char *version = strstr(name, ".so.");
     return copy_bytes(name, version ? (size_t)(version - name) + strlen(".so") : strlen(name));
-}
-
-/* Where the other side's checkout has that file, or NULL. */
-static char *twin_of(const struct origins *known, const char *path)
-{
-    enum side owner = owner_of(known, path);
-    return owner == SIDE_COUNT || !known->tops[!owner]
-               ? NULL
-               : format_text("%s/%s", known->tops[!owner], path_within(path, known->tops[owner]));
 }
 
 static void note_origin(void *context, const char *path)
@@ -109,22 +67,7 @@ static void learn_origins(struct inquiry *inquiry)
         folder_walk(fresh, MOST_WALKED, note_origin, inquiry);
 }
 
-/* Why the other side's checkout has a version that should have been run, or NULL. */
-static char *find_twin(const struct inquiry *inquiry, const struct used_file *file)
-{
-    enum side owner = owner_of(inquiry->known, file->path);
-    OWNED char *path = twin_of(inquiry->known, file->path);
-    struct file_state twin = {0};
-    if (path)
-        file_state_update(&twin, path);
-    return twin.inode && !text_equals(twin.digest.hex, file->state.digest.hex)
-               ? format_text("which is the %s's, though the %s has another; name it by a path "
-                             "relative to the checkout",
-                             side_names[owner], side_names[!owner])
-               : NULL;
-}
-
-/* The same for an installed file that goes by the name of one in the checkouts. */
+/* As find_twin, for an installed file that goes by the name of one in the checkouts. */
 static char *find_namesake(const struct inquiry *inquiry, const struct used_file *file)
 {
     OWNED char *name = name_of(file->path);
@@ -333,122 +276,6 @@ static void explain_likeness(const struct inquiry *inquiry)
     free(text);
 }
 
-static bool is_run_by_reference(const struct inquiry *inquiry, const struct used_file *original)
-{
-    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files)
-        if (file->role != FILE_DATA &&
-            text_equals(file->state.digest.hex, original->state.digest.hex) &&
-            !text_equals(file->path, original->path))
-            return true;
-    return false;
-}
-
-/* The reference's own program may be a copy of the candidate's, or be compiled from its source. */
-static void check_borrowing(const struct inquiry *inquiry, const char *text)
-{
-    SCOPED(footprint) named = {0};
-    struct setting setting = prepared_setting(inquiry->run, inquiry->cell, SIDE_REFERENCE);
-    footprint_add_named(&named, text, &setting);
-    text_pairs_free(&setting.environment);
-    footprint_settle(&named);
-    bool compiles =
-        text && pattern_find(PATTERN("\\b(?:g?cc|[cg]\\+\\+|clang|nvcc|rustc|go|zig|javac)\\s"),
-                             SPAN_OF(text), NULL);
-    bool has_own_source = false;
-    bool builds_elsewhere = false; /* in the candidate's checkout, as `make -C` may */
-    VECTOR_EACH (file, &named.files) {
-        enum side owner = owner_of(inquiry->known, file->path);
-        has_own_source |= owner == SIDE_REFERENCE && path_is_source(file->path);
-        builds_elsewhere |=
-            text_equals(file->path, inquiry->known->tops[SIDE_CANDIDATE]) ||
-            (owner == SIDE_CANDIDATE && (is_directory(file->path) || path_is_source(file->path)));
-    }
-    VECTOR_EACH (file, &named.files) {
-        if (owner_of(inquiry->known, file->path) != SIDE_CANDIDATE || inquiry->found->fault)
-            continue;
-        bool is_copied = is_run_by_reference(inquiry, file);
-        bool is_compiled =
-            !has_own_source && compiles && file->role == FILE_DATA && path_is_source(file->path);
-        OWNED char *why = is_copied || is_compiled ? find_twin(inquiry, file) : NULL;
-        if (!why && is_copied && builds_elsewhere && !inquiry->own_code_differs &&
-            file->role >= FILE_LIBRARY)
-            why = copy_text("which is built in the candidate's checkout; name folders by paths "
-                            "relative to the checkout");
-        if (!why)
-            continue;
-        OWNED char *finding = format_text("the reference is made from %s, %s", file->path, why);
-        /* A shared benchmark may be compiled against each side's own headers. */
-        bool uses_others = !is_copied && pattern_find(PATTERN("\\s-(?:[IL]|i\\w)|\\.[ao]\\b|[*$]"),
-                                                      SPAN_OF(text), NULL);
-        if (!uses_others)
-            replace_text(&inquiry->found->fault, finding);
-    }
-}
-
-/* What a side's build read, and whether a side that has no build runs what the other builds. That
-   may be stale, or have been built just before. */
-static void check_builds(const struct inquiry *inquiry, enum side side)
-{
-    const struct prepared_side *prepared = &inquiry->run->sides[side];
-    const struct contract_side *sides = inquiry->run->contract->sides;
-    struct sameness *found = inquiry->found;
-    char **place = prepared->is_surely_borrowed ? &found->fault : &found->doubt;
-    if (prepared->borrowed && !*place)
-        *place = format_text("the %s is made from %s, and not from its own version of that; name "
-                             "the build's files and folders by paths relative to the checkout",
-                             side_names[side], prepared->borrowed);
-    if (sides[side].build || !sides[!side].build)
-        return;
-    VECTOR_EACH (file, &inquiry->footprints[side].files) {
-        OWNED char *twin = file->role == FILE_DATA ? NULL : twin_of(inquiry->known, file->path);
-        const struct used_file *built =
-            twin ? footprint_find(&inquiry->footprints[!side], twin) : NULL;
-        if (built && !found->doubt && is_made_by_run(inquiry, &built->state) &&
-            !is_made_by_run(inquiry, &file->state))
-            found->doubt = format_text(
-                "the %s has no `build`, so it runs %s as it was found, which may be stale%s; give "
-                "it a `build`, as the %s has",
-                side_names[side], file->path,
-                files_differ(file->path, twin) ? "" : ", and is identical to the other side's",
-                side_names[!side]);
-    }
-}
-
-struct staleness {
-    const struct inquiry *inquiry;
-    const struct used_file *program;
-};
-
-static void note_later_edit(void *context, const char *path)
-{
-    const struct staleness *asked = context;
-    const struct inquiry *inquiry = asked->inquiry;
-    OWNED char *twin =
-        path_is_source(path) && !inquiry->found->doubt ? twin_of(inquiry->known, path) : NULL;
-    struct file_state edit = {0};
-    if (twin && files_differ(path, twin))
-        file_state_update(&edit, twin);
-    if (edit.changed_at > asked->program->state.changed_at)
-        inquiry->found->doubt = format_text(
-            "the candidate's build left %s as it was, identical to the reference's, though %s has "
-            "changed since; if it depends on that, the build lacks the rule, so clean it first",
-            asked->program->path, twin);
-}
-
-/* The candidate is built in place, where a makefile that lacks a dependency finds nothing to do. */
-static void check_staleness(const struct inquiry *inquiry)
-{
-    const struct contract_side *candidate = &inquiry->run->contract->sides[SIDE_CANDIDATE];
-    const char *fresh = inquiry->known->tops[SIDE_REFERENCE];
-    if (!fresh || candidate->git || !candidate->build || inquiry->own_code_differs ||
-        inquiry->run->built_after <= 0)
-        return;
-    VECTOR_EACH (file, &inquiry->footprints[SIDE_CANDIDATE].files)
-        if (file->role >= FILE_LIBRARY && owner_of(inquiry->known, file->path) == SIDE_CANDIDATE &&
-            !is_shared(inquiry, file) && !is_made_by_run(inquiry, &file->state))
-            folder_walk(fresh, MOST_WALKED, note_later_edit, &(struct staleness){inquiry, file});
-}
-
 /* Two commands that differ only in the folder of one program, where both lead to one file. */
 static void check_aliases(const struct inquiry *inquiry, size_t cell)
 {
@@ -502,14 +329,7 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
     }
     if (!found->fault && !inquiry.has_own_code)
         explain_likeness(&inquiry);
-    const char *const makers[] = {run->contract->sides[SIDE_REFERENCE].build, inquiry.cell->setup,
-                                  inquiry.cell->prepare,
-                                  contract_command(run->contract, cell, SIDE_REFERENCE)};
-    for (size_t i = 0; i < COUNT_OF(makers) && contrast->revisions && inquiry.has_own_code; i++)
-        check_borrowing(&inquiry, makers[i]);
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        check_builds(&inquiry, side);
-    check_staleness(&inquiry);
+    inquiry_check_builds(&inquiry, cell);
     if (!found->fault && !found->doubt)
         found->doubt = contrast_find_hidden_run(run, cell, &(bool){false});
     if (!found->fault && !found->doubt)

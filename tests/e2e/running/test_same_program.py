@@ -154,6 +154,24 @@ class Revisions(Case):
         verdict = self.tare_json("gate", "repo/gate.json", "--out", "out", "--json")
         self.assertIn("the candidate has no `build`", verdict["warnings"][0])
 
+    def test_a_product_that_is_copied_in_from_a_shared_folder_is_refused(self):
+        folder = self.dir / "shared"
+        for build in ("mkdir -p {0}; test -e {0}/a || cc work.c -o {0}/a; cp {0}/a work",
+                      "mkdir -p {0}; test -e {0}/work.o || cc -c work.c -o {0}/work.o\n"
+                      "cc {0}/work.o -o work"):
+            with self.subTest(build):
+                self.assert_refused(self.compare(build.format(folder), "./work"),
+                                    "as the reference's made it", cwd=self.repo)
+                self.tare(*self.compare(build.format(folder / "$TARE_SIDE"), "./work"),
+                          cwd=self.repo, code=1)
+        # Each build writes it anew, and no edit is in this program.
+        fixed = self.write("fixed.c", "int part(void) { return 1; }")
+        build = f"mkdir -p {folder}; cc user.c {fixed} -o {folder}/b; cp {folder}/b b"
+        self.assertEqual(self.tare_json(*self.compare(build, "./b"), cwd=self.repo)["warnings"], [])
+        self.run_program("sh", "-c", BUILD, cwd=self.repo)
+        self.assert_refused(self.compare(f"cd {self.repo} && cp work $OLDPWD/copy", "./copy"),
+                            "candidate's checkout", cwd=self.repo)
+
     def test_a_build_that_misses_an_edit_is_pointed_out(self):
         build = "test -e work || cc work.c -o work"
         self.write("repo/work.c", PRINTS % 10)

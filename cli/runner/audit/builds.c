@@ -1,0 +1,206 @@
+/* Each side may run a program of its own that was still made from the other's sources, or from
+   older ones. */
+#include <sys/stat.h>
+
+#include "runner/audit/inquiry.h"
+#include "util/file.h"
+
+static bool is_run_by_reference(const struct inquiry *inquiry, const struct used_file *original)
+{
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files)
+        if (file->role != FILE_DATA &&
+            text_equals(file->state.digest.hex, original->state.digest.hex) &&
+            !text_equals(file->path, original->path))
+            return true;
+    return false;
+}
+
+/* The reference's own program may be a copy of the candidate's, or be compiled from its source. */
+static void check_borrowing(const struct inquiry *inquiry, const char *text)
+{
+    SCOPED(footprint) named = {0};
+    struct setting setting = prepared_setting(inquiry->run, inquiry->cell, SIDE_REFERENCE);
+    footprint_add_named(&named, text, &setting);
+    text_pairs_free(&setting.environment);
+    footprint_settle(&named);
+    bool compiles =
+        text && pattern_find(PATTERN("\\b(?:g?cc|[cg]\\+\\+|clang|nvcc|rustc|go|zig|javac)\\s"),
+                             SPAN_OF(text), NULL);
+    bool has_own_source = false;
+    bool builds_elsewhere = false; /* in the candidate's checkout, as `make -C` may */
+    VECTOR_EACH (file, &named.files) {
+        enum side owner = owner_of(inquiry->known, file->path);
+        has_own_source |= owner == SIDE_REFERENCE && path_is_source(file->path);
+        builds_elsewhere |=
+            text_equals(file->path, inquiry->known->tops[SIDE_CANDIDATE]) ||
+            (owner == SIDE_CANDIDATE && (is_directory(file->path) || path_is_source(file->path)));
+    }
+    VECTOR_EACH (file, &named.files) {
+        if (owner_of(inquiry->known, file->path) != SIDE_CANDIDATE || inquiry->found->fault)
+            continue;
+        bool is_copied = is_run_by_reference(inquiry, file);
+        bool is_compiled =
+            !has_own_source && compiles && file->role == FILE_DATA && path_is_source(file->path);
+        OWNED char *why = is_copied || is_compiled ? find_twin(inquiry, file) : NULL;
+        if (!why && is_copied && builds_elsewhere && !inquiry->own_code_differs &&
+            file->role >= FILE_LIBRARY)
+            why = copy_text("which is built in the candidate's checkout; name folders by paths "
+                            "relative to the checkout");
+        if (!why)
+            continue;
+        OWNED char *finding = format_text("the reference is made from %s, %s", file->path, why);
+        /* A shared benchmark may be compiled against each side's own headers. */
+        bool uses_others = !is_copied && pattern_find(PATTERN("\\s-(?:[IL]|i\\w)|\\.[ao]\\b|[*$]"),
+                                                      SPAN_OF(text), NULL);
+        if (!uses_others)
+            replace_text(&inquiry->found->fault, finding);
+    }
+}
+
+/* What a side's build read, and whether a side that has no build runs what the other builds. That
+   may be stale, or have been built just before. */
+static void check_builds(const struct inquiry *inquiry, enum side side)
+{
+    const struct prepared_side *prepared = &inquiry->run->sides[side];
+    const struct contract_side *sides = inquiry->run->contract->sides;
+    struct sameness *found = inquiry->found;
+    char **place = prepared->is_surely_borrowed ? &found->fault : &found->doubt;
+    if (prepared->borrowed && !*place)
+        *place = format_text("the %s is made from %s, and not from its own version of that; name "
+                             "the build's files and folders by paths relative to the checkout",
+                             side_names[side], prepared->borrowed);
+    if (sides[side].build || !sides[!side].build)
+        return;
+    VECTOR_EACH (file, &inquiry->footprints[side].files) {
+        OWNED char *twin = file->role == FILE_DATA ? NULL : twin_of(inquiry->known, file->path);
+        const struct used_file *built =
+            twin ? footprint_find(&inquiry->footprints[!side], twin) : NULL;
+        if (built && !found->doubt && is_made_by_run(inquiry, &built->state) &&
+            !is_made_by_run(inquiry, &file->state))
+            found->doubt = format_text(
+                "the %s has no `build`, so it runs %s as it was found, which may be stale%s; give "
+                "it a `build`, as the %s has",
+                side_names[side], file->path,
+                files_differ(file->path, twin) ? "" : ", and is identical to the other side's",
+                side_names[!side]);
+    }
+}
+
+struct search {
+    const struct inquiry *inquiry;
+    const struct used_file *program;
+    struct text_list edits; /* the candidate's sources of which the reference has another version */
+};
+
+static void note_edit(void *context, const char *path)
+{
+    struct search *search = context;
+    OWNED char *twin = path_is_source(path) ? twin_of(search->inquiry->known, path) : NULL;
+    if (twin && files_differ(path, twin))
+        text_list_add(&search->edits, twin);
+}
+
+/* The candidate is built in place, where a makefile that lacks a dependency finds nothing to do. */
+static void check_staleness(const struct search *search, const struct used_file *program)
+{
+    struct sameness *found = search->inquiry->found;
+    VECTOR_EACH (path, &search->edits) {
+        struct file_state edit = {0};
+        file_state_update(&edit, *path);
+        if (!found->doubt && edit.changed_at > program->state.changed_at)
+            found->doubt = format_text(
+                "the candidate's build left %s as it was, identical to the reference's, though %s "
+                "has changed since; if it depends on that, the build lacks the rule, so clean it "
+                "first",
+                program->path, *path);
+    }
+}
+
+/* The reference's program, or an object of an edited source, that no later build wrote again. */
+static void note_leftover(void *context, const char *path)
+{
+    const struct search *search = context;
+    struct sameness *found = search->inquiry->found;
+    struct stat status;
+    if (found->fault || stat(path, &status) != 0)
+        return;
+    double written = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    if (written <= search->inquiry->run->built_after || written > search->program->state.changed_at)
+        return;
+    bool is_used = !files_differ(path, search->program->path);
+    const char *name = strrchr(path, '/');
+    VECTOR_EACH (edit, &search->edits)
+        is_used |= text_ends_with(name, ".o") &&
+                   strncmp(name, strrchr(*edit, '/'), strcspn(name, ".") + 1) == 0;
+    if (is_used)
+        found->fault = format_text("the programs are identical though %s differs, and the "
+                                   "candidate's build left %s as the "
+                                   "reference's made it; give each side a folder of its own, as "
+                                   "with $TARE_SIDE in the path",
+                                   search->edits.items[0], path);
+}
+
+/* A build's product may be copied or linked into the checkout from a folder that both sides use. */
+static void check_shared_folders(struct search *search)
+{
+    const struct inquiry *inquiry = search->inquiry;
+    struct footprint named[SIDE_COUNT] = {0};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        struct setting setting = prepared_setting(inquiry->run, NULL, side);
+        footprint_add_named(&named[side], inquiry->run->contract->sides[side].build, &setting);
+        footprint_add_named(&named[side], "true $CARGO_TARGET_DIR $CARGO_BUILD_TARGET_DIR",
+                            &setting);
+        text_pairs_free(&setting.environment);
+    }
+    VECTOR_EACH (file, &named[SIDE_REFERENCE].files)
+        if (is_directory(file->path) && footprint_find(&named[SIDE_CANDIDATE], file->path) &&
+            !path_is_systems(file->path) && !strcasestr(file->path, "ccache") &&
+            !path_within(inquiry->known->tops[SIDE_REFERENCE], file->path))
+            folder_walk(file->path, MOST_WALKED, note_leftover, search);
+    footprint_free(&named[SIDE_REFERENCE]);
+    footprint_free(&named[SIDE_CANDIDATE]);
+}
+
+/* Programs that are identical though their sources differ are most often so by rights. */
+static void check_identical(const struct inquiry *inquiry)
+{
+    const struct contract_side *sides = inquiry->run->contract->sides;
+    char *const *tops = inquiry->known->tops;
+    if (!sides[SIDE_REFERENCE].git || !tops[0] || !tops[1] || !sides[SIDE_CANDIDATE].build ||
+        !inquiry->has_own_binary || inquiry->own_code_differs || inquiry->run->built_after <= 0)
+        return;
+    struct search search = {.inquiry = inquiry};
+    folder_walk(tops[SIDE_REFERENCE], MOST_WALKED, note_edit, &search);
+    for (enum side side = 0; side < SIDE_COUNT && search.edits.count; side++)
+        VECTOR_EACH (file, &inquiry->footprints[side].files) {
+            if (file->role < FILE_LIBRARY || owner_of(inquiry->known, file->path) != side)
+                continue;
+            search.program = file;
+            if (side == SIDE_REFERENCE)
+                check_shared_folders(&search);
+            else if (!sides[side].git && !is_made_by_run(inquiry, &file->state))
+                check_staleness(&search, file);
+        }
+    OWNED char *goes_there = format_text("cd %s ", tops[SIDE_CANDIDATE]);
+    if (search.edits.count && !inquiry->found->fault && sides[SIDE_REFERENCE].build &&
+        strstr(sides[SIDE_REFERENCE].build, goes_there))
+        inquiry->found->fault = format_text(
+            "the reference is built in the candidate's checkout, %s, and came out identical; name "
+            "folders by paths relative to the checkout",
+            tops[SIDE_CANDIDATE]);
+    text_list_free(&search.edits);
+}
+
+void inquiry_check_builds(const struct inquiry *inquiry, size_t cell)
+{
+    const struct contract *contract = inquiry->run->contract;
+    const char *const makers[] = {contract->sides[SIDE_REFERENCE].build, inquiry->cell->setup,
+                                  inquiry->cell->prepare,
+                                  contract_command(contract, cell, SIDE_REFERENCE)};
+    for (size_t i = 0; i < COUNT_OF(makers) && inquiry->contrast.revisions && inquiry->has_own_code;
+         i++)
+        check_borrowing(inquiry, makers[i]);
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        check_builds(inquiry, side);
+    check_identical(inquiry);
+}
