@@ -115,17 +115,21 @@ static bool advance_to(const char *folder, const char *copy, const char *tip, bo
     return true;
 }
 
-/* Advances `base` by the remotes' copies of a local branch, or of one that is origin's alone, and
+/* Advances `base` by the remotes' copies of a local branch, or of one that is a remote's alone, and
    gives the name of the last that did. */
 static char *advance_base(const char *folder, const char *branch, const char *tip, bool is_head,
                           struct buffer *base)
 {
-    static const char *const forms[][2] = {{"", "@{upstream}"}, {"origin/", ""}, {"upstream/", ""}};
+    SCOPED(buffer) remotes = {0};
+    struct error ignored;
+    (void)git(folder, &remotes, &ignored, "remote");
+    OWNED char *only = format_text("%s/", buffer_text(&remotes));
+    const char *const forms[][2] = {
+        {"", "@{upstream}"}, {strchr(only, '\n') ? "origin/" : only, ""}, {"upstream/", ""}};
     OWNED char *full_name = format_text("refs/heads/%s", branch);
     OWNED char *local = find_commit(folder, full_name);
     OWNED char *any = find_commit(folder, branch);
     char *found = NULL;
-    struct error ignored;
     for (size_t i = 0; (local || !any) && i < COUNT_OF(forms); i++) {
         OWNED char *name = format_text("%s%s%s", forms[i][0], branch, forms[i][1]);
         SCOPED(buffer) full = {0};
@@ -193,6 +197,20 @@ char *git_title(const char *folder, const char *commit)
     buffer_append_valid_utf8(&title, buffer_text(&subject), strnlen(buffer_text(&subject), 200));
     buffer_append_char(&title, '"');
     return buffer_take(&title);
+}
+
+char *git_stray_submodule(const char *folder)
+{
+    SCOPED(buffer) status = {0};
+    struct error ignored;
+    struct match found;
+    OWNED char *top = git_top(folder);
+    return top && file_exists_in(top, ".gitmodules") &&
+                   git(top, &status, &ignored, "submodule", "status", "--recursive") &&
+                   pattern_find(PATTERN("^\\+\\w++ (.*?)(?: \\(.*\\))?$"),
+                                SPAN_OF(buffer_text(&status)), &found)
+               ? copy_bytes(found.groups[1].start, found.groups[1].length)
+               : NULL;
 }
 
 char *git_top(const char *folder)

@@ -33,6 +33,9 @@ bool git_check_current(const char *folder, const char *revision, const char *com
 /* The commit's short hash and its subject, in quotes. The caller frees it. */
 char *git_title(const char *folder, const char *commit);
 
+/* A submodule that is not at the commit which the checkout pins, or NULL. The caller frees it. */
+char *git_stray_submodule(const char *folder);
+
 /* The top of the folder's checkout, or NULL. The caller frees it. */
 char *git_top(const char *folder);
 

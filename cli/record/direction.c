@@ -27,7 +27,8 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
     "skip(?:s|ped)|swap(?:s|ped)|waits|resets|blocked|stale|lost|loss(?:es)?|lag|late|slow|bad|"   \
     "gcs?|ooms?|nacks?|[45]xxs?|(?:status|code|http)_++[45]\\d\\d|switch(?:es)?|wakeups?|"         \
     "syscalls?|cost|dollars?|joules?|watts?|usage|usd|spen[dt]|energy|increase|hangs|hung|stuck|"  \
-    "heap|rss|cpu_cycles|broken|fatal|[45]\\d\\ds|no[nt]_?(?:2xx|200|ok|found|ready|success[a-z]*" \
+    "fsyncs|flushes|rerenders|heap|rss|cpu_cycles|broken|fatal|[45]\\d\\ds|no[nt]_?(?:2xx|200|ok|" \
+    "found|ready|success[a-z]*"                                                                    \
     "+|zero))"
 
 /* With these, any amount may be one that is wanted. */

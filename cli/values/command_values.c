@@ -8,6 +8,7 @@
 #include "record/record_json.h"
 #include "util/bounds.h"
 #include "util/json_reader.h"
+#include "util/units.h"
 
 static const char *why_not_counted(int cause)
 {
@@ -95,6 +96,22 @@ struct json_object *workload_result(const struct capture *output)
     return parse_result(output, &(struct error){""});
 }
 
+/* A figure that a wildcard's budget would seem to cover, but that is in quotes or nested. */
+static void warn_if_unread(struct record *record, const char *name, struct json_object *value,
+                           bool is_nested)
+{
+    double number;
+    if (json_object_is_type(value, json_type_object)) {
+        json_object_object_foreach (value, key, member)
+            warn_if_unread(record, key, member, true);
+    } else if (metric_meaning_of(name).better != BETTER_UNKNOWN &&
+               parse_number(json_object_get_string(value) ? json_object_get_string(value) : "",
+                            &number, &(struct error){""})) {
+        record_warn(record, "the workload's \"%.60s\" is no metric, since it is %s", name,
+                    is_nested ? "inside another object" : "in quotes");
+    }
+}
+
 void command_values_add_result(const struct value_sink *sink, const struct capture *output)
 {
     struct error why_not = {""};
@@ -106,6 +123,8 @@ void command_values_add_result(const struct value_sink *sink, const struct captu
     if (!result)
         return;
     json_object_object_foreach (result, key, member) {
+        if (!json_is_number(member))
+            warn_if_unread(sink->record, key, member, false);
         if (!json_is_number(member) || !*key || strlen(key) > MOST_NAME_BYTES)
             continue;
         struct value value;

@@ -86,9 +86,16 @@ static void add_series(struct heap_sum *sum, const struct snapshot_series *serie
         out_of_memory();
 }
 
-/* Only the highest of these in a trial is counted. The lower ones merely start it, and what they
-   allocate follows the size of their environment, and would drown a change in its counts. */
-enum standing { STANDING_WRAPPER, STANDING_BIN_SH, STANDING_SHELL, STANDING_PROGRAM };
+/* Only the highest of these in a trial is counted. The lower ones merely start or serve it, and
+   what they allocate follows the size of their environment, and would drown a change in its counts.
+ */
+enum standing {
+    STANDING_WRAPPER,
+    STANDING_BIN_SH,
+    STANDING_SHELL,
+    STANDING_UTILITY,
+    STANDING_PROGRAM
+};
 
 /* `subject` is the side's executable, which may be its own build of a shell. */
 static enum standing standing_of(const struct snapshot_process *process, const char *subject)
@@ -103,6 +110,11 @@ static enum standing standing_of(const struct snapshot_process *process, const c
         return STANDING_BIN_SH;
     if (pattern_find(PATTERN("\\A(?:ba|a|z|m?k|t?c|fi)sh\\z"), name, NULL))
         return STANDING_SHELL;
+    if (pattern_find(
+            PATTERN("\\A(?:cat|tee|head|tail|wc|seq|mkdir|mktemp|rm|touch|(?:dir|base)name|"
+                    "readlink|realpath|date|sleep|nproc)\\z"),
+            name, NULL))
+        return STANDING_UTILITY;
     return heap && heap->started &&
                    pattern_find(
                        PATTERN("\\A(?:timeout|time|env|(?:io)?nice|taskset|chrt|numactl|"

@@ -13,7 +13,7 @@
 #define BAD                                                                                        \
     "(?:(?:node_|boot_)?fail(?:ed|ure)?|error(?:ed)?|crash(?:ed)?|timed?[-_ ]?out|oom(?:_?kill"    \
     "(?:ed)?)?|out[-_ ]of[-_ ]me[a-z]*+|killed|aborted|cancell?ed|preempted|deadline|segfault|"    \
-    "dnf)\\b.*"
+    "segmentation fault|traceback|panic|dnf)\\b.*"
 #define GAP "[-_ ]?"
 #define OF_RUN "(?:(?:run|test|job|task|build|final)" GAP ")?"
 
@@ -34,7 +34,8 @@ static bool is_success(enum outcome outcome, const char *field)
     case OUTCOME_PASSED:
         return says(WORDS(GOOD "|1(?:[.,]0++)?"), field);
     default:
-        return csv_is_absent(field) || says(WORDS(ZERO "|false|no|n|ok|success|no_?error"), field);
+        return csv_is_absent(field) ||
+               says(WORDS(ZERO "|false|no|n|ok|success|no_?error|<?nil>?"), field);
     }
 }
 

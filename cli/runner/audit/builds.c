@@ -96,7 +96,10 @@ static void note_edit(void *context, const char *path)
 {
     struct search *search = context;
     OWNED char *twin = path_is_source(path) ? twin_of(search->inquiry->known, path) : NULL;
+    struct file_state state = {0};
     if (twin && files_differ(path, twin))
+        file_state_update(&state, path);
+    if (state.inode && !is_made_by_run(search->inquiry, &state))
         text_list_add(&search->edits, twin);
 }
 

@@ -31,6 +31,13 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
     const char *revision = run->contract->sides[side].git;
     const char *folder = run->request->folder;
     if (!revision) {
+        OWNED char *stray = run->contract->sides[!side].git ? git_stray_submodule(folder) : NULL;
+        if (stray)
+            record_warn(record,
+                        "the %s's submodule %s is not at the commit that it pins, and is measured "
+                        "as it is; "
+                        "if that is not meant, run: git submodule update",
+                        side_names[side], stray);
         run->sides[side].folder = copy_text(folder);
         return true;
     }

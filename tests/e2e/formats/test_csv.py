@@ -174,6 +174,7 @@ class Csv(ImportTest):
                 ("responseCode", "200", ("500",)), ("http_code", "304", ("000", "0", "")),
                 ("error_code", "0", ("5", "E_FULL")), ("is_success", "true", ("false", "0")),
                 ("bench_rc", "0", ("1",)), ("completed", "1", ("0",)), ("result", "sat", ("OOM",)),
+                ("error", "<nil>", ("EOF",)),
                 ("isSuccess", "1", ("0",)), ("conclusion", "success", ("failure", "skipped"))):
             with self.subTest(column):
                 self.assertNotIn("Warning", self.judge_rows(column, good, good, code=0))
@@ -183,7 +184,7 @@ class Csv(ImportTest):
     def test_what_may_mark_a_failure_is_pointed_out(self):
         for column, old, new in (("state", "COMPLETED", "WEDGED"), ("ending", "fine", "crashed"),
                                  ("code", "0", "139"), ("correct", "true", "false"),
-                                 ("result", "0", "139")):
+                                 ("result", "0", "139"), ("stderr", "", "Segmentation fault")):
             self.assertIn(f'"{new}" under "{column}"', self.judge_rows(column, old, new, code=0))
         self.assertEqual(self.cells("wall,state\n2,cold\n1,warm\n2,cold\n1,warm\n"),
                          {"cold": walls(2, 2), "warm": walls(1, 1)})

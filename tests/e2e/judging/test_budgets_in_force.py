@@ -28,12 +28,6 @@ class Gates(TareTest):
         self.write("r.json", record(steady({metric: reference}, {metric: candidate})))
         return self.tare("judge", "r.json", *(flags or ["--budget", f"{metric}=5%"]), code=code)
 
-    def test_a_new_metric_is_called_ungated_only_where_it_is(self):
-        self.write("r.json", record(steady({"a_bytes": 1}, {"a_bytes": 1, "b_bytes": 1})))
-        for budget, code in (("*_bytes=5%", 0), ("b_bytes=5%", 1)):
-            text = self.tare("judge", "r.json", "--budget", budget, code=code).stdout
-            self.assertEqual("New, and not gated: b_bytes" in text, code == 0, text)
-
 
 class Directions(Gates):
     def test_half_of_a_rate_is_a_regression(self):
@@ -57,7 +51,7 @@ class Directions(Gates):
 
     def test_a_name_that_leaves_doubt_is_asked_about(self):
         for name in ("retries_per_second", "droppedFrames_per_second", "page_faults_per_second",
-                     "heap_bytes_per_second", "cpu_cycles_per_second",
+                     "heap_bytes_per_second", "cpu_cycles_per_second", "fsyncs_per_second",
                      "gc_seconds_per_second", "free_bytes", "saved_bytes", "uptime_seconds",
                      "time_between_failures_seconds", "requests_without_errors",
                      "requests_under_10_ms", "rows_per_bytes", "latency_score", "ops_ms",
@@ -127,6 +121,20 @@ class Directions(Gates):
 
 
 class LostBudgets(Gates):
+    def test_a_figure_that_a_wildcard_seems_to_cover_is_pointed_out(self):
+        command = prints(a_ms=1, d_ms='"9"', inner='{"c_ms": 9}', version='"1.5"')
+        warnings = self.tare_json("compare", "--json", "--budget", "*_ms=5%,exact", command,
+                                  command)["warnings"]
+        self.assertEqual([text.split('"', 1)[1] for text in warnings],
+                         ['d_ms" is no metric, since it is in quotes',
+                          'c_ms" is no metric, since it is inside another object'])
+
+    def test_a_new_metric_is_called_ungated_only_where_it_is(self):
+        self.write("r.json", record(steady({"a_bytes": 1}, {"a_bytes": 1, "b_bytes": 1})))
+        for budget, code in (("*_bytes=5%", 0), ("b_bytes=5%", 1)):
+            text = self.tare("judge", "r.json", "--budget", budget, code=code).stdout
+            self.assertEqual("New, and not gated: b_bytes" in text, code == 0, text)
+
     def test_the_flag_names_each_budget_that_it_drops_and_another_drops_none(self):
         written = contract({"cost_seconds": "20%"}, cell={"budgets": {"rss": {"limit": "1GiB"}}})
         text = self.gate(written, "--budget", "size_bytes=10%", code=0)

@@ -63,6 +63,11 @@ class GitSides(RepositoryTest):
         self.assertEqual(self.state(), before)
         self.assertNotIn("\n", self.git("worktree", "list", cwd=self.repo / "library"))
 
+        self.assertEqual(verdict["warnings"], [])
+        self.git("checkout", "HEAD~", cwd=self.repo / "library")
+        verdict = self.tare_json(*compare, "--git", "HEAD~", RUN, cwd=self.repo)
+        self.assertIn("submodule library is not at the commit", verdict["warnings"][0])
+
         self.git("clone", self.repo, self.dir / "without-submodules")
         self.repo = self.dir / "without-submodules"
         before = self.state()

@@ -178,6 +178,9 @@ class Revisions(Case):
         self.run_program("sh", "-c", build, cwd=self.repo)
         self.assertEqual(self.tare_json(*self.compare(build, "./work"), cwd=self.repo)["warnings"],
                          [])
+        generates = f"{build}; echo \\# $PWD > Makefile"
+        self.assertEqual(
+            self.tare_json(*self.compare(generates, "./work"), cwd=self.repo)["warnings"], [])
         time.sleep(0.02)  # past a tick of the clock that stamps files
         self.write("repo/work.c", PRINTS % 90)
         verdict = self.tare_json(*self.compare(build, "./work"), cwd=self.repo)
@@ -446,6 +449,11 @@ class StaleBranch(Case):
         done = self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo, code=1)
         self.assertEqual(self.row(done.stdout, "cost")[:2], ["10", "18"])
         self.assertIn(f'The reference is {self.fresh[:12]} "Cost 10"', done.stdout)
+
+    def test_so_it_is_whatever_the_only_remote_is_called(self):
+        self.git("remote", "rename", "origin", "home")
+        self.git("branch", "--unset-upstream", "main")
+        self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo, code=1)
 
     def test_a_branch_that_was_pushed_to_main_is_not_its_own_base(self):
         self.git("update-ref", "refs/remotes/origin/main", "HEAD")

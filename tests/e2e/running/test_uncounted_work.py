@@ -79,7 +79,7 @@ class Preloaded(RunningTest):
         command = f"{ALLOCATING} thousand"
         self.write("wrapper", f"#!/usr/bin/env bash\n{command}\necho $(echo)\n").chmod(0o755)
         for wrapped in ("./wrapper", f"bash -c '{command}'", f"timeout 600 {command}",
-                        "nice timeout 600 ./wrapper"):
+                        "nice timeout 600 ./wrapper", f"mkdir -p o; {command} | tee o/log"):
             self.assertEqual(values(self.heap(wrapped))["allocs"], 1000, wrapped)
         shown = self.tare("compare", "--heap", "--budget", "allocs=0%,exact", "./wrapper", command)
         self.assertIn("A shell's own allocations are left out", shown.stdout)
