@@ -4,12 +4,16 @@ import unittest
 
 from harness import SOURCE, TareTest, needs_program
 
+# Newer releases of glibc have put the padding of these to use, which breaks no program.
+SUPPRESSIONS = "[suppress_type]\nname_regexp = ^(_IO_FILE|posix_spawnattr_t)$\n"
+
 
 @needs_program("abidiff")
 @unittest.skipUnless(platform.machine() == "x86_64", "the baselines are of x86-64")
 class Abi(TareTest):
     def abidiff(self, old, name):
-        return self.run_program("abidiff", "--no-added-syms", old, name, code=None)
+        return self.run_program("abidiff", "--no-added-syms", "--suppressions",
+                                self.write("suppressions", SUPPRESSIONS), old, name, code=None)
 
     def test_nothing_that_was_released_has_changed(self):
         self.run_program(SOURCE / "tests" / "compat" / "write-abi", self.dir)
