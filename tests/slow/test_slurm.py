@@ -65,6 +65,9 @@ class Slurm(TareTest):
         self.env.update(SLURM_CONF=str(self.write("slurm.conf", CONFIGURATION.format(self.dir))),
                         PATH=f"{BUILD}:{self.env['PATH']}", SCRATCH=str(self.dir), SBATCH_FLAGS="",
                         POLL_SECONDS="0.3", GIT_CONFIG_GLOBAL=os.devnull, TMPDIR=str(self.dir))
+        # Newer releases don't start without cgroups unless told to, and older ones can't be told.
+        if self.run_program(find_program("slurmd"), "-V").stdout.split()[-1] >= "24.05":
+            self.write("cgroup.conf", "CgroupPlugin=disabled\n")
         self.dir.chmod(0o755)
         self.write("munge.key", os.urandom(64)).chmod(0o600)
         self.daemon("munged", "--foreground", "--force",
