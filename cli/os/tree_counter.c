@@ -36,6 +36,21 @@ static void open_part(struct tree_counter *counter, pid_t pid, uint32_t type, ui
         counter->descriptors[counter->count++] = (int)descriptor;
 }
 
+/* Where a child has inherited all of its parent's events, the kernel may swap the two sets at a
+   context switch. The child's exec would then use up the launcher's own `enable_on_exec`, and no
+   later child would be counted. One event that is not inherited rules the swap out. */
+static int open_anchor(pid_t pid)
+{
+    struct perf_event_attr attributes = {.type = PERF_TYPE_SOFTWARE,
+                                         .size = sizeof attributes,
+                                         .config = PERF_COUNT_SW_DUMMY,
+                                         .disabled = 1,
+                                         .exclude_kernel = 1,
+                                         .exclude_hv = 1};
+    long descriptor = syscall(SYS_perf_event_open, &attributes, pid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return descriptor > 0 ? (int)descriptor : 0;
+}
+
 /* A unit that counts for one kind of core lists its CPUs. */
 static size_t list_core_kinds(uint64_t types[MOST_CORE_KINDS])
 {
@@ -58,7 +73,7 @@ static size_t list_core_kinds(uint64_t types[MOST_CORE_KINDS])
 
 struct tree_counter tree_counter_open(pid_t pid, enum tree_event event)
 {
-    struct tree_counter counter = {0};
+    struct tree_counter counter = {.anchor = open_anchor(pid)};
     if (event == TREE_CPU_NS) {
         open_part(&counter, pid, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
         return counter;
@@ -112,6 +127,9 @@ void tree_counter_close(struct tree_counter *counter)
 {
     while (counter->count)
         close(counter->descriptors[--counter->count]);
+    if (counter->anchor)
+        close(counter->anchor);
+    counter->anchor = 0;
 }
 
 uint64_t stolen_ns(void)

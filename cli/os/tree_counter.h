@@ -18,6 +18,7 @@ struct tree_counter {
     int error; /* an errno, if it could not be opened */
     size_t count;
     int descriptors[MOST_CORE_KINDS];
+    int anchor; /* a descriptor, or 0 */
     struct counter_reading last[MOST_CORE_KINDS];
 };
 

@@ -96,6 +96,19 @@ struct json_object *workload_result(const struct capture *output)
     return parse_result(output, &(struct error){""});
 }
 
+/* Its script may have expected that, and tare has no text to tell by. */
+void command_values_note_errors(const struct value_sink *sink, const struct capture *errors)
+{
+    struct match found;
+    if (errors->text.length && pattern_find(PATTERN("^(?:/\\S*/)?(?:ba|da)?sh: (?:line )?\\d++: "
+                                                    "([-+\\w./]{1,99}+): (?:command )?not found$"),
+                                            SPAN_OF(buffer_text(&errors->text)), &found))
+        record_warn(
+            sink->record,
+            "a shell in the workload found no program \"%.*s\", so it may have skipped work",
+            (int)found.groups[1].length, found.groups[1].start);
+}
+
 /* A figure that a wildcard's budget would seem to cover, but that is in quotes or nested. */
 static void warn_if_unread(struct record *record, const char *name, struct json_object *value,
                            bool is_nested)

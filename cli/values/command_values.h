@@ -17,3 +17,6 @@ struct json_object *workload_result(const struct capture *output);
 
 /* Adds that object's numbers. */
 void command_values_add_result(const struct value_sink *sink, const struct capture *output);
+
+/* Warns of a program that a shell did not find, as in a makefile's recipe. */
+void command_values_note_errors(const struct value_sink *sink, const struct capture *errors);

@@ -276,6 +276,21 @@ static void explain_likeness(const struct inquiry *inquiry)
     free(text);
 }
 
+/* One input for both sides is usual, but not where it is all that the change changed. */
+static void check_shared_inputs(const struct inquiry *inquiry)
+{
+    if (!inquiry->has_own_file || inquiry->own_code_differs)
+        return;
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files) {
+        bool is_input = file->role == FILE_DATA && !file->is_written && !is_directory(file->path) &&
+                        is_shared(inquiry, file);
+        OWNED char *why = is_input && !inquiry->found->doubt ? find_twin(inquiry, file) : NULL;
+        if (why)
+            inquiry->found->doubt = format_text(
+                "the sides' programs are identical, and both read %s, %s", file->path, why);
+    }
+}
+
 /* Two commands that differ only in the folder of one program, where both lead to one file. */
 static void check_aliases(const struct inquiry *inquiry, size_t cell)
 {
@@ -327,6 +342,7 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
         if (step != STEP_DONE)
             return step;
     }
+    check_shared_inputs(&inquiry);
     if (!found->fault && !inquiry.has_own_code)
         explain_likeness(&inquiry);
     inquiry_check_builds(&inquiry, cell);

@@ -70,6 +70,7 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
         pipeline_add_values(sink, pipeline, &outcome->instruments, contract->heap);
         instruments_add(sink, &outcome->instruments, outcome->unread != NULL);
     }
+    command_values_note_errors(sink, &workload->errors);
     if (!cell->parse && !cell->metrics.count)
         command_values_add_result(sink, &workload->output);
     return services_add_values(&outcome->services, sink->record, sink->trial, reason) &&

@@ -172,6 +172,11 @@ class Revisions(Case):
         self.assert_refused(self.compare(f"cd {self.repo} && cp work $OLDPWD/copy", "./copy"),
                             "candidate's checkout", cwd=self.repo)
 
+    def test_an_edited_input_that_both_sides_read_is_pointed_out(self):
+        command = f"./wrapper cat {self.repo}/source >&2; {report(cost=1)}"
+        verdict = self.tare_json(*self.compare(None, command), cwd=self.repo)
+        self.assertIn("source, which is the candidate's", verdict["warnings"][0])
+
     def test_a_build_that_misses_an_edit_is_pointed_out(self):
         build = "test -e work || cc work.c -o work"
         self.write("repo/work.c", PRINTS % 10)

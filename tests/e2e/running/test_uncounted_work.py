@@ -33,6 +33,21 @@ class Processes(RunningTest):
                         values(served)["service.s.cpu_seconds"]):
             self.assertGreater(seconds, 0.28)
 
+    def test_they_count_in_every_trial_and_not_only_the_first(self):
+        cpu = str(min(os.sched_getaffinity(0)))
+        done = self.run_program("taskset", "-c", cpu, TARE, "run", "--json", "--runs", "5",
+                                f"{UNCOUNTED} disown")
+        record = strict_json(done.stdout)
+        seconds = [values(record, index).get("cpu_seconds") for index in range(5)]
+        if seconds == [None] * 5:
+            self.skipTest("perf events are denied here")
+        self.assertGreater(min(seconds), 0.28)
+
+    @needs_program("make")
+    def test_a_program_that_a_recipe_lacks_is_pointed_out(self):
+        self.write("Makefile", "all:\n\tseq 9 | gzipp | wc -c\n")
+        self.assertIn('no program "gzipp"', self.tare_json("run", "--json", "make")["warnings"][0])
+
     def test_the_peak_is_called_the_largest_only_among_several(self):
         self.assertNotIn("largest", self.tare("run", "true").stdout)
         self.assertIn("largest of several", self.row(self.tare("run", "seq 9 | cat").stdout,
