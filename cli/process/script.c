@@ -37,7 +37,9 @@ static int most_status(const struct script *script, struct span step)
         is_search_by_variable(script, step) ||
         pattern_find(PATTERN(PROGRAM "(?:" SEARCH
                                      "|pgrep|pidof|diff|cmp|test|\\[|expr|let|read|which|getopts|"
-                                     "printenv|getent|git config|pkg-config --exists|"
+                                     "printenv|getent|git config|git "
+                                     "(?:symbolic-ref|rev-parse|show-ref).* (?:-q|--quiet)|"
+                                     "pkg-config --exists|"
                                      "shopt|tty|mountpoint|jq -e|find\\b.* -exec " SEARCH
                                      "|\\$\\{?\\w*(?i:grep|diff)\\w*+\\}?)" END),
                      step, NULL);
@@ -146,7 +148,7 @@ static bool needs_own_jobs(const char *source)
 char *script_watch(struct script *script, const char *source, const char *report)
 {
     script->source = source;
-    if (script->care == SCRIPT_UNWATCHED || !command_needs_shell(source) ||
+    if (script->care == SCRIPT_UNWATCHED ||
         pattern_find(PATTERN("\\bset \\+e\\b|PIPESTATUS"), SPAN_OF(source), NULL) ||
         !script_parse(script))
         return NULL;

@@ -69,7 +69,8 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
         : says(WORDS("(?:(?:is|was)" GAP ")?(?:ok|success(?:ful)?|succeeded|passed|valid)"), name)
             ? OUTCOME_PASSED
         : is_code || says(WORDS("(?:(?:is|was|has)" GAP ")?(?:err(?:or)?(?:" GAP
-                                "(?:message|msg|type))?|exception|failed|crashed|killed|oom|"
+                                "(?:message|msg|type))?|exception|failed|crashed|(?:oom" GAP
+                                ")?killed|oom|"
                                 "timed" GAP "out|timeout)"),
                           name)
             ? OUTCOME_FAILED

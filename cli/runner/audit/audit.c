@@ -221,12 +221,16 @@ static enum step tell(struct audit *audit, size_t index, const struct sameness *
 static char *find_collision(const struct audit *audit, size_t cell)
 {
     const struct footprint *other = &audit->footprints[SIDE_CANDIDATE];
-    if (!audit->run->contract->lockstep || !contrast_of(audit->run, cell).prepares)
+    if (!audit->run->contract->lockstep || !audit->run->contract->cells.items[cell].prepare)
         return NULL;
+    /* One text may still give each side its own program, but data that differs may just be random.
+     */
+    bool texts_differ = contrast_of(audit->run, cell).prepares;
     VECTOR_EACH (file, &audit->footprints[SIDE_REFERENCE].files) {
         OWNED char *target = file->spelt ? realpath(file->spelt, NULL) : NULL;
         const struct used_file *twin = footprint_find(other, target ? target : file->path);
         if (twin && twin->is_seen && file->is_seen && !twin->is_written && !file->is_written &&
+            (texts_differ || file->role != FILE_DATA) &&
             !text_equals(twin->state.digest.hex, file->state.digest.hex) &&
             !is_directory(file->path) && !text_starts_with(file->path, audit->lane->trial_files) &&
             !pattern_find(PATTERN("\\A/(?:proc|sys)/"), SPAN_OF(file->path), NULL))

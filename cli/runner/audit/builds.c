@@ -90,6 +90,7 @@ struct search {
     const struct inquiry *inquiry;
     const struct used_file *program;
     struct text_list edits; /* the candidate's sources of which the reference has another version */
+    bool has_edits;
 };
 
 static void note_edit(void *context, const char *path)
@@ -103,11 +104,20 @@ static void note_edit(void *context, const char *path)
         text_list_add(&search->edits, twin);
 }
 
+/* This reads every source, so it waits until they are needed. */
+static const struct text_list *find_edits(struct search *search)
+{
+    if (!search->has_edits)
+        folder_walk(search->inquiry->known->tops[SIDE_REFERENCE], MOST_WALKED, note_edit, search);
+    search->has_edits = true;
+    return &search->edits;
+}
+
 /* The candidate is built in place, where a makefile that lacks a dependency finds nothing to do. */
-static void check_staleness(const struct search *search, const struct used_file *program)
+static void check_staleness(struct search *search, const struct used_file *program)
 {
     struct sameness *found = search->inquiry->found;
-    VECTOR_EACH (path, &search->edits) {
+    VECTOR_EACH (path, find_edits(search)) {
         struct file_state edit = {0};
         file_state_update(&edit, *path);
         if (!found->doubt && edit.changed_at > program->state.changed_at)
@@ -119,32 +129,47 @@ static void check_staleness(const struct search *search, const struct used_file 
     }
 }
 
+/* By its name, or by that of an archive's member. */
+static bool is_object_of(const char *path, const char *source)
+{
+    const char *name = strrchr(source, '/') + 1;
+    OWNED char *stem = copy_bytes(name, strcspn(name, "."));
+    SCOPED(buffer) archive = {0};
+    if (text_ends_with(path, ".a"))
+        (void)file_read(path, MOST_FILE_BYTES, &archive, &(struct error){""});
+    const char *const forms[] = {stem, name};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        OWNED char *object = format_text("%s.o", forms[i]);
+        OWNED char *member = format_text("%s/", object);
+        if (text_equals(strrchr(path, '/') + 1, object) ||
+            memmem(buffer_text(&archive), archive.length, member, strlen(member)))
+            return true;
+    }
+    return false;
+}
+
 /* The reference's program, or an object of an edited source, that no later build wrote again. */
 static void note_leftover(void *context, const char *path)
 {
-    const struct search *search = context;
-    struct sameness *found = search->inquiry->found;
+    struct search *search = context;
+    const struct inquiry *inquiry = search->inquiry;
     struct stat status;
-    if (found->fault || stat(path, &status) != 0)
+    if (inquiry->found->fault || stat(path, &status) != 0)
         return;
     double written = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-    if (written <= search->inquiry->run->built_after || written > search->program->state.changed_at)
+    if (written <= inquiry->run->built_after || written > search->program->state.changed_at)
         return;
-    bool is_used = !files_differ(path, search->program->path);
-    const char *name = strrchr(path, '/');
-    VECTOR_EACH (edit, &search->edits)
-        is_used |= text_ends_with(name, ".o") &&
-                   strncmp(name, strrchr(*edit, '/'), strcspn(name, ".") + 1) == 0;
-    if (is_used)
-        found->fault = format_text("the programs are identical though %s differs, and the "
-                                   "candidate's build left %s as the "
-                                   "reference's made it; give each side a folder of its own, as "
-                                   "with $TARE_SIDE in the path",
-                                   search->edits.items[0], path);
+    bool is_program = !inquiry->own_code_differs && !files_differ(path, search->program->path);
+    VECTOR_EACH (edit, find_edits(search))
+        if (!inquiry->found->fault && (is_program || is_object_of(path, *edit)))
+            inquiry->found->fault = format_text(
+                "%s differs, but the candidate's build left %s as the reference's made it; give "
+                "each side a folder of its own, as with $TARE_SIDE in the path",
+                *edit, path);
 }
 
-/* A build's product may be copied or linked into the checkout from a folder that both sides use. */
-static void check_shared_folders(struct search *search)
+/* A build's product may be copied or linked into the checkout from a place that both sides use. */
+static void check_shared_places(struct search *search)
 {
     const struct inquiry *inquiry = search->inquiry;
     struct footprint named[SIDE_COUNT] = {0};
@@ -156,37 +181,37 @@ static void check_shared_folders(struct search *search)
         text_pairs_free(&setting.environment);
     }
     VECTOR_EACH (file, &named[SIDE_REFERENCE].files)
-        if (is_directory(file->path) && footprint_find(&named[SIDE_CANDIDATE], file->path) &&
-            !path_is_systems(file->path) && !strcasestr(file->path, "ccache") &&
+        if (footprint_find(&named[SIDE_CANDIDATE], file->path) && !path_is_systems(file->path) &&
+            !strcasestr(file->path, "ccache") &&
             !path_within(inquiry->known->tops[SIDE_REFERENCE], file->path))
             folder_walk(file->path, MOST_WALKED, note_leftover, search);
     footprint_free(&named[SIDE_REFERENCE]);
     footprint_free(&named[SIDE_CANDIDATE]);
 }
 
-/* Programs that are identical though their sources differ are most often so by rights. */
-static void check_identical(const struct inquiry *inquiry)
+/* Whether an edit may have failed to reach the candidate's program. */
+static void check_edits(const struct inquiry *inquiry)
 {
     const struct contract_side *sides = inquiry->run->contract->sides;
     char *const *tops = inquiry->known->tops;
     if (!sides[SIDE_REFERENCE].git || !tops[0] || !tops[1] || !sides[SIDE_CANDIDATE].build ||
-        !inquiry->has_own_binary || inquiry->own_code_differs || inquiry->run->built_after <= 0)
+        !inquiry->has_own_binary || inquiry->run->built_after <= 0)
         return;
     struct search search = {.inquiry = inquiry};
-    folder_walk(tops[SIDE_REFERENCE], MOST_WALKED, note_edit, &search);
-    for (enum side side = 0; side < SIDE_COUNT && search.edits.count; side++)
+    for (enum side side = 0; side < SIDE_COUNT; side++)
         VECTOR_EACH (file, &inquiry->footprints[side].files) {
             if (file->role < FILE_LIBRARY || owner_of(inquiry->known, file->path) != side)
                 continue;
             search.program = file;
             if (side == SIDE_REFERENCE)
-                check_shared_folders(&search);
-            else if (!sides[side].git && !is_made_by_run(inquiry, &file->state))
+                check_shared_places(&search);
+            else if (!sides[side].git && !inquiry->own_code_differs &&
+                     !is_made_by_run(inquiry, &file->state))
                 check_staleness(&search, file);
         }
     OWNED char *goes_there = format_text("cd %s ", tops[SIDE_CANDIDATE]);
-    if (search.edits.count && !inquiry->found->fault && sides[SIDE_REFERENCE].build &&
-        strstr(sides[SIDE_REFERENCE].build, goes_there))
+    if (!inquiry->own_code_differs && !inquiry->found->fault && sides[SIDE_REFERENCE].build &&
+        strstr(sides[SIDE_REFERENCE].build, goes_there) && find_edits(&search)->count)
         inquiry->found->fault = format_text(
             "the reference is built in the candidate's checkout, %s, and came out identical; name "
             "folders by paths relative to the checkout",
@@ -205,5 +230,5 @@ void inquiry_check_builds(const struct inquiry *inquiry, size_t cell)
         check_borrowing(inquiry, makers[i]);
     for (enum side side = 0; side < SIDE_COUNT; side++)
         check_builds(inquiry, side);
-    check_identical(inquiry);
+    check_edits(inquiry);
 }

@@ -51,6 +51,7 @@ BROKEN = {
     "find bad -exec gzipp {} \\;": "exit status 127",
     **dict.fromkeys([
         "if ! ./bad 2>&1 | tee log; then exit 1; fi", "./bad | cat || { echo no; exit 1; }",
+        "bash -c \"nice sh -c './bad | cat'\"",
         "find bad -exec sh -c './bad; echo' \\;",
         "eval ./bad; echo", "c=./bad; eval \"$c\"; echo", "eval './bad | cat'",
         'eval "./bad; echo"',
@@ -109,6 +110,7 @@ SOUND = [
     "bash -c 'false | true; echo ${PIPESTATUS[0]}'", "echo 'a=1; false' > vars; . ./vars; echo $a",
     "bash -c 'set -o pipefail; if ./bad | tee log; then echo a; fi; echo b'",
     "if ./bad | grep -q a; then echo a; fi; echo b", "seq 2 | xargs -n 1 sh -c 'echo $0 | cat'",
+    "git init -q .; b=$(git rev-parse --verify -q HEAD); echo $b",
     "f() { grep nothing bad; }; f && echo; echo",
     "(set -e; eval 'grep nothing bad; echo on'; echo further); echo",
     "f() { ./bad; }; if f; then exit 1; fi", "cat <<E\n./bad\nE\necho '\n./bad\n' \"a | b\"",

@@ -158,7 +158,9 @@ class Revisions(Case):
         folder = self.dir / "shared"
         for build in ("mkdir -p {0}; test -e {0}/a || cc work.c -o {0}/a; cp {0}/a work",
                       "mkdir -p {0}; test -e {0}/work.o || cc -c work.c -o {0}/work.o\n"
-                      "cc {0}/work.o -o work"):
+                      "cc -g {0}/work.o part.c -o work",
+                      "mkdir -p {0}; test -e {0}/l.a || (cc -c part.c; ar rcs {0}/l.a part.o)\n"
+                      "cc -g user.c {0}/l.a -o work"):
             with self.subTest(build):
                 self.assert_refused(self.compare(build.format(folder), "./work"),
                                     "as the reference's made it", cwd=self.repo)
@@ -171,6 +173,11 @@ class Revisions(Case):
         self.run_program("sh", "-c", BUILD, cwd=self.repo)
         self.assert_refused(self.compare(f"cd {self.repo} && cp work $OLDPWD/copy", "./copy"),
                             "candidate's checkout", cwd=self.repo)
+
+    def test_in_lockstep_one_prepare_may_not_put_both_programs_in_one_place(self):
+        place = self.dir / "staged"
+        self.assert_refused([*self.compare(BUILD, place), "--lockstep", "--prepare",
+                             f"cp work {place}"], "the later `prepare`", cwd=self.repo)
 
     def test_an_edited_input_that_both_sides_read_is_pointed_out(self):
         command = f"./wrapper cat {self.repo}/source >&2; {report(cost=1)}"
