@@ -62,7 +62,7 @@ void script_free(struct script *script);
 /* A pattern for the words of a shell up to the script of its -c. */
 #define SHELL_C                                                                                    \
     PROGRAM "(?:xargs(?: -I ?(?:\\{\\}|[%@])| -[0rnPL]\\S*+| \\d++)*+ |find .* -exec )?"           \
-            "(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w* "
+            "(?:(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w*|flock(?: [^\\s'\"]++)+? -c) "
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 

@@ -109,6 +109,22 @@ void command_values_note_errors(const struct value_sink *sink, const struct capt
             (int)found.groups[1].length, found.groups[1].start);
 }
 
+/* The figures beside a failure are seldom those of the whole work. */
+static void warn_if_failed(struct record *record, const char *name, struct json_object *value)
+{
+    if (json_is_number(value)
+            ? json_object_get_double(value) == -1 && metric_meaning_of(name).better == BETTER_LOWER
+            : json_object_is_type(value, json_type_string) &&
+                  ((text_equals(name, "error") && json_object_get_string_len(value)) ||
+                   (text_equals(name, "status") &&
+                    pattern_find(PATTERN("(?i)\\A(?:fail|error|crash|timeout)"),
+                                 SPAN_OF(json_object_get_string(value)), NULL))))
+        record_warn(record,
+                    "the workload's \"%.60s\" seems to mark a failure, but the trial counts; have "
+                    "it exit with an error",
+                    name);
+}
+
 /* A figure that a wildcard's budget would seem to cover, but that is in quotes or nested. */
 static void warn_if_unread(struct record *record, const char *name, struct json_object *value,
                            bool is_nested)
@@ -136,6 +152,7 @@ void command_values_add_result(const struct value_sink *sink, const struct captu
     if (!result)
         return;
     json_object_object_foreach (result, key, member) {
+        warn_if_failed(sink->record, key, member);
         if (!json_is_number(member))
             warn_if_unread(sink->record, key, member, false);
         if (!json_is_number(member) || !*key || strlen(key) > MOST_NAME_BYTES)

@@ -102,12 +102,13 @@ const struct csv_row *csv_doubtful_row(const struct csv_table *table,
 {
     const struct csv_column *column = &columns->list.items[index];
     struct pattern *doubt =
-        says(WORDS("code"), column->name)           ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
-        : says(WORDS("result"), column->name)       ? WORDS("12[467]|13[479]|143|" BAD)
+        says(WORDS("code"), column->name)     ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
+        : says(WORDS("result"), column->name) ? WORDS("12[467]|13[479]|143|" BAD)
+        : says(WORDS("(?:is" GAP ")?(?:correct|verified|pass)|.*[-_ ]ok"), column->name)
+            ? WORDS("0|false|no|" BAD)
         : column->role != ROLE_NOTE                 ? NULL
         : says(WORDS(OF_RUN "state"), column->name) ? WORDS(".+")
-        : says(WORDS("(?:is" GAP ")?(?:correct|verified|done|completed?|finished|pass)"),
-               column->name)
+        : says(WORDS("(?:is" GAP ")?(?:done|completed?|finished)"), column->name)
             ? WORDS("false|no|" BAD)
             : WORDS(BAD);
     for (size_t i = table->header + 1; doubt && i < table->rows.count; i++)

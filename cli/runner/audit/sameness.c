@@ -172,26 +172,33 @@ static bool may_be_harness(const struct inquiry *inquiry, const struct used_file
     return file->is_named && inquiry->has_own_binary;
 }
 
-static enum step examine(struct inquiry *inquiry, const struct used_file *file, struct error *error)
+#define OVERWRITTEN                                                                                \
+    "since the second build overwrote the first; give each side a place of its own, as with "      \
+    "$TARE_SIDE in the path"
+
+static bool may_be_overwritten(const struct inquiry *inquiry, const struct used_file *file)
 {
     const struct contract_side *sides = inquiry->run->contract->sides;
     const struct contrast *contrast = &inquiry->contrast;
+    return sides[0].build && sides[1].build &&
+           (contrast->revisions || contrast->builds || contrast->variables) &&
+           is_made_by_run(inquiry, &file->state) &&
+           owner_of(inquiry->known, file->path) == SIDE_COUNT;
+}
+
+static enum step examine(struct inquiry *inquiry, const struct used_file *file, struct error *error)
+{
     bool is_harness = may_be_harness(inquiry, file);
     OWNED char *why = file->role == FILE_DATA ? NULL : find_twin(inquiry, file);
-    bool may_be_overwritten = sides[0].build && sides[1].build &&
-                              (contrast->revisions || contrast->builds || contrast->variables) &&
-                              is_made_by_run(inquiry, &file->state) &&
-                              owner_of(inquiry->known, file->path) == SIDE_COUNT;
     const char *result = NULL;
-    if (!why && may_be_overwritten && !is_harness) {
+    if (!why && may_be_overwritten(inquiry, file) && !is_harness) {
         enum step step = rebuild(inquiry, file, &result, error);
         if (step != STEP_DONE)
             return step;
     }
     inquiry->saw_identical_builds |= text_equals(result, "identical");
     if (text_equals(result, "differs"))
-        why = copy_text("since the second build overwrote the first; give each side a place of its "
-                        "own, as with $TARE_SIDE in the path");
+        why = copy_text(OVERWRITTEN);
     if (!why && file->role != FILE_DATA && !text_equals(result, "identical"))
         why = find_namesake(inquiry, file);
     bool is_sure = !is_harness;
@@ -276,19 +283,52 @@ static void explain_likeness(const struct inquiry *inquiry)
     free(text);
 }
 
-/* One input for both sides is usual, but not where it is all that the change changed. */
+/* One input for both sides is usual, but not where it is all that the change changed, nor where it
+   is a source that the command compiles. */
 static void check_shared_inputs(const struct inquiry *inquiry)
 {
-    if (!inquiry->has_own_file || inquiry->own_code_differs)
-        return;
-    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files) {
-        bool is_input = file->role == FILE_DATA && !file->is_written && !is_directory(file->path) &&
-                        is_shared(inquiry, file);
-        OWNED char *why = is_input && !inquiry->found->doubt ? find_twin(inquiry, file) : NULL;
+    const struct footprint *used = &inquiry->footprints[SIDE_REFERENCE];
+    bool uses_own_checkout = false;
+    VECTOR_EACH (file, &used->files)
+        uses_own_checkout |= file->is_seen &&
+                             owner_of(inquiry->known, file->path) == SIDE_REFERENCE &&
+                             !is_directory(file->path);
+    VECTOR_EACH (file, &used->files) {
+        bool is_source = path_is_source(file->path);
+        char **place = is_source && !uses_own_checkout && used->is_observed
+                           ? &inquiry->found->fault
+                           : &inquiry->found->doubt;
+        bool is_input = inquiry->has_own_file && file->role == FILE_DATA && !file->is_written &&
+                        (!inquiry->own_code_differs ||
+                         (is_source && !inquiry->run->contract->sides[0].build)) &&
+                        !is_directory(file->path) && is_shared(inquiry, file);
+        OWNED char *why = is_input && !*place ? find_twin(inquiry, file) : NULL;
         if (why)
-            inquiry->found->doubt = format_text(
-                "the sides' programs are identical, and both read %s, %s", file->path, why);
+            *place = format_text("both sides read %s, %s", file->path, why);
     }
+}
+
+/* Identical programs may have been copied or unpacked from one file that both builds wrote. */
+static enum step examine_origins(struct inquiry *inquiry, size_t cell, struct error *error)
+{
+    SCOPED(footprint) named = {0};
+    struct setting setting = prepared_setting(inquiry->run, inquiry->cell, SIDE_REFERENCE);
+    footprint_add_named(&named, inquiry->cell->setup, &setting);
+    footprint_add_named(&named, inquiry->cell->prepare, &setting);
+    footprint_add_named(&named, contract_command(inquiry->run->contract, cell, SIDE_REFERENCE),
+                        &setting);
+    text_pairs_free(&setting.environment);
+    footprint_settle(&named);
+    enum step step = STEP_DONE;
+    VECTOR_EACH (file, &named.files) {
+        const char *result = NULL;
+        if (step == STEP_DONE && !inquiry->found->fault && may_be_overwritten(inquiry, file) &&
+            !is_directory(file->path))
+            step = rebuild(inquiry, file, &result, error);
+        if (text_equals(result, "differs"))
+            inquiry->found->fault = format_text("both sides take %s, " OVERWRITTEN, file->path);
+    }
+    return step;
 }
 
 /* Two commands that differ only in the folder of one program, where both lead to one file. */
@@ -333,15 +373,21 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
     const struct contrast *contrast = &inquiry.contrast;
     learn_origins(&inquiry);
     survey(&inquiry);
+    enum step step;
     VECTOR_EACH (file, &footprints[SIDE_REFERENCE].files) {
         bool is_input = file->role == FILE_DATA &&
                         (inquiry.has_own_file || file->is_written || is_directory(file->path));
-        enum step step = found->fault || is_input || !is_shared(&inquiry, file)
-                             ? STEP_DONE
-                             : examine(&inquiry, file, error);
+        step = found->fault || is_input || !is_shared(&inquiry, file)
+                   ? STEP_DONE
+                   : examine(&inquiry, file, error);
         if (step != STEP_DONE)
             return step;
     }
+    step = inquiry.has_own_code && !inquiry.own_code_differs
+               ? examine_origins(&inquiry, cell, error)
+               : STEP_DONE;
+    if (step != STEP_DONE)
+        return step;
     check_shared_inputs(&inquiry);
     if (!found->fault && !inquiry.has_own_code)
         explain_likeness(&inquiry);

@@ -184,6 +184,7 @@ class Csv(ImportTest):
     def test_what_may_mark_a_failure_is_pointed_out(self):
         for column, old, new in (("state", "COMPLETED", "WEDGED"), ("ending", "fine", "crashed"),
                                  ("code", "0", "139"), ("correct", "true", "false"),
+                                 ("pass", "1", "0"), ("checksum_ok", "1", "0"),
                                  ("result", "0", "139"), ("stderr", "", "Segmentation fault")):
             self.assertIn(f'"{new}" under "{column}"', self.judge_rows(column, old, new, code=0))
         self.assertEqual(self.cells("wall,state\n2,cold\n1,warm\n2,cold\n1,warm\n"),

@@ -129,6 +129,12 @@ class LostBudgets(Gates):
                          ['d_ms" is no metric, since it is in quotes',
                           'c_ms" is no metric, since it is inside another object'])
 
+    def test_a_workload_that_says_it_failed_is_pointed_out(self):
+        for values, count in (({"wait_ms": -1}, 1), ({"error": '"refused"'}, 1),
+                              ({"status": '"failed"'}, 1), ({"error": '""', "status": '"ok"'}, 0)):
+            warnings = self.tare_json("run", "--json", prints(**values)).get("warnings", [])
+            self.assertEqual(sum("mark a failure" in text for text in warnings), count, values)
+
     def test_a_new_metric_is_called_ungated_only_where_it_is(self):
         self.write("r.json", record(steady({"a_bytes": 1}, {"a_bytes": 1, "b_bytes": 1})))
         for budget, code in (("*_bytes=5%", 0), ("b_bytes=5%", 1)):

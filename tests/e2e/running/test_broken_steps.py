@@ -52,6 +52,7 @@ BROKEN = {
     **dict.fromkeys([
         "if ! ./bad 2>&1 | tee log; then exit 1; fi", "./bad | cat || { echo no; exit 1; }",
         "bash -c \"nice sh -c './bad | cat'\"",
+        "flock lock -c './bad | cat'", "cd . && flock -w 9 lock -c './bad | cat'",
         "find bad -exec sh -c './bad; echo' \\;",
         "eval ./bad; echo", "c=./bad; eval \"$c\"; echo", "eval './bad | cat'",
         'eval "./bad; echo"',

@@ -179,6 +179,17 @@ class Revisions(Case):
         self.assert_refused([*self.compare(BUILD, place), "--lockstep", "--prepare",
                              f"cp work {place}"], "the later `prepare`", cwd=self.repo)
 
+    def test_a_program_that_a_hook_takes_from_a_shared_file_is_refused(self):
+        packed = self.dir / "packed.tar"
+        compare = self.compare(f"{BUILD}; tar cf {packed} work", "in/work")
+        self.assert_refused([*compare, "--setup", f"mkdir -p in; tar xf {packed} -C in"],
+                            "overwrote", cwd=self.repo)
+
+    def test_a_command_that_compiles_the_candidates_source_is_refused(self):
+        command = 'cd %s && cc work.c -o "$TARE_TMP/w" && "$TARE_TMP/w"'
+        self.assert_refused(self.compare(None, command % self.repo), "work.c", cwd=self.repo)
+        self.tare(*self.compare(None, command % "."), cwd=self.repo, code=1)
+
     def test_an_edited_input_that_both_sides_read_is_pointed_out(self):
         command = f"./wrapper cat {self.repo}/source >&2; {report(cost=1)}"
         verdict = self.tare_json(*self.compare(None, command), cwd=self.repo)
