@@ -43,7 +43,8 @@ static bool is_success(enum outcome outcome, const char *field)
 static bool is_yes_or_no(const struct csv_table *table, size_t index)
 {
     for (size_t i = table->header + 1; i < table->rows.count; i++)
-        if (!says(WORDS("[01]|true|false|yes|no"), csv_field(table, &table->rows.items[i], index)))
+        if (!says(WORDS("[01](?:[.,]0++)?|true|false|yes|no"),
+                  csv_field(table, &table->rows.items[i], index)))
             return false;
     return true;
 }

@@ -175,6 +175,7 @@ class Csv(ImportTest):
                 ("error_code", "0", ("5", "E_FULL")), ("is_success", "true", ("false", "0")),
                 ("bench_rc", "0", ("1",)), ("completed", "1", ("0",)), ("result", "sat", ("OOM",)),
                 ("error", "<nil>", ("EOF",)), ("oom_killed", "0", ("1",)),
+                ("done", "1.0", ("0.0",)),
                 ("isSuccess", "1", ("0",)), ("conclusion", "success", ("failure", "skipped"))):
             with self.subTest(column):
                 self.assertNotIn("Warning", self.judge_rows(column, good, good, code=0))
