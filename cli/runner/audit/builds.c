@@ -129,23 +129,17 @@ static void check_staleness(struct search *search, const struct used_file *progr
     }
 }
 
-/* By its name, or by that of an archive's member. */
+/* An object has its source's name among its symbols, and an archive has its objects'. */
 static bool is_object_of(const char *path, const char *source)
 {
-    const char *name = strrchr(source, '/') + 1;
-    OWNED char *stem = copy_bytes(name, strcspn(name, "."));
-    SCOPED(buffer) archive = {0};
-    if (text_ends_with(path, ".a"))
-        (void)file_read(path, MOST_FILE_BYTES, &archive, &(struct error){""});
-    const char *const forms[] = {stem, name};
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        OWNED char *object = format_text("%s.o", forms[i]);
-        OWNED char *member = format_text("%s/", object);
-        if (text_equals(strrchr(path, '/') + 1, object) ||
-            memmem(buffer_text(&archive), archive.length, member, strlen(member)))
-            return true;
-    }
-    return false;
+    SCOPED(buffer) bytes = {0};
+    if ((!text_ends_with(path, ".o") && !text_ends_with(path, ".a")) ||
+        !file_read(path, MOST_FILE_BYTES, &bytes, &(struct error){""}))
+        return false;
+    OWNED char *symbol = copy_text(strrchr(source, '/'));
+    size_t length = strlen(symbol) + 1;
+    *symbol = '\0';
+    return memmem(buffer_text(&bytes), bytes.length, symbol, length) != NULL;
 }
 
 /* The reference's program, or an object of an edited source, that no later build wrote again. */
@@ -174,8 +168,10 @@ static void check_shared_places(struct search *search)
     const struct inquiry *inquiry = search->inquiry;
     struct footprint named[SIDE_COUNT] = {0};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
-        struct setting setting = prepared_setting(inquiry->run, NULL, side);
+        struct setting setting = prepared_setting(inquiry->run, inquiry->cell, side);
         footprint_add_named(&named[side], inquiry->run->contract->sides[side].build, &setting);
+        footprint_add_named(&named[side], inquiry->cell->setup, &setting);
+        footprint_add_named(&named[side], inquiry->cell->prepare, &setting);
         footprint_add_named(&named[side], "true $CARGO_TARGET_DIR $CARGO_BUILD_TARGET_DIR",
                             &setting);
         text_pairs_free(&setting.environment);
@@ -194,8 +190,8 @@ static void check_edits(const struct inquiry *inquiry)
 {
     const struct contract_side *sides = inquiry->run->contract->sides;
     char *const *tops = inquiry->known->tops;
-    if (!sides[SIDE_REFERENCE].git || !tops[0] || !tops[1] || !sides[SIDE_CANDIDATE].build ||
-        !inquiry->has_own_binary || inquiry->run->built_after <= 0)
+    if (!sides[SIDE_REFERENCE].git || !tops[0] || !tops[1] || !inquiry->has_own_binary ||
+        inquiry->run->built_after <= 0)
         return;
     struct search search = {.inquiry = inquiry};
     for (enum side side = 0; side < SIDE_COUNT; side++)
@@ -205,7 +201,7 @@ static void check_edits(const struct inquiry *inquiry)
             search.program = file;
             if (side == SIDE_REFERENCE)
                 check_shared_places(&search);
-            else if (!sides[side].git && !inquiry->own_code_differs &&
+            else if (!sides[side].git && sides[side].build && !inquiry->own_code_differs &&
                      !is_made_by_run(inquiry, &file->state))
                 check_staleness(&search, file);
         }

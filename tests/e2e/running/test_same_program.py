@@ -157,8 +157,8 @@ class Revisions(Case):
     def test_a_product_that_is_copied_in_from_a_shared_folder_is_refused(self):
         folder = self.dir / "shared"
         for build in ("mkdir -p {0}; test -e {0}/a || cc work.c -o {0}/a; cp {0}/a work",
-                      "mkdir -p {0}; test -e {0}/work.o || cc -c work.c -o {0}/work.o\n"
-                      "cc -g {0}/work.o part.c -o work",
+                      "mkdir -p {0}; test -e {0}/w.o || cc -c work.c -o {0}/w.o\n"
+                      "cc -g {0}/w.o part.c -o work",
                       "mkdir -p {0}; test -e {0}/l.a || (cc -c part.c; ar rcs {0}/l.a part.o)\n"
                       "cc -g user.c {0}/l.a -o work"):
             with self.subTest(build):
@@ -166,6 +166,9 @@ class Revisions(Case):
                                     "as the reference's made it", cwd=self.repo)
                 self.tare(*self.compare(build.format(folder / "$TARE_SIDE"), "./work"),
                           cwd=self.repo, code=1)
+        hook = f"mkdir -p {folder}; test -e {folder}/c || cc work.c -o {folder}/c; cp {folder}/c c"
+        self.assert_refused([*self.compare(None, "./c"), "--setup", hook],
+                            "as the reference's made it", cwd=self.repo)
         # Each build writes it anew, and no edit is in this program.
         fixed = self.write("fixed.c", "int part(void) { return 1; }")
         build = f"mkdir -p {folder}; cc user.c {fixed} -o {folder}/b; cp {folder}/b b"
