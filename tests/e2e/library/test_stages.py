@@ -62,8 +62,13 @@ class Memory(StageTest):
         with open(self.dir / "mapped", "wb") as file:
             file.truncate(200 * MB)
         in_memory = "tmpfs" in self.run_program("stat", "-f", "-c", "%T", ".").stdout
-        stage = figures(self.measure("--", STAGED, "mapped"), "mapped")
-        self.assert_about(stage["rss_shmem_bytes" if in_memory else "rss_file_bytes"], 200)
+        backed = "rss_shmem_bytes" if in_memory else "rss_file_bytes"
+        # The kernel may take a file's clean pages back at any time, so a run may fall short.
+        for _ in range(10):
+            stage = figures(self.measure("--", STAGED, "mapped"), "mapped")
+            if stage[backed] >= 200 * MB:
+                break
+        self.assert_about(stage[backed], 200)
         self.assertLess(stage["rss_anon_bytes"], 2 * MB)
 
     def test_a_sampler_gives_marked_peaks_and_no_counts(self):
