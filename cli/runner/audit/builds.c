@@ -114,8 +114,9 @@ static const struct text_list *find_edits(struct search *search)
 }
 
 /* The candidate is built in place, where a makefile that lacks a dependency finds nothing to do. */
-static void check_staleness(struct search *search, const struct used_file *program)
+static void check_staleness(struct search *search)
 {
+    const struct used_file *program = search->program;
     struct sameness *found = search->inquiry->found;
     VECTOR_EACH (path, find_edits(search)) {
         struct file_state edit = {0};
@@ -130,16 +131,12 @@ static void check_staleness(struct search *search, const struct used_file *progr
 }
 
 /* An object has its source's name among its symbols, and an archive has its objects'. */
-static bool is_object_of(const char *path, const char *source)
+static bool is_object_of(const struct buffer *object, const char *source)
 {
-    SCOPED(buffer) bytes = {0};
-    if ((!text_ends_with(path, ".o") && !text_ends_with(path, ".a")) ||
-        !file_read(path, MOST_FILE_BYTES, &bytes, &(struct error){""}))
-        return false;
     OWNED char *symbol = copy_text(strrchr(source, '/'));
     size_t length = strlen(symbol) + 1;
     *symbol = '\0';
-    return memmem(buffer_text(&bytes), bytes.length, symbol, length) != NULL;
+    return memmem(buffer_text(object), object->length, symbol, length) != NULL;
 }
 
 /* The reference's program, or an object of an edited source, that no later build wrote again. */
@@ -154,8 +151,13 @@ static void note_leftover(void *context, const char *path)
     if (written <= inquiry->run->built_after || written > search->program->state.changed_at)
         return;
     bool is_program = !inquiry->own_code_differs && !files_differ(path, search->program->path);
+    SCOPED(buffer) object = {0};
+    bool is_object = (text_ends_with(path, ".o") || text_ends_with(path, ".a")) &&
+                     file_read(path, MOST_FILE_BYTES, &object, &(struct error){""});
+    if (!is_program && !is_object)
+        return;
     VECTOR_EACH (edit, find_edits(search))
-        if (!inquiry->found->fault && (is_program || is_object_of(path, *edit)))
+        if (!inquiry->found->fault && (is_program || is_object_of(&object, *edit)))
             inquiry->found->fault = format_text(
                 "%s differs, but the candidate's build left %s as the reference's made it; give "
                 "each side a folder of its own, as with $TARE_SIDE in the path",
@@ -203,7 +205,7 @@ static void check_edits(const struct inquiry *inquiry)
                 check_shared_places(&search);
             else if (!sides[side].git && sides[side].build && !inquiry->own_code_differs &&
                      !is_made_by_run(inquiry, &file->state))
-                check_staleness(&search, file);
+                check_staleness(&search);
         }
     OWNED char *goes_there = format_text("cd %s ", tops[SIDE_CANDIDATE]);
     if (!inquiry->own_code_differs && !inquiry->found->fault && sides[SIDE_REFERENCE].build &&
