@@ -3,34 +3,13 @@ import os
 import time
 import unittest
 
+from costed import COST, Case
 from harness import needs_program
-from running import RepositoryTest, report
+from running import report
 
 PRINTS = '#include <stdio.h>\nint main(void) { printf("{\\"cost\\": %%d}\\n", %s); }\n'
-COST = ["--budget", "cost=5%,lower,exact", "--json", "--no-where"]
-BUDGETS = {"cost": {"max_worse": "5%", "better": "lower", "exact": True}}
 BUILD = "cc work.c -o work"
 LINK = "cc -shared -fPIC part.c -o libpart.so && cc user.c -o user -L. -lpart"
-
-
-class Case(RepositoryTest):
-    def commit(self, cost):
-        self.write(self.repo / "source", str(cost))
-        self.git("add", "-A")
-        self.git("commit", "-m", f"Cost {cost}")
-        return self.git("rev-parse", "HEAD")
-
-    def script(self, name, text):
-        self.write(name, f"#!/bin/sh\n{text}\n").chmod(0o755)
-
-    def contract(self, reference, candidate, *cells, **more):
-        return {"reference": reference, "candidate": candidate, "budgets": BUDGETS,
-                "cells": [{"id": f"c{i}", **cell} for i, cell in enumerate(cells)], **more}
-
-    def assert_gate_refused(self, contract, *phrases, flags=()):
-        self.write("gate.json", {"name": "t", **contract})
-        self.assert_refused(["gate", "gate.json", "--out", "out", *flags], *phrases)
-        self.assertEqual(list((self.dir / "out").glob("*")), [])
 
 
 @needs_program("git")
@@ -377,144 +356,6 @@ class OneFolder(Case):
             {"build": ":", "run": "./fast"}, {"build": ":", "run": "./slow -q"}, {}))
         self.assertIn("runs ./fast\n  the candidate runs ./slow -q, which names ./slow\n",
                       self.tare("gate", "gate.json", "--check").stdout)
-
-
-@needs_program("git")
-class Resuming(Case):
-    def check_edits(self, folder, edits):
-        self.script(f"{folder}/bench", ". ./library.sh; cat built")
-        self.write(f"{folder}/library.sh", "")
-        self.write(f"{folder}/source", '{"cost": 1}')
-        self.write(f"{folder}/gate.json", {"name": "t", **self.contract(
-            {"run": report(cost=1)}, {"build": "cp source built", "run": "./bench | tee -a log"},
-            {})})
-        if folder == "repo":
-            self.write("repo/notes", "")
-            self.commit('{"cost": 1}')
-        gate = ["gate", f"{folder}/gate.json", "--out", f"{folder}/out", "--resume"]
-        self.tare(*gate)
-        self.write(f"{folder}/job.log", "a log is no source")
-        self.tare(*gate)
-        for name in edits:
-            with self.subTest(name):
-                path = self.dir / folder / name
-                before = path.read_text() if path.exists() else None
-                path.write_text('{"cost": 9}')
-                self.assert_refused(gate, f"{name} has changed")
-                path.unlink() if before is None else path.write_text(before)
-        self.tare(*gate)
-        (self.dir / folder / "out/sources.txt").unlink()  # as in a directory of release 1.0
-        time.sleep(0.02)
-        self.write(f"{folder}/source", '{"cost": 9}')
-        self.assert_refused(gate, "has changed since its trials")
-
-    def test_an_edit_in_a_checkout_is_not_given_the_old_verdict(self):
-        self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
-
-    def test_nor_is_a_comparison_continued(self):
-        self.write("library.sh", report(cost=1))
-        self.script("bench", ". ./library.sh")
-        compare = ["compare", *COST, "--output", "run.json", "--resume", report(cost=1), "./bench"]
-        self.tare(*compare)
-        self.tare(*compare)
-        self.write("library.sh", report(cost=9))
-        self.assert_refused(compare, "a source here has changed")
-
-    def test_nor_is_one_whose_data_or_outside_variable_has_changed(self):
-        self.script("bench", 'echo $$ > "$2"; cat "$1"')
-        command = "./bench $CONFIG log"
-        self.write("gate.json", self.contract({"run": report(cost=1)}, {"run": command}, {}))
-        for resume in (["gate", "gate.json", "--out", "out"],
-                       ["compare", *COST, "--output", "run.json", report(cost=1), command]):
-            with self.subTest(resume[0]):
-                resume.append("--resume")
-                self.env["CONFIG"] = "config"
-                for name in ("config", "other", "log"):
-                    self.write(name, {"cost": 1})
-                self.tare(*resume)
-                self.write("config", {"cost": 1})
-                self.tare(*resume)
-                time.sleep(0.02)  # past a tick of the clock that stamps files
-                self.write("config", {"cost": 9})
-                self.assert_refused(resume, "config has changed")
-                self.write("config", {"cost": 1})
-                self.env["CONFIG"] = "other"
-                self.assert_refused(resume, "$CONFIG" if resume[0] == "gate" else "a variable")
-
-    def test_nor_is_one_whose_search_path_holds_other_code(self):
-        for name in ("old", "new"):
-            self.script(f"{name}/tool", report(cost=1))
-        sides = [{"run": "env tool", "env": {"PATH": f"{self.dir / name}:/usr/bin:/bin"}}
-                 for name in ("old", "new")]
-        self.write("job/gate.json", self.contract(*sides, {}))
-        gate = ["gate", "job/gate.json", "--out", "out", "--resume"]
-        self.tare(*gate)
-        self.tare(*gate)
-        self.script("new/tool", report(cost=9))
-        self.assert_refused(gate, "new/tool has changed")
-
-    def test_nor_is_one_outside_git(self):
-        self.check_edits("plain", ["source", "library.sh", "added.c"])
-
-
-@needs_program("git")
-class StaleBranch(Case):
-    def setUp(self):
-        """The clone's main costs 20, origin's 10, and a branch from that 18."""
-        super().setUp()
-        self.commit(20)
-        self.git("clone", self.repo, self.dir / "clone")
-        self.fresh = self.commit(10)
-        self.repo = self.dir / "clone"
-        self.git("fetch")
-        self.git("checkout", "-b", "topic", "origin/main")
-        self.commit(18)
-        self.command = report(cost="$(cat source)")
-
-    def test_the_merge_base_is_that_with_the_remotes_branch_and_is_named(self):
-        done = self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo, code=1)
-        self.assertEqual(self.row(done.stdout, "cost")[:2], ["10", "18"])
-        self.assertIn(f'The reference is {self.fresh[:12]} "Cost 10"', done.stdout)
-
-    def test_so_it_is_whatever_the_only_remote_is_called(self):
-        self.git("remote", "rename", "origin", "home")
-        self.git("branch", "--unset-upstream", "main")
-        self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo, code=1)
-
-    def test_a_branch_that_was_pushed_to_main_is_not_its_own_base(self):
-        self.git("update-ref", "refs/remotes/origin/main", "HEAD")
-        done = self.tare("compare", *COST[:2], "--git", "main", self.command, cwd=self.repo)
-        self.assertEqual(self.row(done.stdout, "cost")[:2], ["20", "18"])
-
-    def test_a_contract_that_names_the_stale_branch_itself_is_refused(self):
-        self.write("clone/gate.json", {"name": "t", **self.contract({}, {}, {"run": self.command})})
-        gate = ["gate", "clone/gate.json", "--out", "out", "--reference-git"]
-        self.assert_refused([*gate, "main"], "lacks commits of origin/main")
-        self.assertIn('"Cost 10"', self.tare(*gate, "origin/main...", "--check").stdout)
-        self.tare(*gate, "heads/main")
-
-    def test_a_forks_stale_branch_is_no_reference(self):
-        self.git("remote", "rename", "origin", "upstream")
-        self.git("update-ref", "refs/remotes/origin/main", "main")
-        self.git("checkout", "--detach")
-        compare = ["compare", *COST[:2], self.command, "--git"]
-        self.assertIn("lacks commits of upstream/main",
-                      self.tare(*compare, "origin/main", cwd=self.repo, code=2).stderr)
-        self.tare(*compare, "remotes/origin/main", cwd=self.repo)
-        self.git("branch", "-D", "main")
-        self.tare(*compare, "main", cwd=self.repo, code=1)
-        self.git("update-ref", "refs/remotes/origin/main", "HEAD")
-        self.commit(17)
-        self.tare(*compare, "upstream/main", cwd=self.repo, code=1)
-
-    def test_a_tag_that_hides_the_branch_is_refused(self):
-        self.git("tag", "main", "main")
-        compare = ["compare", *COST[:2], self.command, "--git"]
-        for step in (["-f", "main", "origin/main"], ["-D", "main"]):
-            self.git("branch", *step)
-            self.assertIn("main is ambiguous",
-                          self.tare(*compare, "main", cwd=self.repo, code=2).stderr)
-        self.tare(*compare, "tags/main", cwd=self.repo)
 
 
 if __name__ == "__main__":

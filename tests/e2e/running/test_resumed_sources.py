@@ -1,0 +1,89 @@
+"""A resumed run gives no old verdict for new sources, data or variables."""
+import time
+import unittest
+
+from costed import COST, Case
+from harness import needs_program
+from running import report
+
+
+@needs_program("git")
+class Resuming(Case):
+    def check_edits(self, folder, edits):
+        self.script(f"{folder}/bench", ". ./library.sh; cat built")
+        self.write(f"{folder}/library.sh", "")
+        self.write(f"{folder}/source", '{"cost": 1}')
+        self.write(f"{folder}/gate.json", {"name": "t", **self.contract(
+            {"run": report(cost=1)}, {"build": "cp source built", "run": "./bench | tee -a log"},
+            {})})
+        if folder == "repo":
+            self.write("repo/notes", "")
+            self.commit('{"cost": 1}')
+        gate = ["gate", f"{folder}/gate.json", "--out", f"{folder}/out", "--resume"]
+        self.tare(*gate)
+        self.write(f"{folder}/job.log", "a log is no source")
+        self.tare(*gate)
+        for name in edits:
+            with self.subTest(name):
+                path = self.dir / folder / name
+                before = path.read_text() if path.exists() else None
+                path.write_text('{"cost": 9}')
+                self.assert_refused(gate, f"{name} has changed")
+                path.unlink() if before is None else path.write_text(before)
+        self.tare(*gate)
+        (self.dir / folder / "out/sources.txt").unlink()  # as in a directory of release 1.0
+        time.sleep(0.02)
+        self.write(f"{folder}/source", '{"cost": 9}')
+        self.assert_refused(gate, "has changed since its trials")
+
+    def test_an_edit_in_a_checkout_is_not_given_the_old_verdict(self):
+        self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
+
+    def test_nor_is_a_comparison_continued(self):
+        self.write("library.sh", report(cost=1))
+        self.script("bench", ". ./library.sh")
+        compare = ["compare", *COST, "--output", "run.json", "--resume", report(cost=1), "./bench"]
+        self.tare(*compare)
+        self.tare(*compare)
+        self.write("library.sh", report(cost=9))
+        self.assert_refused(compare, "a source here has changed")
+
+    def test_nor_is_one_whose_data_or_outside_variable_has_changed(self):
+        self.script("bench", 'echo $$ > "$2"; cat "$1"')
+        command = "./bench $CONFIG log"
+        self.write("gate.json", self.contract({"run": report(cost=1)}, {"run": command}, {}))
+        for resume in (["gate", "gate.json", "--out", "out"],
+                       ["compare", *COST, "--output", "run.json", report(cost=1), command]):
+            with self.subTest(resume[0]):
+                resume.append("--resume")
+                self.env["CONFIG"] = "config"
+                for name in ("config", "other", "log"):
+                    self.write(name, {"cost": 1})
+                self.tare(*resume)
+                self.write("config", {"cost": 1})
+                self.tare(*resume)
+                time.sleep(0.02)  # past a tick of the clock that stamps files
+                self.write("config", {"cost": 9})
+                self.assert_refused(resume, "config has changed")
+                self.write("config", {"cost": 1})
+                self.env["CONFIG"] = "other"
+                self.assert_refused(resume, "$CONFIG" if resume[0] == "gate" else "a variable")
+
+    def test_nor_is_one_whose_search_path_holds_other_code(self):
+        for name in ("old", "new"):
+            self.script(f"{name}/tool", report(cost=1))
+        sides = [{"run": "env tool", "env": {"PATH": f"{self.dir / name}:/usr/bin:/bin"}}
+                 for name in ("old", "new")]
+        self.write("job/gate.json", self.contract(*sides, {}))
+        gate = ["gate", "job/gate.json", "--out", "out", "--resume"]
+        self.tare(*gate)
+        self.tare(*gate)
+        self.script("new/tool", report(cost=9))
+        self.assert_refused(gate, "new/tool has changed")
+
+    def test_nor_is_one_outside_git(self):
+        self.check_edits("plain", ["source", "library.sh", "added.c"])
+
+
+if __name__ == "__main__":
+    unittest.main()
