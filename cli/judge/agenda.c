@@ -1,6 +1,8 @@
 /* Decides what is judged in a cohort. */
 #include "judge/agenda.h"
 
+#include "util/pattern.h"
+
 #include "contract/in_force.h"
 #include "judge/cell_samples.h"
 
@@ -254,7 +256,10 @@ static const struct budget *budget_for_errors(const struct member *member,
                                         .spread_multiplier = 3,
                                         .max_spread = 0.10};
     if (metric->source != SOURCE_BENCHMARK ||
-        !IS_ONE_OF(metric->name, "errors", "failed", "failures", "failed_checks"))
+        !pattern_find(
+            PATTERN("(?i)\\A(?:(?:(?:num|n|total)_)?(?:errors|failed|failures)|failed_checks|"
+                    "(?:error|failure|fail)_count)\\z"),
+            SPAN_OF(metric->name), NULL))
         return NULL;
     bool is_lone = rule->pooled &&
                    (member->counts[SIDE_REFERENCE] == 1 || member->counts[SIDE_CANDIDATE] == 1);

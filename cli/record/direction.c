@@ -37,13 +37,15 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
     "(?:under|within|below)_(?:\\d[a-z\\d]*+|sl[ao]|target|deadline|budget))"
 #define WANTED_TIME                                                                                \
     "(?:uptime|between_[a-z]*(?:failures|errors|crashes)|to_failure|mtbf|mttf|battery|"            \
-    "(?:idle|processed|throughput|left)_" TIME "|latency_(?:samples|requests|ops))"
+    "(?:idle|processed|throughput|left|audio|video|simulated)_" TIME                               \
+    "|latency_(?:samples|requests|ops))"
 /* `ops_ms` may be short for a rate. */
 #define TERSE_RATE                                                                                 \
     "(?:\\A_(?:ops|rows|items|tok(?:en)?s?|msgs|[kmg]?b|bytes|speed)|"                             \
     "_(?:through|good)put_(?:ops|rows|items|tok(?:en)?s?|msgs|reqs?|[kmg]?b|bytes))_[mun]s_$"
 #define WANTED_BYTES                                                                               \
-    "(?:throughput|goodput|bandwidth|speed|rate|free|freed|avail(?:able)?|left|capacity|"          \
+    "(?:throughput|goodput|bandwidth|bw|t(?:h?r)?u?put|speed|rate|free|freed|avail(?:able)?|left|" \
+    "capacity|"                                                                                    \
     "processed|served|delivered|transferred|reclaimed|reused|deduped|deduplicated|hits?)"
 #define COST "(?:" TIME "|time|latency|duration|delay|wait|pause|bytes|memory|errors)"
 /* The end of such a name tells how its figure was taken, and not what that is: `rows_in_100_ms`. */

@@ -94,6 +94,7 @@ enum standing {
     STANDING_BIN_SH,
     STANDING_SHELL,
     STANDING_UTILITY,
+    STANDING_FILTER,
     STANDING_PROGRAM
 };
 
@@ -115,6 +116,12 @@ static enum standing standing_of(const struct snapshot_process *process, const c
                     "readlink|realpath|date|sleep|nproc)\\z"),
             name, NULL))
         return STANDING_UTILITY;
+    if (pattern_find(
+            PATTERN(
+                "\\A(?:[ef]?grep|sed|[gm]?awk|jq|sort|uniq|cut|tr|paste|column|bc|expr|"
+                "printf|ls|cp|mv|du|stat|diff|cmp|(?:md5|sha\\d++|ck)sum|g?make|ninja|ctest)\\z"),
+            name, NULL))
+        return STANDING_FILTER;
     return heap && heap->started &&
                    pattern_find(
                        PATTERN("\\A(?:timeout|time|env|(?:io)?nice|taskset|chrt|numactl|"
@@ -187,6 +194,13 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
             text_pairs_set(
                 &sink->record->settings, REMARK_SETTING "shell",
                 "A shell's own allocations are left out, since it started other programs");
+        if (standing == STANDING_FILTER && standing != highest) {
+            OWNED char *key = format_text(REMARK_SETTING "heap.%s", snapshot->processes[i].program);
+            OWNED char *remark =
+                format_text("The allocations of %s are left out, since it serves another program",
+                            snapshot->processes[i].program);
+            text_pairs_set(&sink->record->settings, key, remark);
+        }
     }
     OWNED char *unseen = why_unseen(&sum);
     OWNED char *uncounted = unseen || !sum.own_allocator
@@ -202,6 +216,15 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
     sink_add_count_unless(sink, "socket_send_bytes", sum.sent_bytes, unseen);
     sink_add_count_unless(sink, "socket_recv_bytes", sum.received_bytes, unseen);
     distribution_free(&sum.syncs);
+}
+
+void heap_warn_of_sockets(const struct value_sink *sink, const char *budgeted, const char *other)
+{
+    const struct metric *metric = record_find_metric(sink->record, other);
+    if (metric && trial_get(sink->trial, metric_index(sink->record, metric)) > 0)
+        record_warn(sink->record,
+                    "%s leaves out what the program moves through sockets; budget %s too", budgeted,
+                    other);
 }
 
 void heap_mark_sockets_absent(const struct value_sink *sink, bool budgets_bytes)

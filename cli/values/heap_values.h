@@ -10,6 +10,9 @@
 /* Says so of the metrics, and warns where a budget on the other byte counts may mislead. */
 void heap_mark_sockets_absent(const struct value_sink *sink, bool budgets_bytes);
 
+/* With --heap, where `budgeted` has a budget, and `other`, its count for sockets, has none. */
+void heap_warn_of_sockets(const struct value_sink *sink, const char *budgeted, const char *other);
+
 /* Whether the library is there. */
 bool heap_check(struct error *error);
 

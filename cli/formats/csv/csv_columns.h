@@ -23,11 +23,13 @@ enum role {
     ROLE_NONE, /* row numbers, or nothing at all */
 };
 
-/* How a column says whether its row is a sample: by a word or code, by an HTTP code, by an exit
-   code, by being true, or by being false or empty. */
+/* How a column says whether its row is a sample: by a word or code, which may be left out only if
+   no row has one for success, by an HTTP code, by an exit code, by being true, or by being false or
+   empty. */
 enum outcome {
     OUTCOME_NONE,
     OUTCOME_STATUS,
+    OUTCOME_STATUS_ALWAYS,
     OUTCOME_HTTP,
     OUTCOME_EXIT,
     OUTCOME_PASSED,

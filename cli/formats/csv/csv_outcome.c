@@ -26,7 +26,9 @@ static bool is_success(enum outcome outcome, const char *field)
 {
     switch (outcome) {
     case OUTCOME_STATUS:
-        return says(WORDS("|" GOOD "|" ZERO "|2\\d\\d(?: ok)?|exit(?:ed)?\\W*+0\\)?"), field);
+        return !*field || is_success(OUTCOME_STATUS_ALWAYS, field);
+    case OUTCOME_STATUS_ALWAYS:
+        return says(WORDS(GOOD "|" ZERO "|2\\d\\d(?: ok)?|exit(?:ed)?\\W*+0\\)?"), field);
     case OUTCOME_HTTP:
         return says(WORDS(GOOD "|(?:2\\d\\d|304)\\b.*"), field);
     case OUTCOME_EXIT:
@@ -49,14 +51,23 @@ static bool is_yes_or_no(const struct csv_table *table, size_t index)
     return true;
 }
 
+/* Among rows that say "ok", one that says nothing never got so far. */
+static enum outcome kind_of_status(const struct csv_table *table, size_t index)
+{
+    for (size_t i = table->header + 1; i < table->rows.count; i++)
+        if (is_success(OUTCOME_STATUS_ALWAYS, csv_field(table, &table->rows.items[i], index)))
+            return OUTCOME_STATUS_ALWAYS;
+    return OUTCOME_STATUS;
+}
+
 enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const char *name)
 {
     if (says(WORDS("(?:http|response|resp)" GAP "(?:status" GAP ")?code|http" GAP "status"), name))
         return OUTCOME_HTTP;
     if (says(WORDS(OF_RUN "(?:response" GAP ")?status(?:" GAP "code)?"), name))
-        return OUTCOME_STATUS;
+        return kind_of_status(table, index);
     if (says(WORDS("(?:exit|return|ret)" GAP
-                   "(?:code|status|val(?:ue)?)?|(?:.*[-_ ])?rc|.*(?:exit|return)" GAP
+                   "(?:code|status|val(?:ue)?)?|(?:.*[-_ ])?rc|.*[-_ ]exit|.*(?:exit|return)" GAP
                    "(?:code|status)"),
              name))
         return OUTCOME_EXIT;
@@ -95,7 +106,9 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
     }
     bool is_other = outcome == OUTCOME_STATUS ? !any_success && !any_bad && !only_words
                                               : only_numbers && !any_failure;
-    return is_other ? OUTCOME_NONE : outcome;
+    return is_other                    ? OUTCOME_NONE
+           : outcome == OUTCOME_STATUS ? kind_of_status(table, index)
+                                       : outcome;
 }
 
 const struct csv_row *csv_doubtful_row(const struct csv_table *table,
@@ -103,8 +116,9 @@ const struct csv_row *csv_doubtful_row(const struct csv_table *table,
 {
     const struct csv_column *column = &columns->list.items[index];
     struct pattern *doubt =
-        says(WORDS("code"), column->name)     ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
-        : says(WORDS("result"), column->name) ? WORDS("12[467]|13[479]|143|" BAD)
+        says(WORDS("code|http"), column->name) ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
+        : says(WORDS("result|response"), column->name)
+            ? WORDS("1|12[467]|13[479]|143|40[0134]|429|50[0234]|" BAD)
         : says(WORDS("(?:is" GAP ")?(?:correct|verified|pass)|.*[-_ ]ok"), column->name)
             ? WORDS("0|false|no|" BAD)
         : column->role != ROLE_NOTE                 ? NULL
@@ -133,7 +147,7 @@ bool csv_failure(const struct csv_table *table, const struct csv_columns *column
         const char *field = csv_unguarded(csv_field(table, row, *index));
         if (is_success(column->outcome, field))
             continue;
-        bool is_clear = column->outcome == OUTCOME_STATUS && !csv_is_number(field);
+        bool is_clear = column->outcome <= OUTCOME_STATUS_ALWAYS && *field && !csv_is_number(field);
         if (reason)
             *reason = is_clear ? copy_text(field)
                                : format_text("%s is %s", column->name, *field ? field : "empty");

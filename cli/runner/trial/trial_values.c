@@ -67,6 +67,12 @@ static bool add_values(const struct value_sink *sink, const struct contract *con
             heap_mark_sockets_absent(sink,
                                      contract_find_budget(contract, cell, "read_bytes") ||
                                          contract_find_budget(contract, cell, "written_bytes"));
+        static const char *const counts[][2] = {{"read_bytes", "socket_recv_bytes"},
+                                                {"written_bytes", "socket_send_bytes"}};
+        for (size_t i = 0; contract->heap && i < COUNT_OF(counts); i++)
+            if (contract_find_budget(contract, cell, counts[i][0]) &&
+                !contract_find_budget(contract, cell, counts[i][1]))
+                heap_warn_of_sockets(sink, counts[i][0], counts[i][1]);
         pipeline_add_values(sink, pipeline, &outcome->instruments, contract->heap);
         instruments_add(sink, &outcome->instruments, outcome->unread != NULL);
     }

@@ -166,6 +166,11 @@ class Csv(ImportTest):
                                                           for run in range(10)))
         return self.tare("judge", "old", "new", "--budget", "wall=5%", code=code).stdout
 
+    def test_an_empty_status_is_a_failure_where_other_rows_say_ok(self):
+        self.assertEqual(self.cells("wall,status\n2,ok\n1,\n")["default"][1], "status is empty")
+        self.assertEqual(self.cells("wall,status\n2,\n1,crash\n")["default"],
+                         [{"wall_seconds": 2}, "crash"])
+
     def test_a_file_of_failures_alone_is_no_fast_one(self):
         for column, good, bad in (
                 ("State", "COMPLETED", ("FAILED", "TIMEOUT", "OUT_OF_MEMORY", "CANCELLED by 7")),
@@ -173,6 +178,7 @@ class Csv(ImportTest):
                 ("Exitval", "0", ("1",)), ("Signal", "0", ("9",)), ("errno", "0", ("12",)),
                 ("responseCode", "200", ("500",)), ("http_code", "304", ("000", "0", "")),
                 ("error_code", "0", ("5", "E_FULL")), ("is_success", "true", ("false", "0")),
+                ("curl_exit", "0", ("7",)),
                 ("bench_rc", "0", ("1",)), ("completed", "1", ("0",)), ("result", "sat", ("OOM",)),
                 ("error", "<nil>", ("EOF",)), ("oom_killed", "0", ("1",)),
                 ("done", "1.0", ("0.0",)),
@@ -186,6 +192,8 @@ class Csv(ImportTest):
         for column, old, new in (("state", "COMPLETED", "WEDGED"), ("ending", "fine", "crashed"),
                                  ("code", "0", "139"), ("correct", "true", "false"),
                                  ("pass", "1", "0"), ("checksum_ok", "1", "0"),
+                                 ("result", "0", "1"), ("http", "200", "500"),
+                                 ("response", "200", "503"),
                                  ("result", "0", "139"), ("stderr", "", "Segmentation fault")):
             self.assertIn(f'"{new}" under "{column}"', self.judge_rows(column, old, new, code=0))
         self.assertEqual(self.cells("wall,state\n2,cold\n1,warm\n2,cold\n1,warm\n"),

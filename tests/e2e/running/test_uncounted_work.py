@@ -94,7 +94,8 @@ class Preloaded(RunningTest):
         command = f"{ALLOCATING} thousand"
         self.write("wrapper", f"#!/usr/bin/env bash\n{command}\necho $(echo)\n").chmod(0o755)
         for wrapped in ("./wrapper", f"bash -c '{command}'", f"timeout 600 {command}",
-                        "nice timeout 600 ./wrapper", f"mkdir -p o; {command} | tee o/log"):
+                        "nice timeout 600 ./wrapper", f"mkdir -p o; {command} | tee o/log",
+                        f"{command} | sed 1d | sort"):
             self.assertEqual(values(self.heap(wrapped))["allocs"], 1000, wrapped)
         shown = self.tare("compare", "--heap", "--budget", "allocs=0%,exact", "./wrapper", command)
         self.assertIn("A shell's own allocations are left out", shown.stdout)
@@ -117,6 +118,13 @@ class Preloaded(RunningTest):
     def test_sends_and_receives_are_counted(self):
         found = values(self.heap(f"{UNCOUNTED} sockets"))
         self.assertEqual((found["socket_send_bytes"], found["socket_recv_bytes"]), (4000, 4000))
+
+    def test_a_budget_on_the_other_bytes_is_told_of_them(self):
+        compare = ["compare", "--json", "--heap", "--budget", "written_bytes=5%,exact",
+                   *[f"{UNCOUNTED} sockets"] * 2]
+        self.assertIn("budget socket_send_bytes too", self.tare_json(*compare)["warnings"][0])
+        self.assertEqual(
+            self.tare_json(*compare, "--budget", "socket_send_bytes=5%,exact")["warnings"], [])
 
     def test_without_the_library_they_are_absent_for_a_program_that_has_those_calls(self):
         record = self.tare_json("run", "--json", f"{UNCOUNTED} sockets")
