@@ -147,6 +147,7 @@ static enum exit_code run_gate(const struct gate_options *options,
     request.folder = folder;
     request.run_directory = options->out;
     request.resume = options->resume;
+    request.takes_references_inputs = options->reference_contract;
     request.shard.patterns = options->cells;
     SCOPED(record) record = {0};
     if ((options->shard && !shard_parse(options->shard, &request.shard, error)) ||

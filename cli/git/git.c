@@ -186,6 +186,13 @@ bool git_check_current(const char *folder, const char *revision, const char *com
                 branch, remote, remote, exists ? kind : "remotes/origin", branch);
 }
 
+size_t git_count(const char *folder, const char *range)
+{
+    SCOPED(buffer) count = {0};
+    (void)git(folder, &count, &(struct error){""}, "rev-list", "--count", range, "--");
+    return strtoul(buffer_text(&count), NULL, 10);
+}
+
 char *git_title(const char *folder, const char *commit)
 {
     SCOPED(buffer) subject = {0};

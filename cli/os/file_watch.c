@@ -26,8 +26,11 @@ static const struct watched_call {
     int folder, path, flags;
     enum file_use use;
 } calls[] = {
-    {SYS_execve, NONE, 0, NONE, USE_EXECUTE}, {SYS_execveat, 0, 1, NONE, USE_EXECUTE},
-    {SYS_openat, 0, 1, 2, USE_READ},          {SYS_openat2, 0, 1, NONE, USE_READ},
+    {SYS_execve, NONE, 0, NONE, USE_EXECUTE},
+    {SYS_execveat, 0, 1, NONE, USE_EXECUTE},
+    {SYS_openat, 0, 1, 2, USE_READ},
+    {SYS_openat2, 0, 1, NONE, USE_READ},
+    {SYS_exit_group, NONE, NONE, NONE, USE_READ},
 #ifdef SYS_open
     {SYS_open, NONE, 0, 1, USE_READ},
 #endif
@@ -36,6 +39,7 @@ static const struct watched_call {
 struct file_watch {
     const struct launchers *launchers;
     file_seen *seen;
+    exit_seen *exited;
     void *context;
     int listener, stop;
     sem_t has_listener;
@@ -82,13 +86,19 @@ static void tell(const struct file_watch *watch, const struct seccomp_notif *not
     char program[PATH_MAX] = "";
     OWNED char *memory_path = format_text("/proc/%u/mem", notice->pid);
     OWNED char *program_path = format_text("/proc/%u/exe", notice->pid);
+    if (readlink(program_path, program, sizeof program - 1) < 0)
+        return;
+    if (call->path == NONE) {
+        if (watch->exited)
+            watch->exited(watch->context, program, (uint8_t)notice->data.args[0]);
+        return;
+    }
     int memory = open(memory_path, O_RDONLY | O_CLOEXEC);
     if (memory < 0)
         return;
     ssize_t got = pread(memory, name, sizeof name - 1, (off_t)notice->data.args[call->path]);
     close(memory);
-    if (got <= 0 || readlink(program_path, program, sizeof program - 1) < 0 ||
-        text_starts_with(name, "/proc/") || text_starts_with(name, "/sys/") ||
+    if (got <= 0 || text_starts_with(name, "/proc/") || text_starts_with(name, "/sys/") ||
         (text_starts_with(name, "/dev/") && !text_starts_with(name, "/dev/shm/")))
         return;
     int folder = call->folder == NONE ? AT_FDCWD : (int)notice->data.args[call->folder];
@@ -138,13 +148,13 @@ static void start_thread(pthread_t *thread, void *(*work)(void *), struct file_w
 }
 
 struct file_watch *file_watch_open(const struct launchers *launchers, file_seen *seen,
-                                   void *context)
+                                   exit_seen *exited, void *context)
 {
     int stop = eventfd(0, EFD_CLOEXEC);
     if (stop < 0)
         return NULL;
     struct file_watch *watch = allocate(1, sizeof *watch);
-    *watch = (struct file_watch){launchers, seen, context, .stop = stop};
+    *watch = (struct file_watch){launchers, seen, exited, context, .stop = stop};
     sem_init(&watch->has_listener, 0, 0);
     pthread_t opener;
     start_thread(&opener, open_launchers, watch);

@@ -11,10 +11,13 @@ enum file_use { USE_READ, USE_WRITE, USE_EXECUTE };
    `program` is the file that the user of it is running. */
 typedef void file_seen(void *context, const char *path, enum file_use use, const char *program);
 
+/* Called as a process that runs `program` exits. One that a signal kills is not told of. */
+typedef void exit_seen(void *context, const char *program, int status);
+
 struct launchers VECTOR_OF(struct launcher *);
 
 /* Opens the launchers under a watch, or gives NULL where the system does not allow one. The caller
-   closes them in either case, and then the watch. */
+   closes them in either case, and then the watch. `exited` may be NULL. */
 struct file_watch *file_watch_open(const struct launchers *launchers, file_seen *seen,
-                                   void *context);
+                                   exit_seen *exited, void *context);
 void file_watch_close(struct file_watch *watch);

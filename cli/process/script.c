@@ -72,6 +72,11 @@ static int most_status(const struct script *script, struct span step)
     return tidies || is_hushed ? ANY_STATUS : answers;
 }
 
+bool script_takes_status(const char *program, int status)
+{
+    return status <= most_status(&(struct script){.source = ""}, SPAN_OF(program));
+}
+
 /* Whatever comes after it, this step's failure is the script's. */
 static bool is_plain(const struct script_step *step)
 {

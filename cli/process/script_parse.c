@@ -1,5 +1,7 @@
 /* As much of the grammar of the POSIX shell, and of bash, as it takes to find each simple command,
    and to tell whether the script itself looks at its exit status. */
+#include <ctype.h>
+
 #include "process/script.h"
 #include "util/text.h"
 
@@ -447,6 +449,22 @@ static bool is_at_end_of_list(const struct parser *parser)
                         rest_of(parser), NULL);
 }
 
+/* As in `status=$?`, where nothing uses that variable and no other text is run that might. */
+static bool is_saved_and_forgotten(const struct parser *parser)
+{
+    struct match found;
+    if (!pattern_find(PATTERN("\\A(\\w++)=\\$\\?"), rest_of(parser), &found))
+        return false;
+    const char *source = parser->script->source;
+    struct span name = found.groups[1];
+    for (const char *at = source; (at = memmem(at, strlen(at), name.start, name.length)); at++)
+        if (!text_starts_with(at + name.length, "=$?") &&
+            !isalnum((unsigned char)at[name.length]) &&
+            (at == source || !isalnum((unsigned char)at[-1])))
+            return false;
+    return !pattern_find(PATTERN("(?:^|[;&])\\s*+(?:\\.|source|eval) "), SPAN_OF(source), NULL);
+}
+
 static void parse_list(struct parser *parser)
 {
     parser->is_lost |= ++parser->depth > MOST_DEPTH;
@@ -459,6 +477,7 @@ static void parse_list(struct parser *parser)
         skip_lines(parser);
         /* As in `step; status=$?`, `step; echo $?` and `step; true`. */
         bool is_read = pattern_find(PATTERN("\\A[^\\n;]*\\$\\{?\\?"), rest_of(parser), NULL);
+        is_read &= !is_saved_and_forgotten(parser);
         bool is_printed =
             is_read && pattern_find(PATTERN("\\A(?:echo|printf) (?:[^\\n;>|{]|>&2)*+(?:$|;)"),
                                     rest_of(parser), NULL);

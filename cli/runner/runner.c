@@ -388,7 +388,8 @@ static enum step run_trials(struct runner *runner, struct error *error)
         .at = at};
     runner->cells = allocate(contract->cells.count, sizeof *runner->cells);
     runner->audit =
-        (struct audit){&runner->run, &runner->lane, &runner->progress, .record = record};
+        (struct audit){&runner->run, &runner->lane,    &runner->progress,
+                       record,       &runner->journal, .origins.progress = &runner->progress};
     enum step step = ok ? run_schedule(runner, &shares, error) : STEP_ERROR;
     if (ok && contract->rule->stops_early && !request->run_directory)
         text_pairs_set(&record->settings, SPENT_SETTING,
@@ -420,7 +421,10 @@ static void wind_up(struct runner *runner, enum step step)
         record_free(runner->record);
         *runner->record = (struct record){0};
     }
-    prepared_run_free(&runner->run, runner->journal.directory && has_trials && step != STEP_DONE);
+    bool was_in_vain =
+        runner->run.has_new_worktree && step == STEP_ERROR && !runner->record->trials.count;
+    prepared_run_free(&runner->run,
+                      runner->journal.directory && has_trials && step != STEP_DONE && !was_in_vain);
     journal_close(&runner->journal, !has_trials && step == STEP_ERROR);
     lane_close(&runner->lane);
     free(runner->valgrind);

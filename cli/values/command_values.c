@@ -107,6 +107,15 @@ void command_values_note_errors(const struct value_sink *sink, const struct capt
             sink->record,
             "a shell in the workload found no program \"%.*s\", so it may have skipped work",
             (int)found.groups[1].length, found.groups[1].start);
+    else if (errors->text.length &&
+             pattern_find(PATTERN("^(?|(?:.*: line \\d++: ++\\d++ )?(Segmentation fault|Aborted|"
+                                  "Illegal instruction|Bus error|Floating point exception)"
+                                  "(?: ++\\(core dumped\\).*| {2}.*)?$|"
+                                  "(Traceback \\(most recent call last\\)):$)"),
+                          SPAN_OF(buffer_text(&errors->text)), &found))
+        record_warn(sink->record,
+                    "the workload said \"%.*s\" and went on, so it may have skipped work",
+                    (int)found.groups[1].length, found.groups[1].start);
 }
 
 /* The figures beside a failure are seldom those of the whole work. */

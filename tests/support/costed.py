@@ -2,6 +2,7 @@
 from running import RepositoryTest
 
 COST = ["--budget", "cost=5%,lower,exact", "--json", "--no-where"]
+PRINTS = '#include <stdio.h>\nint main(void) { printf("{\\"cost\\": %%d}\\n", %s); }\n'
 BUDGETS = {"cost": {"max_worse": "5%", "better": "lower", "exact": True}}
 
 

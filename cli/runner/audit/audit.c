@@ -1,7 +1,9 @@
 /* When a side is rehearsed, what one setup does to another's files, and what is said of it all. */
 #include "runner/audit/audit.h"
 
+#include "runner/audit/endings.h"
 #include "runner/audit/rehearsal.h"
+#include "runner/prepare/sources.h"
 #include "runner/prepare/suite.h"
 #include "util/file.h"
 
@@ -160,7 +162,7 @@ enum step audit_after_setup(struct audit *audit, const struct slot *slot, bool *
         return step;
     struct footprint *footprint = &audit->footprints[slot->side];
     contrast_name_files(audit->run, slot, footprint);
-    OWNED char *input = request_input_path(audit->run->request, cell_of(audit, slot));
+    OWNED char *input = prepared_input_path(audit->run, cell_of(audit, slot));
     if (input)
         (void)footprint_add(footprint, input, false);
     if (needs_rehearsal(audit, slot)) {
@@ -170,8 +172,13 @@ enum step audit_after_setup(struct audit *audit, const struct slot *slot, bool *
         footprint_settle(footprint);
     }
     *warmed_up = footprint->is_observed;
+    if (step == STEP_DONE &&
+        !sources_add_used(audit->run, audit->journal, footprint, &audit->held_paths, error))
+        return STEP_ERROR;
     hold(audit, slot, footprint);
-    return step;
+    return step == STEP_DONE && slot->side == SIDE_CANDIDATE
+               ? endings_check(audit->run, slot->cell, audit->footprints, audit->record, error)
+               : step;
 }
 
 static void show(struct audit *audit, size_t cell)

@@ -2,6 +2,7 @@
    could not have failed. It comes between the setups and the timed trials, and touches none. */
 #pragma once
 
+#include "rundir/journal.h"
 #include "runner/audit/sameness.h"
 #include "runner/schedule/progress.h"
 
@@ -13,12 +14,13 @@ struct held_file {
     bool is_code;
 };
 
-/* Set the first four and leave the rest zero. */
+/* Set the first five and `origins.progress`, and leave the rest zero. */
 struct audit {
     const struct prepared_run *run;
     struct lane *lane;
     struct progress *progress;
     struct record *record;
+    const struct journal *journal;
     bool has_refused;
     struct footprint footprints[SIDE_COUNT]; /* of the cell in hand */
     VECTOR(struct held_file) held;
@@ -28,7 +30,8 @@ struct audit {
     size_t shown;
 };
 
-/* Around a side's setup. The second sets `*warmed_up` if it has run an unmeasured trial. */
+/* Around a side's setup. The second sets `*warmed_up` if it has run an unmeasured trial, and gives
+   STEP_FAILED if that half failed. */
 void audit_before_setup(struct audit *audit, const struct slot *slot);
 enum step audit_after_setup(struct audit *audit, const struct slot *slot, bool *warmed_up,
                             struct error *error);

@@ -1,5 +1,4 @@
-/* Each side may run a program of its own that was still made from the other's sources, or from
-   older ones. */
+/* Each side may run a program of its own that was still made from the other's sources. */
 #include <sys/stat.h>
 
 #include "runner/audit/inquiry.h"
@@ -113,23 +112,6 @@ static const struct text_list *find_edits(struct search *search)
     return &search->edits;
 }
 
-/* The candidate is built in place, where a makefile that lacks a dependency finds nothing to do. */
-static void check_staleness(struct search *search)
-{
-    const struct used_file *program = search->program;
-    struct sameness *found = search->inquiry->found;
-    VECTOR_EACH (path, find_edits(search)) {
-        struct file_state edit = {0};
-        file_state_update(&edit, *path);
-        if (!found->doubt && edit.changed_at > program->state.changed_at)
-            found->doubt = format_text(
-                "the candidate's build left %s as it was, identical to the reference's, though %s "
-                "has changed since; if it depends on that, the build lacks the rule, so clean it "
-                "first",
-                program->path, *path);
-    }
-}
-
 /* An object has its source's name among its symbols, and an archive has its objects'. */
 static bool is_object_of(const struct buffer *object, const char *source)
 {
@@ -196,17 +178,11 @@ static void check_edits(const struct inquiry *inquiry)
         inquiry->run->built_after <= 0)
         return;
     struct search search = {.inquiry = inquiry};
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        VECTOR_EACH (file, &inquiry->footprints[side].files) {
-            if (file->role < FILE_LIBRARY || owner_of(inquiry->known, file->path) != side)
-                continue;
-            search.program = file;
-            if (side == SIDE_REFERENCE)
-                check_shared_places(&search);
-            else if (!sides[side].git && sides[side].build && !inquiry->own_code_differs &&
-                     !is_made_by_run(inquiry, &file->state))
-                check_staleness(&search);
-        }
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files) {
+        search.program = file;
+        if (file->role >= FILE_LIBRARY && owner_of(inquiry->known, file->path) == SIDE_REFERENCE)
+            check_shared_places(&search);
+    }
     OWNED char *goes_there = format_text("cd %s ", tops[SIDE_CANDIDATE]);
     if (!inquiry->own_code_differs && !inquiry->found->fault && sides[SIDE_REFERENCE].build &&
         strstr(sides[SIDE_REFERENCE].build, goes_there) && find_edits(&search)->count)

@@ -14,12 +14,36 @@ struct rehearsal {
     bool is_over;
 };
 
+/* With the lock held. */
+static struct ending *ending_of(struct rehearsal *rehearsal, const char *program)
+{
+    struct used_file *file = rehearsal->is_over || text_ends_with(program, "/tare-launcher")
+                                 ? NULL
+                                 : footprint_add(rehearsal->footprint, program, true);
+    return file ? &file->ending : NULL;
+}
+
+static void note_exit(void *context, const char *program, int status)
+{
+    struct rehearsal *rehearsal = context;
+    pthread_mutex_lock(&rehearsal->lock);
+    struct ending *ending = ending_of(rehearsal, program);
+    if (ending && status)
+        ending->failure = status;
+    else if (ending)
+        ending->has_succeeded = true;
+    pthread_mutex_unlock(&rehearsal->lock);
+}
+
 static void note_use(void *context, const char *path, enum file_use use, const char *program)
 {
     struct rehearsal *rehearsal = context;
     if (text_ends_with(program, "/tare-launcher") && use != USE_EXECUTE)
         return;
     pthread_mutex_lock(&rehearsal->lock);
+    struct ending *ending = use == USE_EXECUTE ? ending_of(rehearsal, program) : NULL;
+    if (ending)
+        ending->starts_others = true;
     struct used_file *file = NULL;
     /* An interpreter that a #! line names shows only here. */
     size_t known = rehearsal->programs.entries.count;
@@ -71,7 +95,7 @@ enum step rehearse(const struct prepared_run *run, struct lane *lane, const stru
         *launchers.items[i] = (struct launcher){.scratch = &scratch, .cpus = usual[i].cpus};
     }
     struct rehearsal rehearsal = {PTHREAD_MUTEX_INITIALIZER, footprint, .lane = lane};
-    struct file_watch *watch = file_watch_open(&launchers, note_use, &rehearsal);
+    struct file_watch *watch = file_watch_open(&launchers, note_use, note_exit, &rehearsal);
     enum step step = STEP_FAILED;
     if (watch) {
         SCOPED(trial_outcome) outcome = {0};

@@ -7,9 +7,20 @@
 #include <unistd.h>
 
 #include "process/command_line.h"
-#include "runner/audit/inquiry.h"
+#include "runner/audit/leftovers.h"
+#include "runner/audit/machine_code.h"
 #include "runner/prepare/sides.h"
 #include "util/file.h"
+
+/* Debug information names the folder of the build. A hook may have replaced the file since its
+   digest was taken, but not one that lies in a checkout of the side's own. */
+static uint64_t hash_contents(const struct inquiry *inquiry, const struct used_file *file)
+{
+    uint64_t hash = file->role >= FILE_LIBRARY && owner_of(inquiry->known, file->path) != SIDE_COUNT
+                        ? machine_code_hash(file->path)
+                        : 0;
+    return hash ? hash : hash_bytes(file->state.digest.hex, sizeof file->state.digest.hex, 0);
+}
 
 static void survey(struct inquiry *inquiry)
 {
@@ -27,7 +38,7 @@ static void survey(struct inquiry *inquiry)
             if (file->role == FILE_DATA && !is_made_by_run(inquiry, &file->state))
                 continue;
             highest[side] = file->role > highest[side] ? file->role : highest[side];
-            sums[side] += hash_bytes(file->state.digest.hex, sizeof file->state.digest.hex, 0);
+            sums[side] += hash_contents(inquiry, file);
         }
     inquiry->has_own_code = highest[0] != FILE_DATA && highest[1] != FILE_DATA;
     inquiry->has_own_binary = highest[0] >= FILE_LIBRARY && highest[1] >= FILE_LIBRARY;
@@ -308,6 +319,34 @@ static void check_shared_inputs(const struct inquiry *inquiry)
     }
 }
 
+/* A change that shrinks the workload looks faster. */
+static void check_edited_inputs(const struct inquiry *inquiry)
+{
+    OWNED char *input = prepared_input_path(inquiry->run, inquiry->cell);
+    OWNED char *real = input ? realpath(input, NULL) : NULL;
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_CANDIDATE].files) {
+        bool is_input = text_equals(file->path, real);
+        if (inquiry->found->doubt || file->role != FILE_DATA || file->is_written ||
+            !(is_input || (file->is_named && file->is_seen)) || is_directory(file->path) ||
+            path_is_source(file->path) || is_made_by_run(inquiry, &file->state))
+            continue;
+        OWNED char *twin = twin_of(inquiry->known, file->path);
+        if (!twin || !files_differ(file->path, twin))
+            continue;
+        enum side owner = owner_of(inquiry->known, file->path);
+        const char *name = path_within(file->path, inquiry->known->tops[owner]);
+        if (is_input)
+            inquiry->found->doubt = format_text(
+                "the change edits the input %s; both sides read the %s's", name, side_names[owner]);
+        else if (inquiry->own_code_differs &&
+                 footprint_find(&inquiry->footprints[SIDE_REFERENCE], twin))
+            inquiry->found->doubt = format_text(
+                "the change edits %s, and each side reads its own, so their work may differ; for "
+                "one workload, make it the cell's `input`",
+                name);
+    }
+}
+
 /* Identical programs may have been copied or unpacked from one file that both builds wrote. */
 static enum step examine_origins(struct inquiry *inquiry, size_t cell, struct error *error)
 {
@@ -388,10 +427,13 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
                : STEP_DONE;
     if (step != STEP_DONE)
         return step;
+    check_edited_inputs(&inquiry);
     check_shared_inputs(&inquiry);
     if (!found->fault && !inquiry.has_own_code)
         explain_likeness(&inquiry);
     inquiry_check_builds(&inquiry, cell);
+    if ((step = leftovers_check(&inquiry, error)) != STEP_DONE)
+        return step;
     if (!found->fault && !found->doubt)
         found->doubt = contrast_find_hidden_run(run, cell, &(bool){false});
     if (!found->fault && !found->doubt)
@@ -416,4 +458,6 @@ void origins_free(struct origins *known)
     text_pairs_free(&known->built);
     text_list_free(&known->changed);
     text_pairs_free(&known->rebuilt);
+    free(known->fresh_top);
+    git_release_worktrees(&known->worktrees, false);
 }

@@ -27,7 +27,23 @@ static bool is_led_home(const struct build *build, const char *recipe, const cha
     OWNED char *name = copy_bytes(variable, strcspn(variable, "="));
     return strstr(variable, build->home) && !text_equals(name, "PWD") &&
            (text_has_word(SPAN_OF(recipe), name) ||
-            pattern_find(PATTERN("(?:FLAGS|INCLUDE_PATH|\\A[CV]PATH)\\z"), SPAN_OF(name), NULL));
+            pattern_find(PATTERN("(?:FLAGS|(?:INCLUDE|\\ALIBRARY|CONFIG|PREFIX|\\ACLASS)_?PATH|\\A("
+                                 "?:[CV]PATH|GOWORK))\\z"),
+                         SPAN_OF(name), NULL));
+}
+
+/* As by an included makefile, or a dependency's path in a manifest. */
+static bool is_named_by_recipe(const struct build *build)
+{
+    SCOPED(buffer) names = {0};
+    (void)git(build->top, &names, &(struct error){""}, "grep", "-lzIF", "-e", build->home);
+    for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
+        OWNED char *path = format_text("/%s", names.data + at);
+        if (path_is_recipe(path) ||
+            pattern_find(PATTERN("\\.(?:toml|work|in|am|ac|pc)\\z"), SPAN_OF(path), NULL))
+            return true;
+    }
+    return false;
 }
 
 /* A watch slows a build, denies it sudo and ends what it leaves running, so few get one. */
@@ -52,7 +68,7 @@ static bool needs_watch(const struct build *build, const char *command,
         is_told |= variable->value && strstr(variable->value, build->home);
     for (char **variable = environ; *variable; variable++)
         is_told |= is_led_home(build, recipes.data, *variable);
-    return (is_told || strstr(recipes.data, build->home)) &&
+    return (is_told || strstr(recipes.data, build->home) || is_named_by_recipe(build)) &&
            !pattern_find(PATTERN("\\s&(?:\\s|\\z)"), SPAN_OF(recipes.data), NULL) &&
            !text_has_word(SPAN_OF(command), "sudo");
 }
@@ -69,6 +85,19 @@ static bool is_header(const char *path)
     return pattern_find(PATTERN("\\.(?:h(?:pp|xx|h)?|cuh|inc)\\z"), SPAN_OF(path), NULL);
 }
 
+/* A library or object in the user's checkout, of which the side has another version. */
+static const struct used_file *find_linked(const struct build *build)
+{
+    VECTOR_EACH (file, &build->footprint.files) {
+        const char *within = within_home(build, file->path);
+        OWNED char *own = within ? format_text("%s/%s", build->top, within) : NULL;
+        if (own && pattern_find(PATTERN("\\.(?:a|o|rlib|jar)\\z"), SPAN_OF(own), NULL) &&
+            files_differ(own, file->path))
+            return file;
+    }
+    return NULL;
+}
+
 /* Beside sources of the side's own, a borrowed one may be a benchmark that both sides share. A
    header is not that, unless such a benchmark includes it. */
 static void find_borrowed(const struct build *build, double built_after, struct prepared_side *side)
@@ -77,6 +106,12 @@ static void find_borrowed(const struct build *build, double built_after, struct 
     bool takes_source = false;
     bool takes_unit = false;
     const char *changed[2] = {0}; /* a recipe, and a source */
+    const struct used_file *linked = find_linked(build);
+    if (linked) {
+        replace_text(&side->borrowed, linked->path);
+        side->is_surely_borrowed = true;
+        return;
+    }
     VECTOR_EACH (file, &build->footprint.files) {
         const char *within = within_home(build, file->path);
         bool is_prebuilt =
@@ -122,7 +157,7 @@ enum step borrowing_watch_build(struct prepared_run *run, enum side side, const 
         struct launcher launcher = {.scratch = &folders};
         OWNED struct launchers launchers = {0};
         *vector_push(&launchers) = &launcher;
-        struct file_watch *watch = file_watch_open(&launchers, note_use, &build);
+        struct file_watch *watch = file_watch_open(&launchers, note_use, NULL, &build);
         if (watch)
             step = hook_run(&launcher, HOOK_BUILD, command, &setting, error);
         launcher_close(&launcher);

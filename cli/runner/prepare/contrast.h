@@ -4,8 +4,6 @@
 #include "runner/prepare/footprint.h"
 #include "runner/prepare/prepared_run.h"
 
-#define ALLOW_SAME_HINT "if that is meant, give --allow-same or `allow_same: true`"
-
 struct contrast {
     bool revisions; /* a side has `git` */
     bool variables;

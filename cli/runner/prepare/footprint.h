@@ -16,6 +16,13 @@ struct file_state {
     struct digest digest; /* of its contents; for a huge file or the system's, of its identity */
 };
 
+/* How the processes that ran a program ended, as far as a watched run saw. */
+struct ending {
+    int failure; /* the last exit status other than 0 */
+    bool has_succeeded;
+    bool starts_others; /* and so may have become one of them */
+};
+
 struct used_file {
     char *path;  /* absolute, with no link in it */
     char *spelt; /* the first other path that led to it, which may have a link; or NULL */
@@ -25,6 +32,7 @@ struct used_file {
     bool is_seen;    /* in use, by a watched run */
     bool is_written; /* by that run, or by a redirection */
     char *user;      /* the program that first opened it, or NULL */
+    struct ending ending;
 };
 
 struct footprint {

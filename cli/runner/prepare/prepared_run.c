@@ -2,6 +2,7 @@
 #include "runner/prepare/prepared_run.h"
 
 #include "contract/listing.h"
+#include "util/file.h"
 
 struct setting prepared_setting(const struct prepared_run *run, const struct contract_cell *cell,
                                 enum side side)
@@ -18,6 +19,15 @@ struct setting prepared_setting(const struct prepared_run *run, const struct con
     }
     text_pairs_set(&setting.environment, "TARE_SIDE", side_names[side]);
     return setting;
+}
+
+char *prepared_input_path(const struct prepared_run *run, const struct contract_cell *cell)
+{
+    const char *folder = run->sides[SIDE_REFERENCE].folder;
+    return run->request->takes_references_inputs && cell->input && *cell->input != '/' &&
+                   file_exists_in(folder, cell->input)
+               ? format_text("%s/%s", folder, cell->input)
+               : request_input_path(run->request, cell);
 }
 
 void prepared_run_free(struct prepared_run *run, bool keep_worktrees)

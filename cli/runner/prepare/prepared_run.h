@@ -7,6 +7,8 @@
 #include "runner/lane/hook.h"
 #include "runner/prepare/request.h"
 
+#define ALLOW_SAME_HINT "if that is meant, give --allow-same or `allow_same: true`"
+
 struct prepared_side {
     char *folder;              /* where its commands run */
     struct name_table listed;  /* the benchmarks that it has */
@@ -22,8 +24,9 @@ struct prepared_run {
     struct contract *listed_contract;
     struct prepared_side sides[SIDE_COUNT];
     struct worktrees worktrees;
-    double built_after; /* a file that changed later was made by this run; 0 if unknown */
-    char *heap_library; /* with --heap */
+    bool has_new_worktree; /* and not only those of the run that it resumes */
+    double built_after;    /* a file that changed later was made by this run; 0 if unknown */
+    char *heap_library;    /* with --heap */
     bool use_shell;
     bool weighs_tree; /* for `tree_peak_rss_bytes` */
 };
@@ -31,6 +34,9 @@ struct prepared_run {
 /* The side's folder and variables, and the cell's unless that is NULL. */
 struct setting prepared_setting(const struct prepared_run *run, const struct contract_cell *cell,
                                 enum side side);
+
+/* The file that both sides get as standard input, or NULL. The caller frees it. */
+char *prepared_input_path(const struct prepared_run *run, const struct contract_cell *cell);
 
 /* `keep_worktrees` leaves the builds for a resumed run. */
 void prepared_run_free(struct prepared_run *run, bool keep_worktrees);

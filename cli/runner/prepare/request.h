@@ -30,6 +30,7 @@ struct run_request {
     const char *profile_folder;
     enum where_choice where;
     const char *run_directory;
+    bool takes_references_inputs; /* where its checkout has them */
     bool resume;
     const char *saved_as;             /* the file of its record, from which it may be continued */
     const struct record *earlier;     /* the run to continue, where it has no directory */

@@ -23,6 +23,41 @@ char *sides_resolve(const struct run_request *request, enum side side, struct er
     return ok ? copy_text(commit) : NULL;
 }
 
+/* A revision may lack a part of the change that the user has in mind, or have it already. */
+static void warn_of_other_commits(const struct run_request *request, enum side side,
+                                  const char *commit, struct record *record)
+{
+    const char *revision = request->contract->sides[side].git;
+    const char *dots = strstr(revision, "...");
+    OWNED char *name = copy_bytes(revision, dots ? (size_t)(dots - revision) : strlen(revision));
+    if (text_equals(name, "HEAD")) {
+        SCOPED(buffer) edited = {0};
+        if (side == SIDE_CANDIDATE &&
+            git(request->folder, &edited, &(struct error){""}, "diff", "--name-only", "HEAD",
+                "--") &&
+            edited.length)
+            record_warn(record, "the candidate is HEAD, without your uncommitted edits, as to %.*s",
+                        (int)strcspn(edited.data, "\n"), edited.data);
+        return;
+    }
+    OWNED char *range = side == SIDE_CANDIDATE ? format_text("%s..%s@{upstream}", commit, name)
+                                               : format_text("%s@{upstream}..%s", name, commit);
+    SCOPED(buffer) upstream = {0};
+    OWNED char *asked = format_text("%s@{upstream}", name);
+    size_t count =
+        git(request->folder, &upstream, &(struct error){""}, "rev-parse", "--abbrev-ref", asked) &&
+                text_ends_with(upstream.data, name)
+            ? git_count(request->folder, range)
+            : 0;
+    if (count && side == SIDE_CANDIDATE)
+        record_warn(record, "the candidate lacks %zu commit%s of %s", count, plural(count),
+                    upstream.data);
+    else if (count)
+        record_warn(record,
+                    "the reference has %zu commit%s that %s lacks, and those are not judged", count,
+                    plural(count), upstream.data);
+}
+
 /* Clears `*built` unless the earlier run's worktree is still there. */
 static bool check_out_side(struct prepared_run *run, const struct builder *builder, enum side side,
                            struct record *record, bool *built, struct error *error)
@@ -48,6 +83,7 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
         *built = true;
         return true;
     }
+    warn_of_other_commits(run->request, side, *commit, record);
     OWNED char *path = format_text("%s/%s", builder->parent, side_names[side]);
     OWNED char *title = git_title(folder, *commit);
     OWNED char *key = format_text(REMARK_SETTING "%s.commit", side_names[side]);
@@ -58,6 +94,7 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
         progress_say(builder->progress, "Checking out %.12s (%s) as the %s:%s", *commit, revision,
                      side_names[side], title + strcspn(title, " "));
         directory_remove(path);
+        run->has_new_worktree = true;
     }
     run->sides[side].folder =
         git_add_worktree(&run->worktrees, folder, *commit, path, *built, error);
@@ -98,6 +135,17 @@ static double mark_time(void)
     return now;
 }
 
+/* Whether the sides' folders have one commit checked out, as a build may have done itself. */
+static bool have_one_commit(const struct prepared_run *run)
+{
+    SCOPED(buffer) a = {0};
+    SCOPED(buffer) b = {0};
+    struct error ignored;
+    return git(run->sides[SIDE_REFERENCE].folder, &a, &ignored, "rev-parse", "HEAD") &&
+           git(run->sides[SIDE_CANDIDATE].folder, &b, &ignored, "rev-parse", "HEAD") &&
+           text_equals(a.data, b.data);
+}
+
 enum step sides_build(struct prepared_run *run, const struct builder *builder,
                       struct record *record, struct error *error)
 {
@@ -108,6 +156,8 @@ enum step sides_build(struct prepared_run *run, const struct builder *builder,
             return STEP_ERROR;
     if (run->contract->rule->compares)
         run->built_after = builder->resumes ? builder->began_at : mark_time();
+    bool should_differ = run->worktrees.made.count && run->contract->rule->compares &&
+                         !run->contract->allow_same && !have_one_commit(run);
     enum step step = STEP_DONE;
     for (enum side side = first; side < SIDE_COUNT && step == STEP_DONE; side++) {
         const char *command = run->contract->sides[side].build;
@@ -116,7 +166,11 @@ enum step sides_build(struct prepared_run *run, const struct builder *builder,
         progress_say(builder->progress, "Building the %s: %s", side_names[side], command);
         step = build_first(run, builder, side, error);
     }
-    return step;
+    if (step != STEP_DONE || !should_differ || !have_one_commit(run))
+        return step;
+    error_set(error, "a build checked out a revision itself, and left both sides at one commit; "
+                     "leave that to tare; " ALLOW_SAME_HINT);
+    return STEP_ERROR;
 }
 
 struct search {

@@ -9,11 +9,12 @@
 #include "util/file.h"
 
 /* Before a path: it differs from the commit; it is code; a hook might make it anew; it is an
-   argument, which the trials themselves might write. */
+   argument, which the trials themselves might write; a program might read it unasked. */
 #define EDITED "edited "
 #define CODE "code "
 #define PRODUCT "product "
 #define DATA "data "
+#define SETTINGS "settings "
 #define VARIABLE "variable "
 
 enum { MOST_SCRIPT_BYTES = 1 << 16 };
@@ -44,6 +45,12 @@ static void add_if_code(void *inventory, const char *path)
         add_file(inventory, PRODUCT, path);
 }
 
+static bool are_settings(const char *path)
+{
+    return pattern_find(PATTERN("\\.(?:ya?ml|toml|ini|co?nf|cfg|env|properties)\\z"), SPAN_OF(path),
+                        NULL);
+}
+
 static void add_listed(struct inventory *inventory, const char *top, const struct buffer *names,
                        bool are_edited)
 {
@@ -51,8 +58,25 @@ static void add_listed(struct inventory *inventory, const char *top, const struc
         OWNED char *path = format_text("%s/%s", top, names->data + at);
         if (are_edited)
             add_file(inventory, EDITED, path);
+        else if (inventory->run_directory && are_settings(path))
+            add_file(inventory, SETTINGS, path);
         else
             add_if_code(inventory, path);
+    }
+}
+
+/* Such as config.mk. An ignored folder holds products, and so may a build make any of these. */
+static void add_ignored(struct inventory *inventory, const char *top)
+{
+    SCOPED(buffer) names = {0};
+    (void)git(top, &names, &(struct error){""}, "ls-files", "--others", "--ignored",
+              "--exclude-standard", "--directory", "-z");
+    for (size_t at = 0; at < names.length; at += strlen(names.data + at) + 1) {
+        OWNED char *path = format_text("%s/%s", top, names.data + at);
+        if (path_is_source(path))
+            add_file(inventory, DATA, path);
+        else if (inventory->run_directory && are_settings(path))
+            add_file(inventory, SETTINGS, path);
     }
 }
 
@@ -68,6 +92,7 @@ static void add_folder(struct inventory *inventory, const char *folder)
         git(top, &untracked, &ignored, "ls-files", "--others", "--exclude-standard", "-z")) {
         add_listed(inventory, top, &edited, true);
         add_listed(inventory, top, &untracked, false);
+        add_ignored(inventory, top);
         if (!git(folder, NULL, &ignored, "check-ignore", "-q", "."))
             return;
     }
@@ -250,15 +275,17 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
     for (char *rest = saved->data, *key; (key = strsep(&rest, "\n")) && strchr(key, ' ');) {
         const char *digest = strsep(&key, " ");
         text_pairs_set(&earlier, key, digest);
-        if (strchr(key, ' ') && !is_as_saved(now, key, digest) &&
-            !(hooks_write && text_starts_with(key, PRODUCT)) &&
+        if (strchr(key, ' ') && !text_starts_with(key, SETTINGS) &&
+            !is_as_saved(now, key, digest) && !(hooks_write && text_starts_with(key, PRODUCT)) &&
             (!text_starts_with(key, DATA) || has_changed_after(key + strlen(DATA), verdict)))
             return refuse(journal, key, error);
     }
     VECTOR_EACH (file, now)
         if (!text_pairs_get(&earlier, file->key) &&
             (text_starts_with(file->key, EDITED) ||
-             (text_starts_with(file->key, CODE) && builds && !hooks_write)))
+             (text_starts_with(file->key, CODE) && builds && !hooks_write) ||
+             (text_starts_with(file->key, SETTINGS) &&
+              has_changed_after(file->key + strlen(SETTINGS), verdict))))
             return refuse(journal, file->key, error);
     return true;
 }
@@ -371,6 +398,32 @@ static bool check_in_directory(const struct text_pairs *digests, const struct co
                compare(digests, &text, contract, journal, error);
     VECTOR_EACH (file, digests)
         buffer_printf(&text, "%s %s\n", file->value, file->key);
+    return file_save_in(journal->directory, JOURNAL_SOURCES, &text, error);
+}
+
+/* Caches and the system's state change all the time, so they are left out. */
+bool sources_add_used(const struct prepared_run *run, const struct journal *journal,
+                      const struct footprint *used, const struct name_table *known,
+                      struct error *error)
+{
+    SCOPED(buffer) added = {0};
+    SCOPED(buffer) text = {0};
+    if (!journal->directory || !file_exists_in(journal->directory, JOURNAL_SOURCES))
+        return true;
+    VECTOR_EACH (file, &used->files)
+        if (file->is_seen && !file->is_written && file->state.changed_at <= run->built_after &&
+            name_table_find(known, file->path, strlen(file->path)) == NAME_NOT_FOUND &&
+            !path_is_systems(file->path) && !path_within(file->path, journal->worktrees) &&
+            !pattern_find(PATTERN("\\n|/\\.(?:git|cache)/|\\A/(?:run|var/(?!tmp/))"),
+                          SPAN_OF(file->path), NULL) &&
+            !is_directory(file->path))
+            buffer_printf(&added, "%s %s%s\n", file->state.digest.hex,
+                          file->role == FILE_DATA ? DATA : PRODUCT, file->path);
+    if (!added.length)
+        return true;
+    if (!file_read_text_in(journal->directory, JOURNAL_SOURCES, &text, error))
+        return false;
+    buffer_append_text(&text, added.data);
     return file_save_in(journal->directory, JOURNAL_SOURCES, &text, error);
 }
 

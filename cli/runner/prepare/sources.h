@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rundir/journal.h"
+#include "runner/prepare/footprint.h"
 #include "runner/prepare/prepared_run.h"
 
 /* Saves their digests in the run directory, or one of them all in the record, or holds them against
@@ -9,3 +10,8 @@
  */
 bool sources_check(const struct prepared_run *run, const struct journal *journal,
                    struct record *record, struct error *error);
+
+/* Adds what a watched run read, if it was there before the builds and is not yet `known`. */
+bool sources_add_used(const struct prepared_run *run, const struct journal *journal,
+                      const struct footprint *used, const struct name_table *known,
+                      struct error *error);

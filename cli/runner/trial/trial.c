@@ -34,7 +34,7 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
                       .folder = setting->folder,
                       .command = command,
                       .environment = &environment};
-    OWNED char *input_path = request_input_path(run->request, cell);
+    OWNED char *input_path = prepared_input_path(run, cell);
     struct job_run *workload = &outcome->workload;
     workload->input = input_path;
     workload->ignores_failure = run->request->ignore_failure;

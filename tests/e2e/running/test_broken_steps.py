@@ -59,7 +59,8 @@ BROKEN = {
         "bash -c './bad | cat' > out", 'a=1; sh -c "./bad $a; echo" 2>&1 | cat',
         "cd . && sh -c './bad; echo' && echo", "sh -c 'sh -c \"./bad; echo\"; echo' > out",
         "sh <<'E'\n./bad\necho\nE", "bash -eu <<E | cat\n./bad $HOME | cat\nE\necho",
-        "cat <<E\nit's \"$(./bad)\"\nE", "./bad; echo $?", './bad\necho "status $?" >&2',
+        "cat <<E\nit's \"$(./bad)\"\nE", "./bad; echo $?",
+        "./bad; rc=$?; echo", './bad\necho "status $?" >&2',
         "./bad & a=$!; true & b=$!; wait $a $b", "./bad & pid=$!; wait; echo",
         "(./bad; echo) && echo", "{ ./bad; echo; } || exit 1", "echo $(./bad) && echo",
         "f() { ./bad; echo; }; f && echo",
@@ -158,6 +159,19 @@ class BrokenSteps(RunningTest):
         record = self.tare_json("run", "--json", "--ignore-failure", "./bad; echo '{\"n\": 1}'")
         self.assertEqual(values(record)["n"], 1)
         self.assertIn("exit status 3", record["warnings"][0])
+
+    def test_a_command_that_is_an_unset_variable_is_refused(self):
+        for command in ("$BENCH", "${BENCH} > /dev/null 2>&1"):
+            self.assert_refused(["run", command], "$BENCH is empty or not set")
+        self.tare("run", "$BENCH", env={"BENCH": "true"})
+
+    def test_a_crash_in_a_script_file_gets_a_warning(self):
+        for shell, step, words in (("sh", "sh -c 'kill -SEGV $$'", "Segmentation fault"),
+                                   ("bash", "sh -c 'kill -ABRT $$'", "Aborted"),
+                                   ("sh", "python3 -c 'import no_such'", "Traceback")):
+            self.write("crashes", f"ulimit -c 0\n{step}\necho done\n")
+            record = self.tare_json("run", "--json", f"{shell} crashes")
+            self.assertIn(words, record["warnings"][0])
 
     def test_a_command_that_never_started_has_no_rank(self):
         self.write("lost", "#!/no/such\n").chmod(0o755)

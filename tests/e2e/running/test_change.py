@@ -42,6 +42,16 @@ class Changes(RunningTest):
         self.assertEqual(self.tare("judge", self.out, code=code).stdout, text)
         return text
 
+    def test_a_smaller_input_is_reported_and_the_references_still_fails(self):
+        self.contract["cells"] = [{"id": "a", "input": "rows",
+                                   "run": report(cost_bytes="$(cat cost) * $(cat)")}]
+        for cost, rows in ((100, "5"), (200, "0")):
+            self.write(self.repo / "rows", rows)
+            self.commit(cost)
+        self.assertIn("edits the input perf/rows; both sides read the candidate's",
+                      self.gate(code=0))
+        self.assertIn("both sides read the reference's", self.gate("--reference-contract", code=1))
+
     def test_a_loosened_gate_is_reported_and_the_references_still_fails(self):
         for edit, phrase in (
                 (lambda c: c["budgets"].update(cost_bytes="900%"),

@@ -39,6 +39,27 @@ class Resuming(Case):
     def test_an_edit_in_a_checkout_is_not_given_the_old_verdict(self):
         self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
 
+    def test_nor_is_an_edit_to_a_file_that_only_the_build_or_the_program_names(self):
+        self.write("repo/.gitignore", "built\nlocal.mk\n")
+        self.write("repo/bench.py", f"print(open('{self.dir}/' + 'settings').read())")
+        side = {"build": "true", "run": "python3 bench.py"}
+        self.write("repo/gate.json", self.contract({"git": "HEAD", **side}, side, {}))
+        self.commit(1)
+        gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
+        names = ["repo/local.mk", "settings"]
+        for name in names:
+            self.write(name, {"cost": 1})
+        self.tare(*gate)
+        for name in names:
+            time.sleep(0.02)  # past a tick of the clock that stamps files
+            self.write(name, {"cost": 9})
+            self.assert_refused(gate, f"{name} has changed")
+            self.write(name, {"cost": 1})
+            self.tare(*gate)
+        time.sleep(0.02)
+        self.write("repo/new.toml", "")
+        self.assert_refused(gate, "new.toml has changed")
+
     def test_nor_is_a_comparison_continued(self):
         self.write("library.sh", report(cost=1))
         self.script("bench", ". ./library.sh")

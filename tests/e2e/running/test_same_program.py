@@ -1,13 +1,11 @@
 """Set-ups in which both sides would run one program, and sound ones that look like them."""
 import os
-import time
 import unittest
 
-from costed import COST, Case
+from costed import COST, PRINTS, Case
 from harness import needs_program
 from running import report
 
-PRINTS = '#include <stdio.h>\nint main(void) { printf("{\\"cost\\": %%d}\\n", %s); }\n'
 BUILD = "cc work.c -o work"
 LINK = "cc -shared -fPIC part.c -o libpart.so && cc user.c -o user -L. -lpart"
 
@@ -94,6 +92,22 @@ class Revisions(Case):
         self.assert_refused([*self.compare(f"make SRC={self.repo}", "./work", "HEAD"),
                              "--candidate-git", "@{-1}"], "candidate is made from", cwd=self.repo)
 
+    @needs_program("make")
+    def test_nor_may_an_included_makefile_or_a_search_path_lead_there(self):
+        self.write("repo/Makefile", "include paths.mk\nwork:\n\tcc -g $(SRC)/work.c -o $@\n")
+        self.commit_versions("paths.mk", f"SRC = {self.repo}\n# %d\n")
+        self.assert_refused(self.compare("make", "./work"), "reference is made from", cwd=self.repo)
+        build = "cc -g -c part.c && ar rcs libpart.a part.o && cc user.c -lpart -o user"
+        self.run_program("sh", "-c", build.replace("-l", "-L. -l"), cwd=self.repo)
+        self.assert_refused(self.compare(build, "./user", "HEAD~3"), "is made from", "libpart.a",
+                            cwd=self.repo, env={"LIBRARY_PATH": str(self.repo)})
+
+    def test_a_workload_that_the_change_edits_is_pointed_out(self):
+        self.commit_versions("input", "%d rows")
+        verdict = self.tare_json(*self.compare(BUILD, "cat input >&2; ./work"), cwd=self.repo,
+                                 code=1)
+        self.assertIn("edits input, and each side reads its own", verdict["warnings"][0])
+
     @needs_program("cmake")
     def test_nor_may_cmake_be(self):
         self.commit_versions("CMakeLists.txt", "project(w%d C)\nadd_executable(work work.c)\n")
@@ -177,20 +191,6 @@ class Revisions(Case):
         verdict = self.tare_json(*self.compare(None, command), cwd=self.repo)
         self.assertIn("source, which is the candidate's", verdict["warnings"][0])
 
-    def test_a_build_that_misses_an_edit_is_pointed_out(self):
-        build = "test -e work || cc work.c -o work"
-        self.write("repo/work.c", PRINTS % 10)
-        self.run_program("sh", "-c", build, cwd=self.repo)
-        self.assertEqual(self.tare_json(*self.compare(build, "./work"), cwd=self.repo)["warnings"],
-                         [])
-        generates = f"{build}; echo \\# $PWD > Makefile"
-        self.assertEqual(
-            self.tare_json(*self.compare(generates, "./work"), cwd=self.repo)["warnings"], [])
-        time.sleep(0.02)  # past a tick of the clock that stamps files
-        self.write("repo/work.c", PRINTS % 90)
-        verdict = self.tare_json(*self.compare(build, "./work"), cwd=self.repo)
-        self.assertIn("work.c has changed since", verdict["warnings"][0])
-
     def test_an_installed_module_may_not_stand_in_for_the_sides_own(self):
         command = f"env PYTHONPATH={self.dir}/site python3 bench.py"
         self.write("site/module.py", (self.repo / "lib/module.py").read_text())
@@ -222,9 +222,10 @@ class Revisions(Case):
                          (10, []))
 
     def test_builds_that_come_out_identical_pass_and_say_so(self):
-        done = self.tare("compare", *COST[:2], "--git", "HEAD", "--build", BUILD, "./work",
-                         cwd=self.repo)
-        self.assertIn("came out identical", done.stdout)
+        for build in (BUILD, f"{BUILD} -g"):
+            done = self.tare("compare", *COST[:2], "--git", "HEAD", "--build", build, "./work",
+                             cwd=self.repo)
+            self.assertIn("came out identical", done.stdout)
 
     def test_a_cell_that_the_change_adds_is_new(self):
         self.write("repo/gate.json", {"name": "t", **self.contract(

@@ -56,6 +56,19 @@ class StaleBranch(Case):
         self.commit(17)
         self.tare(*compare, "upstream/main", cwd=self.repo, code=1)
 
+    def test_what_a_revision_leaves_out_of_the_change_is_pointed_out(self):
+        def warning(*flags):
+            return self.tare_json("compare", *COST, *flags, self.command,
+                                  cwd=self.repo)["warnings"][0]
+        self.assertIn("lacks 1 commit of origin/main",
+                      warning("--git", "heads/main", "--candidate-git", "main"))
+        self.write(self.repo / "source", "90")
+        self.assertIn("without your uncommitted edits, as to source",
+                      warning("--git", "HEAD", "--candidate-git", "HEAD"))
+        self.git("checkout", "source")
+        self.git("branch", "-f", "main", "topic")
+        self.assertIn("has 1 commit that origin/main lacks", warning("--git", "main"))
+
     def test_a_tag_that_hides_the_branch_is_refused(self):
         self.git("tag", "main", "main")
         compare = ["compare", *COST[:2], self.command, "--git"]

@@ -1,0 +1,62 @@
+/* Debug information and strings may name a build's folder, time or commit, so only instructions and
+   the variables' first values count. */
+#include "runner/audit/machine_code.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+
+#include "base/name_table.h"
+#include "util/file.h"
+
+struct code {
+    uint64_t size, hash;
+    uint64_t loaded; /* a hash that covers the strings too */
+    uint64_t layout; /* of a linked file, whose instructions hold the addresses of its strings */
+};
+
+bool has_machine_code(const char *path)
+{
+    char start[SELFMAG];
+    OWNED_FD int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    return read(descriptor, start, SELFMAG) == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0;
+}
+
+static struct code read_code(const char *path)
+{
+    struct code code = {0};
+    OWNED_FD int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    (void)elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
+    GElf_Ehdr file;
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; gelf_getehdr(elf, &file) &&
+                                  (section = elf_nextscn(elf, section)) &&
+                                  gelf_getshdr(section, &header);) {
+        bool is_code = header.sh_flags & SHF_EXECINSTR;
+        bool is_data = text_equals(elf_strptr(elf, file.e_shstrndx, header.sh_name), ".data");
+        Elf_Data *data = header.sh_flags & SHF_ALLOC && header.sh_type != SHT_NOTE
+                             ? elf_rawdata(section, NULL)
+                             : NULL;
+        uint64_t hash = data && data->d_buf ? hash_bytes(data->d_buf, data->d_size, 0) : 0;
+        code.loaded += hash;
+        code.hash += is_code || is_data ? hash : 0;
+        code.size += is_code ? header.sh_size : 0;
+        if (file.e_type != ET_REL && !is_code && header.sh_flags & SHF_ALLOC)
+            code.layout += hash_bytes(&header.sh_size, sizeof header.sh_size, 0);
+    }
+    (void)elf_end(elf);
+    return code;
+}
+
+uint64_t machine_code_hash(const char *path)
+{
+    return read_code(path).loaded;
+}
+
+bool machine_code_differs(const char *a, const char *b)
+{
+    struct code codes[] = {read_code(a), read_code(b)};
+    return codes[0].hash && codes[1].hash &&
+           (codes[0].size != codes[1].size ||
+            (codes[0].layout == codes[1].layout && codes[0].hash != codes[1].hash));
+}
