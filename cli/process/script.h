@@ -53,8 +53,6 @@ bool script_takes_status(const char *program, int status);
 
 void script_free(struct script *script);
 
-/* ---- For the rest of this folder ---- */
-
 /* A pattern for what may stand before a step's program: assignments, redirections, wrappers with
    their options, and its folder. */
 #define PROGRAM                                                                                    \
@@ -62,12 +60,14 @@ void script_free(struct script *script);
     "(?:io)?nice|time|command|timeout|taskset|stdbuf|nohup|chrt|numactl|busybox|eval)"             \
     "(?:\\s++[-\\d]\\S*+)*+)\\s++)*[\"'\\\\]?(?:\\S*/)?"
 
+/* Lists the source's simple commands, inner ones first. */
+bool script_parse(struct script *script);
+
+/* ---- For the rest of this folder ---- */
+
 /* A pattern for the words of a shell up to the script of its -c. */
 #define SHELL_C                                                                                    \
     PROGRAM "(?:xargs(?: -I ?(?:\\{\\}|[%@])| -[0rnPL]\\S*+| \\d++)*+ |find .* -exec )?"           \
             "(?:(?:ba|da)?sh (?:-[-\\w]++ |pipefail )*-\\w*c\\w*|flock(?: [^\\s'\"]++)+? -c) "
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
-
-/* Lists the source's simple commands, inner ones first. */
-bool script_parse(struct script *script);

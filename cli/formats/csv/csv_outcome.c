@@ -81,7 +81,7 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
         : says(WORDS("(?:(?:is|was)" GAP ")?(?:ok|success(?:ful)?|succeeded|passed|valid)"), name)
             ? OUTCOME_PASSED
         : is_code || says(WORDS("(?:(?:is|was|has)" GAP ")?(?:err(?:or)?(?:" GAP
-                                "(?:message|msg|type))?|exception|failed|crashed|(?:oom" GAP
+                                "(?:message|msg|type))?|exception|failed|crashed|aborted|(?:oom" GAP
                                 ")?killed|oom|"
                                 "timed" GAP "out|timeout)"),
                           name)
@@ -116,7 +116,8 @@ const struct csv_row *csv_doubtful_row(const struct csv_table *table,
 {
     const struct csv_column *column = &columns->list.items[index];
     struct pattern *doubt =
-        says(WORDS("code|http"), column->name) ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
+        says(WORDS("code|http|.+[-_ ]status|status[-_ ].+"), column->name)
+            ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
         : says(WORDS("result|response"), column->name)
             ? WORDS("1|12[467]|13[479]|143|40[0134]|429|50[0234]|" BAD)
         : says(WORDS("(?:is" GAP ")?(?:correct|verified|pass)|.*[-_ ]ok"), column->name)

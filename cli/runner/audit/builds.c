@@ -193,6 +193,25 @@ static void check_edits(const struct inquiry *inquiry)
     text_list_free(&search.edits);
 }
 
+/* As where the change has moved the inputs that a loop or a pattern looks for. */
+static void check_skipping(const struct inquiry *inquiry)
+{
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_CANDIDATE].files)
+        if (file->role >= FILE_LIBRARY && !is_shared(inquiry, file) && !path_is_systems(file->path))
+            return;
+    VECTOR_EACH (file, &inquiry->footprints[SIDE_REFERENCE].files) {
+        OWNED char *twin =
+            file->role == FILE_PROGRAM && owner_of(inquiry->known, file->path) == SIDE_REFERENCE
+                ? twin_of(inquiry->known, file->path)
+                : NULL;
+        if (twin && access(twin, X_OK) == 0 && !inquiry->found->fault)
+            inquiry->found->fault = format_text("the candidate never runs its %s, nor any program "
+                                                "of its own, though the reference does; "
+                                                "check that the command still finds its work",
+                                                twin);
+    }
+}
+
 void inquiry_check_builds(const struct inquiry *inquiry, size_t cell)
 {
     const struct contract *contract = inquiry->run->contract;
@@ -205,4 +224,7 @@ void inquiry_check_builds(const struct inquiry *inquiry, size_t cell)
     for (enum side side = 0; side < SIDE_COUNT; side++)
         check_builds(inquiry, side);
     check_edits(inquiry);
+    if (inquiry->footprints[0].is_observed && inquiry->footprints[1].is_observed &&
+        !inquiry->contrast.commands)
+        check_skipping(inquiry);
 }

@@ -29,45 +29,55 @@ static const struct used_file *find_namesake(const struct footprint *footprint,
     return NULL;
 }
 
-/* The user's own, and not those of an interpreter or of a tool that chooses one. */
-static void gather_scripts(const struct prepared_run *run, size_t cell,
-                           const struct footprint *used, struct buffer *out)
+/* What the scripts that a side ran have to say of one program. */
+struct mentions {
+    const char *name;
+    bool any_test;            /* of how anything ended */
+    bool is_plain, is_tested; /* as a step */
+};
+
+static void read_script(struct mentions *mentions, const char *text)
+{
+    mentions->any_test |= pattern_find(
+        PATTERN(
+            "\\|\\||\\b(?:if|while|until|unless|except|catch|assert|returncode|kill|head|true)\\b|"
+            "\\$\\?|set \\+e|PIPESTATUS|^\\t@?-|^\\s*+! |[^&>]&(?![&>])|grep -\\w*[qm]"),
+        SPAN_OF(text), NULL);
+    OWNED char *source = format_text("%s\necho", text); /* so that no step is the last */
+    SCOPED(script) script = {.source = source};
+    if (pattern_find(PATTERN("\\bset \\+e\\b|PIPESTATUS"), SPAN_OF(text), NULL) ||
+        !script_parse(&script))
+        return;
+    VECTOR_EACH (step, &script.steps) {
+        struct match found;
+        OWNED char *name = pattern_find(PATTERN(PROGRAM "([-+.\\w]++)"), step->text, &found)
+                               ? copy_bytes(found.groups[1].start, found.groups[1].length)
+                               : NULL;
+        bool is_tested = step->is_unwatched || step->is_waived || step->is_printed ||
+                         step->is_detached || step->is_cut_short;
+        if (text_equals(name, mentions->name))
+            *(is_tested ? &mentions->is_tested : &mentions->is_plain) = true;
+    }
+}
+
+/* Whether it is sure that nothing looks at how the program ends. Only the user's scripts are read,
+   and not those of an interpreter or of a tool that chooses one. */
+static bool is_passed_over(const struct prepared_run *run, size_t cell,
+                           const struct footprint *used, const struct used_file *program)
 {
     const char *folder = run->sides[SIDE_CANDIDATE].folder;
     OWNED char *top = realpath(folder ? folder : ".", NULL);
-    buffer_append_text(out, contract_command(run->contract, cell, SIDE_CANDIDATE));
+    struct mentions mentions = {.name = name_of(program)};
+    read_script(&mentions, contract_command(run->contract, cell, SIDE_CANDIDATE));
     VECTOR_EACH (file, &used->files) {
         SCOPED(buffer) text = {0};
         if ((file->is_named || path_within(file->path, top)) && !path_is_systems(file->path) &&
             !strstr(file->path, "/shims/") &&
             (file->role == FILE_SCRIPT || path_is_recipe(file->path)) &&
             file_read(file->path, MOST_SCRIPT_BYTES, &text, &(struct error){""}))
-            buffer_printf(out, "\n%s", buffer_text(&text));
+            read_script(&mentions, buffer_text(&text));
     }
-}
-
-/* Whether a script looks at how the program ends, or may stop it on purpose. */
-static bool is_expected(const struct prepared_run *run, size_t cell, const struct footprint *used,
-                        const struct used_file *file)
-{
-    SCOPED(buffer) scripts = {0};
-    gather_scripts(run, cell, used, &scripts);
-    OWNED char *name = copy_bytes(name_of(file), strcspn(name_of(file), "."));
-    if (pattern_find(PATTERN("\\bset \\+e\\b|\\$\\?|PIPESTATUS"), SPAN_OF(scripts.data), NULL) ||
-        (!file->ending.failure && (run->contract->services.count || strstr(scripts.data, "kill"))))
-        return true;
-    for (char *rest = scripts.data, *line; (line = strsep(&rest, "\n"));) {
-        const char *call = strstr(line, name);
-        if (call &&
-            (pattern_find(PATTERN("\\b(?:(?:el)?if|while|until)\\b(?!.*;\\s*+(?:do|then) )"),
-                          (struct span){line, (size_t)(call - line)}, NULL) ||
-             pattern_find(PATTERN("\\|\\||"
-                                  "\\A\\t@?-|\\A\\s*+! |;\\s*+(?:true|:)|&& (?:break|continue)|"
-                                  "\\|\\s*+(?:head|grep -\\w*[qm])|[^&>]&(?![&>])"),
-                          SPAN_OF(line), NULL)))
-            return true;
-    }
-    return false;
+    return mentions.is_plain ? !mentions.is_tested : !mentions.any_test;
 }
 
 enum step endings_check(const struct prepared_run *run, size_t cell,
@@ -92,13 +102,15 @@ enum step endings_check(const struct prepared_run *run, size_t cell,
             continue;
         bool is_worse = twin ? twin->ending.has_succeeded && !twin->ending.failure
                              : reference_is_clean && is_own;
-        bool is_hidden = !ending->has_succeeded && !is_expected(run, cell, candidate, file);
+        bool is_hidden =
+            twin && !ending->has_succeeded && is_passed_over(run, cell, candidate, file);
         OWNED char *how = was_killed ? copy_text("was killed by a signal")
                                      : format_text("exited with status %d", ending->failure);
-        if (is_worse && is_hidden) {
+        if (is_worse && is_hidden && !run->contract->allow_same &&
+            (!was_killed || !run->contract->services.count)) {
             error_set(error,
                       "%s %s, unlike the reference's, and what started it went on; if it may fail, "
-                      "follow it with `|| true`",
+                      "have the script test its status, as with `|| true`",
                       file->path, how);
             return STEP_FAILED;
         }
@@ -107,7 +119,7 @@ enum step endings_check(const struct prepared_run *run, size_t cell,
                         "the candidate's %s %s, unlike the reference's, so it may "
                         "have skipped work",
                         name_of(file), how);
-        else if (is_hidden && is_own && twin && has_failed(twin))
+        else if (is_hidden && is_own && has_failed(twin))
             record_warn(record,
                         "%s %s on both sides, and what started it went on, so the "
                         "work may not have been done",

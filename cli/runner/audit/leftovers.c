@@ -5,7 +5,9 @@
 
 #include <sys/stat.h>
 
+#include "git/copy.h"
 #include "runner/audit/machine_code.h"
+#include "runner/prepare/sides.h"
 #include "util/file.h"
 
 struct survey {
@@ -51,94 +53,85 @@ static void note_kept_product(void *context, const char *path)
         survey->leftover = copy_text(own);
 }
 
-static bool copy_file(const char *from, const char *to, struct error *error)
+/* And no product, as the other side's build shows. */
+static bool is_new_source(const void *context, const char *path)
 {
-    SCOPED(buffer) contents = {0};
-    struct stat status;
-    OWNED char *folder = copy_bytes(to, (size_t)(strrchr(to, '/') - to));
-    return lstat(from, &status) != 0 || !S_ISREG(status.st_mode) ||
-           (file_read(from, MOST_FILE_BYTES, &contents, error) && directory_make(folder, error) &&
-            file_write(to, &contents, error) &&
-            (chmod(to, status.st_mode) == 0 || fail_errno(error, "can't copy %s", from)));
+    const struct inquiry *inquiry = context;
+    OWNED char *twin = twin_of(inquiry->known, path);
+    return twin && changed_at(twin) <= inquiry->run->built_after && !has_machine_code(path) &&
+           !pattern_find(PATTERN("/CMakeFiles/|\\.(?:a|d)\\z"), SPAN_OF(path), NULL);
 }
 
-static void drop_if_deleted(void *context, const char *path)
-{
-    OWNED char *own = find_in_place(context, path);
-    if (access(own, F_OK) != 0)
-        (void)unlink(path);
-}
-
-/* Brings a worktree of HEAD to the state of the user's: their edits, and the sources that they have
-   not yet added, but none that the other side's build is seen to generate. */
-static bool copy_edits(struct survey *survey, struct error *error)
-{
-    SCOPED(buffer) tracked = {0};
-    SCOPED(buffer) untracked = {0};
-    bool ok =
-        git(survey->top, &tracked, error, "ls-files", "--recurse-submodules", "-z") &&
-        git(survey->top, &untracked, error, "ls-files", "--others", "--exclude-standard", "-z");
-    folder_walk(survey->walked, MOST_WALKED, drop_if_deleted, survey);
-    const struct buffer *lists[] = {&tracked, &untracked};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (size_t at = 0; ok && at < lists[i]->length; at += strlen(lists[i]->data + at) + 1) {
-            OWNED char *from = format_text("%s/%s", survey->top, lists[i]->data + at);
-            OWNED char *to = format_text("%s/%s", survey->walked, lists[i]->data + at);
-            OWNED char *twin = twin_of(survey->inquiry->known, from);
-            bool is_wanted =
-                lists[i] == &tracked || (path_is_source(from) && !strstr(from, "/CMakeFiles/") &&
-                                         changed_at(twin) <= survey->inquiry->run->built_after);
-            if (is_wanted && (access(to, F_OK) != 0 || files_differ(from, to)))
-                ok = copy_file(from, to, error);
-        }
-    return ok;
-}
-
+/* The side's own build then runs again, in case this one has copied something out of its folder. */
 static enum step build_afresh(struct survey *survey, struct error *error)
 {
     const struct inquiry *inquiry = survey->inquiry;
     struct origins *known = inquiry->known;
+    struct launcher *launcher = &inquiry->lane->run_launcher;
     const char *build = inquiry->run->contract->sides[survey->side].build;
     progress_say(known->progress, "Building the %s from nothing too, since its build kept %s",
                  side_names[survey->side], path_within(survey->leftover, survey->top));
-    OWNED char *path = format_text("%s/fresh", inquiry->lane->files);
+    /* Code that holds the length of its folder's name must differ from the other worktree's. */
+    bool is_as_long = strlen(inquiry->lane->files) + strlen("/fresh") == strlen(survey->walked);
+    OWNED char *path = format_text("%s/fresh%s", inquiry->lane->files, is_as_long ? "er" : "");
     struct setting setting = prepared_setting(inquiry->run, NULL, survey->side);
-    OWNED char *folder =
-        git_add_worktree(&known->worktrees, setting.folder, "HEAD", path, false, error);
+    OWNED char *folder = git_copy_working_tree(&known->worktrees, setting.folder, path,
+                                               is_new_source, inquiry, error);
     setting.folder = folder;
-    survey->walked = known->fresh_top = folder ? realpath(path, NULL) : NULL;
-    enum step step =
-        known->fresh_top && copy_edits(survey, error)
-            ? hook_run(&inquiry->lane->run_launcher, HOOK_BUILD, build, &setting, error)
-            : STEP_FAILED;
+    enum step step = folder ? hook_run(launcher, HOOK_BUILD, build, &setting, error) : STEP_FAILED;
     text_pairs_free(&setting.environment);
-    if (step != STEP_FAILED)
+    if (step == STEP_DONE)
+        survey->walked = known->fresh_top = realpath(path, NULL);
+    else if (step != STEP_FAILED)
         return step;
-    replace_text(&known->fresh_top, NULL);
-    if (!inquiry->found->doubt)
+    else if (!inquiry->found->doubt)
         inquiry->found->doubt = format_text(
             "the %s's build kept %s, which may be stale, and fails in a fresh checkout: %s",
             side_names[survey->side], survey->leftover, error->message);
-    return STEP_DONE;
+    return sides_build_side(inquiry->run, launcher, survey->side, error);
 }
 
-static void refuse_stale(const struct survey *survey, const char *path, const char *how)
+static void report(const struct survey *survey, const char *path, bool is_sure, const char *how)
 {
-    if (!survey->inquiry->found->fault)
-        survey->inquiry->found->fault =
-            format_text("the %s's %s is stale, since its sources give %s in a fresh checkout; "
-                        "remove what earlier builds left, or commit and give --%sgit HEAD",
-                        side_names[survey->side], path, how,
+    char **place = is_sure ? &survey->inquiry->found->fault : &survey->inquiry->found->doubt;
+    if (!*place)
+        *place =
+            format_text("the %s's %s %s stale, since its sources give %s in a fresh checkout; "
+                        "remove what earlier builds left and any settings that git ignores, or "
+                        "commit and give --%sgit HEAD",
+                        side_names[survey->side], path, is_sure ? "is" : "may be", how,
                         survey->side == SIDE_CANDIDATE ? "candidate-" : "");
+}
+
+/* Sound code may differ by its folder, time or branch. The other side's, which was also built from
+   nothing, in a third place, shows where it does not. */
+static void compare_code(const struct survey *survey, const char *own_path, const char *fresh_path)
+{
+    OWNED char *other_path = twin_of(survey->inquiry->known, own_path);
+    struct machine_code own = machine_code_read(own_path, survey->top);
+    struct machine_code fresh = machine_code_read(fresh_path, NULL);
+    struct machine_code other = machine_code_read(other_path, NULL);
+    /* Data alone differs in a stamp of the commit too, which is often an object by itself. */
+    if (own.hash && fresh.hash && own.loaded == other.loaded && own.loaded != fresh.loaded)
+        report(survey, own_path, !text_ends_with(own_path, ".o") || own.hash != fresh.hash,
+               "other code");
+    bool is_resized = own.size != fresh.size;
+    if (!own.hash || !fresh.hash || own.hash == fresh.hash ||
+        (!is_resized && own.layout != fresh.layout))
+        return;
+    bool misses_edit = own.hash == other.hash;
+    bool is_made_otherwise = fresh.hash == other.hash;
+    if (misses_edit || is_made_otherwise ||
+        (!own.has_text && (is_resized || is_older_than_run(survey, own_path))))
+        report(survey, own_path, misses_edit || (is_made_otherwise && is_resized), "other code");
 }
 
 /* An object shows a change that a linked program may hide, where paths have moved its data. */
 static void compare_object(void *context, const char *path)
 {
     OWNED char *own = find_in_place(context, path);
-    if (text_ends_with(path, ".o") && is_older_than_run(context, own) &&
-        machine_code_differs(path, own))
-        refuse_stale(context, own, "other code");
+    if (text_ends_with(path, ".o"))
+        compare_code(context, own, path);
 }
 
 static void compare_programs(const struct survey *survey)
@@ -150,15 +143,16 @@ static void compare_programs(const struct survey *survey)
         OWNED char *fresh =
             format_text("%s/%s", inquiry->known->fresh_top, path_within(file->path, survey->top));
         OWNED char *twin = twin_of(inquiry->known, file->path);
-        if (machine_code_differs(fresh, file->path))
-            refuse_stale(survey, file->path, "other code");
-        else if (access(fresh, F_OK) != 0 && !inquiry->cell->setup && !inquiry->cell->prepare &&
+        if (access(fresh, F_OK) == 0)
+            compare_code(survey, file->path, fresh);
+        else if (!inquiry->cell->setup && !inquiry->cell->prepare &&
                  is_older_than_run(survey, file->path) && is_product(survey, twin))
-            refuse_stale(survey, file->path, "no such file");
+            report(survey, file->path, true, "no such file");
     }
 }
 
-/* Cargo, Go and Bazel keep track of flags and dependencies themselves. */
+/* Cargo, Go and Bazel keep track of flags and dependencies themselves. A build that installs
+   its product is not for running anywhere else. */
 static enum step check_working_tree(const struct inquiry *inquiry, enum side side,
                                     struct error *error)
 {
@@ -166,8 +160,10 @@ static enum step check_working_tree(const struct inquiry *inquiry, enum side sid
     struct survey survey = {inquiry, side, known->tops[side], .walked = known->tops[!side]};
     const char *build = inquiry->run->contract->sides[side].build;
     if (!build || !survey.top || !survey.walked ||
-        pattern_find(PATTERN("\\b(?:cargo|go|bazel) (?:build|test|bench|install)\\b"),
-                     SPAN_OF(build), NULL))
+        pattern_find(
+            PATTERN(
+                "\\b(?:cargo|go|bazel) (?:build|test|bench)\\b|\\b(?:install|docker|podman)\\b"),
+            SPAN_OF(build), NULL))
         return STEP_DONE;
     if (!known->has_sought_leftovers)
         folder_walk(survey.walked, MOST_WALKED, note_kept_product, &survey);
@@ -199,6 +195,21 @@ static void note_go_between(void *context, const char *path)
         replace_text(&survey->leftover, path);
 }
 
+/* Whether one program may rightly serve both, by its arguments or by a variable that it names. */
+static bool is_told_apart_as_it_runs(const struct survey *survey, size_t cell)
+{
+    const struct contract *contract = survey->inquiry->run->contract;
+    SCOPED(buffer) program = {0};
+    (void)file_read(survey->program->path, MOST_FILE_BYTES, &program, &(struct error){""});
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        VECTOR_EACH (variable, &contract->sides[side].env)
+            if (strlen(variable->key) > 2 &&
+                text_has_word((struct span){buffer_text(&program), program.length}, variable->key))
+                return true;
+    return !text_equals(strchr(contract_command(contract, cell, SIDE_REFERENCE), ' '),
+                        strchr(contract_command(contract, cell, SIDE_CANDIDATE), ' '));
+}
+
 /* Two builds in one folder may each give a name of their own to what only the first compiled. */
 static void check_one_folder(const struct inquiry *inquiry)
 {
@@ -209,7 +220,8 @@ static void check_one_folder(const struct inquiry *inquiry)
             survey.program = file;
     const char *folder = inquiry->run->sides[SIDE_CANDIDATE].folder;
     OWNED char *top = realpath(folder ? folder : ".", NULL);
-    if (survey.program && top)
+    size_t cell = (size_t)(inquiry->cell - inquiry->run->contract->cells.items);
+    if (survey.program && top && !is_told_apart_as_it_runs(&survey, cell))
         folder_walk(top, MOST_WALKED, note_go_between, &survey);
     if (survey.leftover && !survey.has_new_product)
         inquiry->found->fault =

@@ -1,5 +1,4 @@
-/* Debug information and strings may name a build's folder, time or commit, so only instructions and
-   the variables' first values count. */
+/* Reads ELF files with libelf. */
 #include "runner/audit/machine_code.h"
 
 #include <fcntl.h>
@@ -8,12 +7,6 @@
 #include "base/name_table.h"
 #include "util/file.h"
 
-struct code {
-    uint64_t size, hash;
-    uint64_t loaded; /* a hash that covers the strings too */
-    uint64_t layout; /* of a linked file, whose instructions hold the addresses of its strings */
-};
-
 bool has_machine_code(const char *path)
 {
     char start[SELFMAG];
@@ -21,9 +14,9 @@ bool has_machine_code(const char *path)
     return read(descriptor, start, SELFMAG) == SELFMAG && memcmp(start, ELFMAG, SELFMAG) == 0;
 }
 
-static struct code read_code(const char *path)
+struct machine_code machine_code_read(const char *path, const char *text)
 {
-    struct code code = {0};
+    struct machine_code code = {0};
     OWNED_FD int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     (void)elf_version(EV_CURRENT);
     Elf *elf = elf_begin(descriptor, ELF_C_READ, NULL);
@@ -39,6 +32,7 @@ static struct code read_code(const char *path)
                              : NULL;
         uint64_t hash = data && data->d_buf ? hash_bytes(data->d_buf, data->d_size, 0) : 0;
         code.loaded += hash;
+        code.has_text |= hash && text && memmem(data->d_buf, data->d_size, text, strlen(text));
         code.hash += is_code || is_data ? hash : 0;
         code.size += is_code ? header.sh_size : 0;
         if (file.e_type != ET_REL && !is_code && header.sh_flags & SHF_ALLOC)
@@ -46,17 +40,4 @@ static struct code read_code(const char *path)
     }
     (void)elf_end(elf);
     return code;
-}
-
-uint64_t machine_code_hash(const char *path)
-{
-    return read_code(path).loaded;
-}
-
-bool machine_code_differs(const char *a, const char *b)
-{
-    struct code codes[] = {read_code(a), read_code(b)};
-    return codes[0].hash && codes[1].hash &&
-           (codes[0].size != codes[1].size ||
-            (codes[0].layout == codes[1].layout && codes[0].hash != codes[1].hash));
 }

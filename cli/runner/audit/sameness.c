@@ -17,7 +17,7 @@
 static uint64_t hash_contents(const struct inquiry *inquiry, const struct used_file *file)
 {
     uint64_t hash = file->role >= FILE_LIBRARY && owner_of(inquiry->known, file->path) != SIDE_COUNT
-                        ? machine_code_hash(file->path)
+                        ? machine_code_read(file->path, NULL).loaded
                         : 0;
     return hash ? hash : hash_bytes(file->state.digest.hex, sizeof file->state.digest.hex, 0);
 }

@@ -154,6 +154,16 @@ enum step sides_build(struct prepared_run *run, const struct builder *builder,
     for (enum side side = first; side < SIDE_COUNT; side++)
         if (!check_out_side(run, builder, side, record, &built[side], error))
             return STEP_ERROR;
+    const char *base = record->provenance.subjects[SIDE_REFERENCE].revision;
+    const char *tip = record->provenance.subjects[SIDE_CANDIDATE].revision;
+    OWNED char *range = base ? format_text("%s..%s", tip ? tip : "HEAD", base) : NULL;
+    size_t lacking =
+        range && run->worktrees.made.count ? git_count(run->request->folder, range) : 0;
+    if (lacking)
+        record_warn(record,
+                    "the reference has %zu commit%s that the candidate lacks, which may hide a "
+                    "regression; for the merge base, add ... to its revision",
+                    lacking, plural(lacking));
     if (run->contract->rule->compares)
         run->built_after = builder->resumes ? builder->began_at : mark_time();
     bool should_differ = run->worktrees.made.count && run->contract->rule->compares &&

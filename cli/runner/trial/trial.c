@@ -7,6 +7,7 @@
 #include "runner/prepare/suite.h"
 #include "runner/trial/meeting.h"
 #include "util/bounds.h"
+#include "util/pattern.h"
 
 enum { MOST_RESULT_LINE_BYTES = 1 << 20 };
 
@@ -64,6 +65,13 @@ static enum step run_workload(const struct prepared_run *run, struct lane *lane,
         !workload->reply.stopped && !job_never_started(workload))
         step = STEP_DONE;
     workload->input = NULL;
+    if (step == STEP_DONE && run->contract->rule->compares && !run->contract->allow_same &&
+        pattern_find(PATTERN("^ok  \\t\\S++\\t\\(cached\\)"),
+                     SPAN_OF(buffer_text(&workload->output.text)), NULL)) {
+        error_set(error,
+                  "go test repeated a result from its cache, and ran nothing; give it -count=1");
+        return STEP_ERROR;
+    }
     return step;
 }
 

@@ -178,7 +178,7 @@ class Csv(ImportTest):
                 ("Exitval", "0", ("1",)), ("Signal", "0", ("9",)), ("errno", "0", ("12",)),
                 ("responseCode", "200", ("500",)), ("http_code", "304", ("000", "0", "")),
                 ("error_code", "0", ("5", "E_FULL")), ("is_success", "true", ("false", "0")),
-                ("curl_exit", "0", ("7",)),
+                ("curl_exit", "0", ("7",)), ("aborted", "0", ("1",)),
                 ("bench_rc", "0", ("1",)), ("completed", "1", ("0",)), ("result", "sat", ("OOM",)),
                 ("error", "<nil>", ("EOF",)), ("oom_killed", "0", ("1",)),
                 ("done", "1.0", ("0.0",)),
@@ -193,7 +193,7 @@ class Csv(ImportTest):
                                  ("code", "0", "139"), ("correct", "true", "false"),
                                  ("pass", "1", "0"), ("checksum_ok", "1", "0"),
                                  ("result", "0", "1"), ("http", "200", "500"),
-                                 ("response", "200", "503"),
+                                 ("response", "200", "503"), ("grpc_status", "0", "14"),
                                  ("result", "0", "139"), ("stderr", "", "Segmentation fault")):
             self.assertIn(f'"{new}" under "{column}"', self.judge_rows(column, old, new, code=0))
         self.assertEqual(self.cells("wall,state\n2,cold\n1,warm\n2,cold\n1,warm\n"),

@@ -38,7 +38,9 @@ class HiddenFailures(Case):
                     self.assertIn(f"work {words}", self.compare(command, code=1))
 
     def test_a_failure_that_the_script_expects_is_a_warning(self):
-        for text in ("./work || true\n", "if ./work; then :; fi\n", "set +e\n./work\necho\n"):
+        for text in ("./work || true\n", "if ./work; then :; fi\n", "set +e\n./work\necho\n",
+                     "./work -a \\\n || true\n", "B=./work\n$B || true\n",
+                     "f() {\n./work\n}\nif f; then :; fi\n"):
             self.write("repo/careful.sh", text)
             self.commit_programs("return 0", "return 3")
             self.assertIn("may have skipped work", self.compare("sh careful.sh"))

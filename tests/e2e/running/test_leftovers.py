@@ -1,4 +1,5 @@
 """What an earlier build left behind may not stand in for a side's code."""
+import shutil
 import time
 import unittest
 
@@ -44,9 +45,19 @@ class Leftovers(Case):
         done = self.tare(*self.compare("make -B"), cwd=self.repo, code=1)
         self.assertNotIn("from nothing", done.stderr)
 
-    def test_so_is_a_build_that_was_made_with_other_flags(self):
-        self.build("make N=5")
+    def test_so_it_is_where_only_a_constant_was_edited(self):
+        self.write("repo/work.c", '#include "cost.h"\nconst int costs[] = {1, COST};\nint i = 1;\n'
+                   + PRINTS % "costs[i]")
+        self.commit(10)
+        self.build("make")
+        self.write("repo/cost.h", "#define COST 20\n")
         self.assert_refused(self.compare(), "is stale", cwd=self.repo)
+
+    def test_so_is_a_build_that_was_made_with_other_flags(self):
+        self.build("make 'N=5 -O2'")
+        self.assert_refused(self.compare(), "is stale", cwd=self.repo)
+        self.build("make -B N=5")
+        self.assertIn("may be stale", self.tare_json(*self.compare(), cwd=self.repo)["warnings"][0])
 
     @needs_program("cmake")
     def test_so_is_a_value_in_cmakes_cache(self):
@@ -83,6 +94,29 @@ class Leftovers(Case):
         self.build("make")
         self.assertEqual(self.tare_json(*self.compare(), cwd=self.repo)["warnings"], [])
 
+    def test_nor_is_code_that_holds_the_length_of_its_folders_name(self):
+        self.write("repo/work.c", '#include "cost.h"\n' + PRINTS % "N" +
+                   "const char *where(int *n) { *n = sizeof __FILE__; return __FILE__; }\n")
+        self.commit(10)
+        self.build("make")
+        self.assertEqual(self.tare_json(*self.compare(), cwd=self.repo)["warnings"], [])
+
+    def test_the_fresh_build_writes_through_no_link_and_leaves_the_sides_own_copies(self):
+        outside = self.write("outside/cost.h", "#define COST 10\n")
+        (self.repo / "cost.h").unlink()
+        (self.repo / "cost.h").symlink_to(outside)
+        (self.repo / "vendor").symlink_to(outside.parent)
+        self.commit(10)
+        for name in ("cost.h", "vendor"):
+            (self.repo / name).unlink()
+        for name in ("cost.h", "vendor/cost.h", "vendor/new.h"):
+            self.write(f"repo/{name}", "#define COST 7\n")
+        self.build("make")
+        verdict = self.tare_json(*self.compare(f"make; pwd > {self.dir}/last"), cwd=self.repo)
+        self.assertEqual((verdict["warnings"], list(outside.parent.iterdir()), outside.read_text()),
+                         ([], [outside], "#define COST 10\n"))
+        self.assertEqual(self.lines("last"), [str(self.repo)])
+
     def test_a_build_that_fails_from_nothing_gets_a_warning(self):
         self.build("make")
         (self.repo / "cost.h").unlink()
@@ -99,6 +133,9 @@ class Leftovers(Case):
             if "cd" in build:
                 self.build("git clean -xf")
             self.assert_gate_refused(contract(build), "as it found it")
+        self.gate(self.contract(*({"build": f"make -C repo && cp repo/work {name}", "run": run}
+                                  for name, run in (("old", "./old"), ("new", "./new -x"))), {}))
+        shutil.rmtree(self.dir / "out")
         self.gate(contract("make -B -C repo && cp repo/work repo/work-$TARE_SIDE"), code=1)
 
     def test_a_build_may_not_check_out_the_other_sides_revision(self):

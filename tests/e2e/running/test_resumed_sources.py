@@ -40,7 +40,7 @@ class Resuming(Case):
         self.check_edits("repo", ["source", "notes", "library.sh", "added.c"])
 
     def test_nor_is_an_edit_to_a_file_that_only_the_build_or_the_program_names(self):
-        self.write("repo/.gitignore", "built\nlocal.mk\n")
+        self.write("repo/.gitignore", "built\n*.mk\n.cargo\n")
         self.write("repo/bench.py", f"print(open('{self.dir}/' + 'settings').read())")
         side = {"build": "true", "run": "python3 bench.py"}
         self.write("repo/gate.json", self.contract({"git": "HEAD", **side}, side, {}))
@@ -57,8 +57,29 @@ class Resuming(Case):
             self.write(name, {"cost": 1})
             self.tare(*gate)
         time.sleep(0.02)
-        self.write("repo/new.toml", "")
-        self.assert_refused(gate, "new.toml has changed")
+        self.tare("gate", "repo/gate.json", "--out", "repo/other")
+        self.tare(*gate)
+        time.sleep(0.02)
+        for name in ("new.toml", "added.mk", ".cargo/config.toml"):
+            path = self.write(f"repo/{name}", "")
+            self.assert_refused(gate, f"{name} has changed")
+            path.unlink()
+        (self.repo / "local.mk").unlink()
+        self.assert_refused(gate, "local.mk has changed")
+
+    @needs_program("make")
+    def test_nor_is_an_edit_to_a_dependency_beside_the_checkout(self):
+        self.script("library", report(cost=1))
+        self.write("repo/Makefile", "built: ../library\n\tcp $(MODE) $< $@\n")
+        self.write("repo/gate.json", self.contract(
+            {"run": report(cost=1)}, {"build": "make", "run": "./built"}, {}))
+        self.commit(1)
+        gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
+        self.tare(*gate)
+        self.tare(*gate)
+        self.assert_refused(gate, "$MODE has changed", env={"MODE": "-p"})
+        self.script("library", report(cost=9))
+        self.assert_refused(gate, "library has changed")
 
     def test_nor_is_a_comparison_continued(self):
         self.write("library.sh", report(cost=1))

@@ -102,6 +102,15 @@ class Revisions(Case):
         self.assert_refused(self.compare(build, "./user", "HEAD~3"), "is made from", "libpart.a",
                             cwd=self.repo, env={"LIBRARY_PATH": str(self.repo)})
 
+    def test_a_candidate_that_never_runs_its_program_is_refused(self):
+        self.git("mv", "input", "moved")
+        command = f"find . -name input | xargs -r ./work >&2; {report(cost=1)}"
+        self.assert_refused(self.compare(BUILD, command), "never runs its", cwd=self.repo)
+
+    def test_a_result_from_the_cache_of_go_test_is_refused(self):
+        self.assert_refused(self.compare(None, r"printf 'ok  \tm\t(cached)\n'"), "-count=1",
+                            cwd=self.repo)
+
     def test_a_workload_that_the_change_edits_is_pointed_out(self):
         self.commit_versions("input", "%d rows")
         verdict = self.tare_json(*self.compare(BUILD, "cat input >&2; ./work"), cwd=self.repo,

@@ -62,6 +62,8 @@ class StaleBranch(Case):
                                   cwd=self.repo)["warnings"][0]
         self.assertIn("lacks 1 commit of origin/main",
                       warning("--git", "heads/main", "--candidate-git", "main"))
+        self.assertIn("has 1 commit that the candidate lacks",
+                      warning("--git", "topic", "--candidate-git", "topic~"))
         self.write(self.repo / "source", "90")
         self.assertIn("without your uncommitted edits, as to source",
                       warning("--git", "HEAD", "--candidate-git", "HEAD"))
