@@ -23,7 +23,10 @@ static bool check_shards(const struct record *into, const struct record *from, s
         const struct subject *a = &into->provenance.subjects[side];
         const struct subject *b = &from->provenance.subjects[side];
         if (!check_same("revision", side_names[side], a->revision, b->revision, error) ||
-            !check_same("image digest", side_names[side], a->image_digest, b->image_digest, error))
+            !check_same("image digest", side_names[side], a->image_digest, b->image_digest,
+                        error) ||
+            !check_same("checkout", side_names[side], a->dirty ? "edited" : "as committed",
+                        b->dirty ? "edited" : "as committed", error))
             return false;
     }
     if (!listings_equal(into, from))

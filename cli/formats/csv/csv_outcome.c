@@ -28,7 +28,7 @@ static bool is_success(enum outcome outcome, const char *field)
     case OUTCOME_STATUS:
         return !*field || is_success(OUTCOME_STATUS_ALWAYS, field);
     case OUTCOME_STATUS_ALWAYS:
-        return says(WORDS(GOOD "|" ZERO "|2\\d\\d(?: ok)?|exit(?:ed)?\\W*+0\\)?"), field);
+        return says(WORDS(GOOD "|" ZERO "|20[0-8](?: ok)?|exit(?:ed)?\\W*+0\\)?"), field);
     case OUTCOME_HTTP:
         return says(WORDS(GOOD "|(?:2\\d\\d|304)\\b.*"), field);
     case OUTCOME_EXIT:
@@ -51,13 +51,18 @@ static bool is_yes_or_no(const struct csv_table *table, size_t index)
     return true;
 }
 
-/* Among rows that say "ok", one that says nothing never got so far. */
+/* Among rows that say "ok", one that says nothing never got so far. Among rows that say 200 or
+   true, a 0 is no exit code. */
 static enum outcome kind_of_status(const struct csv_table *table, size_t index)
 {
-    for (size_t i = table->header + 1; i < table->rows.count; i++)
-        if (is_success(OUTCOME_STATUS_ALWAYS, csv_field(table, &table->rows.items[i], index)))
-            return OUTCOME_STATUS_ALWAYS;
-    return OUTCOME_STATUS;
+    enum outcome kind = OUTCOME_STATUS;
+    for (size_t i = table->header + 1; i < table->rows.count; i++) {
+        const char *field = csv_field(table, &table->rows.items[i], index);
+        if (says(WORDS("200(?: ok)?|true"), field))
+            return says(WORDS("true"), field) ? OUTCOME_PASSED : OUTCOME_HTTP;
+        kind = is_success(OUTCOME_STATUS_ALWAYS, field) ? OUTCOME_STATUS_ALWAYS : kind;
+    }
+    return kind;
 }
 
 enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const char *name)

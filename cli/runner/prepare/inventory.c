@@ -2,18 +2,22 @@
    the time, so a source is what git tracks, what is named like code, or what a build names. */
 #include "runner/prepare/inventory.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "rundir/journal.h"
 #include "runner/prepare/contrast.h"
 #include "util/file.h"
 
-enum { MOST_SCRIPT_BYTES = 1 << 16 };
+enum { MOST_SCRIPT_BYTES = 1 << 16, MOST_NEIGHBOURS_BYTES = 128 << 20 };
 
 struct inventory {
     struct text_pairs digests;
     const char *run_directory;
     struct name_table recorded; /* the paths of executables */
+    struct name_table walked;   /* for neighbours */
+    off_t bytes_left;           /* for those, and for what hooks name */
+    double built_after;
 };
 
 static void add_file(struct inventory *inventory, const char *kind, const char *path)
@@ -144,12 +148,17 @@ static void add_variables(struct inventory *inventory, const char *command,
     }
 }
 
+static bool is_binary(const char *path)
+{
+    return access(path, X_OK) == 0 ||
+           pattern_find(PATTERN("\\.(?:so[.\\d]*+|jar|class)\\z"), SPAN_OF(path), NULL);
+}
+
 static void add_if_loadable(void *inventory, const char *path)
 {
     if (path_is_source(path))
         add_file(inventory, CODE, path);
-    else if (access(path, X_OK) == 0 ||
-             pattern_find(PATTERN("\\.(?:so[.\\d]*+|jar|class)\\z"), SPAN_OF(path), NULL))
+    else if (is_binary(path))
         add_file(inventory, PRODUCT, path);
 }
 
@@ -173,6 +182,47 @@ static void add_search_paths(struct inventory *inventory, const struct setting *
                 folder_walk(real, MOST_WALKED / 100, add_if_loadable, inventory);
         }
     }
+}
+
+/* A comparison that is continued builds and sets up again, so what it has just made is left out. */
+static void add_as_data(struct inventory *inventory, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_size > inventory->bytes_left ||
+        (!inventory->run_directory &&
+         (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9 >
+             inventory->built_after))
+        return;
+    inventory->bytes_left -= status.st_size;
+    add_file(inventory, DATA, path);
+}
+
+static void add_neighbour(void *inventory, const char *path)
+{
+    if (path_is_script(path) || path_is_recipe(path) || is_binary(path))
+        add_as_data(inventory, path);
+}
+
+/* The code in a folder that a command names, as for `cd`, and beside a program, which may load it.
+ */
+static void add_neighbours(struct inventory *inventory, const struct used_file *file,
+                           const char *home)
+{
+    OWNED char *folder =
+        file->role == FILE_DATA
+            ? copy_text(file->path)
+            : copy_bytes(file->path, (size_t)(strrchr(file->path, '/') - file->path));
+    OWNED char *within = format_text("%s/", folder);
+    /* A folder of installed programs has many that are nothing to this one. */
+    const char *inherited = getenv("PATH");
+    bool is_common = inherited && text_has_word(SPAN_OF(inherited), folder);
+    size_t walked = inventory->walked.entries.count;
+    if (!is_common && is_directory(folder) && strlen(folder) > 1 && !path_is_systems(within) &&
+        !text_equals(folder, home) && !path_within(home, folder) &&
+        !text_equals(folder, temporary_folder()) &&
+        name_table_intern(&inventory->walked, folder) == walked)
+        folder_walk(folder, MOST_WALKED / (inventory->run_directory ? 100 : 1000), add_neighbour,
+                    inventory);
 }
 
 /* A makefile or a manifest may take sources from beside the folder, and variables from outside. */
@@ -203,6 +253,8 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
 {
     SCOPED(footprint) used = {0};
     SCOPED(footprint) built_from = {0};
+    SCOPED(footprint) hooked = {0};
+    OWNED char *home = realpath(run->sides[side].folder ? run->sides[side].folder : ".", NULL);
     struct setting setting = prepared_setting(run, NULL, side);
     footprint_add_named(&built_from, run->contract->sides[side].build, &setting);
     add_variables(inventory, run->contract->sides[side].build, &setting);
@@ -221,6 +273,8 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
         struct setting own = prepared_setting(run, cell, side);
         add_variables(inventory, contract_command(run->contract, index, side), &own);
         add_search_paths(inventory, &own);
+        footprint_add_named(&hooked, cell->setup, &own);
+        footprint_add_named(&hooked, cell->prepare, &own);
         add_variables(inventory, cell->setup, &own);
         add_variables(inventory, cell->prepare, &own);
         VECTOR_EACH (service, &run->contract->services)
@@ -238,11 +292,16 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
                        (size_t)(file - used.files.items) < named;
         if (path_is_systems(file->path))
             continue;
+        if (home)
+            add_neighbours(inventory, file, home);
         if (file->role != FILE_DATA)
             add_file(inventory, is_code ? CODE : PRODUCT, file->path);
         else if (!file->is_written && !is_directory(file->path))
             add_file(inventory, DATA, file->path);
     }
+    VECTOR_EACH (file, &hooked.files)
+        if (!file->is_written && !path_is_systems(file->path) && !is_directory(file->path))
+            add_as_data(inventory, file->path);
     VECTOR_EACH (file, &built_from.files)
         if (is_directory(file->path) && !path_within(file->path, run->sides[side].folder) &&
             !path_within(temporary_folder(), file->path) &&
@@ -279,8 +338,11 @@ struct text_pairs inventory_take(const struct prepared_run *run, const char *run
                                  const struct record *record)
 {
     OWNED char *directory = run_directory ? realpath(run_directory, NULL) : NULL;
-    struct inventory inventory = {.run_directory = directory};
+    struct inventory inventory = {.run_directory = directory,
+                                  .bytes_left = MOST_NEIGHBOURS_BYTES,
+                                  .built_after = run->built_after};
     add_run(&inventory, run, record);
     name_table_free(&inventory.recorded);
+    name_table_free(&inventory.walked);
     return inventory.digests;
 }

@@ -148,7 +148,8 @@ class Csv(ImportTest):
 
     def test_only_a_word_for_success_makes_a_sample(self):
         for column, good, bad in (("status", "OK", ("crash", "OOM", "137", "500", "n/a")),
-                                  ("status", "200", ("503",)), ("Exit Code", "0", ("139", "")),
+                                  ("status", "0", ("255",)), ("status", "true", ("0",)),
+                                  ("status", "200", ("503", "0")), ("Exit Code", "0", ("139", "")),
                                   ("success", "true", ("false", "0")), ("error", "", ("no space",)),
                                   ("result", "pass", ("hung",)), ("timed_out", "0", ("1",))):
             for word in bad:

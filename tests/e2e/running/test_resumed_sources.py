@@ -81,6 +81,35 @@ class Resuming(Case):
         self.script("library", report(cost=9))
         self.assert_refused(gate, "library has changed")
 
+    def test_nor_is_an_edit_in_a_named_folder_or_beside_a_program_or_to_what_a_setup_takes(self):
+        self.script("beside/bench", '. "${0%/*}/part.sh"')
+        self.write("packed", "")
+        for number, (name, command) in enumerate((
+                ("beside/part.sh", "../beside/bench"), ("other/run", "cd ../other && ./run"),
+                ("packed", report(cost=1)))):
+            self.write("repo/gate.json", self.contract(
+                {"run": report(cost=1)}, {"run": command}, {"setup": "cat ../packed"}))
+            for resume in (["gate", "gate.json", "--out", f"../out{number}"],
+                           ["compare", *COST, "--output", f"../run{number}.json", "--setup",
+                            "cat ../packed", report(cost=1), command]):
+                with self.subTest(name, command=resume[0]):
+                    self.script(name, report(cost=1))
+                    for _ in range(2):
+                        self.tare(*resume, "--resume", cwd=self.repo)
+                    time.sleep(0.02)  # past a tick of the clock that stamps files
+                    self.script(name, report(cost=9))
+                    self.assert_refused([*resume, "--resume"], f"{name} has changed", cwd=self.repo)
+
+    def test_nor_is_a_shard_from_before_the_edit_merged_with_one_from_after(self):
+        side = {"run": report(cost="$(cat source)")}
+        self.write("repo/gate.json", self.contract({"git": "HEAD", **side}, side, {}, {}))
+        self.commit(1)
+        for number in (1, 2):
+            self.write("repo/source", str(number))
+            self.tare("gate", "repo/gate.json", "--out", f"s{number}", "--shard", f"{number}/2",
+                      code=number - 1)
+        self.assert_refused(["convert", "s1", "s2"], "is as committed in one and edited in another")
+
     def test_nor_is_a_comparison_continued(self):
         self.write("library.sh", report(cost=1))
         self.script("bench", ". ./library.sh")
