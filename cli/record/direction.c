@@ -21,7 +21,8 @@ const char *const direction_names[] = {"unknown", "lower", "higher", NULL};
     "garbage|delay|jitter|warn|unavail|unsuccess|rebalanc|mispredict|starv|overhead|kill|shed|"    \
     "backlog|grow|churn|bloat|jank|stutter|glitch|hiccup|freez|degrad|breach|incident|outage|"     \
     "abandon|fallback|overload|backpressure|backoff|rebuffer|slowdown|mismatch|malform|penalt|"    \
-    "unack|unanswer|unhandl|unhealth|unreach|unfinish|incomplet|incorrect|wrong|orphan)[a-z]*+|"   \
+    "unack|unserv|unanswer|unhandl|unhealth|unreach|unfinish|incomplet|incorrect|wrong|orphan)[a-" \
+    "z]*+|"                                                                                        \
     "[a-z]*errors?|errs?|errored|(?:page|seg)?faults?|miss(?:es|ed|ing)?|m?alloc(?:s|ations?|"     \
     "ated)?|"                                                                                      \
     "skip(?:s|ped)|swap(?:s|ped)|waits|resets|blocked|stale|lost|loss(?:es)?|lag|late|slow|bad|"   \
@@ -93,7 +94,8 @@ static bool cost_is_aside(const char *subject)
     if (!pattern_find(PATTERN(CONDITION "|_" WANTED_RATE "_(?:at|under|within|with|for|vs)_"),
                       SPAN_OF(subject), &found))
         return HAS(subject, "_(?:low|good|acceptable)_latency_(?!.*" TIME "_$)|"
-                            "_latency_(?:.*_)?(?:" WANTED_RATE "|compliance|attainment)_$") &&
+                            "_latency_(?:.*_)?(?:" WANTED_RATE
+                            "|compliance|attainment|apdex|(?:pass|ok)_(?:rate|ratio|pct))_$") &&
                !HAS(subject, "_latency_(?:.*_)?(?:at|under|with|for)_");
     OWNED char *head = copy_bytes(subject, (size_t)(found.groups[0].start + 1 - subject));
     return !HAS(head, "_" COST "_");

@@ -98,13 +98,28 @@ enum standing {
     STANDING_PROGRAM
 };
 
-/* `subject` is the side's executable, which may be its own build of a shell. */
-static enum standing standing_of(const struct snapshot_process *process, const char *subject)
+/* Whether a command names it by a path that is not the system's, as with one's own build of a
+ * shell. */
+static bool is_named_build(const struct record *record, const char *program)
+{
+    OWNED char *end = format_text("/%s", program);
+    VECTOR_EACH (setting, &record->settings)
+        if (text_ends_with(setting->key, end) &&
+            pattern_find(PATTERN("\\Asha256\\.\\w++\\.(?!(?:/usr)?/bin/)"), SPAN_OF(setting->key),
+                         NULL))
+            return true;
+    return false;
+}
+
+/* `subject` is the side's executable, which may have been found through PATH. */
+static enum standing standing_of(const struct snapshot_process *process,
+                                 const struct record *record, const char *subject)
 {
     const struct heap_section *heap = process_section(process, &heap_probe);
     const char *slash = subject ? strrchr(subject, '/') : NULL;
-    if (!process->program || (slash && text_equals(slash + 1, process->program) &&
-                              !pattern_find(PATTERN("\\A(?:/usr)?/bin/"), SPAN_OF(subject), NULL)))
+    if (!process->program || is_named_build(record, process->program) ||
+        (slash && text_equals(slash + 1, process->program) &&
+         !pattern_find(PATTERN("\\A(?:/usr)?/bin/"), SPAN_OF(subject), NULL)))
         return STANDING_PROGRAM;
     struct span name = SPAN_OF(process->program);
     if (pattern_find(PATTERN("\\A(?:da)?sh\\z"), name, NULL))
@@ -184,11 +199,11 @@ void heap_values_add(const struct value_sink *sink, const struct snapshot *snaps
     const char *subject = sink->record->provenance.subjects[sink->trial->side].executable;
     enum standing highest = STANDING_WRAPPER;
     for (size_t i = 0; i < snapshot->process_count; i++) {
-        enum standing standing = standing_of(&snapshot->processes[i], subject);
+        enum standing standing = standing_of(&snapshot->processes[i], sink->record, subject);
         highest = standing > highest ? standing : highest;
     }
     for (size_t i = 0; i < snapshot->process_count; i++) {
-        enum standing standing = standing_of(&snapshot->processes[i], subject);
+        enum standing standing = standing_of(&snapshot->processes[i], sink->record, subject);
         add_process(&sum, &snapshot->processes[i], standing == highest);
         if (standing == STANDING_SHELL && standing != highest)
             text_pairs_set(

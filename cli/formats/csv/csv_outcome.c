@@ -73,7 +73,7 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
         return kind_of_status(table, index);
     if (says(WORDS("(?:exit|return|ret)" GAP
                    "(?:code|status|val(?:ue)?)?|(?:.*[-_ ])?rc|.*[-_ ]exit|.*(?:exit|return)" GAP
-                   "(?:code|status)"),
+                   "(?:code|status)(?: ?\\(.*\\))?"),
              name))
         return OUTCOME_EXIT;
     if (says(WORDS("(?:is" GAP ")?(?:done|completed?|finished)"), name))
@@ -121,8 +121,8 @@ const struct csv_row *csv_doubtful_row(const struct csv_table *table,
 {
     const struct csv_column *column = &columns->list.items[index];
     struct pattern *doubt =
-        says(WORDS("code|http|.+[-_ ]status|status[-_ ].+"), column->name)
-            ? WORDS("(?!0|2\\d\\d)-?\\d{1,3}")
+        says(WORDS("(?:.+[-_ ])?code|rv|ec|http|.+[-_ ]status|status[-_ ].+"), column->name)
+            ? WORDS("(?!0|2[0-2]\\d|304)-?\\d{1,3}")
         : says(WORDS("result|response"), column->name)
             ? WORDS("1|12[467]|13[479]|143|40[0134]|429|50[0234]|" BAD)
         : says(WORDS("(?:is" GAP ")?(?:correct|verified|pass)|.*[-_ ]ok"), column->name)

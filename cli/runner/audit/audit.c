@@ -64,8 +64,8 @@ static bool needs_rehearsal(const struct audit *audit, const struct slot *slot)
     struct contrast contrast = {0};
     if (contract->rule->compares)
         contrast = contrast_of(audit->run, slot->cell);
-    return contrast.revisions || contrast.builds || contrast.search_variable ||
-           (contract->lockstep && contrast.prepares) ||
+    return contrast.revisions || contrast.builds || contrast.placements ||
+           contrast.search_variable || (contract->lockstep && contrast.prepares) ||
            (contrast.variables && contract->sides[0].build && contract->sides[1].build) ||
            (cell_of(audit, slot)->setup && !contrast.commands && has_rival_setup(audit, slot));
 }

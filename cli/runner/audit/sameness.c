@@ -294,6 +294,25 @@ static void explain_likeness(const struct inquiry *inquiry)
     free(text);
 }
 
+/* A hook may find its work done by the other side's. It may also have set up something out of
+   sight, unless it made the very program that both run. */
+static void check_placements(const struct inquiry *inquiry)
+{
+    bool is_one_sides;
+    const struct used_file *subject = find_subject(inquiry, &is_one_sides);
+    if (!subject || path_is_systems(subject->path) || inquiry->has_own_file ||
+        !inquiry->footprints[0].is_observed || !inquiry->footprints[1].is_observed)
+        return;
+    bool builds = inquiry->run->contract->sides[SIDE_CANDIDATE].build != NULL;
+    char **place = is_one_sides && !builds && !inquiry->contrast.has_other_variables
+                       ? &inquiry->found->fault
+                       : &inquiry->found->doubt;
+    if (!*place)
+        *place = format_text("the sides' hooks differ, but both run %s with the very same files; a "
+                             "hook may have found nothing to do, so have it clean first",
+                             subject->path);
+}
+
 /* One input for both sides is usual, but not where it is all that the change changed, nor where it
    is a source that the command compiles. */
 static void check_shared_inputs(const struct inquiry *inquiry)
@@ -431,6 +450,8 @@ enum step sameness_find(const struct prepared_run *run, struct lane *lane, struc
     check_shared_inputs(&inquiry);
     if (!found->fault && !inquiry.has_own_code)
         explain_likeness(&inquiry);
+    if (contrast->placements)
+        check_placements(&inquiry);
     inquiry_check_builds(&inquiry, cell);
     if ((step = leftovers_check(&inquiry, error)) != STEP_DONE)
         return step;

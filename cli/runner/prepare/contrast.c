@@ -63,15 +63,25 @@ static void sort_variables(struct contrast *contrast, const struct contract *con
                                                  "PYTHONPATH", "NODE_PATH",       "CLASSPATH",
                                                  "RUBYLIB",    "PERL5LIB",        NULL};
         size_t search = text_find(for_search, *name);
-        if (build && (text_has_word(SPAN_OF(build), *name) ||
-                      pattern_find(PATTERN("\\A(?:CC|CXX|(?:C|CXX|CPP|LD|RUST|GO)FLAGS)\\z"),
-                                   SPAN_OF(*name), NULL)))
+        bool is_compilers = pattern_find(PATTERN("\\A(?:CC|CXX|(?:C|CXX|CPP|LD|RUST|GO)FLAGS)\\z"),
+                                         SPAN_OF(*name), NULL);
+        contrast->placements |= is_compilers && !build;
+        if (build && (is_compilers || text_has_word(SPAN_OF(build), *name)))
             contrast->builds = true;
         else if (search != NAME_NOT_FOUND)
             contrast->search_variable = for_search[search];
-        else
+        else if (!is_compilers)
             contrast->has_other_variables = true;
     }
+}
+
+static bool may_place_program(const char *hook)
+{
+    return hook &&
+           pattern_find(
+               PATTERN(
+                   "\\b(?:c?make|ninja|cp -\\w*[nu]\\w*|ln|git (?:checkout|switch))\\b(?![-./])"),
+               SPAN_OF(hook), NULL);
 }
 
 struct contrast contrast_of(const struct prepared_run *run, size_t index)
@@ -92,12 +102,16 @@ struct contrast contrast_of(const struct prepared_run *run, size_t index)
     sort_variables(&contrast, contract, settings);
     OWNED VECTOR(const char *) texts = {0};
     *vector_push(&texts) = command;
-    contrast.commands |= contrast.prepares;
     VECTOR_EACH (service, &contract->services)
         *vector_push(&texts) = service->start;
     VECTOR_EACH (text, &texts)
         contrast.commands =
             contrast.commands || text_tells_apart(*text, &settings[0], &settings[1]);
+    contrast.placements =
+        !contrast.commands && !contrast.revisions &&
+        (((contrast.placements || contrast.setups) && may_place_program(cell->setup)) ||
+         ((contrast.placements || contrast.prepares) && may_place_program(cell->prepare)));
+    contrast.commands |= contrast.prepares;
     text_pairs_free(&settings[0].environment);
     text_pairs_free(&settings[1].environment);
     return contrast;

@@ -13,6 +13,7 @@ struct contrast {
     bool commands;               /* those of a trial, by their text or a variable that they name */
     const char *search_variable; /* one that differs and is for finding code, such as PYTHONPATH */
     bool has_other_variables;    /* that differ, and may be for the program itself */
+    bool placements; /* only a hook does, which builds the program or puts it in place */
 };
 
 static inline bool contract_cell_is_gated(const struct contract_cell *cell)

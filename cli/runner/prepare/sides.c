@@ -58,7 +58,18 @@ static void warn_of_other_commits(const struct run_request *request, enum side s
                     plural(count), upstream.data);
 }
 
-/* Clears `*built` unless the earlier run's worktree is still there. */
+/* Such a build knows its sources wherever they lie, and leaves its products alone if none changed.
+ */
+static bool is_incremental(const char *build)
+{
+    return build &&
+           pattern_find(PATTERN("\\b(?:make|ninja|cmake --build|(?:cargo|go) build)\\b"),
+                        SPAN_OF(build), NULL) &&
+           !pattern_find(PATTERN("clean|\\brm\\b|\\bmake\\b[^;&\\n]* -\\w*B"), SPAN_OF(build),
+                         NULL);
+}
+
+/* Clears `*built` unless what the earlier run built may be used as it is. */
 static bool check_out_side(struct prepared_run *run, const struct builder *builder, enum side side,
                            struct record *record, bool *built, struct error *error)
 {
@@ -74,6 +85,7 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
                         "if that is not meant, run: git submodule update",
                         side_names[side], stray);
         run->sides[side].folder = copy_text(folder);
+        *built &= !builder->has_ended || !is_incremental(run->contract->sides[side].build);
         return true;
     }
     if (!(*commit = sides_resolve(run->request, side, error)))

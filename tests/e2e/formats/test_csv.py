@@ -180,6 +180,7 @@ class Csv(ImportTest):
                 ("responseCode", "200", ("500",)), ("http_code", "304", ("000", "0", "")),
                 ("error_code", "0", ("5", "E_FULL")), ("is_success", "true", ("false", "0")),
                 ("curl_exit", "0", ("7",)), ("aborted", "0", ("1",)),
+                ("Exit code (0=ok)", "0", ("1",)),
                 ("bench_rc", "0", ("1",)), ("completed", "1", ("0",)), ("result", "sat", ("OOM",)),
                 ("error", "<nil>", ("EOF",)), ("oom_killed", "0", ("1",)),
                 ("done", "1.0", ("0.0",)),

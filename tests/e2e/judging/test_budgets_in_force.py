@@ -52,7 +52,8 @@ class Directions(Gates):
     def test_a_name_that_leaves_doubt_is_asked_about(self):
         for name in ("retries_per_second", "droppedFrames_per_second", "page_faults_per_second",
                      "heap_bytes_per_second", "cpu_cycles_per_second", "fsyncs_per_second",
-                     "write_bw_bytes", "audio_seconds",
+                     "write_bw_bytes", "audio_seconds", "latency_pass_rate",
+                     "unserved_requests_per_second",
                      "gc_seconds_per_second", "free_bytes", "saved_bytes", "uptime_seconds",
                      "time_between_failures_seconds", "requests_without_errors",
                      "requests_under_10_ms", "rows_per_bytes", "latency_score", "ops_ms",

@@ -138,6 +138,17 @@ class Leftovers(Case):
         shutil.rmtree(self.dir / "out")
         self.gate(contract("make -B -C repo && cp repo/work repo/work-$TARE_SIDE"), code=1)
 
+    def test_a_hook_may_not_find_its_work_done_by_the_other_sides(self):
+        def compare(hook, make):
+            return ["compare", *COST, hook, f"{make} N=10", hook, f"{make} N=20",
+                    "./work", "./work"]
+        for hook in ("--setup", "--prepare"):
+            self.build("git clean -xf")
+            self.assert_refused(compare(hook, "make"), "hooks differ", cwd=self.repo)
+            warning = self.tare_json(*compare(hook, "make"), cwd=self.repo)["warnings"][0]
+            self.assertIn("hooks differ", warning)
+        self.tare(*compare("--prepare", "make -B"), cwd=self.repo, code=1)
+
     def test_a_build_may_not_check_out_the_other_sides_revision(self):
         self.write("repo/cost.h", "#define COST 20\n")
         tip = self.commit(20)

@@ -79,7 +79,22 @@ class Resuming(Case):
         self.tare(*gate)
         self.assert_refused(gate, "$MODE has changed", env={"MODE": "-p"})
         self.script("library", report(cost=9))
-        self.assert_refused(gate, "library has changed")
+        self.assert_refused(gate, "can't resume")
+
+    @needs_program("make")
+    def test_nor_is_one_to_a_source_that_only_the_build_knows(self):
+        self.write("repo/.gitignore", "built\ndeps\n")
+        self.write("repo/Makefile", "built: deps/source\n\tcp $< $@\n")
+        self.write("repo/gate.json", self.contract(
+            {"run": report(cost=1)}, {"build": "make", "run": "./built"}, {}))
+        self.commit(1)
+        self.script("repo/deps/source", report(cost=1))
+        gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
+        self.tare(*gate)
+        self.tare(*gate)
+        time.sleep(0.02)  # past a tick of the clock that stamps files
+        self.script("repo/deps/source", report(cost=9))
+        self.assert_refused(gate, "can't resume", "built")
 
     def test_nor_is_an_edit_in_a_named_folder_or_beside_a_program_or_to_what_a_setup_takes(self):
         self.script("beside/bench", '. "${0%/*}/part.sh"')

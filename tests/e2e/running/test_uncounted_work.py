@@ -106,6 +106,9 @@ class Preloaded(RunningTest):
         for command in ("bash " + loop % ":", "true; timeout 600 bash " + loop % ":",
                         "./bash " + loop % "/bin/true"):
             self.assertGreater(values(self.heap(command))["allocs"], 5000, command)
+        shutil.copy(ALLOCATING, self.dir / "sort")
+        self.assertEqual(values(self.heap(f"{ALLOCATING} thousand | ./sort thousand"))["allocs"],
+                         2000)
         shutil.copy(ALLOCATING, self.dir / "timeout")
         self.assertEqual(values(self.heap("bash -c './timeout thousand'"))["allocs"], 1000)
 
