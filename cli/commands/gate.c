@@ -6,6 +6,7 @@
 #include "commands/options/next_command.h"
 #include "git/change.h"
 #include "judge/judge.h"
+#include "os/seconds.h"
 #include "record/record_json.h"
 #include "report/text/text.h"
 #include "rundir/continuation.h"
@@ -129,6 +130,8 @@ static enum exit_code conclude(const struct gate_options *options,
     if (saved)
         verdict_write_markdown(&verdict, &text);
     saved = saved && file_save_in(options->out, "report.md", &text, &unsaved);
+    /* A file that is edited from now on must have a later time than the verdict, for --resume. */
+    sleep_milliseconds(11);
     next_command_set(&verdict, "gate", "out", arguments);
     /* A full disk must not take the verdict with it. */
     enum exit_code code = verdict_conclude_run(&verdict, &options->verdict, error);

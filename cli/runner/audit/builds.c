@@ -146,6 +146,24 @@ static void note_leftover(void *context, const char *path)
                 *edit, path);
 }
 
+/* The folders that a makefile's variables choose for its products. */
+static void add_makefiles_places(struct footprint *named, const struct setting *setting)
+{
+    SCOPED(buffer) text = {0};
+    struct match found;
+    (void)file_read_text_in(setting->folder ? setting->folder : ".", "Makefile", &text,
+                            &(struct error){""});
+    for (size_t at = 0;
+         pattern_next(PATTERN("(?i)^(?:O|\\w*(?:BUILD|OBJ|OUT)\\w*+) *+[:?]?= *+([-\\w./${}()]++)"),
+                      (struct span){buffer_text(&text), text.length}, &at, &found);) {
+        OWNED char *command =
+            format_text("true %.*s", (int)found.groups[1].length, found.groups[1].start);
+        for (char *bracket = command; (bracket = strpbrk(bracket, "()"));)
+            *bracket = *bracket == '(' ? '{' : '}';
+        footprint_add_named(named, command, setting);
+    }
+}
+
 /* A build's product may be copied or linked into the checkout from a place that both sides use. */
 static void check_shared_places(struct search *search)
 {
@@ -158,6 +176,7 @@ static void check_shared_places(struct search *search)
         footprint_add_named(&named[side], inquiry->cell->prepare, &setting);
         footprint_add_named(&named[side], "true $CARGO_TARGET_DIR $CARGO_BUILD_TARGET_DIR",
                             &setting);
+        add_makefiles_places(&named[side], &setting);
         text_pairs_free(&setting.environment);
     }
     VECTOR_EACH (file, &named[SIDE_REFERENCE].files)

@@ -49,7 +49,11 @@ static void note_kept_product(void *context, const char *path)
 {
     struct survey *survey = context;
     OWNED char *own = find_in_place(survey, path);
-    if (!survey->leftover && is_product(survey, path) && is_older_than_run(survey, own))
+    /* Cleaning often spares a generated source, such as config.h. */
+    bool is_generated = !survey->inquiry->own_code_differs && path_is_source(path) &&
+                        changed_at(path) > survey->inquiry->run->built_after;
+    if (!survey->leftover && (is_generated || is_product(survey, path)) &&
+        is_older_than_run(survey, own))
         survey->leftover = copy_text(own);
 }
 

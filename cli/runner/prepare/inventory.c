@@ -199,7 +199,7 @@ static void add_as_data(struct inventory *inventory, const char *path)
 
 static void add_neighbour(void *inventory, const char *path)
 {
-    if (path_is_script(path) || path_is_recipe(path) || is_binary(path))
+    if (path_is_script(path) || path_is_source(path) || is_binary(path))
         add_as_data(inventory, path);
 }
 
@@ -221,8 +221,8 @@ static void add_neighbours(struct inventory *inventory, const struct used_file *
         !text_equals(folder, home) && !path_within(home, folder) &&
         !text_equals(folder, temporary_folder()) &&
         name_table_intern(&inventory->walked, folder) == walked)
-        folder_walk(folder, MOST_WALKED / (inventory->run_directory ? 100 : 1000), add_neighbour,
-                    inventory);
+        folder_walk(folder, inventory->run_directory ? MOST_WALKED / 100 : MOST_WALKED / 1000,
+                    add_neighbour, inventory);
 }
 
 /* A makefile or a manifest may take sources from beside the folder, and variables from outside. */
@@ -300,7 +300,9 @@ static void add_side(struct inventory *inventory, const struct prepared_run *run
             add_file(inventory, DATA, file->path);
     }
     VECTOR_EACH (file, &hooked.files)
-        if (!file->is_written && !path_is_systems(file->path) && !is_directory(file->path))
+        if (home && is_directory(file->path))
+            add_neighbours(inventory, file, home);
+        else if (!file->is_written && !path_is_systems(file->path))
             add_as_data(inventory, file->path);
     VECTOR_EACH (file, &built_from.files)
         if (is_directory(file->path) && !path_within(file->path, run->sides[side].folder) &&

@@ -63,8 +63,8 @@ static bool compare(const struct text_pairs *now, struct buffer *saved,
         if (!text_pairs_get(&earlier, file->key) &&
             (text_starts_with(file->key, EDITED) ||
              (text_starts_with(file->key, CODE) && builds && !hooks_write) ||
-             (text_starts_with(file->key, SETTINGS) &&
-              has_changed_after(file->key + strlen(SETTINGS), verdict))))
+             ((text_starts_with(file->key, SETTINGS) || text_starts_with(file->key, CODE)) &&
+              has_changed_after(strchr(file->key, ' ') + 1, verdict))))
             return refuse(journal, file->key, error);
     return true;
 }

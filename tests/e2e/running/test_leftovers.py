@@ -53,6 +53,25 @@ class Leftovers(Case):
         self.write("repo/cost.h", "#define COST 20\n")
         self.assert_refused(self.compare(), "is stale", cwd=self.repo)
 
+    def test_so_is_a_generated_header_that_cleaning_spares(self):
+        self.git("mv", "cost.h", "cost.in")
+        self.write("repo/.gitignore", "work\ncost.h\n")
+        self.write("repo/work.c", '#include "cost.h"\n' + PRINTS % "COST")
+        self.write("repo/Makefile", "work: cost.h\n\tcc work.c -o $@\ncost.h:\n\tcp cost.in $@\n")
+        self.commit(10)
+        self.build("make")
+        self.write("repo/cost.in", "#define COST 20\n")
+        self.assert_refused(self.compare("rm -f work; make"), "is stale", cwd=self.repo)
+
+    def test_so_is_a_shared_folder_that_only_the_makefile_names(self):
+        self.write("repo/Makefile", "OBJ_DIR ?= $(PLACE)/obj\nwork: $(OBJ_DIR)/work.o\n"
+                   "\tcc $< -o $@\n$(OBJ_DIR)/%.o: %.c\n\tmkdir -p $(@D); cc -c $< -o $@\n")
+        self.write("repo/work.c", PRINTS % 10)
+        self.commit(10)
+        self.write("repo/work.c", PRINTS % 20)
+        self.assert_refused(self.compare(), "as the reference's made it", cwd=self.repo,
+                            env={"PLACE": str(self.dir)})
+
     def test_so_is_a_build_that_was_made_with_other_flags(self):
         self.build("make 'N=5 -O2'")
         self.assert_refused(self.compare(), "is stale", cwd=self.repo)

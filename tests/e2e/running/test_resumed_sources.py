@@ -115,6 +115,19 @@ class Resuming(Case):
                     self.script(name, report(cost=9))
                     self.assert_refused([*resume, "--resume"], f"{name} has changed", cwd=self.repo)
 
+    def test_nor_is_a_new_script_or_an_edit_in_a_folder_that_a_setup_builds(self):
+        self.write("beside/part.c", "")
+        side = {"run": report(cost=1)}
+        self.write("repo/gate.json", self.contract(side, side, {"setup": "ls ../beside"}))
+        self.commit(1)
+        gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
+        self.tare(*gate)
+        time.sleep(0.02)  # past a tick of the clock that stamps files
+        for name in ("repo/plugins/new.py", "beside/part.c"):
+            path = self.write(name, "changed")
+            self.assert_refused(gate, f"{name} has changed")
+            path.unlink()
+
     def test_nor_is_a_shard_from_before_the_edit_merged_with_one_from_after(self):
         side = {"run": report(cost="$(cat source)")}
         self.write("repo/gate.json", self.contract({"git": "HEAD", **side}, side, {}, {}))
