@@ -119,15 +119,30 @@ void command_values_note_errors(const struct value_sink *sink, const struct capt
 }
 
 /* The figures beside a failure are seldom those of the whole work. */
+static bool marks_failure(const char *name, struct json_object *value)
+{
+    if (json_object_is_type(value, json_type_string))
+        return (text_equals(name, "error") && json_object_get_string_len(value)) ||
+               (text_equals(name, "status") &&
+                pattern_find(PATTERN("(?i)\\A(?:fail|error|crash|timeout)"),
+                             SPAN_OF(json_object_get_string(value)), NULL));
+    if (!json_is_number(value) && !json_object_is_type(value, json_type_boolean))
+        return false;
+    double number = json_object_get_double(value);
+    if (IS_ONE_OF(name, "success", "succeeded", "ok", "passed", "valid", "correct"))
+        return number == 0;
+    if (IS_ONE_OF(name, "exit_code", "exit_status", "returncode", "rc") ||
+        (!json_is_number(value) &&
+         IS_ONE_OF(name, "failed", "error", "timed_out", "timeout", "crashed")))
+        return number != 0;
+    if (IS_ONE_OF(name, "status", "status_code", "http_code"))
+        return number >= 400 && number < 600;
+    return number == -1 && metric_meaning_of(name).better == BETTER_LOWER;
+}
+
 static void warn_if_failed(struct record *record, const char *name, struct json_object *value)
 {
-    if (json_is_number(value)
-            ? json_object_get_double(value) == -1 && metric_meaning_of(name).better == BETTER_LOWER
-            : json_object_is_type(value, json_type_string) &&
-                  ((text_equals(name, "error") && json_object_get_string_len(value)) ||
-                   (text_equals(name, "status") &&
-                    pattern_find(PATTERN("(?i)\\A(?:fail|error|crash|timeout)"),
-                                 SPAN_OF(json_object_get_string(value)), NULL))))
+    if (marks_failure(name, value))
         record_warn(record,
                     "the workload's \"%.60s\" seems to mark a failure, but the trial counts; have "
                     "it exit with an error",

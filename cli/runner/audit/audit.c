@@ -1,6 +1,7 @@
 /* When a side is rehearsed, what one setup does to another's files, and what is said of it all. */
 #include "runner/audit/audit.h"
 
+#include "runner/audit/copies.h"
 #include "runner/audit/endings.h"
 #include "runner/audit/rehearsal.h"
 #include "runner/prepare/sources.h"
@@ -67,7 +68,8 @@ static bool needs_rehearsal(const struct audit *audit, const struct slot *slot)
     return contrast.revisions || contrast.builds || contrast.placements ||
            contrast.search_variable || (contract->lockstep && contrast.prepares) ||
            (contrast.variables && contract->sides[0].build && contract->sides[1].build) ||
-           (cell_of(audit, slot)->setup && !contrast.commands && has_rival_setup(audit, slot));
+           (cell_of(audit, slot)->setup && !contrast.commands && has_rival_setup(audit, slot)) ||
+           copies_are_compared(audit->run, slot->cell);
 }
 
 /* One of a suite's benchmarks stands for all, since they are one program. */
@@ -257,7 +259,8 @@ enum step audit_cell(struct audit *audit, size_t cell, struct error *error)
     bool is_whole = footprints[SIDE_REFERENCE].is_settled && footprints[SIDE_CANDIDATE].is_settled;
     if (is_whole && is_audited(audit, &(struct slot){.cell = cell}, true)) {
         show(audit, cell);
-        if (!(found.fault = find_collision(audit, cell)))
+        if (!(found.fault = find_collision(audit, cell)) &&
+            !(found.fault = copies_find_shared(audit->run, cell, footprints)))
             step = sameness_find(audit->run, audit->lane, &audit->origins, cell, footprints, &found,
                                  error);
     }

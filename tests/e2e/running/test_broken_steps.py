@@ -165,6 +165,14 @@ class BrokenSteps(RunningTest):
             self.assert_refused(["run", command], "$BENCH is empty or not set")
         self.tare("run", "$BENCH", env={"BENCH": "true"})
 
+    def test_a_result_that_marks_a_failure_gets_a_warning(self):
+        for name, good, bad in (("success", "true", "false"), ("ok", 1, 0), ("returncode", 0, 1),
+                                ("timed_out", "false", "true"), ("status", 200, 500)):
+            for value in (good, bad):
+                record = self.tare_json("run", "--json", f'echo \'{{"n": 1, "{name}": {value}}}\'')
+                self.assertEqual(f'"{name}" seems' in "".join(record.get("warnings", [])),
+                                 value == bad)
+
     def test_a_crash_in_a_script_file_gets_a_warning(self):
         for shell, step, words in (("sh", "sh -c 'kill -SEGV $$'", "Segmentation fault"),
                                    ("bash", "sh -c 'kill -ABRT $$'", "Aborted"),

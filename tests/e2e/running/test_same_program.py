@@ -1,5 +1,6 @@
 """Set-ups in which both sides would run one program, and sound ones that look like them."""
 import os
+import sys
 import unittest
 
 from costed import COST, PRINTS, Case
@@ -342,6 +343,25 @@ class OneFolder(Case):
                     for folder in folders]
         self.assert_gate_refused(self.contract(*sides("old", "nwe"), {"run": "tool"}), "in PATH")
         self.gate(self.contract(*sides("old", "new"), {"run": "tool"}), code=1)
+
+    @needs_program("cc")
+    def test_a_copied_build_may_not_load_the_originals_library(self):
+        self.write("new/user.c", "int part(void);\n" + PRINTS % "part()")
+        for cost in (10, 20):
+            self.write("new/part.c", f"int part(void) {{ return {cost}; }}\n")
+            build = f"{LINK} -Wl,-rpath,$PWD; test -e ../old || cp -a . ../old"
+            self.run_program("sh", "-c", build, cwd=self.dir / "new")
+        for form in ("{}/user", "cd {} && ./user"):
+            self.assert_refused(["compare", *COST, form.format("old"), form.format("new")],
+                                "neither runs", "old/libpart.so")
+        self.tare("compare", *COST, "env LD_LIBRARY_PATH=old old/user", "new/user", code=1)
+
+    def test_two_virtual_environments_may_share_their_interpreter(self):
+        for name, cost in (("old", 10), ("new", 20)):
+            self.run_program(sys.executable, "-m", "venv", "--without-pip", name)
+            site, = self.dir.glob(f"{name}/lib/*/site-packages")
+            self.write(site / "module.py", f"print('{{\"cost\": {cost}}}')")
+        self.tare("compare", *COST, "old/bin/python -m module", "new/bin/python -m module", code=1)
 
     def test_two_paths_to_one_file(self):
         self.script("old/tool", report(cost=10))
