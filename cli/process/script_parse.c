@@ -68,10 +68,14 @@ static void skip_blanks(struct parser *parser)
 static void parse_inner(struct parser *parser, struct span text, char quote, size_t outer)
 {
     OWNED char *copy = copy_bytes(text.start, text.length);
+    /* The outer shell drops these backslashes. A letter in their place keeps the steps' places. */
+    for (char *at = copy; strchr("\"<", quote) && (at = strchr(at, '\\')) && at[1]; at += 2)
+        if (at[1] == '$' || (at[1] == '"' && quote == '"'))
+            *at = '_';
     SCOPED(script) inner = {.source = copy};
     if (parser->nesting == MOST_NESTED ||
         (strchr("\"<", quote) &&
-         pattern_find(PATTERN("[\\\\`]|\\$\\(|(?:^|[;&|({]|\\b(?:do|then|else) )\\s*+\\$"),
+         pattern_find(PATTERN("`|\\\\\\W|\\$\\(|(?:^|[;&|({]|\\b(?:do|then|else) )\\s*+\\$"),
                       SPAN_OF(copy), NULL)) ||
         !parse_script(&inner, parser->nesting + 1))
         return;
@@ -329,7 +333,7 @@ static void parse_script_of_step(struct parser *parser, size_t documents_before)
     struct span step = parser->script->steps.items[index].text;
     struct match found;
     if (pattern_find(PATTERN("(?:\\Aeval (?=(?:'[^']*+'|\"[^\"]*+\")\\s*+(?:\\z|\\d*[<>]))|" SHELL_C
-                             ")(?|'([^']*+)'|\"([^\"]*+)\")(?![^\\s<>])"),
+                             ")(?|'([^']*+)'|\"((?:[^\"\\\\]|\\\\.)*+)\")(?![^\\s<>])"),
                      step, &found))
         parse_inner(parser, found.groups[1], found.groups[1].start[-1], index);
     else if (parser->documents.count > documents_before &&

@@ -155,6 +155,20 @@ static void compare_programs(const struct survey *survey)
     }
 }
 
+/* A script, a bundle or data that the side uses, which its build kept, and which is just as the
+   other side's build made it. */
+static bool is_kept_as_the_others(const struct survey *survey, const struct used_file *file)
+{
+    const struct inquiry *inquiry = survey->inquiry;
+    OWNED char *twin = owner_of(inquiry->known, file->path) == survey->side
+                           ? twin_of(inquiry->known, file->path)
+                           : NULL;
+    return twin && file->role < FILE_LIBRARY && file->is_seen && !file->is_written &&
+           !inquiry->cell->setup && !inquiry->cell->prepare &&
+           is_older_than_run(survey, file->path) && changed_at(twin) > inquiry->run->built_after &&
+           !is_directory(twin) && !files_differ(twin, file->path);
+}
+
 /* Cargo, Go and Bazel keep track of flags and dependencies themselves. A build that installs
    its product is not for running anywhere else. */
 static enum step check_working_tree(const struct inquiry *inquiry, enum side side,
@@ -169,12 +183,25 @@ static enum step check_working_tree(const struct inquiry *inquiry, enum side sid
                 "\\b(?:cargo|go|bazel) (?:build|test|bench)\\b|\\b(?:install|docker|podman)\\b"),
             SPAN_OF(build), NULL))
         return STEP_DONE;
-    if (!known->has_sought_leftovers)
+    if (!known->has_sought_leftovers && inquiry->has_own_binary)
         folder_walk(survey.walked, MOST_WALKED, note_kept_product, &survey);
-    known->has_sought_leftovers = true;
+    known->has_sought_leftovers |= inquiry->has_own_binary;
+    VECTOR_EACH (file, &inquiry->footprints[side].files)
+        if (!survey.leftover && is_kept_as_the_others(&survey, file))
+            survey.leftover = copy_text(file->path);
+    if (known->worktrees.made.count)
+        replace_text(&survey.leftover, NULL);
     enum step step = survey.leftover ? build_afresh(&survey, error) : STEP_DONE;
     if (step == STEP_DONE && known->fresh_top)
         compare_programs(&survey);
+    VECTOR_EACH (file, &inquiry->footprints[side].files) {
+        OWNED char *fresh =
+            step == STEP_DONE && known->fresh_top && is_kept_as_the_others(&survey, file)
+                ? format_text("%s/%s", known->fresh_top, path_within(file->path, survey.top))
+                : NULL;
+        if (fresh && files_differ(fresh, file->path))
+            report(&survey, file->path, true, "other contents");
+    }
     if (step == STEP_DONE && known->fresh_top && survey.leftover)
         folder_walk(known->fresh_top, MOST_WALKED, compare_object, &survey);
     free(survey.leftover);
@@ -239,13 +266,12 @@ static void check_one_folder(const struct inquiry *inquiry)
 enum step leftovers_check(const struct inquiry *inquiry, struct error *error)
 {
     const struct contract_side *sides = inquiry->run->contract->sides;
-    if (inquiry->found->fault || !inquiry->has_own_binary || inquiry->run->built_after <= 0 ||
-        (sides[0].git && sides[1].git))
+    if (inquiry->found->fault || inquiry->run->built_after <= 0 || (sides[0].git && sides[1].git))
         return STEP_DONE;
     if (inquiry->contrast.revisions)
         return check_working_tree(
             inquiry, sides[SIDE_REFERENCE].git ? SIDE_CANDIDATE : SIDE_REFERENCE, error);
-    if (sides[0].build && sides[1].build && !inquiry->own_code_differs &&
+    if (inquiry->has_own_binary && sides[0].build && sides[1].build && !inquiry->own_code_differs &&
         (inquiry->contrast.builds || inquiry->contrast.variables))
         check_one_folder(inquiry);
     return STEP_DONE;

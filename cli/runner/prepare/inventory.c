@@ -45,8 +45,9 @@ static bool are_settings(const char *path)
 {
     OWNED char *folder = copy_bytes(path, (size_t)(strrchr(path, '/') - path));
     return !file_exists_in(folder, JOURNAL_START) &&
-           pattern_find(PATTERN("\\.(?:ya?ml|toml|ini|co?nf|cfg|env|properties)\\z"), SPAN_OF(path),
-                        NULL);
+           pattern_find(PATTERN("\\.(?:ya?ml|toml|ini|co?nf|cfg|env|properties)\\z|(?:config|"
+                                "settings)[^/]*\\.json\\z"),
+                        SPAN_OF(path), NULL);
 }
 
 static void add_listed(struct inventory *inventory, const char *top, const struct buffer *names,
@@ -203,6 +204,16 @@ static void add_neighbour(void *inventory, const char *path)
         add_as_data(inventory, path);
 }
 
+static void add_member(void *context, const char *path)
+{
+    struct inventory *inventory = context;
+    OWNED char *key = format_text(SETTINGS "%s", path);
+    if (inventory->run_directory && !path_within(path, inventory->run_directory) &&
+        !strchr(path, '\n'))
+        text_pairs_set(&inventory->digests, key, "there");
+    add_neighbour(inventory, path);
+}
+
 /* The code in a folder that a command names, as for `cd`, and beside a program, which may load it.
  */
 static void add_neighbours(struct inventory *inventory, const struct used_file *file,
@@ -222,7 +233,7 @@ static void add_neighbours(struct inventory *inventory, const struct used_file *
         !text_equals(folder, temporary_folder()) &&
         name_table_intern(&inventory->walked, folder) == walked)
         folder_walk(folder, inventory->run_directory ? MOST_WALKED / 100 : MOST_WALKED / 1000,
-                    add_neighbour, inventory);
+                    file->role == FILE_DATA ? add_member : add_neighbour, inventory);
 }
 
 /* A makefile or a manifest may take sources from beside the folder, and variables from outside. */

@@ -51,6 +51,8 @@ BROKEN = {
     "find bad -exec gzipp {} \\;": "exit status 127",
     **dict.fromkeys([
         "if ! ./bad 2>&1 | tee log; then exit 1; fi", "./bad | cat || { echo no; exit 1; }",
+        r'bash -c "./bad \"a b\" | wc -l"; echo', r"""sh -c "./bad | awk '{print \$1}'" > out""",
+        r"""sh -c "printf 'a\n'; ./bad \$0; echo" > out""",
         "bash -c \"nice sh -c './bad | cat'\"",
         "flock lock -c './bad | cat'", "cd . && flock -w 9 lock -c './bad | cat'",
         "find bad -exec sh -c './bad; echo' \\;",
@@ -98,6 +100,8 @@ SOUND = [
     "eval 'a=1; b=$a'; echo $b", "eval './bad; echo' || true", "eval 'grep nothing bad'; echo",
     "sh -c 'grep nothing bad'; echo", "sh -c './bad || echo \"$0\"; echo' name | cat",
     "a='x y'; sh -c \"echo '$a' | cat; echo \\\"b; c\\\"\" | cat", "sh -c 'exit 3'; echo $?",
+    r'sh -c "a=\"b; c\"; echo \"\$a\" | cat; ./bad; echo \$? > status; cat status" | cat',
+    r'sh -c "echo a\\ b | cat; echo \$(echo c)" | cat', "sh <<E\na=1; echo \\$a | cat; echo\nE",
     "if sh -c './bad; echo a'; then echo b; fi", "sh <<'E' || true\n./bad\necho '$a'\nE",
     "a=1; sh <<E\necho $a | cat\ngrep nothing bad\necho\nE",
     "cat <<E\n$ \\$(./bad) ${a:-it's} \"$HOME\" `echo a` $(echo b | cat)\nE",

@@ -5,6 +5,7 @@ import unittest
 
 from costed import COST, PRINTS, Case
 from harness import needs_program
+from running import report
 
 MAKEFILE = "N ?= COST\nwork: work.o\nwork.o: work.c\n\tcc -g -DN=$(N) -c $(CURDIR)/work.c\n"
 CMAKE = """project(w C)
@@ -62,6 +63,15 @@ class Leftovers(Case):
         self.build("make")
         self.write("repo/cost.in", "#define COST 20\n")
         self.assert_refused(self.compare("rm -f work; make"), "is stale", cwd=self.repo)
+
+    def test_so_is_a_copy_of_a_script(self):
+        self.write("repo/src/run.sh", report(cost=10))
+        self.commit(10)
+        self.build("cp -r src b")
+        compare = self.compare("cp -r src b", "sh b/run.sh")
+        self.assertEqual(self.tare_json(*compare, cwd=self.repo)["warnings"], [])
+        self.write("repo/src/run.sh", report(cost=20))
+        self.assert_refused(compare, "run.sh is stale", cwd=self.repo)
 
     def test_so_is_a_shared_folder_that_only_the_makefile_names(self):
         self.write("repo/Makefile", "OBJ_DIR ?= $(PLACE)/obj\nwork: $(OBJ_DIR)/work.o\n"

@@ -123,7 +123,7 @@ class Resuming(Case):
         gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
         self.tare(*gate)
         time.sleep(0.02)  # past a tick of the clock that stamps files
-        for name in ("repo/plugins/new.py", "beside/part.c"):
+        for name in ("repo/plugins/new.py", "repo/config.json", "beside/new.txt", "beside/part.c"):
             path = self.write(name, "changed")
             self.assert_refused(gate, f"{name} has changed")
             path.unlink()
