@@ -9,7 +9,7 @@ enum { SIGNALLED = 128, ANY_STATUS = STATUS_CANNOT_RUN - 1, QUOTED_BYTES = 100 }
 
 enum { XARGS_COMMAND_FAILED = 123, GIT_FATAL = 128 };
 
-#define END "[\"']?(?![^\\s<>])"
+#define END "\\\\?[\"']?(?![^\\s<>])"
 #define MAKE_OPTIONS "(?: -[Cfj] \\S++| -\\S++| \\w++=\\S*+)*"
 #define REFUSAL "(?:Permission denied|Read-only|No space|Not a directory)"
 #define SEARCH "(?:[efz]?grep|[bx]zgrep|rg|ag|git(?: -[Cc] \\S++| --\\S++)*+ (?:grep|diff))"

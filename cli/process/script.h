@@ -58,7 +58,7 @@ void script_free(struct script *script);
 #define PROGRAM                                                                                    \
     "\\A(?:(?:\\w++=(?:\"[^\"]*+\"|'[^']*+'|\\S)*+|\\d*+[<>]++\\s*+\\S++|(?:\\S*/)?(?:sudo|env|"   \
     "(?:io)?nice|time|command|timeout|taskset|stdbuf|nohup|chrt|numactl|busybox|eval)"             \
-    "(?:\\s++[-\\d]\\S*+)*+)\\s++)*[\"'\\\\]?(?:\\S*/)?"
+    "(?:\\s++[-\\d]\\S*+)*+)\\s++)*[\"'\\\\]{0,2}(?:\\S*/)?"
 
 /* Lists the source's simple commands, inner ones first. */
 bool script_parse(struct script *script);

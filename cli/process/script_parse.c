@@ -466,7 +466,8 @@ static bool is_saved_and_forgotten(const struct parser *parser)
             !isalnum((unsigned char)at[name.length]) &&
             (at == source || !isalnum((unsigned char)at[-1])))
             return false;
-    return !pattern_find(PATTERN("(?:^|[;&])\\s*+(?:\\.|source|eval) "), SPAN_OF(source), NULL);
+    return !pattern_find(PATTERN("(?:^|[;&])\\s*+(?:\\.|source|eval|set -a)[\\s;]"),
+                         SPAN_OF(source), NULL);
 }
 
 static void parse_list(struct parser *parser)

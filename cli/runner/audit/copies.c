@@ -15,12 +15,20 @@ static bool cut_to_folders(char *a, char *b)
     return is_cut;
 }
 
+/* As the command has it, since a link may lead out of the folder. */
+static char *spelling_of(const struct used_file *file)
+{
+    const char *path = file->spelt ? file->spelt : file->path;
+    return format_text("%s%s", strchr(path, '/') ? "" : "./", path);
+}
+
 static void take_folders(const struct used_file *const files[SIDE_COUNT], bool may_enter,
                          struct origins *found)
 {
-    OWNED char *a = copy_text(files[0]->spelt ? files[0]->spelt : files[0]->path);
-    OWNED char *b = copy_text(files[1]->spelt ? files[1]->spelt : files[1]->path);
-    if (files[0]->role == FILE_DATA ? !may_enter : !cut_to_folders(a, b))
+    OWNED char *a = spelling_of(files[0]);
+    OWNED char *b = spelling_of(files[1]);
+    if (files[0]->role == FILE_DATA && !path_is_recipe(files[0]->path) ? !may_enter
+                                                                       : !cut_to_folders(a, b))
         return;
     OWNED char *first = realpath(a, NULL);
     OWNED char *second = realpath(b, NULL);
@@ -40,7 +48,8 @@ static void find_folders(const struct prepared_run *run, size_t cell, struct ori
     struct footprint named[SIDE_COUNT] = {0};
     for (enum side side = 0; side < SIDE_COUNT; side++)
         contrast_name_files(run, &(struct slot){.cell = cell, .side = side}, &named[side]);
-    bool may_enter = text_has_word(SPAN_OF(contract_command(contract, cell, SIDE_CANDIDATE)), "cd");
+    bool may_enter = pattern_find(PATTERN("\\bcd |PATH=|\\bmake .*-C "),
+                                  SPAN_OF(contract_command(contract, cell, SIDE_CANDIDATE)), NULL);
     for (size_t i = 0; i < named[0].files.count && i < named[1].files.count && !found->tops[0]; i++)
         take_folders(
             (const struct used_file *const[]){&named[0].files.items[i], &named[1].files.items[i]},
@@ -49,22 +58,25 @@ static void find_folders(const struct prepared_run *run, size_t cell, struct ori
     footprint_free(&named[1]);
 }
 
-static void note_loadable(void *is_found, const char *path)
+/* A lone program has nothing beside it to share. */
+static void count_code(void *count, const char *path)
 {
-    *(bool *)is_found |= (path_is_script(path) && !path_is_recipe(path)) ||
-                         pattern_find(PATTERN("\\.so[.\\d]*+\\z"), SPAN_OF(path), NULL);
+    bool is_loaded = (path_is_script(path) && !path_is_recipe(path)) ||
+                     pattern_find(PATTERN("\\.so[.\\d]*+\\z"), SPAN_OF(path), NULL);
+    *(size_t *)count += is_loaded ? 2 : path_is_recipe(path) || access(path, X_OK) == 0;
 }
 
 bool copies_are_compared(const struct prepared_run *run, size_t cell)
 {
     struct origins found = {0};
+    size_t counts[SIDE_COUNT] = {0};
     find_folders(run, cell, &found);
-    bool are_found = false;
-    if (found.tops[0])
-        folder_walk(found.tops[0], MOST_WALKED / 10, note_loadable, &are_found);
-    free(found.tops[0]);
-    free(found.tops[1]);
-    return are_found;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        if (found.tops[side])
+            folder_walk(found.tops[side], MOST_WALKED / 10, count_code, &counts[side]);
+        free(found.tops[side]);
+    }
+    return counts[0] > 1 && counts[1] > 1;
 }
 
 char *copies_find_shared(const struct prepared_run *run, size_t cell,
@@ -81,10 +93,10 @@ char *copies_find_shared(const struct prepared_run *run, size_t cell,
                 : NULL;
         if (!fault && twin && files_differ(file->path, twin) &&
             !footprint_find(&footprints[!owner_of(&found, file->path)], twin))
-            fault =
-                format_text("both sides run %s, and neither runs %s, which differs; a run path, a "
-                            "#! line or a search path may name the first",
-                            file->path, twin);
+            fault = format_text("both sides run %s, and neither runs %s, which differs; the "
+                                "current folder, a run path, a #! line or a search path may "
+                                "lead to the first",
+                                file->path, twin);
     }
     free(found.tops[0]);
     free(found.tops[1]);

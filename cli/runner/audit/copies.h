@@ -4,7 +4,7 @@
 #include "runner/prepare/footprint.h"
 #include "runner/prepare/prepared_run.h"
 
-/* And have libraries or modules there, which they might share by mistake. */
+/* And have other code there, which they might share by mistake. */
 bool copies_are_compared(const struct prepared_run *run, size_t cell);
 
 /* Why both use one folder's code though the other has its own, or NULL. The caller frees it. */

@@ -41,7 +41,7 @@ static void read_script(struct mentions *mentions, const char *text)
     mentions->any_test |= pattern_find(
         PATTERN(
             "\\|\\||\\b(?:if|while|until|unless|except|catch|assert|returncode|kill|head|true)\\b|"
-            "\\$\\?|set \\+e|PIPESTATUS|^\\t@?-|^\\s*+! |[^&>]&(?![&>])|grep -\\w*[qm]"),
+            "\\$\\?|[=!]=|set \\+e|PIPESTATUS|^\\t@?-|^\\s*+! |[^&>]&(?![&>])|grep -\\w*[qm]"),
         SPAN_OF(text), NULL);
     OWNED char *source = format_text("%s\necho", text); /* so that no step is the last */
     SCOPED(script) script = {.source = source};

@@ -303,8 +303,10 @@ static void check_placements(const struct inquiry *inquiry)
     if (!subject || path_is_systems(subject->path) || inquiry->has_own_file ||
         !inquiry->footprints[0].is_observed || !inquiry->footprints[1].is_observed)
         return;
-    bool builds = inquiry->run->contract->sides[SIDE_CANDIDATE].build != NULL;
-    char **place = is_one_sides && !builds && !inquiry->contrast.has_other_variables
+    bool is_made_for_both =
+        inquiry->run->contract->sides[SIDE_CANDIDATE].build ||
+        (inquiry->cell->setup && !inquiry->contrast.setups && inquiry->contrast.prepares);
+    char **place = is_one_sides && !is_made_for_both && !inquiry->contrast.has_other_variables
                        ? &inquiry->found->fault
                        : &inquiry->found->doubt;
     if (!*place)

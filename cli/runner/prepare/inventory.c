@@ -24,6 +24,7 @@ static void add_file(struct inventory *inventory, const char *kind, const char *
 {
     struct file_state state = {0};
     if (path_within(path, inventory->run_directory) || strchr(path, '\n') ||
+        strstr(path, "/CMakeFiles/") ||
         name_table_find(&inventory->recorded, path, strlen(path)) != NAME_NOT_FOUND)
         return;
     file_state_update(&state, path);
@@ -137,7 +138,8 @@ static void add_variables(struct inventory *inventory, const char *command,
                                                 SPAN_OF(command), &at, &found);) {
         OWNED char *name = copy_bytes(found.groups[1].start, found.groups[1].length);
         if (text_pairs_get(&setting->environment, name) ||
-            pattern_find(PATTERN("\\A(?:_\\z|TARE_|SLURM_|GITHUB_|RUNNER_|CI_)|TE?MP|PWD|HOME|PATH|"
+            pattern_find(PATTERN("\\A(?:_\\z|TARE_|SLURM_|GITHUB_|RUNNER_|CI_|JOB_|BUILD_(?:NUMBER|"
+                                 "ID|URL|TAG))|TE?MP|PWD|HOME|PATH|"
                                  "PORT\\z|TOKEN|SECRET|PASS"),
                          SPAN_OF(name), NULL))
             continue;
@@ -204,16 +206,6 @@ static void add_neighbour(void *inventory, const char *path)
         add_as_data(inventory, path);
 }
 
-static void add_member(void *context, const char *path)
-{
-    struct inventory *inventory = context;
-    OWNED char *key = format_text(SETTINGS "%s", path);
-    if (inventory->run_directory && !path_within(path, inventory->run_directory) &&
-        !strchr(path, '\n'))
-        text_pairs_set(&inventory->digests, key, "there");
-    add_neighbour(inventory, path);
-}
-
 /* The code in a folder that a command names, as for `cd`, and beside a program, which may load it.
  */
 static void add_neighbours(struct inventory *inventory, const struct used_file *file,
@@ -233,7 +225,7 @@ static void add_neighbours(struct inventory *inventory, const struct used_file *
         !text_equals(folder, temporary_folder()) &&
         name_table_intern(&inventory->walked, folder) == walked)
         folder_walk(folder, inventory->run_directory ? MOST_WALKED / 100 : MOST_WALKED / 1000,
-                    file->role == FILE_DATA ? add_member : add_neighbour, inventory);
+                    add_neighbour, inventory);
 }
 
 /* A makefile or a manifest may take sources from beside the folder, and variables from outside. */

@@ -8,7 +8,6 @@
 #include "runner/prepare/sides.h"
 #include "runner/prepare/sources.h"
 #include "runner/prepare/suite.h"
-#include "util/file.h"
 #include "util/timestamp.h"
 #include "values/heap_values.h"
 
@@ -94,8 +93,6 @@ enum step prepare_run(struct prepared_run *run, const struct run_request *reques
                               journal->worktrees ? journal->worktrees : lane->files,
                               lane->files,
                               journal->resumes,
-                              journal->resumes &&
-                                  file_exists_in(journal->directory, "verdict.json"),
                               journal_began_at(journal)};
     enum step step = sides_build(run, &builder, record, error);
     if (step == STEP_DONE)

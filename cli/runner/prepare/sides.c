@@ -23,6 +23,29 @@ char *sides_resolve(const struct run_request *request, enum side side, struct er
     return ok ? copy_text(commit) : NULL;
 }
 
+/* As from `--git $(git merge-base main HEAD)`. */
+static void warn_of_stale_base(const struct run_request *request, const char *commit,
+                               struct record *record)
+{
+    static const char *const names[] = {"main", "master"};
+    const char *tip = request->contract->sides[SIDE_CANDIDATE].git;
+    struct error ignored;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        SCOPED(buffer) local = {0};
+        OWNED char *range = format_text("%s...%s", names[i], tip ? tip : "");
+        OWNED char *base =
+            git(request->folder, &local, &ignored, "merge-base", names[i], tip ? tip : "HEAD") &&
+                    text_equals(local.data, commit)
+                ? git_resolve(request->folder, range, &ignored)
+                : NULL;
+        if (base && !text_equals(base, commit))
+            record_warn(record,
+                        "the reference is the merge base with your %s, which is behind its "
+                        "remote's, so others' commits are judged too; name %s... for the right one",
+                        names[i], names[i]);
+    }
+}
+
 /* A revision may lack a part of the change that the user has in mind, or have it already. */
 static void warn_of_other_commits(const struct run_request *request, enum side side,
                                   const char *commit, struct record *record)
@@ -30,6 +53,8 @@ static void warn_of_other_commits(const struct run_request *request, enum side s
     const char *revision = request->contract->sides[side].git;
     const char *dots = strstr(revision, "...");
     OWNED char *name = copy_bytes(revision, dots ? (size_t)(dots - revision) : strlen(revision));
+    if (side == SIDE_REFERENCE && text_starts_with(commit, name))
+        warn_of_stale_base(request, commit, record);
     if (text_equals(name, "HEAD")) {
         SCOPED(buffer) edited = {0};
         if (side == SIDE_CANDIDATE &&
@@ -58,18 +83,7 @@ static void warn_of_other_commits(const struct run_request *request, enum side s
                     plural(count), upstream.data);
 }
 
-/* Such a build knows its sources wherever they lie, and leaves its products alone if none changed.
- */
-static bool is_incremental(const char *build)
-{
-    return build &&
-           pattern_find(PATTERN("\\b(?:make|ninja|cmake --build|(?:cargo|go) build)\\b"),
-                        SPAN_OF(build), NULL) &&
-           !pattern_find(PATTERN("clean|\\brm\\b|\\bmake\\b[^;&\\n]* -\\w*B"), SPAN_OF(build),
-                         NULL);
-}
-
-/* Clears `*built` unless what the earlier run built may be used as it is. */
+/* Clears `*built` unless the earlier run's worktree is still there. */
 static bool check_out_side(struct prepared_run *run, const struct builder *builder, enum side side,
                            struct record *record, bool *built, struct error *error)
 {
@@ -85,7 +99,6 @@ static bool check_out_side(struct prepared_run *run, const struct builder *build
                         "if that is not meant, run: git submodule update",
                         side_names[side], stray);
         run->sides[side].folder = copy_text(folder);
-        *built &= !builder->has_ended || !is_incremental(run->contract->sides[side].build);
         return true;
     }
     if (!(*commit = sides_resolve(run->request, side, error)))

@@ -10,7 +10,6 @@ struct builder {
     const char *parent; /* of the worktrees */
     const char *scratch;
     bool resumes;    /* an earlier run has left the sides built */
-    bool has_ended;  /* and came to a verdict, so their sources may have moved on */
     double began_at; /* that run, in Unix seconds */
 };
 

@@ -164,15 +164,12 @@ bool sources_add_used(const struct prepared_run *run, const struct journal *jour
                       const struct footprint *used, const struct name_table *known,
                       struct error *error)
 {
-    OWNED char *home = realpath(run->request->folder ? run->request->folder : ".", NULL);
     SCOPED(buffer) added = {0};
     SCOPED(buffer) text = {0};
     if (!journal->directory || !file_exists_in(journal->directory, JOURNAL_SOURCES))
         return true;
     VECTOR_EACH (file, &used->files)
-        if (file->is_seen && !file->is_written &&
-            (file->state.changed_at <= run->built_after ||
-             (file->role != FILE_DATA && path_within(file->path, home))) &&
+        if (file->is_seen && !file->is_written && file->state.changed_at <= run->built_after &&
             name_table_find(known, file->path, strlen(file->path)) == NAME_NOT_FOUND &&
             !path_is_systems(file->path) && !path_within(file->path, journal->worktrees) &&
             !pattern_find(PATTERN("\\n|/\\.(?:git|cache)/|\\A/(?:run|var/(?!tmp/))"),

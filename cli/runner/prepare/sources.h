@@ -11,7 +11,7 @@
 bool sources_check(const struct prepared_run *run, const struct journal *journal,
                    struct record *record, struct error *error);
 
-/* Adds what a watched run read, unless it is `known`, or data that this run made. */
+/* Adds what a watched run read, if it was there before the builds and is not yet `known`. */
 bool sources_add_used(const struct prepared_run *run, const struct journal *journal,
                       const struct footprint *used, const struct name_table *known,
                       struct error *error);

@@ -40,6 +40,7 @@ class HiddenFailures(Case):
     def test_a_failure_that_the_script_expects_is_a_warning(self):
         for text in ("./work || true\n", "if ./work; then :; fi\n", "set +e\n./work\necho\n",
                      "./work -a \\\n || true\n", "B=./work\n$B || true\n",
+                     "python3 -c 'import os; a = os.system(\"./work\") == 0'\n",
                      "f() {\n./work\n}\nif f; then :; fi\n"):
             self.write("repo/careful.sh", text)
             self.commit_programs("return 0", "return 3")

@@ -176,6 +176,7 @@ class Leftovers(Case):
             self.assert_refused(compare(hook, "make"), "hooks differ", cwd=self.repo)
             warning = self.tare_json(*compare(hook, "make"), cwd=self.repo)["warnings"][0]
             self.assertIn("hooks differ", warning)
+        self.tare(*compare("--prepare", "make -n"), "--setup", "make -B", cwd=self.repo)
         self.tare(*compare("--prepare", "make -B"), cwd=self.repo, code=1)
 
     def test_a_build_may_not_check_out_the_other_sides_revision(self):

@@ -2,7 +2,7 @@
 import time
 import unittest
 
-from costed import COST, Case
+from costed import COST, PRINTS, Case
 from harness import needs_program
 from running import report
 
@@ -79,22 +79,21 @@ class Resuming(Case):
         self.tare(*gate)
         self.assert_refused(gate, "$MODE has changed", env={"MODE": "-p"})
         self.script("library", report(cost=9))
-        self.assert_refused(gate, "can't resume")
+        self.assert_refused(gate, "library has changed")
 
-    @needs_program("make")
-    def test_nor_is_one_to_a_source_that_only_the_build_knows(self):
-        self.write("repo/.gitignore", "built\ndeps\n")
-        self.write("repo/Makefile", "built: deps/source\n\tcp $< $@\n")
-        self.write("repo/gate.json", self.contract(
-            {"run": report(cost=1)}, {"build": "make", "run": "./built"}, {}))
+    @needs_program("cc")
+    @needs_program("cmake")
+    def test_a_cmake_build_in_which_nothing_changed_is_resumed(self):
+        self.write("repo/CMakeLists.txt", "project(w C)\nadd_executable(work work.c)\n")
+        self.write("repo/work.c", PRINTS % 1)
+        side = {"build": "cmake -B b && cmake --build b", "run": "b/work"}
+        self.write("repo/gate.json", self.contract({"run": report(cost=1)}, side, {}))
         self.commit(1)
-        self.script("repo/deps/source", report(cost=1))
-        gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
-        self.tare(*gate)
-        self.tare(*gate)
-        time.sleep(0.02)  # past a tick of the clock that stamps files
-        self.script("repo/deps/source", report(cost=9))
-        self.assert_refused(gate, "can't resume", "built")
+        for resume in (["compare", *COST, "--output", "../run.json", "--git", "HEAD", "--build",
+                        *side.values()], ["gate", "gate.json", "--out", "../out"]):
+            self.git("clean", "-xdf")
+            for _ in range(2):
+                self.tare(*resume, "--resume", cwd=self.repo)
 
     def test_nor_is_an_edit_in_a_named_folder_or_beside_a_program_or_to_what_a_setup_takes(self):
         self.script("beside/bench", '. "${0%/*}/part.sh"')
@@ -123,7 +122,7 @@ class Resuming(Case):
         gate = ["gate", "repo/gate.json", "--out", "out", "--resume"]
         self.tare(*gate)
         time.sleep(0.02)  # past a tick of the clock that stamps files
-        for name in ("repo/plugins/new.py", "repo/config.json", "beside/new.txt", "beside/part.c"):
+        for name in ("repo/plugins/new.py", "repo/config.json", "beside/part.c"):
             path = self.write(name, "changed")
             self.assert_refused(gate, f"{name} has changed")
             path.unlink()

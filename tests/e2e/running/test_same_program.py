@@ -356,6 +356,16 @@ class OneFolder(Case):
                                 "neither runs", "old/libpart.so")
         self.tare("compare", *COST, "env LD_LIBRARY_PATH=old old/user", "new/user", code=1)
 
+    def test_two_launchers_may_not_both_start_the_current_folders_program(self):
+        for name, cost in (("old", 10), ("new", 20)):
+            self.script(f"{name}/prog", report(cost=cost))
+            self.script(f"{name}/run", "exec ./prog")
+            self.write(f"{name}/module.py", f"print('{{\"cost\": {cost}}}')")
+        for commands in (("./run", "../new/run"), ("sh run", "sh ../new/run"),
+                         [f"PYTHONPATH=../{name} python3 -m module" for name in ("old", "new")]):
+            self.assert_refused(["compare", *COST, *commands], "neither runs", cwd=self.dir / "old")
+        self.tare("compare", *COST, "cd old && ./run", "cd new && ./run", code=1)
+
     def test_two_virtual_environments_may_share_their_interpreter(self):
         for name, cost in (("old", 10), ("new", 20)):
             self.run_program(sys.executable, "-m", "venv", "--without-pip", name)

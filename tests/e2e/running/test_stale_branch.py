@@ -71,6 +71,11 @@ class StaleBranch(Case):
         self.git("branch", "-f", "main", "topic")
         self.assertIn("has 1 commit that origin/main lacks", warning("--git", "main"))
 
+    def test_the_hash_of_the_stale_merge_base_gets_a_warning(self):
+        verdict = self.tare_json("compare", *COST, "--git", self.git("merge-base", "main", "HEAD"),
+                                 self.command, cwd=self.repo)
+        self.assertIn("name main... for the right one", verdict["warnings"][0])
+
     def test_a_tag_that_hides_the_branch_is_refused(self):
         self.git("tag", "main", "main")
         compare = ["compare", *COST[:2], self.command, "--git"]
