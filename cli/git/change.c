@@ -148,6 +148,16 @@ bool change_take_trailers(const char *folder, const char *revision, const char *
     if (!range || !git(folder, &log, &error, "log", "-z", "-i", "--grep=^Tare-Accept:",
                        "--no-show-signature", "--abbrev=12", "--format=%h %s%n%B", range, "--"))
         return false;
+    /* A squash lies on the reference's branch, beyond the merge base. */
+    const char *dots = strstr(revision, "...");
+    OWNED char *branch = dots ? copy_bytes(revision, (size_t)(dots - revision)) : NULL;
+    OWNED char *newest = branch ? git_resolve(folder, branch, &error) : NULL;
+    OWNED char *beyond = newest ? format_text("%s..%s", base, newest) : NULL;
+    OWNED char *ahead = newest ? format_text("%s..%s", newest, tip) : NULL;
+    const char *merged =
+        newest && git_count(folder, beyond) && git_count(folder, ahead) == git_count(folder, range)
+            ? newest
+            : base;
     bool any = false;
     for (char *next = log.data; next && next < log.data + log.length;) {
         char *message = next;
@@ -157,7 +167,7 @@ bool change_take_trailers(const char *folder, const char *revision, const char *
         for (const char *rest = message;
              rest && pattern_find(PATTERN("(?i)^Tare-Accept:(.*+)"), SPAN_OF(rest), &found);
              rest = found.groups[1].start + found.groups[1].length)
-            any |= take_trailer(folder, base, tip, heading, found.groups[1], contract);
+            any |= take_trailer(folder, merged, tip, heading, found.groups[1], contract);
     }
     return any;
 }

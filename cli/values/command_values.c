@@ -124,8 +124,9 @@ static bool marks_failure(const char *name, struct json_object *value)
     if (json_object_is_type(value, json_type_string))
         return (text_equals(name, "error") && json_object_get_string_len(value)) ||
                (text_equals(name, "status") &&
-                pattern_find(PATTERN("(?i)\\A(?:fail|error|crash|timeout)"),
-                             SPAN_OF(json_object_get_string(value)), NULL));
+                !pattern_find(PATTERN("(?i)\\A(?:ok|pass|succe|done|complete|finished|good|valid|"
+                                      "true|20\\d|0?\\z)"),
+                              SPAN_OF(json_object_get_string(value)), NULL));
     if (!json_is_number(value) && !json_object_is_type(value, json_type_boolean))
         return false;
     double number = json_object_get_double(value);
@@ -136,7 +137,7 @@ static bool marks_failure(const char *name, struct json_object *value)
          IS_ONE_OF(name, "failed", "error", "timed_out", "timeout", "crashed")))
         return number != 0;
     if (IS_ONE_OF(name, "status", "status_code", "http_code"))
-        return number >= 400 && number < 600;
+        return number != 0 && (number < 200 || number >= 400) && json_is_number(value);
     return number == -1 && metric_meaning_of(name).better == BETTER_LOWER;
 }
 

@@ -172,7 +172,8 @@ class BrokenSteps(RunningTest):
 
     def test_a_result_that_marks_a_failure_gets_a_warning(self):
         for name, good, bad in (("success", "true", "false"), ("ok", 1, 0), ("returncode", 0, 1),
-                                ("timed_out", "false", "true"), ("status", 200, 500)):
+                                ("timed_out", "false", "true"), ("status", 200, 500),
+                                ("status", 0, 137), ("status", '"ok"', '"OOM"')):
             for value in (good, bad):
                 record = self.tare_json("run", "--json", f'echo \'{{"n": 1, "{name}": {value}}}\'')
                 self.assertEqual(f'"{name}" seems' in "".join(record.get("warnings", [])),

@@ -169,6 +169,7 @@ class Changes(RunningTest):
             self.git("checkout", "-B", "later", "topic")
             self.commit(8000)
             self.assertIn("has its change already", self.gate(code=1, reference="squashed"))
+            self.assertIn("has its change already", self.gate(code=1, reference="squashed..."))
             self.git("merge", "-s", "ours", "squashed", "-m", "Merge")
             self.gate(code=1, reference="squashed")
 
