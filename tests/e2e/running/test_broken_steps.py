@@ -102,7 +102,7 @@ SOUND = [
     "a='x y'; sh -c \"echo '$a' | cat; echo \\\"b; c\\\"\" | cat", "sh -c 'exit 3'; echo $?",
     r'sh -c "a=\"b; c\"; echo \"\$a\" | cat; ./bad; echo \$? > status; cat status" | cat',
     r'sh -c "echo a\\ b | cat; echo \$(echo c)" | cat', "sh <<E\na=1; echo \\$a | cat; echo\nE",
-    r'sh -c "\"grep\" nothing bad; echo" | cat', "set -a; ./bad; RC=$?; printenv | grep -c =3",
+    r'sh -c "\"grep\" nothing bad; echo" | cat', "set -a; ./bad; RC=$?; printenv | grep -cx R.=3",
     "if sh -c './bad; echo a'; then echo b; fi", "sh <<'E' || true\n./bad\necho '$a'\nE",
     "a=1; sh <<E\necho $a | cat\ngrep nothing bad\necho\nE",
     "cat <<E\n$ \\$(./bad) ${a:-it's} \"$HOME\" `echo a` $(echo b | cat)\nE",
