@@ -72,6 +72,11 @@ static int most_status(const struct script *script, struct span step)
     return tidies || is_hushed ? ANY_STATUS : answers;
 }
 
+bool script_opts_out(const char *source)
+{
+    return pattern_find(PATTERN("\\bset \\+e\\b|PIPESTATUS"), SPAN_OF(source), NULL);
+}
+
 bool script_takes_status(const char *program, int status)
 {
     return status <= most_status(&(struct script){.source = ""}, SPAN_OF(program));
@@ -153,9 +158,7 @@ static bool needs_own_jobs(const char *source)
 char *script_watch(struct script *script, const char *source, const char *report)
 {
     script->source = source;
-    if (script->care == SCRIPT_UNWATCHED ||
-        pattern_find(PATTERN("\\bset \\+e\\b|PIPESTATUS"), SPAN_OF(source), NULL) ||
-        !script_parse(script))
+    if (script->care == SCRIPT_UNWATCHED || script_opts_out(source) || !script_parse(script))
         return NULL;
     bool needs_jobs = script->leaves_daemons || needs_own_jobs(source);
     OWNED VECTOR(struct insertion) insertions = {0};

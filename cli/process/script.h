@@ -48,6 +48,9 @@ char *script_watch(struct script *script, const char *source, const char *report
 int script_find_broken(const struct script *script, const char *report, const char *errors,
                        struct buffer *where);
 
+/* Whether the script says that it sees to its own failures, as by `set +e`. */
+bool script_opts_out(const char *source);
+
 /* Whether the status is that program's answer and no failure, as grep's 1 is. */
 bool script_takes_status(const char *program, int status);
 

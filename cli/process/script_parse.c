@@ -1,13 +1,9 @@
-/* As much of the grammar of the POSIX shell, and of bash, as it takes to find each simple command,
-   and to tell whether the script itself looks at its exit status. */
-#include <ctype.h>
-
-#include "process/script.h"
+/* As much of the grammar of the POSIX shell, and of bash, as it takes to find each simple command.
+ */
+#include "process/script_marks.h"
 #include "util/text.h"
 
 enum { MOST_DEPTH = 100, MOST_NESTED = sizeof(struct script_step){0}.quotes - 1 };
-
-struct steps VECTOR_OF(struct script_step);
 
 struct document {
     char *end;
@@ -404,16 +400,7 @@ static size_t parse_pipeline(struct parser *parser)
     while (!parser->is_lost && parser->at[0] == '|' && parser->at[1] != '|') {
         parser->at += parser->at[1] == '&' ? 2 : 1;
         skip_lines(parser);
-        bool is_logged =
-            text_starts_with(parser->at, "tee ") && !strstr(parser->script->source, "pipefail");
-        bool is_cut_short = pattern_find(PATTERN("\\A(?:head\\b|sed '?\\d++q|grep -\\w*[qm])"),
-                                         rest_of(parser), NULL);
-        struct steps steps = steps_from(parser, first);
-        VECTOR_EACH (step, &steps) {
-            step->is_logged |= is_logged && !step->is_piped;
-            step->is_piped = true;
-            step->is_cut_short |= is_cut_short;
-        }
+        marks_before_pipe(steps_from(parser, first), parser->script->source, rest_of(parser));
         last = parse_command(parser);
     }
     if (is_negated)
@@ -421,25 +408,13 @@ static size_t parse_pipeline(struct parser *parser)
     return last;
 }
 
-/* What stands before || has its failure handled; `|| exit` sees only the last status. */
 static size_t parse_chain(struct parser *parser)
 {
     size_t first = parser->script->steps.count;
     size_t last = parse_pipeline(parser);
     for (bool is_or; !parser->is_lost && ((is_or = take(parser, "||")) || take(parser, "&&"));) {
         skip_lines(parser);
-        bool exits = pattern_find(PATTERN("\\A(?:(?:\\{[^}]*\\s)?exit(?! 0)|die|fail)\\b"),
-                                  rest_of(parser), NULL);
-        /* As a loop that tries again until a step succeeds. */
-        bool leaves =
-            pattern_find(PATTERN("\\A(?:\\{[^}]*\\s)?(?:break|continue|return|exit 0)\\b"),
-                         rest_of(parser), NULL);
-        struct steps steps = steps_from(parser, first);
-        VECTOR_EACH (step, &steps) {
-            bool is_unseen = step->is_piped || step->is_passed_over;
-            step->is_tested |= !is_or && !is_unseen;
-            step->is_unwatched |= is_or ? !(exits && is_unseen) : leaves;
-        }
+        marks_before_chain(steps_from(parser, first), is_or, rest_of(parser));
         last = parse_pipeline(parser);
     }
     return last;
@@ -453,23 +428,6 @@ static bool is_at_end_of_list(const struct parser *parser)
                         rest_of(parser), NULL);
 }
 
-/* As in `status=$?`, where nothing uses that variable and no other text is run that might. */
-static bool is_saved_and_forgotten(const struct parser *parser)
-{
-    struct match found;
-    if (!pattern_find(PATTERN("\\A(\\w++)=\\$\\?"), rest_of(parser), &found))
-        return false;
-    const char *source = parser->script->source;
-    struct span name = found.groups[1];
-    for (const char *at = source; (at = memmem(at, strlen(at), name.start, name.length)); at++)
-        if (!text_starts_with(at + name.length, "=$?") &&
-            !isalnum((unsigned char)at[name.length]) &&
-            (at == source || !isalnum((unsigned char)at[-1])))
-            return false;
-    return !pattern_find(PATTERN("(?:^|[;&])\\s*+(?:\\.|source|eval|set -a)[\\s;]"),
-                         SPAN_OF(source), NULL);
-}
-
 static void parse_list(struct parser *parser)
 {
     parser->is_lost |= ++parser->depth > MOST_DEPTH;
@@ -480,23 +438,9 @@ static void parse_list(struct parser *parser)
         if (!is_detached && parser->at[0] == ';' && parser->at[1] != ';')
             parser->at++;
         skip_lines(parser);
-        /* As in `step; status=$?`, `step; echo $?` and `step; true`. */
-        bool is_read = pattern_find(PATTERN("\\A[^\\n;]*\\$\\{?\\?"), rest_of(parser), NULL);
-        is_read &= !is_saved_and_forgotten(parser);
-        bool is_printed =
-            is_read && pattern_find(PATTERN("\\A(?:echo|printf) (?:[^\\n;>|{]|>&2)*+(?:$|;)"),
-                                    rest_of(parser), NULL);
-        bool is_waived =
-            pattern_find(PATTERN("\\A(?:true|:|exit 0)[ \\t]*+(?:$|[;)`])"), rest_of(parser), NULL);
-        bool is_at_end = is_at_end_of_list(parser);
         struct steps steps = steps_from(parser, first);
-        VECTOR_EACH (step, &steps) {
-            step->is_detached |= is_detached;
-            step->is_unwatched |= is_read && !is_printed && !step->is_piped;
-            step->is_printed |= is_printed && !step->is_piped;
-            step->is_passed_over |= !is_at_end;
-            step->is_waived |= is_waived;
-        }
+        marks_in_list(steps, parser->script->source, rest_of(parser), is_detached,
+                      is_at_end_of_list(parser));
         /* The script's own status tells of its last command, which the shell may then exec. */
         if (parser->depth == 1 && !*parser->at && !is_detached && last != SIZE_MAX)
             VECTOR_EACH (step, &steps)
@@ -512,18 +456,7 @@ static bool parse_script(struct script *script, int nesting)
 {
     struct parser parser = {script, .at = script->source, .nesting = nesting};
     parse_list(&parser);
-    /* The steps of functions are left alone if the script looks at how a call went. */
-    bool handles_a_call = false;
-    bool tests_a_call = false;
-    VECTOR_EACH (step, &script->steps) {
-        handles_a_call |=
-            step->is_call && (step->is_unwatched || step->is_waived || step->is_printed);
-        tests_a_call |= step->is_call && step->is_tested;
-    }
-    VECTOR_EACH (step, &script->steps) {
-        step->is_unwatched |= step->is_call || (step->is_in_function && handles_a_call);
-        step->is_tested |= step->is_in_function && tests_a_call;
-    }
+    marks_of_calls(script);
     text_list_free(&parser.functions);
     VECTOR_EACH (document, &parser.documents)
         free(document->end);

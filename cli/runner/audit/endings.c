@@ -45,8 +45,7 @@ static void read_script(struct mentions *mentions, const char *text)
         SPAN_OF(text), NULL);
     OWNED char *source = format_text("%s\necho", text); /* so that no step is the last */
     SCOPED(script) script = {.source = source};
-    if (pattern_find(PATTERN("\\bset \\+e\\b|PIPESTATUS"), SPAN_OF(text), NULL) ||
-        !script_parse(&script))
+    if (script_opts_out(text) || !script_parse(&script))
         return;
     VECTOR_EACH (step, &script.steps) {
         struct match found;
