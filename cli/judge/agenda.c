@@ -1,10 +1,9 @@
 /* Decides what is judged in a cohort. */
 #include "judge/agenda.h"
 
-#include "util/pattern.h"
-
 #include "contract/in_force.h"
 #include "judge/cell_samples.h"
+#include "util/pattern.h"
 
 enum {
     IN_REFERENCE = 1 << SIDE_REFERENCE, /* in the first pair */

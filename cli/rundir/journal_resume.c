@@ -6,6 +6,7 @@
 #include "os/remove.h"
 #include "record/record_json.h"
 #include "rundir/journal.h"
+#include "util/file.h"
 
 /* Takes `differences` over. */
 static bool check_unchanged(const char *what, char *differences, struct error *error)
@@ -71,7 +72,7 @@ static double modified_at(const char *folder, const char *name)
     OWNED char *path = format_text("%s/%s", folder, name);
     struct stat status;
     bool found = stat(path, &status) == 0;
-    return found ? (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 : NAN;
+    return found ? file_time(status.st_mtim) : NAN;
 }
 
 double journal_began_at(const struct journal *journal)

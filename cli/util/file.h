@@ -1,6 +1,7 @@
 /* Whole files and folders: bounded reads, and writes that are all or nothing. */
 #pragma once
 
+#include <time.h>
 #include <unistd.h>
 
 #include "util/bounds.h"
@@ -49,6 +50,12 @@ bool write_all(int descriptor, const void *bytes, size_t length);
 
 /* Writes to standard output and frees the buffer. */
 bool print_output(struct buffer *contents, struct error *error);
+
+/* One of the times that stat gives, in Unix seconds. */
+static inline double file_time(struct timespec stamp)
+{
+    return (double)stamp.tv_sec + (double)stamp.tv_nsec / 1e9;
+}
 
 bool is_directory(const char *path);
 

@@ -129,7 +129,7 @@ static void note_leftover(void *context, const char *path)
     struct stat status;
     if (inquiry->found->fault || stat(path, &status) != 0)
         return;
-    double written = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
+    double written = file_time(status.st_mtim);
     if (written <= inquiry->run->built_after || written > search->program->state.changed_at)
         return;
     bool is_program = !inquiry->own_code_differs && !files_differ(path, search->program->path);

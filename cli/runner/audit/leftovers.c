@@ -29,9 +29,7 @@ static char *find_in_place(const struct survey *survey, const char *path)
 static double changed_at(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0
-               ? (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9
-               : 0;
+    return stat(path, &status) == 0 ? file_time(status.st_ctim) : 0;
 }
 
 static bool is_older_than_run(const struct survey *survey, const char *path)
@@ -48,12 +46,13 @@ static bool is_product(const struct survey *survey, const char *path)
 static void note_kept_product(void *context, const char *path)
 {
     struct survey *survey = context;
+    if (survey->leftover)
+        return;
     OWNED char *own = find_in_place(survey, path);
     /* Cleaning often spares a generated source, such as config.h. */
     bool is_generated = !survey->inquiry->own_code_differs && path_is_source(path) &&
                         changed_at(path) > survey->inquiry->run->built_after;
-    if (!survey->leftover && (is_generated || is_product(survey, path)) &&
-        is_older_than_run(survey, own))
+    if ((is_generated || is_product(survey, path)) && is_older_than_run(survey, own))
         survey->leftover = copy_text(own);
 }
 
@@ -169,6 +168,18 @@ static bool is_kept_as_the_others(const struct survey *survey, const struct used
            !is_directory(twin) && !files_differ(twin, file->path);
 }
 
+static void compare_other_files(const struct survey *survey)
+{
+    VECTOR_EACH (file, &survey->inquiry->footprints[survey->side].files) {
+        if (!is_kept_as_the_others(survey, file))
+            continue;
+        OWNED char *fresh = format_text("%s/%s", survey->inquiry->known->fresh_top,
+                                        path_within(file->path, survey->top));
+        if (files_differ(fresh, file->path))
+            report(survey, file->path, true, "other contents");
+    }
+}
+
 /* Cargo, Go and Bazel keep track of flags and dependencies themselves. A build that installs
    its product is not for running anywhere else. */
 static enum step check_working_tree(const struct inquiry *inquiry, enum side side,
@@ -192,18 +203,12 @@ static enum step check_working_tree(const struct inquiry *inquiry, enum side sid
     if (known->worktrees.made.count)
         replace_text(&survey.leftover, NULL);
     enum step step = survey.leftover ? build_afresh(&survey, error) : STEP_DONE;
-    if (step == STEP_DONE && known->fresh_top)
+    if (step == STEP_DONE && known->fresh_top) {
         compare_programs(&survey);
-    VECTOR_EACH (file, &inquiry->footprints[side].files) {
-        OWNED char *fresh =
-            step == STEP_DONE && known->fresh_top && is_kept_as_the_others(&survey, file)
-                ? format_text("%s/%s", known->fresh_top, path_within(file->path, survey.top))
-                : NULL;
-        if (fresh && files_differ(fresh, file->path))
-            report(&survey, file->path, true, "other contents");
+        compare_other_files(&survey);
+        if (survey.leftover)
+            folder_walk(known->fresh_top, MOST_WALKED, compare_object, &survey);
     }
-    if (step == STEP_DONE && known->fresh_top && survey.leftover)
-        folder_walk(known->fresh_top, MOST_WALKED, compare_object, &survey);
     free(survey.leftover);
     return step;
 }

@@ -50,10 +50,12 @@ bool text_tells_apart(const char *text, const struct setting *a, const struct se
     return false;
 }
 
-static void sort_variables(struct contrast *contrast, const struct contract *contract,
+/* Gives whether a compiler's variable differs that no `build` takes, and so a hook may. */
+static bool sort_variables(struct contrast *contrast, const struct contract *contract,
                            const struct setting settings[SIDE_COUNT])
 {
     const char *build = contract->sides[SIDE_CANDIDATE].build;
+    bool hooks_may_differ = false;
     SCOPED(text_list) names = differing_variables(&settings[0], &settings[1]);
     VECTOR_EACH (name, &names) {
         if (text_equals(*name, "TARE_SIDE"))
@@ -65,7 +67,7 @@ static void sort_variables(struct contrast *contrast, const struct contract *con
         size_t search = text_find(for_search, *name);
         bool is_compilers = pattern_find(PATTERN("\\A(?:CC|CXX|(?:C|CXX|CPP|LD|RUST|GO)FLAGS)\\z"),
                                          SPAN_OF(*name), NULL);
-        contrast->placements |= is_compilers && !build;
+        hooks_may_differ |= is_compilers && !build;
         if (build && (is_compilers || text_has_word(SPAN_OF(build), *name)))
             contrast->builds = true;
         else if (search != NAME_NOT_FOUND)
@@ -73,6 +75,7 @@ static void sort_variables(struct contrast *contrast, const struct contract *con
         else if (!is_compilers)
             contrast->has_other_variables = true;
     }
+    return hooks_may_differ;
 }
 
 static bool may_place_program(const char *hook)
@@ -99,7 +102,7 @@ struct contrast contrast_of(const struct prepared_run *run, size_t index)
         .setups = text_tells_apart(cell->setup, &settings[0], &settings[1]),
         .prepares = text_tells_apart(cell->prepare, &settings[0], &settings[1]),
         .commands = !text_equals(command, contract_command(contract, index, SIDE_CANDIDATE))};
-    sort_variables(&contrast, contract, settings);
+    bool by_compiler = sort_variables(&contrast, contract, settings);
     OWNED VECTOR(const char *) texts = {0};
     *vector_push(&texts) = command;
     VECTOR_EACH (service, &contract->services)
@@ -109,8 +112,8 @@ struct contrast contrast_of(const struct prepared_run *run, size_t index)
             contrast.commands || text_tells_apart(*text, &settings[0], &settings[1]);
     contrast.placements =
         !contrast.commands && !contrast.revisions &&
-        (((contrast.placements || contrast.setups) && may_place_program(cell->setup)) ||
-         ((contrast.placements || contrast.prepares) && may_place_program(cell->prepare)));
+        (((by_compiler || contrast.setups) && may_place_program(cell->setup)) ||
+         ((by_compiler || contrast.prepares) && may_place_program(cell->prepare)));
     contrast.commands |= contrast.prepares;
     text_pairs_free(&settings[0].environment);
     text_pairs_free(&settings[1].environment);

@@ -8,6 +8,7 @@
 
 #include "os/files.h"
 #include "process/command_line.h"
+#include "util/file.h"
 
 enum { MOST_FILES = 50000, MOST_DIGESTED_BYTES = 128 << 20, MOST_SHOWN = 6 };
 
@@ -97,8 +98,7 @@ void file_state_update(struct file_state *state, const char *path)
         *state = (struct file_state){0};
         return;
     }
-    struct file_state now = {status.st_dev, status.st_ino,
-                             (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9,
+    struct file_state now = {status.st_dev, status.st_ino, file_time(status.st_ctim),
                              state->digest};
     if (status.st_size > SMALL_BYTES && file_state_is_same_file(&now, state))
         return;

@@ -45,10 +45,10 @@ static void add_if_code(void *inventory, const char *path)
 static bool are_settings(const char *path)
 {
     OWNED char *folder = copy_bytes(path, (size_t)(strrchr(path, '/') - path));
-    return !file_exists_in(folder, JOURNAL_START) &&
-           pattern_find(PATTERN("\\.(?:ya?ml|toml|ini|co?nf|cfg|env|properties)\\z|(?:config|"
+    return pattern_find(PATTERN("\\.(?:ya?ml|toml|ini|co?nf|cfg|env|properties)\\z|(?:config|"
                                 "settings)[^/]*\\.json\\z"),
-                        SPAN_OF(path), NULL);
+                        SPAN_OF(path), NULL) &&
+           !file_exists_in(folder, JOURNAL_START);
 }
 
 static void add_listed(struct inventory *inventory, const char *top, const struct buffer *names,
@@ -192,9 +192,7 @@ static void add_as_data(struct inventory *inventory, const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || status.st_size > inventory->bytes_left ||
-        (!inventory->run_directory &&
-         (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9 >
-             inventory->built_after))
+        (!inventory->run_directory && file_time(status.st_ctim) > inventory->built_after))
         return;
     inventory->bytes_left -= status.st_size;
     add_file(inventory, DATA, path);

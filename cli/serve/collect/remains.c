@@ -60,10 +60,8 @@ void remains_trim(const struct claim *claim)
         if (!folder_is_remains_name(*name) ||
             fstatat(claim->folder, *name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
-        *vector_push(&all) =
-            (struct remains){*name, end_of(claim, *name) == END_CRASH,
-                             (double)status.st_ctim.tv_sec + (double)status.st_ctim.tv_nsec / 1e9,
-                             (uint64_t)status.st_size};
+        *vector_push(&all) = (struct remains){*name, end_of(claim, *name) == END_CRASH,
+                                              file_time(status.st_ctim), (uint64_t)status.st_size};
         room += (uint64_t)status.st_size;
     }
     vector_sort(&all, compare_worth);
