@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <strings.h>
 
 #include "rules/steady.h"
 
@@ -76,6 +77,19 @@ bool judge_check_counted(const struct record *record, const struct contract *con
                          "use the package valgrind where there are no hardware counters");
 }
 
+/* A column headed `wall_ms` is read as `wall_seconds`, which is no near spelling of it. */
+static const char *find_in_other_unit(const struct record *record, const char *name)
+{
+    size_t stem = strcspn(name, " ([");
+    if (!name[stem] && strchr(name, '_'))
+        stem = (size_t)(strrchr(name, '_') - name);
+    VECTOR_EACH (metric, &record->metrics)
+        if (!strncasecmp(metric->name, name, stem) &&
+            IS_ONE_OF(metric->name + stem, "_seconds", "_bytes"))
+            return metric->name;
+    return NULL;
+}
+
 bool judge_check_metric_names(const struct record *record, const struct contract *contract,
                               struct error *error)
 {
@@ -92,6 +106,8 @@ bool judge_check_metric_names(const struct record *record, const struct contract
         VECTOR_EACH (metric, &record->metrics)
             suggestion_offer(&suggestion, metric->name);
         metric_offer_built_in_names(&suggestion);
+        if (!suggestion.nearest)
+            suggestion.nearest = find_in_other_unit(record, budget->metric);
         return fail(error, "unknown metric \"%s\"%s", budget->metric,
                     suggestion.nearest
                         ? suggestion_hint(&suggestion).text

@@ -44,6 +44,22 @@ static char *describe_slack(const struct result *result, const char *place)
         format_quantity(result->slack, UNIT_BYTES).text);
 }
 
+/* The kernel's times come in ticks, so that 0 is a usual reading of theirs. */
+static char *describe_vanished_time(const struct result *result, const char *place)
+{
+    const struct metric *metric = result->metric;
+    enum unit unit = unit_from_name(metric->unit);
+    if (!result->budget || result->better != BETTER_LOWER ||
+        !(result->medians[SIDE_REFERENCE] > 0) || result->medians[SIDE_CANDIDATE] != 0 ||
+        metric->source == SOURCE_PROCESS || metric->source == SOURCE_STAGE ||
+        (unit != UNIT_SECONDS && !name_is_time(metric->name)))
+        return NULL;
+    return format_text("%s%s fell from %s to exactly 0, which counts as better; check that the "
+                       "candidate still does that work, and measures it",
+                       result_name(result), place,
+                       format_quantity(result->medians[SIDE_REFERENCE], unit).text);
+}
+
 static void warn_of(struct verdict *verdict,
                     char *(*describe)(const struct result *result, const char *place))
 {
@@ -65,4 +81,5 @@ void warn_of_what_passes_unseen(struct verdict *verdict)
 {
     warn_of(verdict, describe_far_runs);
     warn_of(verdict, describe_slack);
+    warn_of(verdict, describe_vanished_time);
 }

@@ -124,6 +124,18 @@ enum direction direction_by_words(const char *name, enum direction by_unit)
     return is_doubtful ? BETTER_UNKNOWN : by_unit;
 }
 
+bool name_is_time(const char *name)
+{
+    OWNED char *words = spell_words(name, strcspn(name, "{"));
+    return HAS(words, "_(?:" TIME "|time|latency|duration)_") && !HAS(words, "_per_" PERIOD "_");
+}
+
+bool name_is_trouble(const char *name)
+{
+    OWNED char *words = spell_words(name, strlen(name));
+    return HAS(words, "_" TROUBLE "_") && !HAS(words, "_(?:" NO_FAILURES "|" GAINED ")_");
+}
+
 bool name_is_checksum(const char *name)
 {
     OWNED char *words = spell_words(name, strlen(name));

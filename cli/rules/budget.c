@@ -35,19 +35,25 @@ void budgets_free(struct budgets *budgets)
 
 static bool read_option(struct budget *budget, const char *option, struct error *error)
 {
-    if (text_starts_with(option, "slack:"))
-        return parse_amount(option + strlen("slack:"), &budget->slack, error);
-    if (text_starts_with(option, "limit:"))
-        return parse_amount(option + strlen("limit:"), &budget->limit, error);
-    if (text_equals(option, "exact"))
-        budget->exact = true;
-    else if (text_equals(option, "lower") || text_equals(option, "higher"))
+    bool is_slack = text_starts_with(option, "slack:");
+    if (is_slack || text_starts_with(option, "limit:")) {
+        struct amount *amount = is_slack ? &budget->slack : &budget->limit;
+        if (amount->given)
+            budget->repeated = is_slack ? "slack" : "limit";
+        return parse_amount(strchr(option, ':') + 1, amount, error);
+    }
+    if (IS_ONE_OF(option, "lower", "higher")) {
+        if (budget->better)
+            budget->repeated = "direction";
         budget->better = (enum direction)text_find(direction_names, option);
-    else
+        return true;
+    }
+    if (!text_equals(option, "exact"))
         return fail(error,
                     "unknown option \"%s\"; there are exact, lower, higher, slack:AMOUNT and "
                     "limit:AMOUNT",
                     option);
+    budget->exact = true;
     return true;
 }
 
@@ -123,6 +129,9 @@ bool budget_check_by_name(const struct budget *budget, struct error *error)
 char *budget_doubt(const struct budget *budget, const char *metric, enum unit unit,
                    enum direction better)
 {
+    if (budget->repeated)
+        return format_text("the budget %s gives its %s more than once, and only the last counts",
+                           budget->metric, budget->repeated);
     const struct amount *amounts[] = {&budget->slack, &budget->limit};
     for (size_t i = 0; i < COUNT_OF(amounts); i++)
         if (unit == UNIT_SECONDS && amounts[i]->unit == UNIT_COUNT && amounts[i]->value > 0)
@@ -145,6 +154,8 @@ char *budget_doubt(const struct budget *budget, const char *metric, enum unit un
 
 void budget_tighten(struct budget *budget, const struct budget *other)
 {
+    if (other->repeated)
+        budget->repeated = other->repeated;
     if (!budget->better && text_equals(budget->metric, other->metric))
         budget->better = other->better;
     if (!isnan(other->max_worse) && !(budget->max_worse <= other->max_worse)) {

@@ -14,6 +14,7 @@ struct budget {
     struct amount slack;
     struct amount limit;
     bool exact;
+    const char *repeated;     /* a term that the flag gave twice, of which the last counts */
     double spread_multiplier; /* these two serve the spread rule */
     double max_spread;
 };

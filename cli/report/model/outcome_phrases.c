@@ -249,12 +249,14 @@ static bool result_moved_ungated(const struct result *result)
 {
     const double least = 0.25;
     const struct metric *metric = result->metric;
-    bool matters = text_equals(metric->name, "wall_seconds") ||
-                   (metric->source == SOURCE_WORKLOAD && metric->better) ||
-                   metric_is_benchmarks_own(metric);
-    return !result->statistic && (!result->budget || isnan(result->budget->max_worse)) &&
-           !result->over_limit && matters && !name_is_checksum(metric->name) &&
-           (result->span[0] > least || (!metric->better && result->span[1] < -least));
+    if (result->statistic || (result->budget && !isnan(result->budget->max_worse)) ||
+        result->over_limit || name_is_checksum(metric->name))
+        return false;
+    bool worsened = result->span[0] > least;
+    if (metric->source == SOURCE_WORKLOAD)
+        return worsened && (metric->better || name_is_trouble(metric->name));
+    return (text_equals(metric->name, "wall_seconds") || metric_is_benchmarks_own(metric)) &&
+           (worsened || (!metric->better && result->span[1] < -least));
 }
 
 static void list_ungated(const struct verdict *verdict, struct text_list *remarks)

@@ -112,7 +112,8 @@ struct sheet circumstances_sheet(const struct record *record)
     add_fact(&sheet, "client image", provenance->client_image);
     add_fact(&sheet, "client image digest", provenance->client_image_digest);
     VECTOR_EACH (setting, &record->settings)
-        add_fact(&sheet, setting->key, setting->value);
+        add_fact(&sheet, text_starts_with(setting->key, REMARK_SETTING) ? "remark" : setting->key,
+                 setting->value);
     return sheet;
 }
 

@@ -137,6 +137,42 @@ class LostBudgets(Gates):
             warnings = self.tare_json("run", "--json", prints(**values)).get("warnings", [])
             self.assertEqual(sum("mark a failure" in text for text in warnings), count, values)
 
+    def test_a_count_of_trouble_that_rises_is_pointed_out(self):
+        names = ("failed", "dropped_rows", "timeouts", "rows", "requests_without_failure")
+        for before, after, shown in ((0, 99, names[:3]), (10, 99, names[:3]), (99, 0, ())):
+            sides = (prints(a_ms=1, **dict.fromkeys(names, count)) for count in (before, after))
+            text = self.tare("compare", "--budget", "a_ms=5%", *sides).stdout
+            self.assertEqual({name for name in names if f"Not gated: {name} in" in text},
+                             set(shown), text)
+
+    def test_a_time_that_falls_to_zero_is_pointed_out(self):
+        for name, before, after, warned in (("load_seconds", 2, 0, True),
+                                            ("p99_ms", 2, 0, True),
+                                            ("load_seconds", 2, 1, False),
+                                            ("load_seconds", 0, 0, False),
+                                            ("copied_bytes", 2, 0, False),
+                                            ("sys_seconds", 2, 0, False)):
+            text = self.judge(name, before, after, code=0).stdout
+            self.assertEqual("to exactly 0" in text, warned, text)
+
+    def test_a_term_that_is_given_twice_is_pointed_out(self):
+        for terms, word in (("limit:1s,limit:9s", "limit"), ("5%,slack:0,slack:1s", "slack"),
+                            ("5%,higher,lower", "direction")):
+            for flag in ("--budget", "--add-budget"):
+                with self.subTest(terms=terms, flag=flag):
+                    budget, warning = (flag, f"cost_seconds={terms}"), f"its {word} more than once"
+                    text = self.gate(contract({"cost_seconds": "5%"}, 2, 2), *budget, code=0)
+                    self.assertIn(warning, text)
+                    self.assertIn(warning, self.check(*budget))
+        done = self.judge("a_seconds", 2, 2, "--budget", "a_seconds=5%,slack:1s,limit:9s", code=0)
+        self.assertNotIn("more than once", done.stdout)
+
+    def test_a_heading_is_pointed_to_the_name_that_it_is_read_as(self):
+        for heading, name in (("wall_ms", "wall_seconds"), ("Size (KiB)", "size_bytes")):
+            self.write("runs.csv", f"side,{heading}\n" + "old,5\nnew,5\n" * 10)
+            self.assert_refused(["judge", "runs.csv", "--budget", f"{heading}=5%"],
+                                f'did you mean "{name}"?')
+
     def test_a_new_metric_is_called_ungated_only_where_it_is(self):
         self.write("r.json", record(steady({"a_bytes": 1}, {"a_bytes": 1, "b_bytes": 1})))
         for budget, code in (("*_bytes=5%", 0), ("b_bytes=5%", 1)):

@@ -307,6 +307,9 @@ class OneFolder(Case):
             *({"env": {"MODE": n}, "build": "cc -DN=1 work.c -o work"} for n in (1, 2)),
             {"run": "./work"}))
         self.assertIn("identical", record["settings"]["remark.c0"])
+        self.write("r.json", record)
+        page = self.tare("report", "r.json", "--format", "markdown").stdout
+        self.assertRegex(page, r"\| remark \| .*identical")
 
     def test_a_refusal_in_a_later_cell_leaves_no_trial_to_judge(self):
         self.assert_gate_refused(self.contract(
