@@ -20,6 +20,7 @@ struct bisection {
     const struct bisect_request *request;
     struct bisect_outcome *outcome;
     struct error *error;
+    struct text_list *warned;
     bool has_failed;
 };
 
@@ -213,6 +214,16 @@ static bool open_workshop(struct bisection *bisection, const struct comparison *
     return true;
 }
 
+static void print_new_warnings(const struct bisection *bisection, const struct record *record)
+{
+    VECTOR_EACH (warning, &record->warnings) {
+        if (text_list_has(bisection->warned, *warning))
+            continue;
+        text_list_add(bisection->warned, *warning);
+        print_warning("%s", *warning);
+    }
+}
+
 /* The ends are compared as `compare` would, which shows what there is to follow. */
 static bool choose_focus(struct bisection *bisection, struct comparison *ends, struct error *error)
 {
@@ -234,8 +245,7 @@ static bool choose_focus(struct bisection *bisection, struct comparison *ends, s
     if (step != STEP_DONE || !focus_choose(&workshop->focus, &run.verdict, cell, error) ||
         !workshop_keep_focus(workshop, error))
         return false;
-    VECTOR_EACH (warning, &run.record.warnings)
-        print_warning("%s", *warning);
+    print_new_warnings(bisection, &run.record);
     for (uint32_t each = focus_rounds(&workshop->focus), round = each;; round += each) {
         double change = focus_change(&workshop->focus, &run.record, round, &failed);
         if (isnan(change) || !workshop_add_pair(workshop, ends, change, error))
@@ -290,8 +300,7 @@ static void find_leads(struct bisection *bisection)
         print_warning("in the culprit's last run against its parent: %s", error.message);
     if ((step->change > 0) == (bisection->outcome->workshop.focus.better == BETTER_HIGHER))
         drop_smaller_gains(&bisection->outcome->culprit_run.verdict.leads);
-    VECTOR_EACH (warning, &bisection->outcome->culprit_run.record.warnings)
-        print_warning("%s", *warning);
+    print_new_warnings(bisection, &bisection->outcome->culprit_run.record);
 }
 
 bool bisect_run(const struct bisect_request *request, struct bisect_outcome *outcome,
@@ -300,7 +309,8 @@ bool bisect_run(const struct bisect_request *request, struct bisect_outcome *out
     struct workshop *workshop = &outcome->workshop;
     struct search *search = &outcome->search;
     const struct line *line = &outcome->line;
-    struct bisection *bisection = &(struct bisection){request, outcome, error, false};
+    SCOPED(text_list) warned = {0};
+    struct bisection *bisection = &(struct bisection){request, outcome, error, &warned, false};
     workshop->commits.folder = request->run.folder;
     search->prober = (struct prober){bisection, measure, is_broken, branch, tell};
     search->most_pairs = request->run.contract->rounds.most;

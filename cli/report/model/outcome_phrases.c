@@ -139,6 +139,8 @@ static void describe_pass(const struct verdict *verdict, const struct doubt *dou
         buffer_printf(text, "%zu other budget%s held", held, plural(held));
     else if (held == 1)
         buffer_append_text(text, "the candidate is within its budget");
+    else if (held == 2)
+        buffer_append_text(text, "the candidate is within both budgets");
     else
         buffer_printf(text, "the candidate is within all %zu budgets", held);
     if (verdict->contract->rule->stops_early)

@@ -72,7 +72,7 @@ static enum step build_afresh(struct survey *survey, struct error *error)
     struct origins *known = inquiry->known;
     struct launcher *launcher = &inquiry->lane->run_launcher;
     const char *build = inquiry->run->contract->sides[survey->side].build;
-    progress_say(known->progress, "Building the %s from nothing too, since its build kept %s",
+    progress_say(known->progress, "Building the %s from nothing too, to check that %s is not stale",
                  side_names[survey->side], path_within(survey->leftover, survey->top));
     /* Code that holds the length of its folder's name must differ from the other worktree's. */
     bool is_as_long = strlen(inquiry->lane->files) + strlen("/fresh") == strlen(survey->walked);

@@ -122,7 +122,7 @@ static void describe_standing(struct buffer *out, const char *cell, const struct
         buffer_printf(out, " (%s to %s)", isnan(low) ? "?" : format_change(low).text,
                       isnan(high) ? "?" : format_change(high).text);
     if (focus->plain_pairs)
-        buffer_printf(out, ", plain %s",
+        buffer_printf(out, ", %s out of lockstep",
                       format_change(result_raw_change(focus, focus->plain_change)).text);
     if (!isnan(focus->allowed_change))
         buffer_printf(out, ", budget %s", format_percent(focus->allowed_change).text);

@@ -78,6 +78,12 @@ class Bisect(RepositoryTest):
         self.assertEqual((found["culprit"], found["skipped"][0]["commit"]),
                          (commits[4], commits[2]))
 
+    def test_a_warning_that_holds_for_every_run_is_given_once(self):
+        self.history(3, {1: 10})
+        done = self.tare("bisect", self.good, "HEAD", *FLAGS,
+                         "read n < built; " + report(cost="n", exit_code="1"), cwd=self.repo)
+        self.assertEqual(done.stderr.count("seems to mark a failure"), 1, done.stderr)
+
     def test_a_broken_parent_leaves_a_range(self):
         commits = self.history(6, {3: 10}, {2: "unbuildable"})
         found = self.bisect(code=3)
