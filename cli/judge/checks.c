@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "rules/steady.h"
+#include "util/pattern.h"
 
 static bool are_all_counts(const struct budgets *budgets)
 {
@@ -80,12 +81,18 @@ bool judge_check_counted(const struct record *record, const struct contract *con
 /* A column headed `wall_ms` is read as `wall_seconds`, which is no near spelling of it. */
 static const char *find_in_other_unit(const struct record *record, const char *name)
 {
-    size_t stem = strcspn(name, " ([");
-    if (!name[stem] && strchr(name, '_'))
-        stem = (size_t)(strrchr(name, '_') - name);
+    struct match parts;
+    if (!pattern_find(PATTERN("\\A(.+?)(?|_([a-zA-Z]++)| ?[([](\\w++)[])])\\z"), SPAN_OF(name),
+                      &parts))
+        return NULL;
+    OWNED char *one = format_text("1%.*s", (int)parts.groups[2].length, parts.groups[2].start);
+    struct amount amount;
+    if (!parse_amount(one, &amount, &(struct error){""}))
+        return NULL;
+    OWNED char *wanted =
+        format_text("%.*s_%s", (int)parts.groups[1].length, name, unit_name(amount.unit));
     VECTOR_EACH (metric, &record->metrics)
-        if (!strncasecmp(metric->name, name, stem) &&
-            IS_ONE_OF(metric->name + stem, "_seconds", "_bytes"))
+        if (!strcasecmp(metric->name, wanted))
             return metric->name;
     return NULL;
 }

@@ -127,13 +127,16 @@ enum direction direction_by_words(const char *name, enum direction by_unit)
 bool name_is_time(const char *name)
 {
     OWNED char *words = spell_words(name, strcspn(name, "{"));
-    return HAS(words, "_(?:" TIME "|time|latency|duration)_") && !HAS(words, "_per_" PERIOD "_");
+    return HAS(words, "_(?:" TIME "|time|latency|duration)_(?:p\\d++_|mean_|max_|per_op_)?$") &&
+           !HAS(words, "_(?:per|\\d++)_" PERIOD "_");
 }
 
 bool name_is_trouble(const char *name)
 {
     OWNED char *words = spell_words(name, strlen(name));
-    return HAS(words, "_" TROUBLE "_") && !HAS(words, "_(?:" NO_FAILURES "|" GAINED ")_");
+    return HAS(words, "_(?:" FAILURES "|retries|crashes)_$|"
+                      "_(?:failed|dropped|lost|rejected|aborted|crashed|timed_out)_") &&
+           !HAS(words, "_(?:" NO_FAILURES "|" WANTED_TIME ")_");
 }
 
 bool name_is_checksum(const char *name)

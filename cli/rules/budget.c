@@ -129,9 +129,6 @@ bool budget_check_by_name(const struct budget *budget, struct error *error)
 char *budget_doubt(const struct budget *budget, const char *metric, enum unit unit,
                    enum direction better)
 {
-    if (budget->repeated)
-        return format_text("the budget %s gives its %s more than once, and only the last counts",
-                           budget->metric, budget->repeated);
     const struct amount *amounts[] = {&budget->slack, &budget->limit};
     for (size_t i = 0; i < COUNT_OF(amounts); i++)
         if (unit == UNIT_SECONDS && amounts[i]->unit == UNIT_COUNT && amounts[i]->value > 0)
@@ -149,6 +146,9 @@ char *budget_doubt(const struct budget *budget, const char *metric, enum unit un
                            "can so get worse and pass",
                            budget->metric, direction_names[budget->better], direction_names[better],
                            metric);
+    if (budget->repeated)
+        return format_text("a budget on %s gives its %s more than once, and only the last counts",
+                           budget->metric, budget->repeated);
     return NULL;
 }
 

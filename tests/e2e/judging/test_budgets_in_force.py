@@ -138,7 +138,8 @@ class LostBudgets(Gates):
             self.assertEqual(sum("mark a failure" in text for text in warnings), count, values)
 
     def test_a_count_of_trouble_that_rises_is_pointed_out(self):
-        names = ("failed", "dropped_rows", "timeouts", "rows", "requests_without_failure")
+        names = ("failed", "dropped_rows", "timeouts", "rows", "requests_without_failure",
+                 "time_to_failure", "failures_avoided", "dropdowns")
         for before, after, shown in ((0, 99, names[:3]), (10, 99, names[:3]), (99, 0, ())):
             sides = (prints(a_ms=1, **dict.fromkeys(names, count)) for count in (before, after))
             text = self.tare("compare", "--budget", "a_ms=5%", *sides).stdout
@@ -151,6 +152,8 @@ class LostBudgets(Gates):
                                             ("load_seconds", 2, 1, False),
                                             ("load_seconds", 0, 0, False),
                                             ("copied_bytes", 2, 0, False),
+                                            ("us_east_errors", 2, 0, False),
+                                            ("requests_over_100_ms", 2, 0, False),
                                             ("sys_seconds", 2, 0, False)):
             text = self.judge(name, before, after, code=0).stdout
             self.assertEqual("to exactly 0" in text, warned, text)
@@ -166,12 +169,16 @@ class LostBudgets(Gates):
                     self.assertIn(warning, self.check(*budget))
         done = self.judge("a_seconds", 2, 2, "--budget", "a_seconds=5%,slack:1s,limit:9s", code=0)
         self.assertNotIn("more than once", done.stdout)
+        done = self.judge("a_seconds", 2, 9, "--budget", "a_*=5%,lower,higher", code=0)
+        self.assertIn("can so get worse and pass", done.stdout)
 
     def test_a_heading_is_pointed_to_the_name_that_it_is_read_as(self):
         for heading, name in (("wall_ms", "wall_seconds"), ("Size (KiB)", "size_bytes")):
-            self.write("runs.csv", f"side,{heading}\n" + "old,5\nnew,5\n" * 10)
+            self.write("runs.csv", f"side,size_seconds,{heading}\n" + "old,1,5\nnew,1,5\n" * 10)
             self.assert_refused(["judge", "runs.csv", "--budget", f"{heading}=5%"],
                                 f'did you mean "{name}"?')
+        self.assert_refused(["judge", "runs.csv", "--budget", "size_of_everything=5%"],
+                            "lists them")
 
     def test_a_new_metric_is_called_ungated_only_where_it_is(self):
         self.write("r.json", record(steady({"a_bytes": 1}, {"a_bytes": 1, "b_bytes": 1})))
