@@ -3,7 +3,8 @@ import unittest
 
 from checkout import make_repository
 from harness import BUILD, needs_program
-from tutorial import FROM_CHECKOUT, FROM_PACKAGE, WITH_CMAKE, TutorialTest, tutorial_blocks
+from tutorial import (FROM_CHECKOUT, FROM_PACKAGE, WITH_CMAKE, WITH_TOOL, TutorialTest,
+                      tutorial_blocks)
 
 
 class Tutorial(TutorialTest):
@@ -32,19 +33,20 @@ class Tutorial(TutorialTest):
         self.env.update(PATH=f"{prefix}/bin:{self.env['PATH']}", PKG_CONFIG_LIBDIR=str(pkgconfig),
                         PKG_CONFIG_PATH="", CMAKE_TOOLCHAIN_FILE=str(bare), CXX="absent")
         self.follow([(language, text.replace("=/usr/", f"={prefix}/"))
-                     for language, text in tutorial_blocks(FROM_CHECKOUT)])
+                     for language, text in tutorial_blocks(FROM_CHECKOUT, WITH_TOOL)])
 
     def test_with_the_tool_and_the_library_fetched(self):
         [project] = [text for language, text in tutorial_blocks() if language == "cmake"]
-        self.write("fetch/CMakeLists.txt", project)
-        self.write("fetch/main.c", "int main(void) { return 0; }\n")
-        self.write("fetch/find.c", "")
-        self.run_program("cmake", "fetch", "-B", "out", "-G", "Ninja",
-                         "-DTARE_BUILD_TOOL=ON", "-DTARE_INSTALL=ON")
-        self.run_program("cmake", "--build", "out", timeout=450)
+        self.write("CMakeLists.txt", project)
+        self.write("main.c", "int main(void) { return 0; }\n")
+        self.write("find.c", "")
+        self.run_program("cmake", "-B", "out", "-G", "Ninja")
+        _, commands = tutorial_blocks()[-1]
+        done = self.run_program("bash", "-ec", f"{commands}command -v tare", timeout=450)
+        self.assertEqual(done.stdout.splitlines()[-1], str(self.dir / "out/_deps/tare-build/tare"))
         (self.dir / "build").symlink_to("out/_deps/tare-build")
         (self.dir / "packaging").symlink_to("out/_deps/tare-src/packaging")
-        self.follow(tutorial_blocks(FROM_PACKAGE, WITH_CMAKE))
+        self.follow(tutorial_blocks(FROM_PACKAGE, WITH_CMAKE, WITH_TOOL))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from manual import blocks_of, file_name
 
 FROM_CHECKOUT, FROM_PACKAGE = "From a checkout", "From the Debian package"
 WITH_CMAKE = "With CMake in place of pkg-config"
+WITH_TOOL = "The tare command, fetched too"
 FIGURE = re.compile(r"\b[0-9a-f]{7,40}\b|(?<![\w.:])[-+]?\d[\d.,]*(%| [nµm]?s\b| [KM]?i?B\b)?")
 
 

@@ -13,7 +13,7 @@ from operator import methodcaller
 
 from harness import BUILD, SANITIZER, SOURCE, TareTest, strict_json
 from manual import BLOCK, blocks_of, file_name
-from tutorial import FROM_PACKAGE, WITH_CMAKE, TutorialTest, tutorial_blocks
+from tutorial import FROM_PACKAGE, WITH_CMAKE, WITH_TOOL, TutorialTest, tutorial_blocks
 
 PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/*.md"))]
 # A block in any other language, such as `bash` for `sh`, would go unrun without a word.
@@ -77,7 +77,7 @@ class Tutorial(TutorialTest):
     def test_it_fails_and_names_the_function_and_the_commit(self):
         (self.dir / "build").symlink_to(BUILD)
         (self.dir / "packaging").symlink_to(SOURCE / "packaging")
-        blocks = tutorial_blocks(FROM_PACKAGE, WITH_CMAKE)
+        blocks = tutorial_blocks(FROM_PACKAGE, WITH_CMAKE, WITH_TOOL)
         self.assertRegex("".join(text for language, text in blocks if language == "text"),
                          "(?s)Pass.*Fail.*find_product.*order_seconds.p90.*Simplify the search")
         self.follow(blocks)
