@@ -136,6 +136,24 @@ static bool take_trailer(const char *folder, const char *base, const char *tip, 
     return contract_accept(contract, acceptance);
 }
 
+/* The commit that has what is merged already: a squash lies on the reference's branch, beyond the
+   merge base. The caller frees it. */
+static char *find_merged(const char *folder, const char *revision, const char *base,
+                         const char *tip)
+{
+    OWNED char *branch = git_branch_in(revision);
+    OWNED char *newest =
+        text_equals(branch, revision) ? NULL : git_resolve(folder, branch, &(struct error){""});
+    if (!newest)
+        return copy_text(base);
+    OWNED char *beyond = format_text("%s..%s", base, newest);
+    OWNED char *ahead = format_text("%s..%s", newest, tip);
+    OWNED char *own = format_text("%s..%s", base, tip);
+    bool has_moved_on =
+        git_count(folder, beyond) && git_count(folder, ahead) == git_count(folder, own);
+    return copy_text(has_moved_on ? newest : base);
+}
+
 bool change_take_trailers(const char *folder, const char *revision, const char *candidate,
                           struct contract *contract)
 {
@@ -148,16 +166,9 @@ bool change_take_trailers(const char *folder, const char *revision, const char *
     if (!range || !git(folder, &log, &error, "log", "-z", "-i", "--grep=^Tare-Accept:",
                        "--no-show-signature", "--abbrev=12", "--format=%h %s%n%B", range, "--"))
         return false;
-    /* A squash lies on the reference's branch, beyond the merge base. */
-    const char *dots = strstr(revision, "...");
-    OWNED char *branch = dots ? copy_bytes(revision, (size_t)(dots - revision)) : NULL;
-    OWNED char *newest = branch ? git_resolve(folder, branch, &error) : NULL;
-    OWNED char *beyond = newest ? format_text("%s..%s", base, newest) : NULL;
-    OWNED char *ahead = newest ? format_text("%s..%s", newest, tip) : NULL;
-    const char *merged =
-        newest && git_count(folder, beyond) && git_count(folder, ahead) == git_count(folder, range)
-            ? newest
-            : base;
+    if (!log.length)
+        return false;
+    OWNED char *merged = find_merged(folder, revision, base, tip);
     bool any = false;
     for (char *next = log.data; next && next < log.data + log.length;) {
         char *message = next;

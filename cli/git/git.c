@@ -162,11 +162,16 @@ static char *advance_remote_base(const char *folder, const char *branch, const c
     return found;
 }
 
+char *git_branch_in(const char *revision)
+{
+    const char *dots = strstr(revision, "...");
+    return copy_bytes(revision, dots ? (size_t)(dots - revision) : strlen(revision));
+}
+
 bool git_check_current(const char *folder, const char *revision, const char *commit,
                        const char *candidate, struct error *error)
 {
-    const char *dots = strstr(revision, "...");
-    OWNED char *branch = copy_bytes(revision, dots ? (size_t)(dots - revision) : strlen(revision));
+    OWNED char *branch = git_branch_in(revision);
     OWNED char *tip = find_commit(folder, candidate ? candidate : "HEAD");
     if (!tip)
         return true;
@@ -174,7 +179,7 @@ bool git_check_current(const char *folder, const char *revision, const char *com
     buffer_append_text(&base, commit);
     OWNED char *remote = advance_remote_base(folder, branch, tip, !candidate, &base);
     const char *kind = remote ? "remotes" : "heads";
-    if (!remote && !dots)
+    if (!remote && text_equals(branch, revision))
         remote = advance_base(folder, branch, tip, !candidate, &base);
     OWNED char *exact = format_text("%s/%s", kind, branch);
     OWNED char *exists = remote ? find_commit(folder, exact) : NULL;
@@ -238,7 +243,7 @@ char *git_resolve(const char *folder, const char *revision, struct error *error)
     const char *dots = strstr(revision, "...");
     if (!dots)
         return resolve_one(folder, revision, shallow, error);
-    OWNED char *left = copy_bytes(revision, (size_t)(dots - revision));
+    OWNED char *left = git_branch_in(revision);
     const char *right = dots[3] ? dots + 3 : "HEAD";
     OWNED char *a = resolve_one(folder, left, shallow, error);
     OWNED char *b = a ? resolve_one(folder, right, shallow, error) : NULL;

@@ -30,6 +30,9 @@ char *git_resolve(const char *folder, const char *revision, struct error *error)
 bool git_check_current(const char *folder, const char *revision, const char *commit,
                        const char *candidate, struct error *error);
 
+/* What stands before the `...` of a merge base, or else the whole revision. The caller frees it. */
+char *git_branch_in(const char *revision);
+
 /* How many commits the range has; 0 if it is none. */
 size_t git_count(const char *folder, const char *range);
 

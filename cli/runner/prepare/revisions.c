@@ -28,9 +28,7 @@ static void warn_of_stale_base(const struct run_request *request, const char *co
 void revisions_check_side(const struct run_request *request, enum side side, const char *commit,
                           struct record *record)
 {
-    const char *revision = request->contract->sides[side].git;
-    const char *dots = strstr(revision, "...");
-    OWNED char *name = copy_bytes(revision, dots ? (size_t)(dots - revision) : strlen(revision));
+    OWNED char *name = git_branch_in(request->contract->sides[side].git);
     if (side == SIDE_REFERENCE && text_starts_with(commit, name))
         warn_of_stale_base(request, commit, record);
     if (text_equals(name, "HEAD")) {
