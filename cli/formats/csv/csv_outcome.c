@@ -71,8 +71,8 @@ enum outcome csv_outcome_of(const struct csv_table *table, size_t index, const c
         return OUTCOME_HTTP;
     if (says(WORDS(OF_RUN "(?:response" GAP ")?status(?:" GAP "code)?"), name))
         return kind_of_status(table, index);
-    if (says(WORDS("(?:exit|return|ret)" GAP "(?:code|status|val(?:ue)?)?|(?:.*[-_ "
-                   "])?rc|(?:curl|cmd|command|process|child)[-_ ]exit|.*(?:exit|return)" GAP
+    if (says(WORDS("(?:exit|return|ret)" GAP "(?:code|status|val(?:ue)?)?|(?:.*[-_ ])?rc|"
+                   "(?:curl|cmd|command|process|child)[-_ ]exit|.*(?:exit|return)" GAP
                    "(?:code|status)(?: ?\\(.*\\))?"),
              name))
         return OUTCOME_EXIT;

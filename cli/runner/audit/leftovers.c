@@ -180,6 +180,18 @@ static void compare_other_files(const struct survey *survey)
     }
 }
 
+static void seek_leftover(struct survey *survey)
+{
+    const struct inquiry *inquiry = survey->inquiry;
+    if (!inquiry->known->has_sought_leftovers && inquiry->has_own_binary) {
+        folder_walk(survey->walked, MOST_WALKED, note_kept_product, survey);
+        inquiry->known->has_sought_leftovers = true;
+    }
+    VECTOR_EACH (file, &inquiry->footprints[survey->side].files)
+        if (!survey->leftover && is_kept_as_the_others(survey, file))
+            survey->leftover = copy_text(file->path);
+}
+
 /* Cargo, Go and Bazel keep track of flags and dependencies themselves. A build that installs
    its product is not for running anywhere else. */
 static enum step check_working_tree(const struct inquiry *inquiry, enum side side,
@@ -194,14 +206,9 @@ static enum step check_working_tree(const struct inquiry *inquiry, enum side sid
                 "\\b(?:cargo|go|bazel) (?:build|test|bench)\\b|\\b(?:install|docker|podman)\\b"),
             SPAN_OF(build), NULL))
         return STEP_DONE;
-    if (!known->has_sought_leftovers && inquiry->has_own_binary)
-        folder_walk(survey.walked, MOST_WALKED, note_kept_product, &survey);
-    known->has_sought_leftovers |= inquiry->has_own_binary;
-    VECTOR_EACH (file, &inquiry->footprints[side].files)
-        if (!survey.leftover && is_kept_as_the_others(&survey, file))
-            survey.leftover = copy_text(file->path);
-    if (known->worktrees.made.count)
-        replace_text(&survey.leftover, NULL);
+    /* One fresh build serves every cell. */
+    if (!known->worktrees.made.count)
+        seek_leftover(&survey);
     enum step step = survey.leftover ? build_afresh(&survey, error) : STEP_DONE;
     if (step == STEP_DONE && known->fresh_top) {
         compare_programs(&survey);
